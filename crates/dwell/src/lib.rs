@@ -1,0 +1,1 @@
+//! Discrete-event simulation with async processes in virtual time.

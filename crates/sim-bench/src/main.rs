@@ -1,0 +1,3 @@
+//! Benchmarks of dwell and its peers.
+
+fn main() {}

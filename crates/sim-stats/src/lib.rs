@@ -1,0 +1,1 @@
+//! Statistics from tracing spans for the dwell simulation framework.

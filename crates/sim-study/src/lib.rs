@@ -1,0 +1,1 @@
+//! Runs, replications and studies for the dwell simulation framework.

@@ -1,0 +1,43 @@
+//! The project's commands, run as `cargo xtask COMMAND`.
+
+mod cargo;
+mod ci;
+mod example;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  example NAME [ARGS]  Run one example in release mode
+  examples             List the examples
+  bench [ARGS]         Time dwell and its peers (see `bench --help`)
+  ci                   Check formatting, lints and docs, and run the tests";
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = env::args_os().skip(1).collect();
+    dispatch(&args).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}
+
+// Matched by hand because everything after the command belongs to another program, `--` included.
+fn dispatch(args: &[OsString]) -> Result<ExitCode> {
+    let Some((command, rest)) = args.split_first() else { bail!("no command given\n\n{USAGE}") };
+    match (command.to_str(), rest) {
+        (Some("example"), [name, rest @ ..]) => return example::run(name, rest),
+        (Some("bench"), rest) => {
+            return cargo::run_program("sim-bench", "sim-bench", "tuned", rest);
+        }
+        (Some("examples"), []) => example::list()?,
+        (Some("ci"), []) => ci::run()?,
+        (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
+        _ => bail!("cannot understand `{}`\n\n{USAGE}", args.join(" ".as_ref()).display()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
