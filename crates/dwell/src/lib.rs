@@ -1,1 +1,14 @@
 //! Discrete-event simulation with async processes in virtual time.
+
+#![forbid(unsafe_code)]
+
+/// Everything that a model needs.
+pub mod prelude {
+    pub use sim_core::{
+        Aborted, Draw, Elapsed, Finished, Interrupted, Process, ProcessId, RunError, Spawner,
+        TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
+        listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
+    };
+}
+
+pub use sim_core as core;

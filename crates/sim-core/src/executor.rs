@@ -1,0 +1,237 @@
+//! Driving a run, from its first event to its teardown.
+
+use std::marker::PhantomData;
+use std::panic::{self, AssertUnwindSafe, Location};
+
+use crate::spans::Site;
+use crate::stall::Snapshot;
+use crate::waker::{Token, strays};
+use crate::{Cause, Outcome, Run, RunError, Settings};
+
+/// Destructors may spawn processes, whose destructors may too. After this many rounds the rest
+/// are leaked.
+const TEARDOWN_ROUNDS: usize = 4;
+
+/// Runs one simulation, all at once or in steps. Splitting a run changes nothing in it.
+///
+/// ```
+/// # use sim_core::*;
+/// let mut executor = Executor::new(Settings::default(), async {
+///     delay(2.0).await;
+///     delay(5.0).await;
+/// })?;
+/// executor.run_until(3.0)?;
+/// assert_eq!(executor.now(), 3.0);
+/// assert_eq!(executor.finish()?, 7.0);
+/// # Ok::<(), RunError>(())
+/// ```
+#[derive(Debug)]
+pub struct Executor<'a> {
+    run: Run,
+    is_torn_down: bool,
+    root: PhantomData<&'a ()>,
+}
+
+impl<'a> Executor<'a> {
+    /// Sets up a run whose first process is `root`.
+    #[track_caller]
+    pub fn new(
+        settings: Settings,
+        root: impl Future<Output: Outcome> + 'a,
+    ) -> Result<Self, RunError> {
+        if let Some(message) = settings.fault() {
+            let cause = Cause::Misuse { message, location: Location::caller() };
+            return Err(RunError::new(0.0, None, cause));
+        }
+        let executor = Self { run: Run::new(settings), is_torn_down: false, root: PhantomData };
+        executor.run.open_run();
+        let _entered = executor.run.enter();
+        #[allow(unsafe_code)]
+        // SAFETY: the root is polled and dropped only while the executor is on the stack (`abort`
+        // checks that), the executor cannot outlive `'a`, and dropping it drops the root.
+        unsafe {
+            executor.run.spawn_root(root);
+        }
+        Ok(executor)
+    }
+
+    /// The run, for its settings and its local values.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// How far the run has been driven.
+    pub fn now(&self) -> f64 {
+        self.run.0.clock.reached()
+    }
+
+    /// Runs one event: the next timer and every process that it wakes or spawns in turn.
+    ///
+    /// Returns `false` if there was none left before the end of the run.
+    pub fn step(&mut self) -> Result<bool, RunError> {
+        self.guard(|run| {
+            let is_ready = !run.0.halted.get() && run.0.processes.borrow().has_ready();
+            let stepped = is_ready || run.fire(run.last_time());
+            run.run_ready();
+            if !stepped && run.settings().until.is_some() {
+                run.reach(run.last_time());
+            }
+            stepped
+        })
+    }
+
+    /// Runs every event up to and including `time`, or to the end of the run if that is sooner.
+    #[track_caller]
+    pub fn run_until(&mut self, time: f64) -> Result<(), RunError> {
+        if !(time >= self.now() && time.is_finite()) {
+            let message = format!("cannot run until {time}, because the time is {}", self.now());
+            let cause = Cause::Misuse { message, location: Location::caller() };
+            return Err(RunError::new(self.now(), None, cause));
+        }
+        self.guard(|run| {
+            let limit = run.last_time().min(time + 0.0);
+            run.run_events(limit);
+            run.reach(limit);
+        })
+    }
+
+    /// Calls `action` inside the run, at the time that it has reached.
+    ///
+    /// Processes that it wakes or spawns run in the next step.
+    pub fn enter<T>(&mut self, action: impl FnOnce() -> T) -> Result<T, RunError> {
+        self.guard(|run| {
+            run.catch_up();
+            action()
+        })
+    }
+
+    /// Runs to the end, drops every process that is left, and returns the end time.
+    pub fn finish(mut self) -> Result<f64, RunError> {
+        // An error is kept in the run, and is returned below.
+        let _ = self.guard(|run| run.run_events(run.last_time()));
+        self.tear_down(true);
+        self.error().map(|()| self.run.now())
+    }
+
+    /// Enters the run and turns whatever goes wrong in `action` into the run's error.
+    fn guard<T>(&self, action: impl FnOnce(&Run) -> T) -> Result<T, RunError> {
+        self.error()?;
+        let run = &self.run;
+        let _entered = run.enter();
+        let value = run.catch(|| action(run));
+        if let Some(lost) = strays().find(|&token| run.0.processes.borrow().is_alive(token)) {
+            let process = run.0.processes.borrow().label(lost);
+            run.fail_with(RunError::new(run.now(), process, Cause::StrayWake));
+        }
+        self.error().map(|()| value.expect("a panic fails the run"))
+    }
+
+    fn error(&self) -> Result<(), RunError> {
+        self.run.0.error.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    fn tear_down(&mut self, is_complete: bool) {
+        if std::mem::replace(&mut self.is_torn_down, true) {
+            return;
+        }
+        let run = &self.run;
+        let _entered = run.enter();
+        let is_complete = is_complete && !run.is_over();
+        let snapshot = is_complete.then(|| run.catch(|| run.close_books())).flatten();
+        run.freeze();
+        run.catch(|| run.close_unfinished());
+        for _ in 0..TEARDOWN_ROUNDS {
+            let live = run.0.processes.borrow().live();
+            for process in live {
+                run.catch(|| run.drop_unfinished(process.token));
+            }
+            run.catch(|| drop(run.0.locals.take()));
+        }
+        if let Some(snapshot) = snapshot {
+            run.catch(|| snapshot.judge(run));
+        }
+        run.catch(|| run.close_run(is_complete));
+    }
+}
+
+impl Drop for Executor<'_> {
+    fn drop(&mut self) {
+        self.tear_down(false);
+    }
+}
+
+impl Run {
+    /// The time of the last event that may run.
+    fn last_time(&self) -> f64 {
+        self.settings().until.map_or(f64::MAX, |until| until + 0.0)
+    }
+
+    fn reach(&self, time: f64) {
+        if !self.0.halted.get() {
+            self.0.clock.reach(time);
+        }
+    }
+
+    fn catch<T>(&self, action: impl FnOnce() -> T) -> Option<T> {
+        let was_driven = self.0.driven.replace(true);
+        let result = panic::catch_unwind(AssertUnwindSafe(action));
+        let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
+        self.0.driven.set(was_driven);
+        self.0.process.set(Token::NOBODY);
+        self.0.priority.set(0);
+        value
+    }
+
+    fn run_events(&self, limit: f64) {
+        while !self.0.halted.get() {
+            let ready = self.0.processes.borrow_mut().next_ready();
+            let Some(process) = ready.or_else(|| self.next_timer(limit)) else { break };
+            self.poll(process);
+        }
+    }
+
+    fn run_ready(&self) {
+        while !self.0.halted.get() {
+            let Some(process) = self.0.processes.borrow_mut().next_ready() else { break };
+            self.poll(process);
+        }
+    }
+
+    /// Fires the next timer and queues its process.
+    fn fire(&self, limit: f64) -> bool {
+        let process = (!self.0.halted.get()).then(|| self.next_timer(limit)).flatten();
+        process.map(|process| self.0.processes.borrow_mut().wake(process)).is_some()
+    }
+
+    /// Moves the clock to the next timer, and returns the process to poll for it.
+    #[inline]
+    fn next_timer(&self, limit: f64) -> Option<Token> {
+        let mut timers = self.0.timers.borrow_mut();
+        let due = timers.fire(limit)?;
+        if let Some(batch) = timers.take_batch() {
+            self.0.processes.borrow().prefetch(batch);
+        }
+        drop(timers);
+        self.advance(due.time);
+        match due.foreign {
+            None => Some(due.process),
+            Some(waker) => {
+                waker.wake();
+                Some(Token::NOBODY)
+            }
+        }
+    }
+
+    /// Moves the clock to the end of the run, and notes who still waits.
+    fn close_books(&self) -> Snapshot {
+        let snapshot = Snapshot::at_end(self);
+        if let (Some(until), false) = (self.settings().until, self.0.halted.get()) {
+            self.advance(until);
+        }
+        if self.now() >= self.settings().warm_up {
+            self.end_warm_up();
+        }
+        self.announce(Site::End, &[]);
+        snapshot
+    }
+}

@@ -1,0 +1,252 @@
+//! A named thing's voice in the spans.
+
+mod pool;
+mod report;
+
+use std::cell::Cell;
+use std::fmt;
+use std::panic::Location;
+
+pub use pool::InstrumentId;
+use pool::LEVELS;
+pub(crate) use pool::Pools;
+
+use crate::process::Name;
+use crate::spans::{Control, Field, Level, Outcome, Shape, Site, SpanId};
+use crate::waker::Token;
+use crate::{Run, misuse};
+
+const ALL_LEVELS: [Level; LEVELS] = [Level::Amount, Level::Capacity, Level::Down];
+
+/// Anything that has statistics.
+pub trait Instrumented {
+    /// The instrument that its figures are named after.
+    fn instrument(&self) -> &Instrument;
+}
+
+/// The name of one thing in a run, through which it emits its [`spans`](crate::spans).
+///
+/// Things of one kind and name are pooled. Dropping an instrument withdraws its levels from the
+/// pool, except that the last of a name keeps them until another takes the name.
+pub struct Instrument {
+    run: Run,
+    id: Option<InstrumentId>,
+    name: Name,
+    kind: &'static str,
+    /// This thing's part of the pool's levels.
+    shares: [Cell<f64>; LEVELS],
+}
+
+impl Instrument {
+    /// A measured thing. `kind` is its type's name, as messages give it.
+    #[track_caller]
+    pub fn new(name: &str, kind: &'static str, shape: Shape) -> Self {
+        Self::join(Run::current(), None, name, kind, shape)
+    }
+
+    /// A measured part of this thing, whose name is this one's, a dot and `name`.
+    #[track_caller]
+    pub fn part(&self, name: &str, shape: Shape) -> Self {
+        self.check();
+        Self::join(self.run.clone(), self.id, name, self.kind, shape)
+    }
+
+    /// A thing that shows in traces and listings, but has no statistics.
+    #[track_caller]
+    pub fn unmeasured(name: &str, kind: &'static str) -> Self {
+        Self::unnamed(Run::current(), Name::given(name), kind)
+    }
+
+    /// An unmeasured thing of the same name.
+    pub fn shadow(&self, kind: &'static str) -> Self {
+        Self::unnamed(self.run.clone(), self.name.clone(), kind)
+    }
+
+    pub(crate) fn unnamed(run: Run, name: Name, kind: &'static str) -> Self {
+        Self { run, id: None, name, kind, shares: Default::default() }
+    }
+
+    #[track_caller]
+    fn join(
+        run: Run,
+        parent: Option<InstrumentId>,
+        name: &str,
+        kind: &'static str,
+        shape: Shape,
+    ) -> Self {
+        let mut pools = run.0.pools.borrow_mut();
+        let (id, is_new) = pools.find_or_add(parent, name, kind);
+        let pool = pools.get(id);
+        pool.things += 1;
+        let (name, is_heir) = (Name::Given(pool.name.clone()), pool.things == 1 && !is_new);
+        let left_open = std::mem::take(&mut pool.left_open);
+        let kept = pool.totals.map(|total| if is_heir { total.get() } else { 0.0 });
+        drop(pools);
+
+        let this = Self { run, id: Some(id), name, kind, shares: kept.map(Cell::new) };
+        if is_new {
+            let parent = parent.map(InstrumentId::get);
+            this.event(
+                Site::Instrument,
+                &[(Field::Shape, &shape.as_str()), (Field::Parent, &parent)],
+            );
+        }
+        this.discard(left_open);
+        this.withdraw_levels();
+        this
+    }
+
+    /// The run that the thing belongs to.
+    #[inline]
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// The id of the thing's pool, unless it is not measured.
+    #[inline]
+    pub fn id(&self) -> Option<InstrumentId> {
+        self.id
+    }
+
+    /// The thing's name.
+    pub fn name(&self) -> &str {
+        self.name.as_str()
+    }
+
+    pub(crate) fn kind(&self) -> &'static str {
+        self.kind
+    }
+
+    /// Stops the run with an error unless it is this thing's run.
+    #[inline]
+    #[track_caller]
+    pub fn check(&self) {
+        self.run.check(self);
+    }
+
+    /// [`check`](Self::check) for a call that changes nothing.
+    #[inline]
+    #[track_caller]
+    pub fn check_read(&self) {
+        self.run.check_read(self);
+    }
+
+    /// This thing's share of a level.
+    #[inline]
+    pub fn level(&self, level: Level) -> f64 {
+        self.shares[level as usize].get()
+    }
+
+    /// Sets this thing's share of a level to a finite `value`.
+    #[inline]
+    #[track_caller]
+    pub fn set_level(&self, level: Level, value: f64) {
+        let old = self.shares[level as usize].replace(value);
+        if let (Some(id), true) = (self.id, self.run.0.audience.is_listening()) {
+            let mut pools = self.run.0.pools.borrow_mut();
+            let total = &mut pools.get(id).totals[level as usize];
+            if old != value || !total.is_reported {
+                total.replace(old, value);
+                let total = total.get();
+                drop(pools);
+                self.report_level(level, total);
+            }
+        }
+    }
+
+    /// Sets the longest wait or stay that is within the target. A pool has only one.
+    #[track_caller]
+    pub fn set_target(&self, target: f64) {
+        self.check();
+        if !(target >= 0.0 && target.is_finite()) {
+            misuse(format_args!("the target of {self} must be finite and not negative: {target}"));
+        }
+        let Some(id) = self.id else { return };
+        let old = self.run.0.pools.borrow_mut().get(id).target.replace(target);
+        match old {
+            None => self.event(
+                Site::Control,
+                &[(Field::Kind, &Control::Target.as_str()), (Field::Value, &target)],
+            ),
+            Some(old) if old != target => misuse(format_args!(
+                "{self} was given the target {target}, but its name already has the target {old}"
+            )),
+            Some(_) => {}
+        }
+    }
+
+    /// Tells subscribers how to treat one measure of this thing's pool, or all of them.
+    #[track_caller]
+    pub fn control(&self, control: Control, measure: Option<&str>) {
+        self.check();
+        self.event(Site::Control, &[(Field::Kind, &control.as_str()), (Field::Measure, &measure)]);
+    }
+
+    /// Drops the items of a thing that is being freed, each with its open stay.
+    pub fn leave<T>(&self, items: impl Iterator<Item = (SpanId, T)>) {
+        // Claims among the items belonged to no process, least of all the one that is ending.
+        let state = &self.run.0;
+        let process = self.run.is_over().then(|| state.process.replace(Token::NOBODY));
+        let spans: Vec<_> = items.map(|item| item.0).filter(|&span| span != SpanId::NONE).collect();
+        process.inspect(|&process| state.process.set(process));
+
+        let Some(id) = self.id.filter(|_| !spans.is_empty()) else { return };
+        if state.pools.borrow_mut().get(id).things == 1 {
+            state.pools.borrow_mut().get(id).left_open = spans;
+        } else {
+            self.run.tidy(|| self.discard(spans));
+        }
+    }
+
+    fn discard(&self, spans: Vec<SpanId>) {
+        spans.into_iter().for_each(|span| self.close(span, Outcome::Discarded));
+    }
+
+    #[track_caller]
+    fn withdraw_levels(&self) {
+        for level in ALL_LEVELS {
+            if self.level(level) != 0.0 {
+                self.set_level(level, 0.0);
+            }
+        }
+    }
+
+    #[track_caller]
+    fn event(&self, site: Site, values: &crate::spans::Values<'_>) {
+        self.event_at(site, Location::caller(), values);
+    }
+}
+
+impl Drop for Instrument {
+    fn drop(&mut self) {
+        let Some(id) = self.id else { return };
+        let mut pools = self.run.0.pools.borrow_mut();
+        pools.get(id).things -= 1;
+        let is_last = pools.get(id).things == 0;
+        drop(pools);
+        if !is_last && self.shares.iter().any(|share| share.get() != 0.0) {
+            self.run.tidy(|| self.withdraw_levels());
+        }
+    }
+}
+
+impl Instrumented for Instrument {
+    fn instrument(&self) -> &Instrument {
+        self
+    }
+}
+
+impl fmt::Display for Instrument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            "" => f.write_str(self.kind),
+            name => write!(f, "{} `{name}`", self.kind),
+        }
+    }
+}
+
+impl fmt::Debug for Instrument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

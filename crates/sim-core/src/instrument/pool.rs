@@ -1,0 +1,133 @@
+//! The names that a run has seen. Things of one kind and name share a pool, and one set of figures.
+
+use std::hash::BuildHasher;
+use std::num::NonZeroU32;
+use std::rc::Rc;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::spans::SpanId;
+
+/// Names, within one run, all the things of one kind and name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstrumentId(NonZeroU32);
+
+impl InstrumentId {
+    /// The value of the `instrument` field. Ids count up from 1.
+    #[inline]
+    pub fn get(self) -> u64 {
+        u64::from(self.0.get())
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+pub(super) const LEVELS: usize = 3;
+
+pub(super) struct Pool {
+    /// The whole name, which starts with its parent's.
+    pub(super) name: Rc<String>,
+    /// Where its own part of the name starts.
+    own_from: usize,
+    kind: &'static str,
+    parent: Option<InstrumentId>,
+    pub(super) target: Option<f64>,
+    /// How many things are in the pool.
+    pub(super) things: usize,
+    pub(super) totals: [Total; LEVELS],
+    /// The stays that the last thing left open when it was freed.
+    pub(super) left_open: Vec<SpanId>,
+}
+
+impl Pool {
+    fn key(&self) -> (&str, &str, Option<InstrumentId>) {
+        (&self.name[self.own_from..], self.kind, self.parent)
+    }
+}
+
+/// A sum of shares that keeps its rounding error, so that taking a share out leaves no trace.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Total {
+    sum: f64,
+    error: f64,
+    /// How many shares are not zero.
+    shares: usize,
+    pub(super) is_reported: bool,
+}
+
+impl Total {
+    pub(super) fn get(self) -> f64 {
+        self.sum + self.error
+    }
+
+    pub(super) fn replace(&mut self, old: f64, new: f64) {
+        self.shares -= usize::from(old != 0.0);
+        if self.shares == 0 {
+            (self.sum, self.error) = (new, 0.0);
+        } else {
+            self.add(-old);
+            self.add(new);
+        }
+        self.shares += usize::from(new != 0.0);
+        self.is_reported = true;
+    }
+
+    /// Knuth's two-sum.
+    fn add(&mut self, term: f64) {
+        let sum = self.sum + term;
+        let part = sum - self.sum;
+        self.error += (self.sum - (sum - part)) + (term - part);
+        self.sum = sum;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pools {
+    pools: Vec<Pool>,
+    /// Only ever searched, so its order cannot reach a result.
+    by_name: HashTable<InstrumentId>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Pools {
+    #[inline]
+    pub(super) fn get(&mut self, id: InstrumentId) -> &mut Pool {
+        &mut self.pools[id.index()]
+    }
+
+    /// The pool of that name, and whether it is new.
+    pub(super) fn find_or_add(
+        &mut self,
+        parent: Option<InstrumentId>,
+        name: &str,
+        kind: &'static str,
+    ) -> (InstrumentId, bool) {
+        let key = (name, kind, parent);
+        let hash = self.hasher.hash_one(key);
+        if let Some(&id) = self.by_name.find(hash, |id| self.pools[id.index()].key() == key) {
+            return (id, false);
+        }
+        let whole = match parent {
+            Some(parent) => [&self.get(parent).name, ".", name].concat(),
+            None => name.to_owned(),
+        };
+        self.pools.push(Pool {
+            own_from: whole.len() - name.len(),
+            name: Rc::new(whole),
+            kind,
+            parent,
+            target: None,
+            things: 0,
+            totals: Default::default(),
+            left_open: Vec::new(),
+        });
+        let id = u32::try_from(self.pools.len()).ok().and_then(NonZeroU32::new);
+        let id = InstrumentId(id.expect("a run has four billion names at most"));
+        let rehash = |id: &InstrumentId| self.hasher.hash_one(self.pools[id.index()].key());
+        self.by_name.insert_unique(hash, id, rehash);
+        (id, true)
+    }
+}

@@ -1,0 +1,139 @@
+//! The spans and events of one instrument.
+
+use std::panic::Location;
+
+use tracing::Value;
+
+use super::{Instrument, InstrumentId};
+use crate::Terms;
+use crate::spans::{Field, Level, Outcome, Site, SpanId, Values};
+
+type Caller = &'static Location<'static>;
+
+impl Instrument {
+    /// Opens a `stay`. `at_once` is the line whose request started it without waiting.
+    #[inline]
+    pub fn open_stay(&self, at: Caller, at_once: Option<InstrumentId>) -> SpanId {
+        self.open(Site::Stay, &Terms::at(at), at_once)
+    }
+
+    /// Opens a `claim` for a request that was granted, after a wait or at once.
+    #[inline]
+    pub fn open_claim(&self, terms: &Terms, waited: bool) -> SpanId {
+        self.open(Site::Claim, terms, self.id.filter(|_| !waited))
+    }
+
+    /// Notes that a claim now holds `units`.
+    pub fn resize_claim(&self, claim: SpanId, units: usize) {
+        self.run.resize(claim, units);
+    }
+
+    /// Closes a stay or a claim.
+    #[inline]
+    pub fn close(&self, span: SpanId, outcome: Outcome) {
+        self.run.close(span, outcome, None);
+    }
+
+    /// Closes a stay. `at_once` is the line whose request ended it without waiting.
+    #[inline]
+    pub fn close_taken(&self, stay: SpanId, at_once: Option<InstrumentId>) {
+        self.run.close(stay, Outcome::Done, at_once);
+    }
+
+    /// Reports a tally's value, or a counter's step.
+    #[inline]
+    #[track_caller]
+    pub fn observe(&self, value: f64) {
+        if self.run.0.audience.is_listening() {
+            self.measure(Site::Observation, Location::caller(), (Field::Value, &value), None);
+        }
+    }
+
+    #[track_caller]
+    pub(super) fn report_level(&self, level: Level, total: f64) {
+        // Subscribers take a missing measure to be the amount, which is the one that changes most.
+        let measure = (level != Level::Amount).then(|| level.as_str());
+        let measure = measure.as_ref().map(|word| (Field::Measure, word as &dyn Value));
+        self.measure(Site::Level, Location::caller(), (Field::Value, &total), measure);
+    }
+
+    /// Reports a request that was granted or balked without waiting.
+    #[inline]
+    pub fn report_request(&self, terms: &Terms, outcome: Outcome) {
+        if self.id.is_some() && self.run.0.audience.is_listening() {
+            let word = (outcome != Outcome::Done).then(|| outcome.as_str());
+            let class = terms.class.map(InstrumentId::get);
+            let class = class.as_ref().map(|class| (Field::Class, class as &dyn Value));
+            self.measure(Site::Request, terms.location, (Field::Outcome, &word), class);
+        }
+    }
+
+    #[inline]
+    fn measure(
+        &self,
+        site: Site,
+        at: Caller,
+        first: (Field, &dyn Value),
+        second: Option<(Field, &dyn Value)>,
+    ) {
+        match (self.run.sole_listener(), self.id, second) {
+            _ if self.run.is_over() => {}
+            (Some(direct), Some(id), None) => {
+                let (id, now) = (id.get(), self.run.now());
+                direct.event(site, [(Field::Instrument, &id), (Field::Time, &now), first]);
+            }
+            _ => self.event_at(site, at, &[first, second.unwrap_or(first)]),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn event_at(&self, site: Site, at: Caller, values: &Values<'_>) {
+        self.with_names(|names| self.run.event(site, self.id.is_some(), at, [names, values]));
+    }
+
+    #[inline]
+    pub(crate) fn open(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
+        if self.run.0.audience.is_listening() {
+            self.open_heard(site, terms, at_once)
+        } else {
+            SpanId::NONE
+        }
+    }
+
+    #[inline]
+    fn open_heard(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
+        let is_plain = terms.units == 1 && terms.class.is_none() && !self.run.is_over();
+        match (self.run.sole_listener(), self.id) {
+            (Some(direct), Some(id)) if is_plain => {
+                let id = (Field::Instrument, &id.get() as &dyn Value);
+                let start = (Field::Start, &self.run.now() as &dyn Value);
+                match at_once {
+                    None => direct.open(site, [id, start]),
+                    Some(line) => direct.open(site, [id, start, (Field::AtOnce, &line.get())]),
+                }
+            }
+            (Some(_), None) => SpanId::NONE,
+            _ => self.open_in_full(site, terms, at_once),
+        }
+    }
+
+    #[inline(never)]
+    fn open_in_full(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
+        let values: &Values<'_> = &[
+            (Field::Units, &(terms.units != 1).then_some(terms.units)),
+            (Field::Priority, &(terms.priority != 0).then_some(terms.priority)),
+            (Field::Class, &terms.class.map(InstrumentId::get)),
+            (Field::AtOnce, &at_once.map(InstrumentId::get)),
+        ];
+        let is_measured = self.id.is_some();
+        self.with_names(|names| self.run.open(site, is_measured, terms.location, [names, values]))
+    }
+
+    fn with_names<T>(&self, send: impl FnOnce(&Values<'_>) -> T) -> T {
+        send(&[
+            (Field::Instrument, &self.id.map(InstrumentId::get)),
+            (Field::Name, &self.name()),
+            (Field::Kind, &self.kind),
+        ])
+    }
+}

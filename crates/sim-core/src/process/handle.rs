@@ -1,0 +1,249 @@
+//! The handle that a spawner gets, and waiting for a process to end.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::panic::Location;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+
+use super::table::Life;
+use crate::waker::Token;
+use crate::{Finished, Instrument, Primitive, ProcessId, Run, Wait, WaitList, Waiter, misuse_at};
+
+/// The error of awaiting a process that was aborted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the process was aborted")]
+pub struct Aborted;
+
+/// Where a handle finds its process's value.
+pub(super) enum Value<T> {
+    Known(fn() -> T),
+    Later(Rc<Shared<T>>),
+}
+
+pub(super) struct Shared<T> {
+    value: RefCell<Option<T>>,
+    /// Set once the handle has been cloned, which proves that the value can be.
+    clone: Cell<Option<Cloner<T>>>,
+}
+
+type Cloner<T> = fn(&T) -> T;
+
+impl Value<()> {
+    #[inline]
+    pub(super) fn unit() -> Self {
+        Self::Known(|| ())
+    }
+}
+
+impl<T> Value<T> {
+    /// A value to come, and the function that delivers it.
+    pub(super) fn later() -> (Self, impl FnOnce(T)) {
+        let shared = Rc::new(Shared { value: RefCell::new(None), clone: Cell::new(None) });
+        (Self::Later(shared.clone()), move |value| *shared.value.borrow_mut() = Some(value))
+    }
+
+    fn get(&self) -> Option<T> {
+        match self {
+            Self::Known(make) => Some(make()),
+            Self::Later(shared) => match shared.clone.get() {
+                Some(clone) => shared.value.borrow().as_ref().map(clone),
+                None => shared.value.take(),
+            },
+        }
+    }
+}
+
+/// A handle on a process. Await it for the process's value, or drop it to let the process run on.
+///
+/// Clone it to let several processes wait for one.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let test = start(async {
+///     delay(20.0).await;
+///     "negative"
+/// });
+/// assert_eq!(test.await, Ok("negative"));
+/// assert_eq!(now(), 20.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
+///
+/// # Cancel safety
+///
+/// The process runs on. Its value is lost with the last handle, so await `&mut handle` in a race.
+pub struct Process<T = ()> {
+    ended: Ended,
+    value: Value<T>,
+}
+
+impl<T> Process<T> {
+    #[inline]
+    pub(super) fn new(
+        run: Run,
+        token: Token,
+        location: &'static Location<'static>,
+        value: Value<T>,
+    ) -> Self {
+        Self { ended: Ended { run, token, location, wait: None }, value }
+    }
+
+    /// The process's id, which can be copied and kept.
+    pub fn id(&self) -> ProcessId {
+        ProcessId::new(&self.ended.run, self.ended.token)
+    }
+
+    /// Whether the process has neither finished nor been aborted.
+    pub fn is_alive(&self) -> bool {
+        self.ended.run.0.processes.borrow().is_alive(self.ended.token)
+    }
+
+    /// As [`ProcessId::abort`].
+    #[track_caller]
+    pub fn abort(&self) {
+        if self.is_alive() {
+            self.id().abort();
+        }
+    }
+
+    /// As [`ProcessId::interrupt`].
+    #[track_caller]
+    pub fn interrupt(&self, cause: impl Any + fmt::Debug) -> Result<(), Finished> {
+        self.id().interrupt(cause)
+    }
+
+    /// As [`ProcessId::pause`].
+    #[track_caller]
+    pub fn pause(&self) {
+        self.id().pause();
+    }
+
+    /// As [`ProcessId::resume`].
+    #[track_caller]
+    pub fn resume(&self) {
+        self.id().resume();
+    }
+}
+
+impl<T: Clone> Clone for Process<T> {
+    #[track_caller]
+    fn clone(&self) -> Self {
+        let value = match &self.value {
+            Value::Known(make) => Value::Known(*make),
+            Value::Later(shared) => {
+                shared.clone.set(Some(T::clone));
+                Value::Later(shared.clone())
+            }
+        };
+        let Ended { run, token, .. } = &self.ended;
+        if let Some(slot) = run.0.processes.borrow_mut().get_mut(*token) {
+            slot.handles += 1;
+        }
+        Self::new(run.clone(), *token, Location::caller(), value)
+    }
+}
+
+impl<T> Future for Process<T> {
+    type Output = Result<T, Aborted>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        ready!(Pin::new(&mut self.ended).poll(cx));
+        let Ended { run, token, location, .. } = &self.ended;
+        if run.0.processes.borrow().get(*token).is_some_and(|slot| slot.life == Life::Aborted) {
+            return Poll::Ready(Err(Aborted));
+        }
+        let taken = || misuse_at(location, "this process's value has been taken already");
+        Poll::Ready(Ok(self.value.get().unwrap_or_else(taken)))
+    }
+}
+
+impl<T> Drop for Process<T> {
+    #[inline]
+    fn drop(&mut self) {
+        let mut table = self.ended.run.0.processes.borrow_mut();
+        if let Some(slot) = table.get_mut(self.ended.token) {
+            slot.handles -= 1;
+            table.vacate(self.ended.token);
+        }
+    }
+}
+
+impl<T> fmt::Debug for Process<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Process").field(&self.id()).finish()
+    }
+}
+
+/// The future of [`ProcessId::ended`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct Ended {
+    run: Run,
+    token: Token,
+    location: &'static Location<'static>,
+    wait: Option<Box<Wait<Joiners>>>,
+}
+
+impl Ended {
+    #[track_caller]
+    pub(super) fn new(run: Run, token: Token) -> Self {
+        Self { run, token, location: Location::caller(), wait: None }
+    }
+
+    /// The line of those who wait for the process, unless it has ended.
+    fn joiners(&self) -> Option<Joiners> {
+        let mut table = self.run.0.processes.borrow_mut();
+        let slot = table.alive_mut(self.token)?;
+        let name = slot.name();
+        let (list, _) = slot.extras().joiners.get_or_insert_with(|| {
+            let list = WaitList::new(Instrument::unnamed(self.run.clone(), name, "process"));
+            list.set_stock(1, 1, true);
+            let hold = list.hold_for(self.token, 1);
+            (list, hold)
+        });
+        Some(Joiners(list.clone()))
+    }
+}
+
+impl Future for Ended {
+    type Output = ();
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        if self.wait.is_none() {
+            if !self.run.admit(self.location, "a process handle") {
+                return Poll::Pending;
+            }
+            let wait = |joiners| Box::new(Wait::new(joiners, ()).at(self.location).priority(0));
+            self.wait = self.joiners().map(wait);
+        }
+        if let Some(wait) = &mut self.wait {
+            ready!(Pin::new(&mut **wait).poll(cx));
+        }
+        self.wait = None;
+        Poll::Ready(())
+    }
+}
+
+impl fmt::Debug for Ended {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Ended").field(&ProcessId::new(&self.run, self.token)).finish()
+    }
+}
+
+struct Joiners(WaitList<()>);
+
+impl Primitive for Joiners {
+    type Request = ();
+    type Output = ();
+
+    fn list(&self) -> &WaitList<()> {
+        &self.0
+    }
+
+    fn review(&self) {}
+
+    fn take(&self, _: Waiter<()>) {}
+}

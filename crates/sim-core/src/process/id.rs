@@ -1,0 +1,183 @@
+//! Naming a process, and controlling it by that name.
+
+use std::any::Any;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::panic::Location;
+
+use super::interrupt::Inbox;
+use crate::spans::{Field, Site};
+use crate::waker::Token;
+use crate::{Ended, Run, misuse};
+
+/// The running process. It is misuse to ask outside one.
+#[track_caller]
+pub fn current_process() -> ProcessId {
+    let run = Run::current();
+    if run.0.process.get() == Token::NOBODY {
+        misuse("no process is running");
+    }
+    ProcessId::new(&run, run.0.process.get())
+}
+
+/// The error of interrupting a process that has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the process has already ended")]
+pub struct Finished;
+
+/// Names one process of one run, for good. Ids sort in spawn order.
+///
+/// Using an id in another run is misuse.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ProcessId {
+    run: u64,
+    number: u64,
+    token: Token,
+}
+
+impl ProcessId {
+    pub(crate) fn new(run: &Run, token: Token) -> Self {
+        Self { run: run.0.id, number: run.0.processes.borrow().number(token), token }
+    }
+
+    /// How many processes were spawned before this one. The root process is 0.
+    pub fn number(self) -> u64 {
+        self.number
+    }
+
+    /// Whether the process has neither finished nor been aborted.
+    #[track_caller]
+    pub fn is_alive(self) -> bool {
+        self.run().0.processes.borrow().is_alive(self.token)
+    }
+
+    /// Waits until the process has finished or been aborted.
+    ///
+    /// # Cancel safety
+    ///
+    /// Nothing is lost.
+    #[track_caller]
+    pub fn ended(self) -> Ended {
+        Ended::new(self.run(), self.token)
+    }
+
+    /// Drops the process, which withdraws its waits and releases its claims.
+    ///
+    /// A process that aborts itself ends at its next wait. One that has ended is left alone.
+    #[track_caller]
+    pub fn abort(self) {
+        let run = self.run();
+        // Only the executor can vouch for what the root process borrows.
+        if self.number == 0 && !run.0.driven.get() {
+            misuse("the root process cannot be aborted between two steps; use `enter`");
+        }
+        run.abort(self.token);
+    }
+
+    /// Ends the process's [`interruptible`](crate::interruptible) wait with `cause`.
+    ///
+    /// If it is not in one, the interrupt is kept for its next. Interrupts arrive in order.
+    #[track_caller]
+    pub fn interrupt(self, cause: impl Any + fmt::Debug) -> Result<(), Finished> {
+        let run = self.run();
+        let inbox = Inbox::of(&run, self.token).ok_or(Finished)?;
+        self.show(&run, "interrupt");
+        inbox.deliver(Box::new(cause));
+        Ok(())
+    }
+
+    /// Stops the process until it is resumed as often as it was paused.
+    ///
+    /// Its delays and timeouts keep the time that remains. It keeps its claims and its places in
+    /// line, and whatever it is granted is kept for it. A process that has ended is left alone,
+    /// and pausing oneself is misuse.
+    #[track_caller]
+    pub fn pause(self) {
+        let run = self.run();
+        if run.0.process.get() == self.token && !run.is_over() {
+            misuse("a process cannot pause itself; wait on a `Suspension` instead");
+        }
+        let mut table = run.0.processes.borrow_mut();
+        let Some(slot) = table.alive_mut(self.token) else { return };
+        slot.extras().pauses += 1;
+        drop(table);
+        run.0.timers.borrow_mut().pause(self.token, run.now());
+        self.show(&run, "pause");
+    }
+
+    /// Undoes one [`pause`](Self::pause). It is misuse if the process is live and not paused.
+    #[track_caller]
+    pub fn resume(self) {
+        let run = self.run();
+        if run.is_over() || !self.is_alive() {
+            return;
+        } else if !self.is_paused() {
+            misuse(format_args!("process {self} was resumed, but is not paused"));
+        }
+        self.show(&run, "resume");
+        let mut table = run.0.processes.borrow_mut();
+        let Some(extras) = table.get_mut(self.token).map(|slot| slot.extras()) else { return };
+        extras.pauses -= 1;
+        if extras.pauses == 0 {
+            table.wake(self.token);
+            drop(table);
+            let wakers = run.0.timers.borrow_mut().resume(self.token, run.now());
+            wakers.into_iter().for_each(std::task::Waker::wake);
+        }
+    }
+
+    /// Whether the process is paused.
+    #[track_caller]
+    pub fn is_paused(self) -> bool {
+        self.run().0.processes.borrow().get(self.token).is_some_and(|slot| slot.is_paused())
+    }
+
+    #[track_caller]
+    fn run(self) -> Run {
+        let run = Run::current();
+        if run.0.id != self.run {
+            misuse(format_args!("process {self} belongs to another run"));
+        }
+        run
+    }
+
+    #[track_caller]
+    fn show(self, run: &Run, action: &str) {
+        let fields: [(_, &dyn tracing::Value); 2] =
+            [(Field::Kind, &action), (Field::Subject, &self.number)];
+        run.show(Site::Action, Location::caller(), &fields);
+    }
+}
+
+// The run and the token differ from one launch to the next, so no order or hash rests on them.
+
+impl Hash for ProcessId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.number.hash(state);
+    }
+}
+
+impl Ord for ProcessId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.number, self.run).cmp(&(other.number, other.run))
+    }
+}
+
+impl PartialOrd for ProcessId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for ProcessId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#{}", self.number)
+    }
+}
+
+impl fmt::Debug for ProcessId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

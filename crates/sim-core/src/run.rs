@@ -1,0 +1,310 @@
+//! The state of one run, and how code finds the run that it is part of.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::mem::ManuallyDrop;
+use std::panic::Location;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::instrument::Pools;
+use crate::process::Table;
+use crate::spans::Audience;
+use crate::spin::SpinGuard;
+use crate::stall::Lists;
+use crate::time::{Clock, Timers};
+use crate::waker::Token;
+use crate::{Cause, RunError, Settings, misuse, misuse_at};
+
+thread_local! {
+    // Empty whenever no run is entered, so it needs no destructor, and without one an access is
+    // a plain load.
+    static CURRENT: RefCell<ManuallyDrop<Option<Run>>> =
+        const { RefCell::new(ManuallyDrop::new(None)) };
+}
+
+/// A handle on one run.
+///
+/// Every primitive keeps the run that it was made in, so it can never touch another.
+#[derive(Clone)]
+pub struct Run(pub(crate) Rc<State>);
+
+pub(crate) struct State {
+    pub(crate) id: u64,
+    pub(crate) settings: Settings,
+    pub(crate) clock: Clock,
+    /// This is the thread's current run.
+    pub(crate) entered: Cell<bool>,
+    /// The executor is on the stack.
+    pub(crate) driven: Cell<bool>,
+    /// No further process is polled: `stop` was called, or the run failed or ended.
+    pub(crate) halted: Cell<bool>,
+    /// The run failed or ended: nothing is measured and nobody is woken.
+    pub(crate) frozen: Cell<bool>,
+    /// The running process goes no further than its next wait.
+    pub(crate) cut_short: Cell<bool>,
+    /// An aborted process is being dropped.
+    pub(crate) aborting: Cell<bool>,
+    /// The process that is being polled or dropped, and its priority.
+    pub(crate) process: Cell<Token>,
+    pub(crate) priority: Cell<i32>,
+    /// How many waits have joined a line.
+    pub(crate) arrivals: Cell<u64>,
+    pub(crate) spin: SpinGuard,
+    pub(crate) processes: RefCell<Table>,
+    pub(crate) timers: RefCell<Timers>,
+    pub(crate) audience: Audience,
+    pub(crate) pools: RefCell<Pools>,
+    pub(crate) lists: RefCell<Lists>,
+    pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
+    pub(crate) error: RefCell<Option<RunError>>,
+}
+
+impl Run {
+    pub(crate) fn new(settings: Settings) -> Self {
+        static RUNS: AtomicU64 = AtomicU64::new(1);
+        let id = RUNS.fetch_add(1, Ordering::Relaxed);
+        Self(Rc::new(State {
+            id,
+            clock: Clock::new(&settings),
+            entered: Cell::new(false),
+            driven: Cell::new(false),
+            halted: Cell::new(false),
+            frozen: Cell::new(false),
+            cut_short: Cell::new(false),
+            aborting: Cell::new(false),
+            process: Cell::new(Token::NOBODY),
+            priority: Cell::new(0),
+            arrivals: Cell::new(0),
+            spin: SpinGuard::new(settings.poll_limit),
+            processes: RefCell::new(Table::new(mix(id))),
+            timers: RefCell::default(),
+            audience: Audience::new(&settings),
+            pools: RefCell::default(),
+            lists: RefCell::default(),
+            locals: RefCell::default(),
+            error: RefCell::default(),
+            settings,
+        }))
+    }
+
+    /// The run that is running on this thread. It is misuse if none is.
+    #[inline]
+    #[track_caller]
+    pub fn current() -> Self {
+        let Some(run) = Self::try_current() else { no_run() };
+        run
+    }
+
+    /// The run that is running on this thread, if one is.
+    #[inline]
+    pub fn try_current() -> Option<Self> {
+        CURRENT.with(|current| Option::clone(&current.borrow()))
+    }
+
+    /// The model time.
+    #[inline]
+    pub fn now(&self) -> f64 {
+        self.0.clock.now()
+    }
+
+    /// The settings that the run started with.
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// Stops the run with an error about `what`, unless this run is the one that is running.
+    #[inline]
+    #[track_caller]
+    pub fn check(&self, what: impl fmt::Display) {
+        if !self.0.entered.get() {
+            misuse(self.outside(what));
+        }
+    }
+
+    /// [`check`](Self::check) for a call that changes nothing, which may also come between the
+    /// steps of a run that is driven from outside.
+    #[inline]
+    #[track_caller]
+    pub fn check_read(&self, what: impl fmt::Display) {
+        if self.0.frozen.get() {
+            self.check(what);
+        }
+    }
+
+    /// Checks and counts the start of a wait, and says whether the process may go on with it.
+    #[inline]
+    pub(crate) fn admit(
+        &self,
+        location: &'static Location<'static>,
+        what: impl fmt::Display,
+    ) -> bool {
+        if !self.0.entered.get() {
+            misuse_at(location, self.outside(what));
+        }
+        self.spend(1);
+        !self.0.cut_short.get()
+    }
+
+    #[cold]
+    pub(crate) fn outside(&self, what: impl fmt::Display) -> String {
+        let advice = if self.0.frozen.get() {
+            "which has ended; make it anew inside each run"
+        } else if Self::try_current().is_some() {
+            "while another was running; runs cannot share it"
+        } else {
+            "between two of its steps; wrap the call in `enter`"
+        };
+        format!("{what} was used outside its run, {advice}")
+    }
+
+    /// Whether the run has ended or failed, so that only destructors still run.
+    #[inline]
+    pub fn is_over(&self) -> bool {
+        self.0.frozen.get()
+    }
+
+    /// Whether the destructors that are running belong to an aborted process.
+    #[inline]
+    pub fn is_aborting(&self) -> bool {
+        self.0.aborting.get()
+    }
+
+    /// Runs a guard's clean-up inside this run, wherever the guard was dropped.
+    ///
+    /// Does nothing once the run is over.
+    #[inline]
+    pub fn tidy(&self, clean_up: impl FnOnce()) {
+        if !self.0.frozen.get() {
+            let _entered = (!self.0.entered.get()).then(|| self.enter_between_steps());
+            clean_up();
+        }
+    }
+
+    /// The run's own value of type `T`, made on first use and dropped when the run ends.
+    pub fn local<T: Default + 'static>(&self) -> Rc<T> {
+        let found = self.0.locals.borrow().iter().find(|local| local.is::<T>()).cloned();
+        found.and_then(|local| local.downcast().ok()).unwrap_or_else(|| {
+            let local = Rc::new(T::default());
+            self.0.locals.borrow_mut().push(local.clone());
+            local
+        })
+    }
+
+    /// The sub-stream that random streams start at, from 1. An antithetic pair shares one.
+    pub fn substream(&self) -> u64 {
+        let settings = self.settings();
+        if settings.antithetic { settings.replication.div_ceil(2) } else { settings.replication }
+    }
+
+    /// Whether this is the second of an antithetic pair, which draws 1 − u for each u.
+    pub fn is_mirrored(&self) -> bool {
+        self.settings().antithetic && self.settings().replication.is_multiple_of(2)
+    }
+
+    /// A generator's seed, which depends on the run's seed and sub-stream and on the arguments.
+    ///
+    /// The values are the same on every platform and in every release.
+    pub fn seed_for(&self, namespace: &str, name: &str, index: u64) -> [u8; 32] {
+        let mut seed = [0; 32];
+        for (lane, bytes) in (1..).zip(seed.chunks_exact_mut(8)) {
+            let mut state = mix(lane);
+            let mut absorb = |word: u64| state = mix(state ^ word);
+            [self.settings().seed, self.substream(), index].into_iter().for_each(&mut absorb);
+            for text in [namespace, name] {
+                absorb(text.len() as u64);
+                for chunk in text.as_bytes().chunks(8) {
+                    absorb(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+                }
+            }
+            bytes.copy_from_slice(&state.to_le_bytes());
+        }
+        seed
+    }
+
+    /// Records the run's first error, and halts it.
+    #[cold]
+    pub(crate) fn fail(&self, cause: Cause) {
+        let process = self.0.processes.borrow().label(self.0.process.get());
+        self.fail_with(RunError::new(self.now(), process, cause));
+    }
+
+    pub(crate) fn fail_with(&self, error: RunError) {
+        self.0.error.borrow_mut().get_or_insert(error);
+        self.freeze();
+    }
+
+    pub(crate) fn halt(&self) {
+        self.0.halted.set(true);
+        self.0.cut_short.set(true);
+    }
+
+    pub(crate) fn freeze(&self) {
+        self.halt();
+        self.0.frozen.set(true);
+    }
+
+    /// Makes this the thread's current run, until the guard is dropped.
+    pub(crate) fn enter(&self) -> Entered {
+        let outer = CURRENT.with(|current| current.borrow_mut().replace(self.clone()));
+        if let Some(outer) = &outer {
+            outer.0.entered.set(false);
+        }
+        self.0.entered.set(true);
+        let subscriber = self.0.audience.enter_run();
+        Entered { run: self.clone(), outer, _subscriber: subscriber }
+    }
+
+    /// Enters the run at the time that its driver has reached.
+    #[cold]
+    pub(crate) fn enter_between_steps(&self) -> Box<Entered> {
+        let entered = Box::new(self.enter());
+        self.catch_up();
+        entered
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("now", &self.now()).finish_non_exhaustive()
+    }
+}
+
+/// Keeps a run current. Runs nest, so it puts back the one that it found.
+pub(crate) struct Entered {
+    run: Run,
+    outer: Option<Run>,
+    _subscriber: Option<tracing::dispatcher::DefaultGuard>,
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        self.run.0.audience.exit_run();
+        self.run.0.entered.set(false);
+        if let Some(outer) = &self.outer {
+            outer.0.entered.set(true);
+        }
+        CURRENT.with(|current| **current.borrow_mut() = self.outer.take());
+    }
+}
+
+/// Ends the run at the current time. The calling process runs on to its next wait.
+#[track_caller]
+pub fn stop() {
+    Run::current().halt();
+}
+
+#[cold]
+#[track_caller]
+fn no_run() -> ! {
+    misuse("no simulation is running; make this call inside the future that `run` is given")
+}
+
+/// One step of Steele, Lea and Flood's SplitMix64: a bijection that scatters its input.
+pub(crate) fn mix(word: u64) -> u64 {
+    let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ (word >> 31)
+}

@@ -1,0 +1,74 @@
+//! What a run is told before it starts.
+
+use std::time::Duration;
+
+use tracing::Dispatch;
+
+use crate::TimeUnit;
+
+/// The settings of one run.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The seed of every named random stream.
+    pub seed: u64,
+    /// The replication, from 1.
+    pub replication: u64,
+    /// Whether replications 2j − 1 and 2j are an antithetic pair.
+    pub antithetic: bool,
+    /// What one unit of model time stands for.
+    pub time_unit: Option<TimeUnit>,
+    /// When statistics start afresh. Zero is no warm-up.
+    pub warm_up: f64,
+    /// When the run ends. Without it, the run ends at its last event.
+    pub until: Option<f64>,
+    /// Whether the recorder hears of waits, stays, claims, levels and observations.
+    pub statistics: bool,
+    /// How many polls one instant may take, beside 100 for each live process.
+    pub poll_limit: u64,
+    /// The least wall-clock time that one unit of model time takes.
+    pub pace: Option<Duration>,
+    /// The subscriber that gathers statistics. No filter stands before it.
+    pub recorder: Option<&'static Dispatch>,
+    /// Subscribers that follow the run, beside the thread's default one.
+    pub observers: Vec<Dispatch>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            replication: 1,
+            antithetic: false,
+            time_unit: None,
+            warm_up: 0.0,
+            until: None,
+            statistics: true,
+            poll_limit: 5_000_000,
+            pace: None,
+            recorder: None,
+            observers: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Says what is wrong, if anything is.
+    pub(crate) fn fault(&self) -> Option<String> {
+        let is_time = |time: f64| time.is_finite() && time >= 0.0;
+        let warm_up = self.warm_up;
+        match self.until {
+            _ if self.replication == 0 => Some("replications are counted from 1, not 0".into()),
+            _ if !is_time(warm_up) => {
+                Some(format!("`warm_up` must be finite and not negative, but is {warm_up}"))
+            }
+            Some(until) if !is_time(until) => {
+                Some(format!("`until` must be finite and not negative, but is {until}"))
+            }
+            Some(until) if until < warm_up => Some(format!(
+                "the run would end at {until}, before its warm-up ends at {warm_up}; \
+                 `until` includes the warm-up"
+            )),
+            _ => None,
+        }
+    }
+}

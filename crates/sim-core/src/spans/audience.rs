@@ -1,0 +1,177 @@
+//! Who hears a run's spans: the recorder, and the user's subscribers.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use slab::Slab;
+use tracing::dispatcher::{self, DefaultGuard};
+use tracing::span::{Attributes, Id, Record};
+use tracing::subscriber::NoSubscriber;
+use tracing::{Dispatch, Event};
+
+use super::emit::with_all;
+use super::{Site, Values};
+use crate::Settings;
+
+/// An open span, or none if nobody listens.
+///
+/// In a run without observers this is the recorder's own id, and otherwise a key to everyone's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SpanId(pub(super) u64);
+
+impl SpanId {
+    /// No span. Closing it does nothing.
+    pub const NONE: Self = Self(0);
+}
+
+struct Observer {
+    dispatch: Dispatch,
+    /// A bit for each site that it may want.
+    sites: u32,
+}
+
+impl Observer {
+    fn new(dispatch: Dispatch) -> Option<Self> {
+        let may_want = |site: &Site| !dispatch.register_callsite(site.metadata()).is_never();
+        let sites = Site::ALL.into_iter().filter(may_want).map(|site| 1 << site as u32).sum();
+        (sites != 0).then_some(Self { dispatch, sites })
+    }
+
+    /// Filters on single layers rely on this call coming right before the span or event.
+    fn wants(&self, site: Site) -> bool {
+        self.sites & 1 << site as u32 != 0 && self.dispatch.enabled(site.metadata())
+    }
+}
+
+/// One span, as each subscriber knows it.
+pub(super) struct Open {
+    pub(super) site: Site,
+    pub(super) recorded: Option<Id>,
+    observed: Vec<(usize, Id)>,
+}
+
+pub(crate) struct Audience {
+    pub(super) recorder: Option<&'static Dispatch>,
+    /// The recorder, unless statistics are off.
+    pub(super) measurer: Option<&'static Dispatch>,
+    observers: Vec<Observer>,
+    /// The thread's default subscriber when the run started, if it is an observer.
+    ambient: Option<Dispatch>,
+    pub(super) open: RefCell<Slab<Rc<Open>>>,
+    pub(super) run_span: OnceCell<Open>,
+    /// The recorder's run span is entered.
+    is_inside: Cell<bool>,
+}
+
+impl Audience {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        let ambient = dispatcher::get_default(|it| (!it.is::<NoSubscriber>()).then(|| it.clone()));
+        let ambient = ambient.and_then(Observer::new);
+        let given = settings.observers.iter().cloned().filter_map(Observer::new);
+        Self {
+            recorder: settings.recorder,
+            measurer: settings.recorder.filter(|_| settings.statistics),
+            ambient: ambient.as_ref().map(|observer| observer.dispatch.clone()),
+            observers: ambient.into_iter().chain(given).collect(),
+            open: RefCell::default(),
+            run_span: OnceCell::new(),
+            is_inside: Cell::new(false),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_observed(&self) -> bool {
+        !self.observers.is_empty()
+    }
+
+    /// Whether anyone hears of measured things.
+    #[inline]
+    pub(crate) fn is_listening(&self) -> bool {
+        self.measurer.is_some() || self.is_observed()
+    }
+
+    /// Tells the recorder that this run is current, and restores the run's default subscriber.
+    pub(crate) fn enter_run(&self) -> Option<DefaultGuard> {
+        if let Some((recorder, id)) = self.recorded_run() {
+            recorder.enter(id);
+            self.is_inside.set(true);
+        }
+        self.ambient.as_ref().map(dispatcher::set_default)
+    }
+
+    pub(crate) fn exit_run(&self) {
+        if let (Some((recorder, id)), true) = (self.recorded_run(), self.is_inside.take()) {
+            recorder.exit(id);
+        }
+    }
+
+    fn recorded_run(&self) -> Option<(&Dispatch, &Id)> {
+        self.recorder.zip(self.run_span.get()?.recorded.as_ref())
+    }
+
+    /// Enters a process's span until the guard is dropped.
+    #[inline]
+    pub(crate) fn enter_span(&self, span: SpanId) -> Option<Inside<'_>> {
+        (span != SpanId::NONE).then(|| self.enter_open(span))
+    }
+
+    #[inline(never)]
+    fn enter_open(&self, span: SpanId) -> Inside<'_> {
+        let open = self.open.borrow()[span.0 as usize - 1].clone();
+        self.observed(&open).for_each(|(dispatch, id)| dispatch.enter(id));
+        Inside { audience: self, open }
+    }
+
+    fn observed<'a>(&'a self, open: &'a Open) -> impl Iterator<Item = (&'a Dispatch, &'a Id)> {
+        open.observed.iter().map(|(observer, id)| (&self.observers[*observer].dispatch, id))
+    }
+
+    pub(super) fn new_span(
+        &self,
+        site: Site,
+        recorder: Option<&Dispatch>,
+        parts: &[&Values<'_>],
+    ) -> Open {
+        with_all(site, parts, |metadata, values| {
+            let attributes = Attributes::new_root(metadata, values);
+            let keen = self.observers.iter().enumerate().filter(|(_, it)| it.wants(site));
+            Open {
+                site,
+                recorded: recorder.map(|recorder| recorder.new_span(&attributes)),
+                observed: keen.map(|(at, it)| (at, it.dispatch.new_span(&attributes))).collect(),
+            }
+        })
+    }
+
+    pub(super) fn record(&self, open: &Open, values: &Values<'_>, closes: bool) {
+        let recorded = self.recorder.zip(open.recorded.as_ref());
+        with_all(open.site, &[values], |_, values| {
+            for (dispatch, id) in recorded.into_iter().chain(self.observed(open)) {
+                dispatch.record(id, &Record::new(values));
+                if closes {
+                    dispatch.try_close(id.clone());
+                }
+            }
+        });
+    }
+
+    pub(super) fn event(&self, site: Site, recorder: Option<&Dispatch>, parts: &[&Values<'_>]) {
+        with_all(site, parts, |metadata, values| {
+            let keen = self.observers.iter().filter(|it| it.wants(site)).map(|it| &it.dispatch);
+            let event = Event::new(metadata, values);
+            recorder.into_iter().chain(keen).for_each(|dispatch| dispatch.event(&event));
+        });
+    }
+}
+
+pub(crate) struct Inside<'a> {
+    audience: &'a Audience,
+    open: Rc<Open>,
+}
+
+impl Drop for Inside<'_> {
+    #[inline(never)]
+    fn drop(&mut self) {
+        self.audience.observed(&self.open).for_each(|(dispatch, id)| dispatch.exit(id));
+    }
+}

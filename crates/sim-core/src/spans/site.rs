@@ -1,0 +1,79 @@
+//! The callsites, which are made by hand so that no compile-time filter can remove them.
+
+use tracing::field::FieldSet;
+use tracing::metadata::Kind;
+use tracing::subscriber::Interest;
+use tracing::{Level, Metadata};
+use tracing_core::{Callsite, identify_callsite};
+
+use super::Field;
+
+macro_rules! sites {
+    ($($site:ident = $name:literal, $kind:ident, $level:ident;)*) => {
+        /// Which of a run's spans or events this is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Site {
+            $(#[doc = concat!("`", $name, "`")] $site,)*
+        }
+
+        impl Site {
+            pub(super) const ALL: [Self; [$($name),*].len()] = [$(Self::$site),*];
+        }
+
+        static MARKERS: [Marker; Site::ALL.len()] = [$(Marker(Site::$site)),*];
+
+        static METADATA: [Metadata<'static>; Site::ALL.len()] = [$(Metadata::new(
+            $name,
+            "dwell",
+            Level::$level,
+            None,
+            None,
+            None,
+            FieldSet::new(&Field::NAMES, identify_callsite!(&MARKERS[Site::$site as usize])),
+            Kind::$kind,
+        )),*];
+    };
+}
+
+sites! {
+    Run = "run", SPAN, DEBUG;
+    Process = "process", SPAN, INFO;
+    Wait = "wait", SPAN, INFO;
+    Stay = "stay", SPAN, INFO;
+    Claim = "claim", SPAN, INFO;
+    Instrument = "instrument", EVENT, DEBUG;
+    Level = "level", EVENT, DEBUG;
+    Observation = "observation", EVENT, DEBUG;
+    Request = "request", EVENT, DEBUG;
+    Control = "control", EVENT, DEBUG;
+    Delay = "delay", EVENT, DEBUG;
+    Action = "action", EVENT, DEBUG;
+    WarmUp = "warm_up", EVENT, DEBUG;
+    End = "end", EVENT, DEBUG;
+    Notice = "notice", EVENT, INFO;
+}
+
+struct Marker(Site);
+
+impl Callsite for Marker {
+    // Each run asks its own subscribers, so there is nothing to cache.
+    fn set_interest(&self, _: Interest) {}
+
+    fn metadata(&self) -> &Metadata<'_> {
+        self.0.metadata()
+    }
+}
+
+impl Site {
+    /// The site that `metadata` belongs to, or `None` if it is not one of a run's.
+    #[inline]
+    pub fn of(metadata: &Metadata<'_>) -> Option<Self> {
+        let offset = std::ptr::from_ref(metadata).addr().wrapping_sub(METADATA.as_ptr().addr());
+        Self::ALL.get(offset / size_of::<Metadata<'_>>()).copied()
+    }
+
+    #[inline]
+    pub(super) fn metadata(self) -> &'static Metadata<'static> {
+        &METADATA[self as usize]
+    }
+}

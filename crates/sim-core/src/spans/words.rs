@@ -1,0 +1,119 @@
+//! The fixed words that fields can hold.
+
+/// Defines an enum with a word for each variant.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            /// The word that a field holds.
+            #[inline]
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                }
+            }
+
+            /// The value that `word` stands for.
+            #[inline]
+            pub fn parse(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+words! {
+    /// How a span ended.
+    Outcome {
+        /// In the ordinary way: granted, taken, released or finished.
+        Done = "done",
+        /// A wait or stay was given up.
+        Abandoned = "abandoned",
+        /// A request found the line too long to join.
+        Balked = "balked",
+        /// A wait in several lines was served by another of them.
+        Diverted = "diverted",
+        /// A claim was taken away.
+        Preempted = "preempted",
+        /// The thing that held a stay was freed.
+        Discarded = "discarded",
+        /// A process was aborted.
+        Aborted = "aborted",
+        /// It was still open when its run ended, or is a run that was dropped early.
+        Unfinished = "unfinished",
+        /// A run ended in an error.
+        Failed = "failed",
+    }
+}
+
+words! {
+    /// What can be measured about an instrument.
+    Shape {
+        /// Processes wait here.
+        Line = "line",
+        /// Processes wait for units and claim them.
+        Resource = "resource",
+        /// One class of the requests to the resource that is its parent.
+        Class = "class",
+        /// Things stay here.
+        Store = "store",
+        /// One value of the state that is its parent. The state stays here while it has it.
+        Value = "value",
+        /// An amount, with a capacity.
+        Stock = "stock",
+        /// Observations.
+        Tally = "tally",
+        /// An amount.
+        Gauge = "gauge",
+        /// A count.
+        Counter = "counter",
+    }
+}
+
+words! {
+    /// A level that an instrument reports, rather than one that follows from its spans.
+    Level {
+        /// The amount in a gauge or stock.
+        Amount = "amount",
+        /// The capacity that is in service.
+        Capacity = "capacity",
+        /// 1 while a resource is down.
+        Down = "down",
+    }
+}
+
+words! {
+    /// An instruction about how an instrument is measured.
+    Control {
+        /// Waits or stays of at most `value` are within the target.
+        Target = "target",
+        /// Clear what was gathered.
+        Reset = "reset",
+        /// Stop gathering.
+        Disable = "disable",
+        /// Gather again.
+        Enable = "enable",
+        /// Keep every value from now on.
+        KeepHistory = "keep_history",
+    }
+}
+
+words! {
+    /// Something amiss at the end of a run, the gravest first.
+    Notice {
+        /// Processes wait for each other, while others kept the run busy.
+        Deadlock = "deadlock",
+        /// A request is larger than its resource's capacity.
+        OverCapacity = "over_capacity",
+        /// Processes still wait where no statistic shows it.
+        StillWaiting = "still_waiting",
+    }
+}

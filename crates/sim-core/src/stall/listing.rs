@@ -1,0 +1,194 @@
+//! What each process is waiting for.
+
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::{LineView, Snapshot};
+use crate::Run;
+
+/// A listing prints this many processes, and this many holders of each thing.
+const PROCESSES_SHOWN: usize = 50;
+const HOLDERS_SHOWN: usize = 5;
+
+/// What every live process is waiting for at this moment.
+///
+/// A claim that was handed to another process is listed under the one that took it.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// Spawner::new().name("oven").spawn(delay(5.0));
+/// yield_now().await;
+/// assert!(listing().to_string().contains("oven #1 waits until 5"));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
+#[track_caller]
+pub fn listing() -> Listing {
+    Run::current().listing()
+}
+
+impl Run {
+    /// As [`listing`], also between the steps of a run.
+    pub fn listing(&self) -> Listing {
+        let snapshot = Snapshot::whole(self);
+        snapshot.list(&(0..snapshot.processes.len()).collect::<Vec<_>>())
+    }
+}
+
+/// Processes, and what they are waiting for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Listing {
+    /// One entry for each process.
+    pub processes: Vec<ProcessStatus>,
+}
+
+/// One process of a [`Listing`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProcessStatus {
+    /// Its name and number, such as `customer #12`.
+    pub name: String,
+    /// Whether it is running, or will at this instant.
+    pub is_ready: bool,
+    /// Whether it is paused.
+    pub is_paused: bool,
+    /// What it waits for. There are several in a race or a join.
+    pub waits: Vec<Awaited>,
+}
+
+/// Something that a process is waiting for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Awaited {
+    /// A delay or a timeout.
+    Time {
+        /// When it ends.
+        until: f64,
+        /// The call that waits.
+        location: &'static Location<'static>,
+    },
+    /// A primitive, or another process.
+    Thing {
+        /// What is asked for, in words.
+        what: String,
+        /// When the wait began.
+        since: f64,
+        /// The call that waits.
+        location: &'static Location<'static>,
+        /// Who holds the thing's units.
+        holders: Arc<[Holder]>,
+    },
+}
+
+/// A process that holds units.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Holder {
+    /// Its name and number, unless it has ended or is not part of the listing.
+    pub name: Option<String>,
+    /// How many units it holds.
+    pub units: usize,
+}
+
+impl Snapshot {
+    /// Lists the processes at these indices.
+    pub(super) fn list(&self, indices: &[usize]) -> Listing {
+        let mut waits = vec![Vec::new(); self.processes.len()];
+        for line in &self.lines {
+            let holders = self.holders(line);
+            for wait in line.waits.iter().filter(|wait| !wait.is_granted) {
+                let Some(process) = self.index(wait.process) else { continue };
+                let ended = holders.first().and_then(|holder| holder.name.as_ref());
+                let what = match wait.units {
+                    _ if line.is_process => format!("the end of {}", ended.unwrap_or(&line.title)),
+                    1 => line.title.clone(),
+                    units => format!("{units} of {}", line.title),
+                };
+                let holders = if line.is_process { Arc::default() } else { holders.clone() };
+                let (since, location) = (wait.since, wait.location);
+                waits[process].push(Awaited::Thing { what, since, location, holders });
+            }
+        }
+        let status = |&index: &usize| {
+            let (process, mut waits) = (&self.processes[index], std::mem::take(&mut waits[index]));
+            let timers = process.timers.iter();
+            waits.extend(timers.map(|it| Awaited::Time { until: it.until, location: it.location }));
+            let (is_ready, is_paused) = (process.is_ready, process.is_paused);
+            ProcessStatus { name: process.label(), is_ready, is_paused, waits }
+        };
+        Listing { processes: indices.iter().map(status).collect() }
+    }
+
+    fn holders(&self, line: &LineView) -> Arc<[Holder]> {
+        let mut holds: Vec<_> =
+            line.holds.iter().map(|it| (self.index(it.process), it.units)).collect();
+        holds.sort_by_key(|(process, _)| process.unwrap_or(usize::MAX));
+        let holder = |holds: &[(Option<usize>, usize)]| Holder {
+            name: holds[0].0.map(|process| self.processes[process].label()),
+            units: holds.iter().map(|hold| hold.1).sum(),
+        };
+        holds.chunk_by(|a, b| a.0 == b.0).map(holder).collect()
+    }
+}
+
+/// Writes the first `limit` items with `separator` between them, and how many are left out.
+fn write_some(
+    f: &mut fmt::Formatter<'_>,
+    items: &[impl fmt::Display],
+    limit: usize,
+    separator: &str,
+) -> fmt::Result {
+    for (index, item) in items.iter().take(limit).enumerate() {
+        write!(f, "{}{item}", if index > 0 { separator } else { "" })?;
+    }
+    if items.len() > limit {
+        write!(f, "{separator}and {} more", items.len() - limit)?;
+    }
+    Ok(())
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("  ")?;
+        write_some(f, &self.processes, PROCESSES_SHOWN, "\n  ")
+    }
+}
+
+impl fmt::Display for ProcessStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.name)?;
+        match (self.is_paused, self.is_ready, self.waits.is_empty()) {
+            (true, _, true) => return f.write_str("is paused"),
+            (true, _, false) => f.write_str("is paused, and waits ")?,
+            (false, true, _) => return f.write_str("is running"),
+            (false, false, true) => return f.write_str("waits for a future from outside dwell"),
+            (false, false, false) => f.write_str("waits ")?,
+        }
+        write_some(f, &self.waits, HOLDERS_SHOWN, "; ")
+    }
+}
+
+impl fmt::Display for Awaited {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Time { until, location } => write!(f, "until {until} ({location})"),
+            Self::Thing { what, since, location, holders } => {
+                write!(f, "for {what} since {since} ({location})")?;
+                if !holders.is_empty() {
+                    f.write_str(", held by ")?;
+                }
+                write_some(f, holders, HOLDERS_SHOWN, ", ")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name.as_deref().unwrap_or("others"))?;
+        if self.units > 1 { write!(f, " ({} units)", self.units) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,9 @@
+//! Who waits for what: the listing, deadlocks, and the notices that head a report.
+
+mod deadlock;
+mod listing;
+mod snapshot;
+mod verdict;
+
+pub use listing::{Awaited, Holder, Listing, ProcessStatus, listing};
+pub(crate) use snapshot::{HoldView, Inspect, Limits, LineView, Lists, Snapshot, WaitView};

@@ -1,0 +1,184 @@
+//! A copy of every wait, hold and timer of a run at one moment.
+
+use std::panic::Location;
+use std::rc::Weak;
+
+use hashbrown::HashMap;
+use slab::Slab;
+
+use crate::process::{Entry, Name};
+use crate::waker::Token;
+use crate::{Place, Run};
+
+/// A wait list, whatever its type of request.
+pub(crate) trait Inspect {
+    /// The list as it stands, unless nobody waits on it.
+    fn view(&self) -> Option<LineView>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) capacity: usize,
+    pub(crate) ceiling: usize,
+    pub(crate) overtaking: bool,
+}
+
+pub(crate) struct LineView {
+    pub(crate) key: usize,
+    pub(crate) title: String,
+    /// Its waits are for a process to end.
+    pub(crate) is_process: bool,
+    pub(crate) is_measured: bool,
+    pub(crate) is_on_the_side: bool,
+    pub(crate) limits: Option<Limits>,
+    /// Those in line come first, in order.
+    pub(crate) waits: Vec<WaitView>,
+    pub(crate) holds: Vec<HoldView>,
+}
+
+pub(crate) struct WaitView {
+    pub(crate) process: Token,
+    pub(crate) units: usize,
+    pub(crate) place: Place,
+    pub(crate) since: f64,
+    pub(crate) location: &'static Location<'static>,
+    pub(crate) is_in_line: bool,
+    pub(crate) is_granted: bool,
+}
+
+pub(crate) struct HoldView {
+    pub(crate) key: usize,
+    pub(crate) process: Token,
+    pub(crate) units: usize,
+}
+
+/// A run's wait lists.
+#[derive(Default)]
+pub(crate) struct Lists {
+    lists: Slab<Weak<dyn Inspect>>,
+    /// Which process dropped each hold of each list at the end of the run, if that is wanted.
+    owners: Option<HashMap<(usize, usize), Token>>,
+}
+
+impl Lists {
+    pub(crate) fn add(&mut self, list: Weak<dyn Inspect>) -> usize {
+        self.lists.insert(list)
+    }
+
+    pub(crate) fn remove(&mut self, key: usize) {
+        self.lists.remove(key);
+    }
+
+    #[cold]
+    pub(crate) fn note_owner(&mut self, list: usize, hold: usize, process: Token) {
+        if let Some(owners) = &mut self.owners {
+            owners.entry((list, hold)).or_insert(process);
+        }
+    }
+}
+
+pub(super) struct TimerView {
+    pub(super) until: f64,
+    pub(super) location: &'static Location<'static>,
+}
+
+/// A live process that the snapshot keeps.
+pub(super) struct ProcessView {
+    pub(super) number: u64,
+    pub(super) name: Name,
+    pub(super) is_paused: bool,
+    pub(super) is_ready: bool,
+    pub(super) timers: Vec<TimerView>,
+}
+
+impl ProcessView {
+    pub(super) fn label(&self) -> String {
+        format!("{} #{}", self.name, self.number)
+    }
+}
+
+pub(crate) struct Snapshot {
+    pub(super) time: f64,
+    /// Nothing more would ever happen.
+    pub(super) is_idle: bool,
+    pub(super) lines: Vec<LineView>,
+    /// In spawn order.
+    pub(super) processes: Vec<ProcessView>,
+    indices: HashMap<Token, usize>,
+}
+
+impl Snapshot {
+    /// Keeps every process.
+    pub(super) fn whole(run: &Run) -> Self {
+        Self::take(run, Self::lines(run), |_| true)
+    }
+
+    /// Keeps the processes that the verdict may name, and starts to note who owns each hold.
+    pub(crate) fn at_end(run: &Run) -> Self {
+        let lines = Self::lines(run);
+        let mut is_explained = vec![false; run.0.processes.borrow().width()];
+        let mut mark = |process: Token, value| {
+            if let Some(mark) = is_explained.get_mut(process.slot()) {
+                *mark = value;
+            }
+        };
+        let waits =
+            |line: &LineView| line.waits.iter().map(|wait| wait.process).collect::<Vec<_>>();
+        run.0.timers.borrow().pending().for_each(|timer| mark(timer.wakeup.process, true));
+        lines.iter().flat_map(waits).for_each(|process| mark(process, true));
+
+        let stocks = || lines.iter().filter(|line| line.limits.is_some());
+        stocks().flat_map(waits).for_each(|process| mark(process, false));
+        if stocks().next().is_some() {
+            run.0.lists.borrow_mut().owners = Some(HashMap::new());
+        }
+        Self::take(run, lines, |entry| entry.is_paused || !is_explained[entry.token.slot()])
+    }
+
+    fn lines(run: &Run) -> Vec<LineView> {
+        let lists = run.0.lists.borrow();
+        lists.lists.iter().filter_map(|(_, list)| list.upgrade()?.view()).collect()
+    }
+
+    fn take(run: &Run, lines: Vec<LineView>, keep: impl Fn(&Entry) -> bool) -> Self {
+        let (table, timers) = (run.0.processes.borrow(), run.0.timers.borrow());
+        let mut kept = table.live();
+        kept.retain(keep);
+        let indices: HashMap<_, _> = kept.iter().map(|entry| entry.token).zip(0..).collect();
+        let view = |entry: &Entry| ProcessView {
+            number: table.number(entry.token),
+            name: table.name(entry.token).expect("a live process has a name"),
+            is_paused: entry.is_paused,
+            is_ready: entry.is_ready || entry.token == run.0.process.get(),
+            timers: Vec::new(),
+        };
+        let mut processes: Vec<_> = kept.iter().map(view).collect();
+        for timer in timers.pending().take_while(|_| !indices.is_empty()) {
+            if let Some(&index) = indices.get(&timer.wakeup.process) {
+                let view = TimerView { until: timer.due(run.now()), location: timer.location };
+                let process: &mut ProcessView = &mut processes[index];
+                process.timers.push(view);
+            }
+        }
+        let is_idle = timers.is_empty() && !run.0.halted.get();
+        Self { time: run.now(), is_idle, lines, processes, indices }
+    }
+
+    /// Where a process is in `processes`, if it was kept.
+    pub(super) fn index(&self, process: Token) -> Option<usize> {
+        self.indices.get(&process).copied()
+    }
+
+    /// Gives each hold to the process that dropped it in the teardown.
+    ///
+    /// A guard can be moved to another process than the one that took it, and only its destructor
+    /// tells where it really was.
+    pub(super) fn correct_owners(&mut self, run: &Run) {
+        let owners = run.0.lists.borrow_mut().owners.take().unwrap_or_default();
+        for line in &mut self.lines {
+            for hold in &mut line.holds {
+                hold.process = owners.get(&(line.key, hold.key)).copied().unwrap_or(Token::NOBODY);
+            }
+        }
+    }
+}

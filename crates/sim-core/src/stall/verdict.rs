@@ -1,0 +1,108 @@
+//! What the waits that are left say about a run that has ended.
+
+use std::collections::BTreeMap;
+
+use super::{Snapshot, deadlock};
+use crate::spans::{Field, Notice, Site};
+use crate::{Cause, Run, RunError};
+
+/// No more notices of one kind than this are sent.
+const NOTICES_SHOWN: usize = 10;
+
+impl Snapshot {
+    /// Fails the run, or sends the notices that its report leads with.
+    pub(crate) fn judge(mut self, run: &Run) {
+        self.correct_owners(run);
+        let deadlock = self.deadlock();
+        let warm_up = run.settings().warm_up;
+        match deadlock {
+            Some(listing) if self.is_idle => {
+                return run.fail_with(RunError::new(self.time, None, Cause::Deadlock(listing)));
+            }
+            _ if run.now() < warm_up => return run.fail(Cause::EndedInWarmUp(warm_up)),
+            Some(listing) => notify(run, Notice::Deadlock, &Cause::Deadlock(listing).to_string()),
+            None => {}
+        }
+        notify_some(run, Notice::OverCapacity, self.over_capacity());
+        notify_some(run, Notice::StillWaiting, self.still_waiting());
+    }
+
+    fn deadlock(&self) -> Option<crate::Listing> {
+        let mut stuck = deadlock::find(self);
+        if stuck.is_empty() {
+            return None;
+        }
+        // Holders are the cause, and those who merely queue behind them can be many.
+        let mut holds = vec![false; self.processes.len()];
+        for hold in self.lines.iter().flat_map(|line| &line.holds) {
+            self.index(hold.process).inspect(|&process| holds[process] = true);
+        }
+        stuck.sort_by_key(|&process| !holds[process]);
+        Some(self.list(&stuck))
+    }
+
+    fn over_capacity(&self) -> Vec<String> {
+        let notice = |line: &super::LineView| {
+            let capacity = line.limits?.capacity;
+            let mut large = line.waits.iter().filter(|it| it.is_in_line && it.units > capacity);
+            let first = large.next()?;
+            let who = self.index(first.process).map(|process| self.processes[process].label());
+            let others = match large.count() {
+                0 => String::new(),
+                more => format!(", and {more} more cannot fit either"),
+            };
+            Some(format!(
+                "{} has waited since {} for {} of {}, which exceeds its capacity of {capacity} ({}){others}",
+                who.as_deref().unwrap_or("a request"),
+                first.since,
+                first.units,
+                line.title,
+                first.location,
+            ))
+        };
+        self.lines.iter().filter_map(notice).collect()
+    }
+
+    /// The waits that no statistic counts, grouped by what they wait for.
+    fn still_waiting(&self) -> Vec<String> {
+        let mut counts = BTreeMap::<String, usize>::new();
+        let mut has_wait = vec![false; self.processes.len()];
+        for line in &self.lines {
+            for wait in &line.waits {
+                self.index(wait.process).inspect(|&process| has_wait[process] = true);
+            }
+            let is_counted = |wait: &&super::WaitView| line.is_measured && wait.is_in_line;
+            let uncounted =
+                line.waits.iter().filter(|it| !it.is_granted && !is_counted(it)).count();
+            if uncounted > 0 && !line.is_on_the_side {
+                *counts.entry(format!("waiting for {}", line.title)).or_default() += uncounted;
+            }
+        }
+        for (process, has_wait) in self.processes.iter().zip(has_wait) {
+            let state = if process.is_paused {
+                "paused"
+            } else if !has_wait && !process.is_ready && process.timers.is_empty() {
+                "waiting for a future from outside dwell"
+            } else {
+                continue;
+            };
+            *counts.entry(format!("{state}, in `{}`", process.name)).or_default() += 1;
+        }
+        let notice = |(state, count)| match count {
+            1 => format!("1 process is still {state}"),
+            _ => format!("{count} processes are still {state}"),
+        };
+        counts.into_iter().map(notice).collect()
+    }
+}
+
+fn notify(run: &Run, notice: Notice, message: &str) {
+    run.announce(Site::Notice, &[(Field::Kind, &notice.as_str()), (Field::Message, &message)]);
+}
+
+fn notify_some(run: &Run, notice: Notice, messages: Vec<String>) {
+    messages.iter().take(NOTICES_SHOWN).for_each(|message| notify(run, notice, message));
+    if messages.len() > NOTICES_SHOWN {
+        notify(run, notice, &format!("and {} more like these", messages.len() - NOTICES_SHOWN));
+    }
+}

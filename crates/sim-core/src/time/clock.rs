@@ -1,0 +1,101 @@
+//! The clock, and what happens when it moves.
+
+use std::cell::Cell;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::spans::Site;
+use crate::{Run, Settings};
+
+/// The model time. It is misuse outside a run.
+#[inline]
+#[track_caller]
+pub fn now() -> f64 {
+    Run::current().now()
+}
+
+/// The model time, or `None` outside a run.
+#[inline]
+pub fn try_now() -> Option<f64> {
+    Run::try_current().map(|run| run.now())
+}
+
+pub(crate) struct Clock {
+    now: Cell<f64>,
+    /// How far a driver has run. The clock follows only when something happens there, so that
+    /// looking ahead does not change where the run ends.
+    reached: Cell<f64>,
+    /// A move past this time needs more than a store: a warm-up reset, or pacing.
+    quiet_until: Cell<f64>,
+    /// When the warm-up ends, until it has.
+    warm_up: Cell<Option<f64>>,
+    /// When a paced run started.
+    started: Option<Instant>,
+}
+
+impl Clock {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            now: Cell::new(0.0),
+            reached: Cell::new(0.0),
+            quiet_until: Cell::new(0.0),
+            warm_up: Cell::new(Some(settings.warm_up).filter(|&end| end > 0.0)),
+            started: settings.pace.map(|_| Instant::now()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn now(&self) -> f64 {
+        self.now.get()
+    }
+
+    pub(crate) fn reached(&self) -> f64 {
+        self.reached.get().max(self.now())
+    }
+
+    pub(crate) fn reach(&self, time: f64) {
+        self.reached.set(self.reached().max(time));
+    }
+}
+
+impl Run {
+    /// Moves the clock to `time`, which is not in the past.
+    #[inline]
+    pub(crate) fn advance(&self, time: f64) {
+        let clock = &self.0.clock;
+        if time > clock.now() {
+            if time > clock.quiet_until.get() {
+                self.prepare_for(time);
+            }
+            clock.now.set(time);
+            self.0.spin.reset();
+        }
+    }
+
+    /// Moves the clock to where a driver has run.
+    pub(crate) fn catch_up(&self) {
+        self.advance(self.0.clock.reached());
+    }
+
+    #[cold]
+    fn prepare_for(&self, time: f64) {
+        let clock = &self.0.clock;
+        if clock.warm_up.get().is_some_and(|end| end < time) {
+            self.end_warm_up();
+        }
+        if let (Some(pace), Some(started)) = (self.settings().pace, clock.started) {
+            let due = Duration::try_from_secs_f64(pace.as_secs_f64() * time);
+            thread::sleep(due.unwrap_or(Duration::MAX).saturating_sub(started.elapsed()));
+        } else {
+            clock.quiet_until.set(clock.warm_up.get().unwrap_or(f64::INFINITY));
+        }
+    }
+
+    /// Resets the statistics, if that is still to do. Every event of the warm-up has run.
+    pub(crate) fn end_warm_up(&self) {
+        if let Some(end) = self.0.clock.warm_up.take() {
+            self.0.clock.now.set(end);
+            self.announce(Site::WarmUp, &[]);
+        }
+    }
+}

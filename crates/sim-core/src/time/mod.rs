@@ -1,0 +1,16 @@
+//! Model time, and ways to wait for it.
+
+mod clock;
+mod delay;
+mod interval;
+mod timeout;
+mod timers;
+mod unit;
+
+pub(crate) use clock::Clock;
+pub use clock::{now, try_now};
+pub use delay::{Delay, Draw, delay, delay_until, yield_now};
+pub use interval::{Interval, interval};
+pub use timeout::{Elapsed, Timeout, timeout};
+pub(crate) use timers::Timers;
+pub use unit::{TimeUnit, days, hours, minutes, seconds};

@@ -1,0 +1,313 @@
+//! The future of a wait, and the rules that a primitive gives it.
+
+use std::fmt;
+use std::panic::Location;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use super::waiter::Stage;
+use crate::spans::{Outcome, Site};
+use crate::{InstrumentId, Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
+
+/// The rules of an awaitable: who is granted what, and what becomes of a grant.
+///
+/// [`Wait`] does the rest, including cancellation. Implement this for a reference or a handle.
+///
+/// ```
+/// use std::cell::Cell;
+/// use sim_core::spans::Shape;
+/// use sim_core::*;
+///
+/// /// Lets one process through for each coin.
+/// struct Turnstile {
+///     coins: Cell<usize>,
+///     line: WaitList<()>,
+/// }
+///
+/// impl Primitive for &Turnstile {
+///     type Request = ();
+///     type Output = ();
+///
+///     fn list(&self) -> &WaitList<()> {
+///         &self.line
+///     }
+///
+///     fn review(&self) {
+///         // A coin is set aside with the grant, so that no newcomer can take it.
+///         self.line.grant_while(|_| self.coins.get() > 0 && { self.coins.update(|n| n - 1); true });
+///     }
+///
+///     fn take(&self, _: Waiter<()>) {}
+///
+///     fn withdrawn(&self, waiter: &mut Waiter<()>) {
+///         self.coins.update(|n| n + usize::from(waiter.is_granted()));
+///     }
+/// }
+///
+/// Executor::new(Settings::default(), async {
+///     let line = WaitList::new(Instrument::new("gate", "Turnstile", Shape::Line));
+///     let gate = Turnstile { coins: Cell::new(1), line };
+///     Wait::new(&gate, ()).await;
+///     assert_eq!(timeout(5.0, Wait::new(&gate, ())).await, Err(Elapsed));
+/// })?
+/// .finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
+pub trait Primitive {
+    /// What a wait asks for, beside its [`Terms`].
+    type Request;
+    /// What a wait returns.
+    type Output;
+
+    /// Whether the primitive reports a grant without a wait itself, on a claim or a stay.
+    const REPORTS_AT_ONCE: bool = false;
+
+    /// The line to wait in.
+    fn list(&self) -> &WaitList<Self::Request>;
+
+    /// Grants whatever can be granted now, setting aside what each was granted.
+    ///
+    /// This is called when a wait joins or is withdrawn. The primitive calls it after its own
+    /// changes.
+    fn review(&self);
+
+    /// Turns a granted wait into its result.
+    fn take(&self, waiter: Waiter<Self::Request>) -> Self::Output;
+
+    /// Hears that a wait was dropped, and puts back what was set aside if it was granted.
+    fn withdrawn(&self, _waiter: &mut Waiter<Self::Request>) {}
+
+    /// Hears that a wait has joined the line.
+    #[inline]
+    fn joined(&self, _id: WaitId) {
+        self.review();
+    }
+
+    /// A short cut: meets the request without its joining the line, or hands it back.
+    #[inline]
+    fn try_now(
+        &self,
+        request: Self::Request,
+        _terms: &Terms,
+    ) -> Result<Self::Output, Self::Request> {
+        Err(request)
+    }
+}
+
+enum Progress<R> {
+    New(R),
+    Joined(Key),
+    Over,
+}
+
+/// A wait on a [`Primitive`]. It joins the line when it is first polled, and does not suspend if
+/// it is granted at once.
+///
+/// # Cancel safety
+///
+/// Dropping it withdraws it. It loses its place, and what was set aside for it goes back.
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct Wait<P: Primitive> {
+    primitive: P,
+    progress: Progress<P::Request>,
+    terms: Terms,
+    has_own_priority: bool,
+    place: Option<Place>,
+}
+
+impl<P: Primitive> Wait<P> {
+    /// A wait for one unit, at the priority of the process that polls it.
+    #[inline]
+    #[track_caller]
+    pub fn new(primitive: P, request: P::Request) -> Self {
+        Self {
+            primitive,
+            progress: Progress::New(request),
+            terms: Terms::at(Location::caller()),
+            has_own_priority: false,
+            place: None,
+        }
+    }
+
+    /// Ranks this wait in its line: a smaller priority goes first.
+    #[inline]
+    pub fn priority(mut self, priority: i32) -> Self {
+        (self.terms.priority, self.has_own_priority) = (priority, true);
+        self
+    }
+
+    /// Asks for this many units.
+    #[inline]
+    pub fn units(mut self, units: usize) -> Self {
+        self.terms.units = units;
+        self
+    }
+
+    /// Has this wait measured under a class too.
+    #[inline]
+    pub fn class(mut self, class: Option<InstrumentId>) -> Self {
+        self.terms.class = class;
+        self
+    }
+
+    /// Joins as if it had arrived at `place`.
+    #[inline]
+    pub fn place(mut self, place: Place) -> Self {
+        self.place = Some(place);
+        self
+    }
+
+    /// Names `location` as the model's call.
+    #[inline]
+    pub fn at(mut self, location: &'static Location<'static>) -> Self {
+        self.terms.location = location;
+        self
+    }
+
+    /// The primitive that is waited on.
+    #[inline]
+    pub fn primitive(&self) -> &P {
+        &self.primitive
+    }
+
+    /// The terms. An inherited priority is filled in by the first poll.
+    #[inline]
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// The request, until the first poll.
+    #[inline]
+    pub fn request_mut(&mut self) -> Option<&mut P::Request> {
+        if let Progress::New(request) = &mut self.progress { Some(request) } else { None }
+    }
+
+    /// Polls the wait, except that it balks, with `None`, rather than wait behind `limit` others.
+    #[inline]
+    pub fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
+        match self.progress {
+            Progress::Joined(key) => self.resume(key, cx).map(Some),
+            Progress::New(_) => self.start(cx, limit),
+            Progress::Over => misuse_at(self.terms.location, "a wait was polled after its end"),
+        }
+    }
+
+    /// Withdraws the wait now, and returns its request unless it had completed.
+    #[inline]
+    pub fn withdraw(&mut self) -> Option<P::Request> {
+        match std::mem::replace(&mut self.progress, Progress::Over) {
+            Progress::New(request) => Some(request),
+            Progress::Joined(key) => Some(self.leave(key)),
+            Progress::Over => None,
+        }
+    }
+
+    #[inline]
+    fn start(&mut self, cx: &Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
+        let list = self.primitive.list();
+        let (run, instrument) = (list.run(), list.instrument());
+        if !run.admit(self.terms.location, instrument) {
+            return Poll::Pending;
+        }
+        if !self.has_own_priority {
+            self.terms.priority = run.0.priority.get();
+        }
+        let Progress::New(request) = std::mem::replace(&mut self.progress, Progress::Over) else {
+            unreachable!("only a new wait starts")
+        };
+        let request = match self.primitive.try_now(request, &self.terms) {
+            Ok(output) => return self.at_once(output),
+            Err(request) => request,
+        };
+
+        let id = list.join(request, self.terms, self.place.unwrap_or_else(|| run.next_place()));
+        self.progress = Progress::Joined(id.key);
+        self.primitive.joined(id);
+        let mut line = list.0.line.write();
+        if line[id.key].is_granted() {
+            let waiter = line.remove(id.key);
+            drop(line);
+            self.progress = Progress::Over;
+            return self.at_once(self.primitive.take(waiter));
+        } else if line.len() > limit {
+            drop(line);
+            instrument.report_request(&self.terms, Outcome::Balked);
+            self.withdraw();
+            return Poll::Ready(None);
+        }
+        let waiter = &mut line[id.key];
+        waiter.stage = Stage::Waiting;
+        waiter.wakeup.set(run, cx.waker());
+        if run.0.audience.is_listening() && !list.0.is_on_the_side {
+            waiter.span = instrument.open(Site::Wait, &self.terms, None);
+        }
+        Poll::Pending
+    }
+
+    #[inline]
+    fn at_once(&self, output: P::Output) -> Poll<Option<P::Output>> {
+        if !P::REPORTS_AT_ONCE {
+            self.primitive.list().instrument().report_request(&self.terms, Outcome::Done);
+        }
+        Poll::Ready(Some(output))
+    }
+
+    #[inline]
+    fn resume(&mut self, key: Key, cx: &Context<'_>) -> Poll<P::Output> {
+        let list = self.primitive.list();
+        if !list.run().0.entered.get() {
+            misuse_at(self.terms.location, list.run().outside(list.instrument()));
+        }
+        let mut line = list.0.line.write();
+        if !line[key].is_granted() {
+            line[key].wakeup.set(list.run(), cx.waker());
+            return Poll::Pending;
+        }
+        let waiter = line.remove(key);
+        drop(line);
+        self.progress = Progress::Over;
+        list.instrument().close(waiter.span, Outcome::Done);
+        Poll::Ready(self.primitive.take(waiter))
+    }
+
+    fn leave(&self, key: Key) -> P::Request {
+        let list = self.primitive.list();
+        let mut waiter = list.0.line.write().remove(key);
+        list.run().tidy(|| {
+            list.instrument().close(waiter.span, Outcome::Abandoned);
+            self.primitive.withdrawn(&mut waiter);
+            self.primitive.review();
+        });
+        waiter.request
+    }
+}
+
+// Nothing in a wait is ever pinned: its node is found by key.
+impl<P: Primitive> Unpin for Wait<P> {}
+
+impl<P: Primitive> Future for Wait<P> {
+    type Output = P::Output;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<P::Output> {
+        self.poll_within(cx, usize::MAX).map(|output| output.expect("no line is that long"))
+    }
+}
+
+impl<P: Primitive> Drop for Wait<P> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Progress::Joined(key) = self.progress {
+            self.leave(key);
+        }
+    }
+}
+
+impl<P: Primitive> fmt::Debug for Wait<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Wait")
+            .field("on", self.primitive.list())
+            .field("terms", &self.terms)
+            .finish()
+    }
+}

@@ -1,0 +1,115 @@
+//! What a wait list knows about one wait.
+
+use std::fmt;
+use std::panic::Location;
+
+use crate::spans::SpanId;
+use crate::waker::Wakeup;
+use crate::{InstrumentId, Key};
+
+/// The part of a request that every wait list understands.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Terms {
+    /// How many units or items are asked for.
+    pub units: usize,
+    /// A smaller priority goes first.
+    pub priority: i32,
+    /// The instrument that measures this request's class, beside the list's own.
+    pub class: Option<InstrumentId>,
+    /// The model's call.
+    pub location: &'static Location<'static>,
+}
+
+impl Terms {
+    /// One unit at priority 0, asked for at `location`.
+    #[inline]
+    pub fn at(location: &'static Location<'static>) -> Self {
+        Self { units: 1, priority: 0, class: None, location }
+    }
+}
+
+/// When a wait joined, among all the waits of its run. An earlier place is smaller.
+///
+/// Waits of one process that share a place are parts of one request, which needs them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place(pub(crate) u64);
+
+/// Names one wait in its list. The list ignores an id whose wait has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WaitId {
+    pub(super) key: Key,
+    pub(super) place: Place,
+}
+
+impl WaitId {
+    /// When the wait joined.
+    pub fn place(self) -> Place {
+        self.place
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// Its first poll has not returned yet.
+    Joining,
+    Waiting,
+    GrantedAtOnce,
+    Granted,
+}
+
+/// One wait: the primitive's request, and what the list keeps beside it.
+pub struct Waiter<R> {
+    /// What was asked for, and where the primitive notes what it has set aside.
+    pub request: R,
+    pub(super) terms: Terms,
+    pub(super) place: Place,
+    pub(super) since: f64,
+    pub(super) wakeup: Wakeup,
+    pub(super) span: SpanId,
+    pub(super) stage: Stage,
+}
+
+impl<R> Waiter<R> {
+    /// The units, priority and class of the request.
+    #[inline]
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// When it joined, among all waits.
+    #[inline]
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    /// The time at which it joined.
+    pub fn since(&self) -> f64 {
+        self.since
+    }
+
+    /// Whether it has been granted.
+    #[inline]
+    pub fn is_granted(&self) -> bool {
+        matches!(self.stage, Stage::Granted | Stage::GrantedAtOnce)
+    }
+
+    /// Whether its process had to suspend.
+    #[inline]
+    pub fn waited(&self) -> bool {
+        matches!(self.stage, Stage::Granted | Stage::Waiting)
+    }
+
+    /// The default order of a line: by priority, then by arrival.
+    #[inline]
+    pub fn turn(&self) -> (i32, Place) {
+        (self.terms.priority, self.place)
+    }
+}
+
+impl<R> fmt::Debug for Waiter<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut waiter = f.debug_struct("Waiter");
+        waiter.field("terms", &self.terms).field("since", &self.since).finish_non_exhaustive()
+    }
+}

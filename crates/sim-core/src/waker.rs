@@ -1,0 +1,120 @@
+//! A waker that is only a process's number.
+//!
+//! Invariant: the data pointer of a waker with our vtable is a [`Token`], never an address. Nothing
+//! dereferences it, so such a waker may be copied, kept and sent anywhere. Waking looks the token
+//! up in the current thread's run, where a stale or foreign one matches no process.
+
+#![allow(unsafe_code)]
+
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::task::{RawWaker, RawWakerVTable, Waker};
+
+use crate::Run;
+
+const _: () = assert!(usize::BITS >= 64, "dwell needs a 64-bit target");
+
+/// A process's slot in the table, under a stamp that tells it from that slot's other occupants
+/// and from the processes of other runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Token(u64);
+
+impl Token {
+    const SLOT_BITS: u32 = 27;
+    /// The most processes that can be live at once. The last slot is never used.
+    pub(crate) const SLOTS: usize = (1 << Self::SLOT_BITS) - 1;
+    pub(crate) const NOBODY: Self = Self(u64::MAX);
+
+    #[inline]
+    pub(crate) fn new(slot: usize, stamp: u64) -> Self {
+        Self(stamp << Self::SLOT_BITS | slot as u64)
+    }
+
+    #[inline]
+    pub(crate) fn slot(self) -> usize {
+        self.0 as usize & Self::SLOTS
+    }
+
+    /// How many stamps were given out from this token's up to `stamp`.
+    pub(crate) fn age(self, stamp: u64) -> u64 {
+        stamp.wrapping_sub(self.0 >> Self::SLOT_BITS) & (u64::MAX >> Self::SLOT_BITS)
+    }
+
+    #[inline]
+    pub(crate) fn waker(self) -> ManuallyDrop<Waker> {
+        // SAFETY: no function of the vtable dereferences the pointer or shares unsynchronised
+        // state between threads.
+        ManuallyDrop::new(unsafe { Waker::new(ptr::without_provenance(self.0 as usize), &VTABLE) })
+    }
+}
+
+static VTABLE: RawWakerVTable =
+    RawWakerVTable::new(|data| RawWaker::new(data, &VTABLE), wake, wake, |_| {});
+
+fn wake(data: *const ()) {
+    let token = Token(data.addr() as u64);
+    if !Run::try_current().is_some_and(|run| run.0.processes.borrow_mut().wake(token)) {
+        let count = STRAY_COUNT.fetch_add(1, Ordering::AcqRel);
+        STRAYS[count % STRAYS.len()].store(token.0, Ordering::Release);
+    }
+}
+
+/// The latest wake-ups that reached no process. A run that finds one of its live processes here
+/// has lost a wake-up, and fails.
+static STRAYS: [AtomicU64; 64] = [const { AtomicU64::new(Token::NOBODY.0) }; 64];
+static STRAY_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+pub(crate) fn strays() -> impl Iterator<Item = Token> {
+    let seen = STRAYS.iter().take(STRAY_COUNT.load(Ordering::Acquire));
+    seen.map(|token| Token(token.load(Ordering::Acquire)))
+}
+
+/// How to wake one wait.
+pub(crate) struct Wakeup {
+    /// The process that waits.
+    pub(crate) process: Token,
+    /// A combinator's own waker, which is woken in the place of the process.
+    foreign: Option<Box<Waker>>,
+}
+
+impl Wakeup {
+    #[inline]
+    pub(crate) fn of(process: Token) -> Self {
+        Self { process, foreign: None }
+    }
+
+    /// Remembers the waker of the latest poll.
+    #[inline]
+    pub(crate) fn set(&mut self, run: &Run, waker: &Waker) {
+        if ptr::eq(waker.vtable(), &VTABLE) && self.foreign.is_none() {
+            self.process = Token(waker.data().addr() as u64);
+        } else {
+            self.set_foreign(run, waker);
+        }
+    }
+
+    #[inline(never)]
+    fn set_foreign(&mut self, run: &Run, waker: &Waker) {
+        self.process = run.0.process.get();
+        match &mut self.foreign {
+            Some(foreign) => Waker::clone_from(foreign, waker),
+            None => self.foreign = Some(Box::new(waker.clone())),
+        }
+    }
+
+    /// Takes the combinator's waker, if there is one.
+    #[inline]
+    pub(crate) fn take_foreign(&mut self) -> Option<Box<Waker>> {
+        self.foreign.take()
+    }
+
+    #[inline]
+    pub(crate) fn wake(&self, run: &Run) {
+        match &self.foreign {
+            None => drop(run.0.processes.borrow_mut().wake(self.process)),
+            Some(waker) if !run.is_over() => waker.wake_by_ref(),
+            Some(_) => {}
+        }
+    }
+}
