@@ -1,1 +1,28 @@
 //! Random streams, distributions and arrivals for the dwell simulation framework.
+//!
+//! A [`Stream`] is a sequence of uniforms that belongs to a run. A [`Distribution`] turns one
+//! uniform into one value, by inverse transform. A [`Random`] joins the two, and [`Arrivals`]
+//! starts processes at random times.
+//!
+//! All arithmetic is IEEE 754 or the `libm` crate's, never the platform's maths library, so that
+//! a draw does not depend on the machine.
+
+mod arrivals;
+mod dist;
+mod distributions;
+mod error;
+mod inverse;
+mod kernel;
+mod random;
+mod stream;
+
+pub use arrivals::{ArrivalTimes, Arrivals, RateTable};
+pub use dist::{Dist, DistError};
+pub use distributions::{
+    Bernoulli, Beta, Binomial, Choice, Clamped, Constant, Distribution, Empirical, Erlang,
+    Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal, Number, Numeric, Pareto,
+    Pert, Poisson, Triangular, Truncated, Uniform, UniformInt, Weibull,
+};
+pub use error::{BadValue, ParameterError};
+pub use random::Random;
+pub use stream::Stream;

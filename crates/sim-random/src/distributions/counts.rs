@@ -1,0 +1,96 @@
+//! The binomial and Poisson distributions.
+
+use super::Numeric;
+use super::form::{Form, Given, written_as_given};
+use crate::error::Rule;
+use crate::inverse::{Counts, Key, LARGEST_SHAPE, Lazy, Tails, beta_tails, gamma_tails};
+
+written_as_given!(Binomial, Poisson);
+
+/// The number of successes in several independent trials.
+#[derive(Clone, Debug)]
+pub struct Binomial {
+    trials: f64,
+    p: f64,
+    counts: Lazy<Counts>,
+    given: Given,
+}
+
+impl Binomial {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "binomial",
+        keys: &["trials", "p"],
+        build: |given| {
+            let trials = given.get(0, Rule::WholeBetween(0.0, LARGEST_SHAPE))?;
+            Ok(Self { trials, p: given.get(1, Rule::PROBABILITY)?, counts: Lazy::default(), given })
+        },
+    };
+
+    /// From the number of trials, up to 1e10, and the probability that each succeeds.
+    #[track_caller]
+    pub fn new(trials: usize, p: f64) -> Self {
+        Self::FORM.make(&[trials as f64, p])
+    }
+}
+
+impl Numeric for Binomial {
+    type Number = usize;
+
+    fn tails(&self, x: f64) -> Tails {
+        if !(0.0..self.trials).contains(&x) {
+            return Tails::step(0.0, x);
+        }
+        let k = x.floor();
+        beta_tails(k + 1.0, self.trials - k, Tails::with_below(self.p)).swapped()
+    }
+
+    #[inline]
+    fn invert(&self, p: Tails) -> f64 {
+        let key = || Some(Key::Binomial(self.trials.to_bits(), self.p.to_bits()));
+        let mean = self.trials * self.p;
+        self.counts.get(key).at(p, mean, mean * (1.0 - self.p), &|k| self.tails(k))
+    }
+}
+
+/// The number of events in a period, when they come at a steady rate.
+#[derive(Clone, Debug)]
+pub struct Poisson {
+    mean: f64,
+    counts: Lazy<Counts>,
+    given: Given,
+}
+
+impl Poisson {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "poisson",
+        keys: &["mean"],
+        build: |given| {
+            let mean = given.get(0, Rule::Between(0.0, LARGEST_SHAPE))?;
+            Ok(Self { mean, counts: Lazy::default(), given })
+        },
+    };
+
+    /// From the mean, from 0 to 1e10.
+    #[track_caller]
+    pub fn mean(mean: f64) -> Self {
+        Self::FORM.make(&[mean])
+    }
+}
+
+impl Numeric for Poisson {
+    type Number = usize;
+
+    fn tails(&self, x: f64) -> Tails {
+        // Not even the largest mean leaves any probability above twice itself.
+        if !(0.0..2.0 * LARGEST_SHAPE).contains(&x) {
+            return Tails::step(0.0, x);
+        }
+        gamma_tails(x.floor() + 1.0, self.mean).swapped()
+    }
+
+    #[inline]
+    fn invert(&self, p: Tails) -> f64 {
+        let counts = self.counts.get(|| Some(Key::Poisson(self.mean.to_bits())));
+        counts.at(p, self.mean, self.mean, &|k| self.tails(k))
+    }
+}

@@ -1,0 +1,175 @@
+//! The exponential distribution, and those that are a function of it.
+
+use libm::exp;
+
+use super::Numeric;
+use super::form::{Form, Given, written_as_given};
+use crate::Stream;
+use crate::error::Rule;
+use crate::inverse::Tails;
+use crate::kernel::{Standard, ln};
+
+written_as_given!(Exponential, Weibull, Pareto);
+
+/// The time between events that come at a steady rate, with no memory.
+///
+/// ```
+/// # use sim_random::*;
+/// assert_eq!(Exponential::mean(4.0).quantile(0.9), Exponential::rate(0.25).quantile(0.9));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Exponential {
+    mean: f64,
+    given: Given,
+}
+
+impl Exponential {
+    pub(super) const MEAN: Form<Self> = Form {
+        name: "exponential",
+        keys: &["mean"],
+        build: |given| Ok(Self { mean: given.get(0, Rule::Positive)?, given }),
+    };
+
+    pub(super) const RATE: Form<Self> = Form {
+        name: "exponential",
+        keys: &["rate"],
+        build: |given| {
+            let mean = 1.0 / given.get(0, Rule::Positive)?;
+            Ok(Self { mean: given.derived("1 / rate", mean, Rule::Positive)?, given })
+        },
+    };
+
+    /// From the mean time, which is positive.
+    #[inline]
+    #[track_caller]
+    pub fn mean(mean: f64) -> Self {
+        Self::MEAN.make(&[mean])
+    }
+
+    /// From the number of events in a unit of time, which is positive.
+    #[inline]
+    #[track_caller]
+    pub fn rate(rate: f64) -> Self {
+        Self::RATE.make(&[rate])
+    }
+
+    #[inline]
+    pub(crate) fn draw_with_mean(mean: f64, stream: &Stream) -> f64 {
+        mean * stream.take(Standard::Exponential)
+    }
+}
+
+impl Numeric for Exponential {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        Tails::with_hazard(x.max(0.0) / self.mean)
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.mean * p.hazard()
+    }
+
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        Self::draw_with_mean(self.mean, stream)
+    }
+
+    fn mean_if_exponential(&self) -> Option<f64> {
+        Some(self.mean)
+    }
+}
+
+/// A lifetime whose failure rate falls with age (shape below 1) or rises (shape above 1).
+#[derive(Clone, Copy, Debug)]
+pub struct Weibull {
+    shape: f64,
+    scale: f64,
+    given: Given,
+}
+
+impl Weibull {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "weibull",
+        keys: &["shape", "scale"],
+        build: |given| {
+            let (shape, scale) = (given.get(0, Rule::Positive)?, given.get(1, Rule::Positive)?);
+            Ok(Self { shape, scale, given })
+        },
+    };
+
+    /// Both are positive.
+    #[track_caller]
+    pub fn shape_scale(shape: f64, scale: f64) -> Self {
+        Self::FORM.make(&[shape, scale])
+    }
+
+    #[inline]
+    fn at_hazard(&self, hazard: f64) -> f64 {
+        self.scale * exp(ln(hazard) / self.shape)
+    }
+}
+
+impl Numeric for Weibull {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        Tails::with_hazard(libm::pow(x.max(0.0) / self.scale, self.shape))
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.at_hazard(p.hazard().max(f64::MIN_POSITIVE))
+    }
+
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        self.at_hazard(stream.take(Standard::Exponential))
+    }
+}
+
+/// A heavy tail: the probability of more than `x` is (min / x)^shape.
+#[derive(Clone, Copy, Debug)]
+pub struct Pareto {
+    shape: f64,
+    min: f64,
+    given: Given,
+}
+
+impl Pareto {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "pareto",
+        keys: &["shape", "min"],
+        build: |given| {
+            let (shape, min) = (given.get(0, Rule::Positive)?, given.get(1, Rule::Positive)?);
+            Ok(Self { shape, min, given })
+        },
+    };
+
+    /// Both are positive. The least value, `min`, is also called the scale.
+    #[track_caller]
+    pub fn shape_min(shape: f64, min: f64) -> Self {
+        Self::FORM.make(&[shape, min])
+    }
+
+    #[inline]
+    fn at_hazard(&self, hazard: f64) -> f64 {
+        self.min * exp(hazard / self.shape)
+    }
+}
+
+impl Numeric for Pareto {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        Tails::with_hazard(self.shape * libm::log1p((x - self.min).max(0.0) / self.min))
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.at_hazard(p.hazard())
+    }
+
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        self.at_hazard(stream.take(Standard::Exponential))
+    }
+}

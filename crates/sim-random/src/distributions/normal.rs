@@ -1,0 +1,178 @@
+//! The normal and lognormal distributions.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use libm::{erfc, exp, log, log1p};
+
+use super::Numeric;
+use super::form::{Form, Given, written_as_given};
+use crate::error::Rule;
+use crate::inverse::Tails;
+use crate::kernel::{self, Standard};
+use crate::{ParameterError, Stream};
+
+written_as_given!(Normal, LogNormal);
+
+/// The bell curve.
+///
+/// It can be negative, which a duration cannot: see [`at_least`](Numeric::at_least) and
+/// [`truncated`](Numeric::truncated). The standard value under each draw has a relative error
+/// below 1.2e-9.
+#[derive(Clone, Copy, Debug)]
+pub struct Normal {
+    bell: Bell,
+    given: Given,
+}
+
+impl Normal {
+    pub(super) const MEAN_SD: Form<Self> = Form {
+        name: "normal",
+        keys: &["mean", "sd"],
+        build: |given| Ok(Self { bell: Bell::new(&given)?, given }),
+    };
+
+    pub(super) const MEAN_VARIANCE: Form<Self> = Form {
+        name: "normal",
+        keys: &["mean", "variance"],
+        build: |given| {
+            let Bell { mean, sd: variance } = Bell::new(&given)?;
+            Ok(Self { bell: Bell { mean, sd: variance.sqrt() }, given })
+        },
+    };
+
+    /// From the mean and the standard deviation, which may be 0.
+    #[track_caller]
+    pub fn mean_sd(mean: f64, sd: f64) -> Self {
+        Self::MEAN_SD.make(&[mean, sd])
+    }
+
+    /// From the mean and the variance, which may be 0.
+    #[track_caller]
+    pub fn mean_variance(mean: f64, variance: f64) -> Self {
+        Self::MEAN_VARIANCE.make(&[mean, variance])
+    }
+}
+
+impl Numeric for Normal {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        self.bell.tails(x)
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.bell.at(kernel::normal(p.below, p.above))
+    }
+
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        self.bell.at(stream.take(Standard::Normal))
+    }
+}
+
+/// A positive value with a long right tail, whose logarithm is normal.
+#[derive(Clone, Copy, Debug)]
+pub struct LogNormal {
+    /// The value is `scale` × e^bell. Keeping a given mean out of the exponent makes it exact
+    /// when there is no spread.
+    scale: f64,
+    bell: Bell,
+    given: Given,
+}
+
+impl LogNormal {
+    pub(super) const MEAN_SD: Form<Self> = Form {
+        name: "lognormal",
+        keys: &["mean", "sd"],
+        build: |given| Self::from_moments(given, |sd| sd),
+    };
+
+    pub(super) const MEAN_VARIANCE: Form<Self> = Form {
+        name: "lognormal",
+        keys: &["mean", "variance"],
+        build: |given| Self::from_moments(given, f64::sqrt),
+    };
+
+    pub(super) const MU_SIGMA: Form<Self> = Form {
+        name: "lognormal",
+        keys: &["mu", "sigma"],
+        build: |given| {
+            let bell = Bell::new(&given)?;
+            given.derived("the median, e^mu,", exp(bell.mean), Rule::Positive)?;
+            Ok(Self { scale: 1.0, bell, given })
+        },
+    };
+
+    /// From the mean and standard deviation of the value itself, not of its logarithm.
+    #[track_caller]
+    pub fn mean_sd(mean: f64, sd: f64) -> Self {
+        Self::MEAN_SD.make(&[mean, sd])
+    }
+
+    /// From the mean and variance of the value itself, not of its logarithm.
+    #[track_caller]
+    pub fn mean_variance(mean: f64, variance: f64) -> Self {
+        Self::MEAN_VARIANCE.make(&[mean, variance])
+    }
+
+    /// From the mean and standard deviation of the value's logarithm.
+    #[track_caller]
+    pub fn mu_sigma(mu: f64, sigma: f64) -> Self {
+        Self::MU_SIGMA.make(&[mu, sigma])
+    }
+
+    fn from_moments(given: Given, to_sd: fn(f64) -> f64) -> Result<Self, ParameterError> {
+        let mean = given.get(0, Rule::Positive)?;
+        let spread = to_sd(given.get(1, Rule::NotNegative)?) / mean;
+        let variance = log1p(given.derived("(sd / mean)^2", spread * spread, Rule::Finite)?);
+        Ok(Self { scale: mean, bell: Bell { mean: -variance / 2.0, sd: variance.sqrt() }, given })
+    }
+
+    #[inline]
+    fn at(&self, z: f64) -> f64 {
+        self.scale * exp(self.bell.at(z))
+    }
+}
+
+impl Numeric for LogNormal {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        self.bell.tails(log(x.max(0.0) / self.scale))
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.at(kernel::normal(p.below, p.above))
+    }
+
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        self.at(stream.take(Standard::Normal))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Bell {
+    mean: f64,
+    sd: f64,
+}
+
+impl Bell {
+    fn new(given: &Given) -> Result<Self, ParameterError> {
+        Ok(Self { mean: given.get(0, Rule::Finite)?, sd: given.get(1, Rule::NotNegative)? })
+    }
+
+    #[inline]
+    fn at(self, z: f64) -> f64 {
+        z * self.sd + self.mean
+    }
+
+    fn tails(self, x: f64) -> Tails {
+        if self.sd == 0.0 {
+            return Tails::step(self.mean, x);
+        }
+        let z = (x - self.mean) / self.sd;
+        let smaller = erfc(z.abs() * FRAC_1_SQRT_2) / 2.0;
+        if z < 0.0 { Tails::with_below(smaller) } else { Tails::with_above(smaller) }
+    }
+}

@@ -1,0 +1,124 @@
+//! Distributions between two ends, with straight sides.
+
+use super::Numeric;
+use super::form::{Form, Given, Span, written_as_given};
+use crate::error::Rule;
+use crate::inverse::Tails;
+
+written_as_given!(Constant, Uniform, Triangular);
+
+/// Always the same value.
+///
+/// A draw still takes its uniform, so a scenario that makes one duration constant leaves the
+/// other draws on its stream as they were.
+#[derive(Clone, Copy, Debug)]
+pub struct Constant {
+    value: f64,
+    given: Given,
+}
+
+impl Constant {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "constant",
+        keys: &["value"],
+        build: |given| Ok(Self { value: given.get(0, Rule::Number)?, given }),
+    };
+
+    /// The value may be infinite, as a patience that never runs out is.
+    #[track_caller]
+    pub fn new(value: f64) -> Self {
+        Self::FORM.make(&[value])
+    }
+}
+
+impl Numeric for Constant {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        Tails::step(self.value, x)
+    }
+
+    #[inline]
+    fn invert(&self, _: Tails) -> f64 {
+        self.value
+    }
+}
+
+/// Every value between two ends, with equal likelihood.
+#[derive(Clone, Copy, Debug)]
+pub struct Uniform {
+    span: Span,
+    given: Given,
+}
+
+impl Uniform {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "uniform",
+        keys: &["min", "max"],
+        build: |given| Ok(Self { span: given.span(0, 1)?, given }),
+    };
+
+    /// It is misuse unless `min ≤ max`.
+    #[track_caller]
+    pub fn new(min: f64, max: f64) -> Self {
+        Self::FORM.make(&[min, max])
+    }
+}
+
+impl Numeric for Uniform {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        self.span.split(x)
+    }
+
+    #[inline]
+    fn invert(&self, p: Tails) -> f64 {
+        self.span.at(p.below)
+    }
+}
+
+/// A density that rises straight from the least value to the likeliest, and falls to the greatest.
+#[derive(Clone, Copy, Debug)]
+pub struct Triangular {
+    span: Span,
+    /// How far along the span the mode is, which is also the probability below it.
+    peak: f64,
+    given: Given,
+}
+
+impl Triangular {
+    pub(super) const FORM: Form<Self> = Form {
+        name: "triangular",
+        keys: &["min", "mode", "max"],
+        build: |given| given.span_and_peak().map(|(span, peak)| Self { span, peak, given }),
+    };
+
+    /// It is misuse unless `min ≤ mode ≤ max`.
+    #[track_caller]
+    pub fn new(min: f64, mode: f64, max: f64) -> Self {
+        Self::FORM.make(&[min, mode, max])
+    }
+}
+
+impl Numeric for Triangular {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        match self.span.split(x) {
+            split if split.is_certain() => split,
+            Tails { below, .. } if below <= self.peak => {
+                Tails::with_below(below * below / self.peak)
+            }
+            Tails { above, .. } => Tails::with_above(above * above / (1.0 - self.peak)),
+        }
+    }
+
+    #[inline]
+    fn invert(&self, p: Tails) -> f64 {
+        // Indexing picks the side without a branch, which would be missed half the time.
+        let side = usize::from(p.below >= self.peak);
+        let root = [self.peak * p.below, (1.0 - self.peak) * p.above][side].sqrt();
+        self.span.at([root, 1.0 - root][side])
+    }
+}

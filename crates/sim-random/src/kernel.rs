@@ -1,0 +1,209 @@
+//! Turns blocks of uniforms into standard variates.
+//!
+//! Each loop is written once, without branches, and compiled twice: for the baseline processor
+//! and for AVX2. Rust neither fuses nor reorders floating-point operations, so both give the bits
+//! of the scalar functions.
+
+// The coefficients stand as they were published.
+#![allow(clippy::excessive_precision)]
+
+/// A distribution without parameters, of which a stream keeps a block ready.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Standard {
+    Uniform,
+    Exponential,
+    Normal,
+}
+
+impl Standard {
+    pub(crate) const COUNT: usize = 3;
+
+    /// The variate at `u`, which lies strictly between 0 and 1.
+    pub(crate) fn at(self, u: f64) -> f64 {
+        match self {
+            Self::Uniform => u,
+            Self::Exponential => exponential(u),
+            Self::Normal => normal(u, 1.0 - u),
+        }
+    }
+
+    /// Sets each of `variates` to the variate [`at`](Self::at) its uniform.
+    #[allow(unsafe_code)]
+    pub(crate) fn fill(self, uniforms: &[f64], variates: &mut [f64]) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the function asks only that the processor has AVX2, as was just checked.
+            return unsafe { self.fill_with_avx2(uniforms, variates) };
+        }
+        self.fill_plainly(uniforms, variates);
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn fill_with_avx2(self, uniforms: &[f64], variates: &mut [f64]) {
+        self.fill_plainly(uniforms, variates);
+    }
+
+    // Always inlined, like all that it calls, to be compiled with its caller's instructions.
+    #[inline(always)]
+    fn fill_plainly(self, uniforms: &[f64], variates: &mut [f64]) {
+        match self {
+            Self::Uniform => variates.copy_from_slice(uniforms),
+            Self::Exponential => {
+                for (x, &u) in variates.iter_mut().zip(uniforms) {
+                    *x = exponential(u);
+                }
+            }
+            Self::Normal => {
+                for (z, &u) in variates.iter_mut().zip(uniforms) {
+                    *z = normal_centre(u);
+                }
+                // One uniform in twenty is in a tail. A mask finds them with no branch to miss.
+                for (variates, uniforms) in variates.chunks_mut(64).zip(uniforms.chunks(64)) {
+                    let mut tails = 0_u64;
+                    for (i, &u) in uniforms.iter().enumerate() {
+                        tails |= u64::from(is_normal_tail(u)) << (i % 64);
+                    }
+                    while tails != 0 {
+                        let i = tails.trailing_zeros() as usize;
+                        variates[i] = normal_tail(uniforms[i], 1.0 - uniforms[i]);
+                        tails &= tails - 1;
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn exponential(u: f64) -> f64 {
+    -ln(1.0 - u)
+}
+
+/// The logarithm of a positive, finite number that is not subnormal, to less than 1 ulp.
+///
+/// This is the method of Sun's fdlibm, without the branches for special values.
+#[inline(always)]
+pub(crate) fn ln(x: f64) -> f64 {
+    const ONE: u64 = 1.0_f64.to_bits();
+    const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
+    const FRACTION: u64 = (1 << 52) - 1;
+    const TWO_TO_52: f64 = (1_u64 << 52) as f64;
+    const LN_2_HIGH: f64 = 6.93147180369123816490e-01;
+    const LN_2_LOW: f64 = 1.90821492927058770002e-10;
+    const EVEN: [f64; 3] =
+        [1.531383769920937332e-01, 2.222219843214978396e-01, 3.999999999940941908e-01];
+    const ODD: [f64; 4] = [
+        1.479819860511658591e-01,
+        1.818357216161805012e-01,
+        2.857142874366239149e-01,
+        6.666666666666735130e-01,
+    ];
+
+    // x = 2^k × (1 + f), with 1 + f between √½ and √2. AVX2 cannot convert 64-bit integers, so k
+    // is placed in the low bits of a float.
+    let bits = x.to_bits().wrapping_add(ONE - ROOT_HALF);
+    let k = f64::from_bits(bits >> 52 | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
+    let f = f64::from_bits((bits & FRACTION).wrapping_add(ROOT_HALF)) - 1.0;
+
+    let half_square = 0.5 * f * f;
+    let s = f / (2.0 + f);
+    let z = s * s;
+    let w = z * z;
+    let series = z * horner(&ODD, w) + w * horner(&EVEN, w);
+    s * (half_square + series) + k * LN_2_LOW - half_square + f + k * LN_2_HIGH
+}
+
+/// The standard normal value with probability `below` under it and `above` over it.
+///
+/// This is Peter Acklam's approximation, whose relative error is under 1.15e-9. It is not
+/// refined, because published results rest on these very values.
+pub(crate) fn normal(below: f64, above: f64) -> f64 {
+    if is_normal_tail(below) { normal_tail(below, above) } else { normal_centre(below) }
+}
+
+#[inline(always)]
+fn is_normal_tail(u: f64) -> bool {
+    !(0.02425..=0.97575).contains(&u)
+}
+
+#[inline(always)]
+fn normal_centre(u: f64) -> f64 {
+    const A: [f64; 6] = [
+        -39.69683028665376,
+        220.9460984245205,
+        -275.9285104469687,
+        138.3577518672690,
+        -30.66479806614716,
+        2.506628277459239,
+    ];
+    const B: [f64; 6] = [
+        -54.47609879822406,
+        161.5858368580409,
+        -155.6989798598866,
+        66.80131188771972,
+        -13.28068155288572,
+        1.0,
+    ];
+    let q = u - 0.5;
+    horner(&A, q * q) * q / horner(&B, q * q)
+}
+
+#[inline(always)]
+fn normal_tail(below: f64, above: f64) -> f64 {
+    const C: [f64; 6] = [
+        -0.007784894002430293,
+        -0.3223964580411365,
+        -2.400758277161838,
+        -2.549732539343734,
+        4.374664141464968,
+        2.938163982698783,
+    ];
+    const D: [f64; 5] =
+        [0.007784695709041462, 0.3224671290700398, 2.445134137142996, 3.754408661907416, 1.0];
+    let q = (-2.0 * ln(below.min(above).max(f64::MIN_POSITIVE))).sqrt();
+    (horner(&C, q) / horner(&D, q)).copysign(below - above)
+}
+
+/// A polynomial whose coefficients run from the highest power down.
+#[inline(always)]
+pub(crate) fn horner<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
+    let mut sum = coefficients[0];
+    for coefficient in &coefficients[1..] {
+        sum = sum * x + coefficient;
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An even grid, and every octave of both tails.
+    fn uniforms() -> Vec<f64> {
+        let grid = (1..20_011).map(|i| f64::from(i) / 20_011.0);
+        let tails = (1..=53).map(|i| 0.5_f64.powi(i)).flat_map(|u| [u, 1.0 - u]);
+        grid.chain(tails).collect()
+    }
+
+    #[test]
+    fn vector_and_plain_code_give_the_same_bits() {
+        let uniforms = uniforms();
+        for standard in [Standard::Uniform, Standard::Exponential, Standard::Normal] {
+            let (mut chosen, mut plain) = (vec![0.0; uniforms.len()], vec![0.0; uniforms.len()]);
+            standard.fill(&uniforms, &mut chosen);
+            standard.fill_plainly(&uniforms, &mut plain);
+            for (i, &u) in uniforms.iter().enumerate() {
+                let scalar = standard.at(u).to_bits();
+                assert_eq!([chosen[i].to_bits(), plain[i].to_bits()], [scalar; 2], "at {u}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_logarithm_is_within_one_ulp_of_the_platforms() {
+        for x in uniforms().into_iter().flat_map(|u| [u, 1.0 / u, u * 1e-280]) {
+            assert!(ln(x).to_bits().abs_diff(x.ln().to_bits()) <= 1, "at {x}");
+        }
+    }
+}

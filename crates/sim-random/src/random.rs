@@ -1,0 +1,92 @@
+//! A distribution joined to a stream.
+
+use std::any::Any;
+use std::fmt;
+use std::rc::Rc;
+
+use sim_core::Draw;
+
+use crate::{Distribution, Exponential, Stream};
+
+/// A random variable: a distribution, and the stream that it draws from.
+///
+/// Clones share the stream. A `&Random` can stand wherever a duration can.
+///
+/// ```
+/// # use sim_core::delay;
+/// # use sim_random::*;
+/// # async fn model() {
+/// let service = Random::new("service", Triangular::new(8.0, 12.0, 15.0));
+/// let is_urgent = Random::new("urgency", Bernoulli::new(0.12));
+/// if !is_urgent.draw() {
+///     delay(&service).await;
+/// }
+/// # }
+/// ```
+pub struct Random<T = f64>(Rc<Shared<T>>);
+
+struct Shared<T> {
+    stream: Stream,
+    source: Source<T>,
+}
+
+enum Source<T> {
+    /// Most draws of most models, so it is inlined, and takes no allocation of its own.
+    Exponential {
+        mean: f64,
+    },
+    Other(Box<dyn Distribution<Value = T>>),
+}
+
+impl<T: 'static> Random<T> {
+    /// Draws `distribution` from the run's stream of this name.
+    #[track_caller]
+    pub fn new(name: impl AsRef<str>, distribution: impl Distribution<Value = T>) -> Self {
+        Self::on(Stream::named(name), distribution)
+    }
+
+    /// Draws `distribution` from `stream`.
+    pub fn on(stream: Stream, distribution: impl Distribution<Value = T>) -> Self {
+        let source = match distribution.exponential_mean() {
+            Some(mean) => Source::Exponential { mean },
+            None => Source::Other(Box::new(distribution)),
+        };
+        Self(Rc::new(Shared { stream, source }))
+    }
+
+    /// The value at the stream's next uniform.
+    #[inline]
+    #[track_caller]
+    pub fn draw(&self) -> T {
+        let Shared { stream, source } = &*self.0;
+        stream.check();
+        match source {
+            Source::Exponential { mean } => {
+                // The compiler knows `T`, and removes the cast.
+                let value: &mut dyn Any = &mut Some(Exponential::draw_with_mean(*mean, stream));
+                value.downcast_mut().and_then(Option::take).expect("an exponential gives f64")
+            }
+            Source::Other(distribution) => distribution.draw_from(stream),
+        }
+    }
+}
+
+impl Draw for Random {
+    #[inline]
+    #[track_caller]
+    fn draw(&self) -> f64 {
+        Random::draw(self)
+    }
+}
+
+impl<T> Clone for Random<T> {
+    fn clone(&self) -> Self {
+        Self(Rc::clone(&self.0))
+    }
+}
+
+impl<T> fmt::Debug for Random<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Random").finish_non_exhaustive()
+    }
+}
