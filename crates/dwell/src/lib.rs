@@ -9,6 +9,13 @@ pub mod prelude {
         TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
         listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
     };
+    pub use sim_random::{
+        ArrivalTimes, Arrivals, Bernoulli, Beta, Binomial, Choice, Constant, Dist, Distribution,
+        Empirical, Erlang, Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal,
+        Numeric, Pareto, Pert, Poisson, Random, RateTable, Stream, Triangular, Uniform, UniformInt,
+        Weibull,
+    };
 }
 
 pub use sim_core as core;
+pub use sim_random as random;
