@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use sim_core::Draw;
 
-use crate::{Distribution, Exponential, Stream};
+use crate::distributions::Scaled;
+use crate::{Distribution, Stream};
 
 /// A random variable: a distribution, and the stream that it draws from.
 ///
@@ -31,10 +32,7 @@ struct Shared<T> {
 }
 
 enum Source<T> {
-    /// Most draws of most models, so it is inlined, and takes no allocation of its own.
-    Exponential {
-        mean: f64,
-    },
+    Scaled(Scaled),
     Other(Box<dyn Distribution<Value = T>>),
 }
 
@@ -47,8 +45,8 @@ impl<T: 'static> Random<T> {
 
     /// Draws `distribution` from `stream`.
     pub fn on(stream: Stream, distribution: impl Distribution<Value = T>) -> Self {
-        let source = match distribution.exponential_mean() {
-            Some(mean) => Source::Exponential { mean },
+        let source = match distribution.inlined() {
+            Some(scaled) => Source::Scaled(scaled),
             None => Source::Other(Box::new(distribution)),
         };
         Self(Rc::new(Shared { stream, source }))
@@ -61,10 +59,10 @@ impl<T: 'static> Random<T> {
         let Shared { stream, source } = &*self.0;
         stream.check();
         match source {
-            Source::Exponential { mean } => {
+            Source::Scaled(scaled) => {
                 // The compiler knows `T`, and removes the cast.
-                let value: &mut dyn Any = &mut Some(Exponential::draw_with_mean(*mean, stream));
-                value.downcast_mut().and_then(Option::take).expect("an exponential gives f64")
+                let value: &mut dyn Any = &mut Some(scaled.draw(stream));
+                value.downcast_mut().and_then(Option::take).expect("a scaled variate is an f64")
             }
             Source::Other(distribution) => distribution.draw_from(stream),
         }

@@ -8,8 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::Numeric;
 use super::form::list;
 use crate::error::{Rule, or_misuse};
-use crate::inverse::Tails;
-use crate::{Dist, ParameterError, dist};
+use crate::inverse::{Tails, part_of};
+use crate::kernel::Standard;
+use crate::{Dist, ParameterError, Stream, dist};
 
 /// One of a set of observations, each with equal probability.
 ///
@@ -85,6 +86,16 @@ impl Numeric for Empirical {
         let rank = place as usize;
         let (low, high) = (self.sorted[rank.min(last)], self.sorted[last.min(rank + 1)]);
         high.min(low + (high - low) * (place - rank as f64))
+    }
+
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        let u = stream.take(Standard::Uniform);
+        if self.interpolated {
+            self.invert(Tails::with_below(u))
+        } else {
+            self.sorted[part_of(u, self.sorted.len())]
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use libm::exp;
 
-use super::Numeric;
 use super::form::{Form, Given, written_as_given};
+use super::{Numeric, Scaled};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
@@ -52,11 +52,6 @@ impl Exponential {
     pub fn rate(rate: f64) -> Self {
         Self::RATE.make(&[rate])
     }
-
-    #[inline]
-    pub(crate) fn draw_with_mean(mean: f64, stream: &Stream) -> f64 {
-        mean * stream.take(Standard::Exponential)
-    }
 }
 
 impl Numeric for Exponential {
@@ -71,12 +66,8 @@ impl Numeric for Exponential {
     }
 
     #[inline]
-    fn variate(&self, stream: &Stream) -> f64 {
-        Self::draw_with_mean(self.mean, stream)
-    }
-
-    fn mean_if_exponential(&self) -> Option<f64> {
-        Some(self.mean)
+    fn scaled(&self) -> Option<Scaled> {
+        Some(Scaled { standard: Standard::Exponential, scale: self.mean, shift: 0.0 })
     }
 }
 

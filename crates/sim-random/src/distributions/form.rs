@@ -152,9 +152,14 @@ impl Span {
 
     #[inline]
     pub(super) fn at(self, share: f64) -> f64 {
-        // Rounding could carry the sum past the end.
-        let x = self.min + self.width * share;
+        // At a share of 1, rounding could carry the sum past the end.
+        let x = self.scaled().at(share);
         if x < self.max { x } else { self.max }
+    }
+
+    #[inline]
+    pub(super) fn scaled(self) -> Scaled {
+        Scaled { standard: Standard::Uniform, scale: self.width, shift: self.min }
     }
 
     /// How much of the span lies at or below `x`.

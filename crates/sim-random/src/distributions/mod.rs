@@ -12,6 +12,7 @@ mod from_rand;
 mod gamma;
 mod mixture;
 mod normal;
+mod scaled;
 mod uniform;
 
 use std::fmt::Display;
@@ -32,6 +33,7 @@ pub use self::from_rand::FromRand;
 pub use self::gamma::{Erlang, Gamma};
 pub use self::mixture::Mixture;
 pub use self::normal::{LogNormal, Normal};
+pub(crate) use self::scaled::Scaled;
 pub use self::uniform::{Constant, Triangular, Uniform};
 use crate::Stream;
 use crate::error::{Short, or_misuse};
@@ -63,9 +65,9 @@ pub trait Distribution: 'static {
     /// Makes one value. Models call [`Random::draw`](crate::Random::draw) or [`Stream::draw`].
     fn draw_from(&self, stream: &Stream) -> Self::Value;
 
-    /// The mean, if this is an [`Exponential`], which a `Random` draws without a call.
+    /// The same draws in a form that a `Random` can inline, if there is one. Its values are `f64`.
     #[doc(hidden)]
-    fn exponential_mean(&self) -> Option<f64> {
+    fn inlined(&self) -> Option<Scaled> {
         None
     }
 }
@@ -145,12 +147,16 @@ pub trait Numeric: Display + Send + Sync + 'static {
     #[doc(hidden)]
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
-        self.invert(Tails::with_below(stream.take(Standard::Uniform)))
+        match self.scaled() {
+            Some(scaled) => scaled.draw(stream),
+            None => self.invert(Tails::with_below(stream.take(Standard::Uniform))),
+        }
     }
 
-    /// See [`Distribution::exponential_mean`].
+    /// See [`Distribution::inlined`].
     #[doc(hidden)]
-    fn mean_if_exponential(&self) -> Option<f64> {
+    #[inline]
+    fn scaled(&self) -> Option<Scaled> {
         None
     }
 
@@ -169,8 +175,8 @@ impl<D: Numeric> Distribution for D {
         Number::from_f64(self.variate(stream))
     }
 
-    fn exponential_mean(&self) -> Option<f64> {
-        self.mean_if_exponential()
+    fn inlined(&self) -> Option<Scaled> {
+        self.scaled()
     }
 }
 
@@ -183,7 +189,7 @@ pub trait Number: Copy + Send + Sync + 'static {
     fn from_f64(x: f64) -> Self;
 }
 
-macro_rules! numbers {
+macro_rules! integers {
     ($($number:ty)*) => {$(
         impl Number for $number {
             #[inline]
@@ -193,13 +199,26 @@ macro_rules! numbers {
 
             #[inline]
             fn from_f64(x: f64) -> Self {
-                x as Self
+                // Every value fits, and the processor converts to a signed integer in one step.
+                x as i64 as Self
             }
         }
     )*};
 }
 
-numbers!(f64 i32 i64 u32 u64 usize);
+integers!(i32 i64 u32 u64 usize);
+
+impl Number for f64 {
+    #[inline]
+    fn to_f64(self) -> f64 {
+        self
+    }
+
+    #[inline]
+    fn from_f64(x: f64) -> Self {
+        x
+    }
+}
 
 impl Number for bool {
     #[inline]

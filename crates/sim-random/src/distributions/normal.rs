@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use libm::{erfc, exp, log, log1p};
 
-use super::Numeric;
 use super::form::{Form, Given, written_as_given};
+use super::{Numeric, Scaled};
 use crate::error::Rule;
 use crate::inverse::Tails;
 use crate::kernel::{self, Standard};
@@ -61,12 +61,12 @@ impl Numeric for Normal {
     }
 
     fn invert(&self, p: Tails) -> f64 {
-        self.bell.at(kernel::normal(p.below, p.above))
+        self.bell.scaled().at(kernel::normal(p.below, p.above))
     }
 
     #[inline]
-    fn variate(&self, stream: &Stream) -> f64 {
-        self.bell.at(stream.take(Standard::Normal))
+    fn scaled(&self) -> Option<Scaled> {
+        Some(self.bell.scaled())
     }
 }
 
@@ -130,7 +130,7 @@ impl LogNormal {
 
     #[inline]
     fn at(&self, z: f64) -> f64 {
-        self.scale * exp(self.bell.at(z))
+        self.scale * exp(self.bell.scaled().at(z))
     }
 }
 
@@ -163,8 +163,8 @@ impl Bell {
     }
 
     #[inline]
-    fn at(self, z: f64) -> f64 {
-        z * self.sd + self.mean
+    fn scaled(self) -> Scaled {
+        Scaled { standard: Standard::Normal, scale: self.sd, shift: self.mean }
     }
 
     fn tails(self, x: f64) -> Tails {

@@ -1,9 +1,10 @@
 //! Distributions between two ends, with straight sides.
 
-use super::Numeric;
 use super::form::{Form, Given, Span, written_as_given};
+use super::{Numeric, Scaled};
 use crate::error::Rule;
 use crate::inverse::Tails;
+use crate::kernel::Standard;
 
 written_as_given!(Constant, Uniform, Triangular);
 
@@ -42,6 +43,11 @@ impl Numeric for Constant {
     fn invert(&self, _: Tails) -> f64 {
         self.value
     }
+
+    #[inline]
+    fn scaled(&self) -> Option<Scaled> {
+        Some(Scaled { standard: Standard::Uniform, scale: 0.0, shift: self.value })
+    }
 }
 
 /// Every value between two ends, with equal likelihood.
@@ -75,6 +81,11 @@ impl Numeric for Uniform {
     #[inline]
     fn invert(&self, p: Tails) -> f64 {
         self.span.at(p.below)
+    }
+
+    #[inline]
+    fn scaled(&self) -> Option<Scaled> {
+        Some(self.span.scaled())
     }
 }
 
@@ -116,9 +127,9 @@ impl Numeric for Triangular {
 
     #[inline]
     fn invert(&self, p: Tails) -> f64 {
-        // Indexing picks the side without a branch, which would be missed half the time.
-        let side = usize::from(p.below >= self.peak);
-        let root = [self.peak * p.below, (1.0 - self.peak) * p.above][side].sqrt();
-        self.span.at([root, 1.0 - root][side])
+        // 0 below the mode and 1 above it. A branch here would be missed half the time.
+        let end = 0.5 + 0.5_f64.copysign(p.below - self.peak);
+        let tail = end * p.above + (1.0 - end) * p.below;
+        self.span.at((end - ((end - self.peak).abs() * tail).sqrt()).abs())
     }
 }

@@ -7,6 +7,13 @@ use super::Tails;
 use super::tails::FAR_TAIL;
 use crate::kernel;
 
+/// Which of so many equal parts of 0 to 1 holds `u`, which is below 1.
+#[inline]
+pub(crate) fn part_of(u: f64, parts: usize) -> usize {
+    // The processor converts signed integers in one step.
+    (u * parts as i64 as f64) as i64 as usize
+}
+
 /// Cumulative probabilities that end at 1, with Chen and Asau's guide table, which finds a step
 /// in constant time on average.
 #[derive(Debug)]
@@ -37,7 +44,7 @@ impl Steps {
     /// The first step that is higher than `u`, which is below 1.
     #[inline]
     pub(crate) fn first_above(&self, u: f64) -> usize {
-        let mut step = self.guide[(u * self.guide.len() as i64 as f64) as i64 as usize] as usize;
+        let mut step = self.guide[part_of(u, self.guide.len())] as usize;
         while self.heights[step] <= u {
             step += 1;
         }
