@@ -1,4 +1,4 @@
-//! A stream's generator, and the variates that it has made ahead.
+//! The variates that a stream has made ahead.
 //!
 //! There is one position in the sequence, whoever draws. Beside the block of uniforms stand the
 //! standard exponentials and normals at the same uniforms, each made for the whole block when it
@@ -7,43 +7,12 @@
 
 use std::cell::{Cell, RefCell};
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{Rng, SeedableRng};
-
-use super::mrg32k3a::Mrg32k3a;
+use super::generator::{Generator, SINGLE_DRAWS};
 use crate::kernel::Standard;
 
-/// So many draws are made one at a time, which spares a short-lived stream any buffer. After
-/// that, a block is as long as all the draws before it, up to `LONGEST_BLOCK`.
-const SINGLE_DRAWS: u16 = 16;
+/// The first draws are made singly, which spares a short-lived stream any buffer. After those, a
+/// block is as long as all the draws before it, up to this.
 const LONGEST_BLOCK: u16 = 256;
-
-pub(super) enum Generator {
-    Xoshiro(Xoshiro256PlusPlus),
-    Mrg32k3a(Mrg32k3a),
-}
-
-impl Generator {
-    pub(super) fn seeded(seed: [u8; 32]) -> Self {
-        Self::Xoshiro(Xoshiro256PlusPlus::from_seed(seed))
-    }
-
-    fn fill(&mut self, uniforms: &mut [f64], mirrored: bool) {
-        match self {
-            Self::Xoshiro(generator) => uniforms.fill_with(|| midpoint(generator.next_u64())),
-            Self::Mrg32k3a(generator) => uniforms.fill_with(|| generator.uniform()),
-        }
-        if mirrored {
-            uniforms.iter_mut().for_each(|u| *u = 1.0 - *u);
-        }
-    }
-}
-
-/// The middle of one of 2^52 equal parts of the unit interval: never 0 or 1, with 1 − u exact.
-#[inline]
-fn midpoint(bits: u64) -> f64 {
-    f64::from_bits(1.0_f64.to_bits() | bits >> 12) - (1.0 - f64::EPSILON / 2.0)
-}
 
 pub(super) struct Blocks {
     /// The place in the blocks of the next draw.
@@ -82,14 +51,16 @@ impl Blocks {
         let State { blocks, generator, mirrored, made } = &mut *self.state.borrow_mut();
         if *made < SINGLE_DRAWS {
             *made += 1;
-            let mut uniform = [0.0];
-            generator.fill(&mut uniform, *mirrored);
-            return standard.at(uniform[0]);
+            let u = generator.single();
+            return standard.at(if *mirrored { 1.0 - u } else { u });
         }
         let [uniforms, derived @ ..] = blocks;
         if self.next.get() == uniforms.len() {
             uniforms.resize(usize::from(*made), 0.0);
-            generator.fill(uniforms, *mirrored);
+            generator.fill(uniforms);
+            if *mirrored {
+                uniforms.iter_mut().for_each(|u| *u = 1.0 - *u);
+            }
             derived.iter_mut().for_each(Vec::clear);
             *made = LONGEST_BLOCK.min(*made * 2);
             self.next.set(0);
@@ -100,16 +71,5 @@ impl Blocks {
             standard.fill(uniforms, variates);
         }
         blocks[standard as usize][self.next.replace(self.next.get() + 1)]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_uniform_is_never_0_or_1_and_mirrors_exactly() {
-        assert_eq!(midpoint(0), 0.5_f64.powi(53));
-        assert_eq!(midpoint(u64::MAX), 1.0 - midpoint(0));
     }
 }

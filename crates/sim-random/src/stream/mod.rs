@@ -1,6 +1,7 @@
 //! Sequences of uniforms that belong to a run.
 
 mod blocks;
+mod generator;
 mod mrg32k3a;
 
 use std::cell::RefCell;
@@ -13,7 +14,8 @@ use rand::TryRng;
 use rand::rand_core::utils::{fill_bytes_via_next_word, next_u64_via_u32};
 use sim_core::{Run, misuse};
 
-use self::blocks::{Blocks, Generator};
+use self::blocks::Blocks;
+use self::generator::Generator;
 use self::mrg32k3a::Mrg32k3a;
 use crate::kernel::Standard;
 

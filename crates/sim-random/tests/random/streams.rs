@@ -23,15 +23,18 @@ fn the_default_generator_is_pinned() {
     };
     assert_eq!(
         in_run(|| sample(Stream::named("service"))),
-        [0.5147890964862624, 0.016309874816803682, 0.2637596799890468]
+        [0.5147890964862624, 0.016309874816803682, 0.16722706095099527]
     );
     let other = Settings { seed: 42, ..replication(7) };
     assert_eq!(
         in_run_with(other, || sample(Stream::named("service"))),
-        [0.8079061586264779, 0.8074961355936315, 0.9743302935723114]
+        [0.8079061586264779, 0.8074961355936315, 0.4612735883981359]
     );
     let second_patient = || sample([(); 2].map(|()| Stream::for_entity("patient"))[1].clone());
-    assert_eq!(in_run(second_patient), [0.8812477888004026, 0.6664562777788657, 0.630123801500415]);
+    assert_eq!(
+        in_run(second_patient),
+        [0.8812477888004026, 0.6664562777788657, 0.18324617159541068]
+    );
 }
 
 #[test]
