@@ -109,6 +109,11 @@ impl Run {
         self.0.clock.now()
     }
 
+    /// The value of the `run` field, which no other run of this program has.
+    pub fn id(&self) -> u64 {
+        self.0.id
+    }
+
     /// The settings that the run started with.
     pub fn settings(&self) -> &Settings {
         &self.0.settings

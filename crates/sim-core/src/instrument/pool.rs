@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use crate::Sum;
 use crate::spans::SpanId;
 
 /// Names, within one run, all the things of one kind and name.
@@ -48,39 +49,25 @@ impl Pool {
     }
 }
 
-/// A sum of shares that keeps its rounding error, so that taking a share out leaves no trace.
+/// The sum of the things' shares of one level.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Total {
-    sum: f64,
-    error: f64,
-    /// How many shares are not zero.
+    sum: Sum,
+    /// How many shares are not zero. While there is one, the total is exactly that.
     shares: usize,
     pub(super) is_reported: bool,
 }
 
 impl Total {
     pub(super) fn get(self) -> f64 {
-        self.sum + self.error
+        self.sum.get()
     }
 
     pub(super) fn replace(&mut self, old: f64, new: f64) {
         self.shares -= usize::from(old != 0.0);
-        if self.shares == 0 {
-            (self.sum, self.error) = (new, 0.0);
-        } else {
-            self.add(-old);
-            self.add(new);
-        }
+        self.sum = if self.shares == 0 { Sum::of(new) } else { self.sum.plus(-old).plus(new) };
         self.shares += usize::from(new != 0.0);
         self.is_reported = true;
-    }
-
-    /// Knuth's two-sum.
-    fn add(&mut self, term: f64) {
-        let sum = self.sum + term;
-        let part = sum - self.sum;
-        self.error += (self.sum - (sum - part)) + (term - part);
-        self.sum = sum;
     }
 }
 

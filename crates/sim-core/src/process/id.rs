@@ -38,7 +38,18 @@ pub struct ProcessId {
 
 impl ProcessId {
     pub(crate) fn new(run: &Run, token: Token) -> Self {
-        Self { run: run.0.id, number: run.0.processes.borrow().number(token), token }
+        let is_nobody = token == Token::NOBODY;
+        let number = if is_nobody { u64::MAX } else { run.0.processes.borrow().number(token) };
+        Self { run: run.0.id, number, token }
+    }
+
+    /// The process's token, which it is misuse to ask for on behalf of another run.
+    #[track_caller]
+    pub(crate) fn token_in(self, run: &Run) -> Token {
+        if run.0.id != self.run {
+            misuse(format_args!("process {self} belongs to another run"));
+        }
+        self.token
     }
 
     /// How many processes were spawned before this one. The root process is 0.
@@ -136,9 +147,7 @@ impl ProcessId {
     #[track_caller]
     fn run(self) -> Run {
         let run = Run::current();
-        if run.0.id != self.run {
-            misuse(format_args!("process {self} belongs to another run"));
-        }
+        self.token_in(&run);
         run
     }
 

@@ -115,9 +115,9 @@ impl<T> Sequence<T> {
         std::iter::successors(self.first(), |&key| self.next(key))
     }
 
-    /// The values that are stored out of line, in no useful order.
-    pub fn unlinked(&self) -> impl Iterator<Item = &T> {
-        self.nodes.iter().filter(|(_, node)| node.prev == UNLINKED).map(|(_, node)| &node.value)
+    /// The keys of all values, in line or not, in no useful order.
+    pub fn stored_keys(&self) -> impl Iterator<Item = Key> {
+        self.nodes.iter().map(|(index, _)| Key(index as u32))
     }
 
     /// Stores `value` out of line.

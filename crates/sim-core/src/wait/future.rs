@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 
 use super::waiter::Stage;
 use crate::spans::{Outcome, Site};
-use crate::{InstrumentId, Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
+use crate::{Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
 
 /// The rules of an awaitable: who is granted what, and what becomes of a grant.
 ///
@@ -132,7 +132,7 @@ impl<P: Primitive> Wait<P> {
     /// Ranks this wait in its line: a smaller priority goes first.
     #[inline]
     pub fn priority(mut self, priority: i32) -> Self {
-        (self.terms.priority, self.has_own_priority) = (priority, true);
+        self.set_priority(priority);
         self
     }
 
@@ -143,25 +143,29 @@ impl<P: Primitive> Wait<P> {
         self
     }
 
-    /// Has this wait measured under a class too.
-    #[inline]
-    pub fn class(mut self, class: Option<InstrumentId>) -> Self {
-        self.terms.class = class;
-        self
-    }
-
-    /// Joins as if it had arrived at `place`.
-    #[inline]
-    pub fn place(mut self, place: Place) -> Self {
-        self.place = Some(place);
-        self
-    }
-
     /// Names `location` as the model's call.
     #[inline]
     pub fn at(mut self, location: &'static Location<'static>) -> Self {
         self.terms.location = location;
         self
+    }
+
+    /// As [`priority`](Self::priority). Like every setter, it counts until the first poll.
+    #[inline]
+    pub fn set_priority(&mut self, priority: i32) {
+        (self.terms.priority, self.has_own_priority) = (priority, true);
+    }
+
+    /// The terms, to set the units or the class.
+    #[inline]
+    pub fn terms_mut(&mut self) -> &mut Terms {
+        &mut self.terms
+    }
+
+    /// Has the wait join as if it had arrived at `place`.
+    #[inline]
+    pub fn set_place(&mut self, place: Place) {
+        self.place = Some(place);
     }
 
     /// The primitive that is waited on.
@@ -174,6 +178,18 @@ impl<P: Primitive> Wait<P> {
     #[inline]
     pub fn terms(&self) -> &Terms {
         &self.terms
+    }
+
+    /// When the wait joined the line, if it has.
+    #[inline]
+    pub fn place(&self) -> Option<Place> {
+        self.place
+    }
+
+    /// The wait's id, from when it joins until it ends.
+    pub fn id(&self) -> Option<WaitId> {
+        let Progress::Joined(key) = self.progress else { return None };
+        self.place.map(|place| WaitId { key, place })
     }
 
     /// The request, until the first poll.
@@ -220,13 +236,13 @@ impl<P: Primitive> Wait<P> {
             Err(request) => request,
         };
 
-        let id = list.join(request, self.terms, self.place.unwrap_or_else(|| run.next_place()));
+        let place = *self.place.get_or_insert_with(|| run.next_place());
+        let id = list.join(request, self.terms, place);
         self.progress = Progress::Joined(id.key);
         self.primitive.joined(id);
         let mut line = list.0.line.write();
         if line[id.key].is_granted() {
-            let waiter = line.remove(id.key);
-            drop(line);
+            let waiter = list.remove(line, id.key);
             self.progress = Progress::Over;
             return self.at_once(self.primitive.take(waiter));
         } else if line.len() > limit {
@@ -260,11 +276,13 @@ impl<P: Primitive> Wait<P> {
         }
         let mut line = list.0.line.write();
         if !line[key].is_granted() {
+            // The wait may have been handed to another process.
+            list.index(&line[key], None);
             line[key].wakeup.set(list.run(), cx.waker());
+            list.index(&line[key], Some(key));
             return Poll::Pending;
         }
-        let waiter = line.remove(key);
-        drop(line);
+        let waiter = list.remove(line, key);
         self.progress = Progress::Over;
         list.instrument().close(waiter.span, Outcome::Done);
         Poll::Ready(self.primitive.take(waiter))
@@ -272,7 +290,7 @@ impl<P: Primitive> Wait<P> {
 
     fn leave(&self, key: Key) -> P::Request {
         let list = self.primitive.list();
-        let mut waiter = list.0.line.write().remove(key);
+        let mut waiter = list.remove(list.0.line.write(), key);
         list.run().tidy(|| {
             list.instrument().close(waiter.span, Outcome::Abandoned);
             self.primitive.withdrawn(&mut waiter);

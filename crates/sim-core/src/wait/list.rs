@@ -1,7 +1,8 @@
 //! The line itself, as a primitive sees it.
 
-use std::cell::{Ref, RefMut};
+use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
@@ -26,6 +27,9 @@ pub(super) struct Shared<R> {
     pub(super) instrument: Instrument,
     pub(super) line: Guarded<Sequence<Waiter<R>>>,
     order: Guarded<Option<Order<R>>>,
+    /// Each process's waits. Kept only once a long line has been searched by process.
+    by_process: RefCell<BTreeMap<(Token, Place), Key>>,
+    is_indexed: Cell<bool>,
     pub(super) stock: Stock,
     /// The key under which the run knows this list.
     pub(super) key: usize,
@@ -52,6 +56,8 @@ impl<R: 'static> WaitList<R> {
                 instrument,
                 line: Guarded::new(Sequence::weighted(|waiter| waiter.terms.units)),
                 order: Guarded::new(None),
+                by_process: RefCell::default(),
+                is_indexed: Cell::new(false),
                 stock: Stock::default(),
                 key,
                 is_on_the_side,
@@ -109,6 +115,24 @@ impl<R> WaitList<R> {
         self.pick(|line| line.partition_point(is_ahead))
     }
 
+    /// The oldest wait that `process` has in line.
+    #[track_caller]
+    pub fn find(&self, process: ProcessId) -> Option<WaitId> {
+        const INDEX_FROM: usize = 32;
+        let process = process.token_in(self.run());
+        self.pick(|line| {
+            if !self.0.is_indexed.get() && line.len() < INDEX_FROM {
+                let own = line.keys().filter(|&key| line[key].wakeup.process == process);
+                return own.min_by_key(|&key| line[key].place);
+            } else if !self.0.is_indexed.replace(true) {
+                line.stored_keys().for_each(|key| self.index(&line[key], Some(key)));
+            }
+            let by_process = self.0.by_process.borrow();
+            let own = by_process.range((process, Place(0))..=(process, Place(u64::MAX)));
+            own.map(|(_, &key)| key).find(|&key| line.is_linked(key))
+        })
+    }
+
     /// How many are ahead of `id`, if it is in line.
     pub fn rank(&self, id: WaitId) -> Option<usize> {
         let line = self.0.line.read();
@@ -164,6 +188,15 @@ impl<R> WaitList<R> {
         granted
     }
 
+    /// Puts a granted wait back in its place, because what was set aside for it is gone.
+    pub fn revoke(&self, id: WaitId) {
+        let mut line = self.0.line.write();
+        if let Some(key) = checked(&line, id).filter(|&key| line[key].stage == Stage::Granted) {
+            line[key].stage = Stage::Waiting;
+            self.link(&mut line, key);
+        }
+    }
+
     /// Takes a wait out of line without waking it, and ends its span with `outcome`.
     ///
     /// It can still be granted later.
@@ -212,7 +245,23 @@ impl<R> WaitList<R> {
             stage: Stage::Joining,
         });
         self.link(&mut line, key);
+        self.index(&line[key], Some(key));
         WaitId { key, place }
+    }
+
+    /// Adds a wait to the index by process, or with `None` takes it out.
+    #[inline]
+    pub(super) fn index(&self, waiter: &Waiter<R>, key: Option<Key>) {
+        if self.0.is_indexed.get() {
+            update(&self.0.by_process, (waiter.wakeup.process, waiter.place), key);
+        }
+    }
+
+    /// Removes a wait that has ended.
+    #[inline]
+    pub(super) fn remove(&self, mut line: RefMut<'_, Sequence<Waiter<R>>>, key: Key) -> Waiter<R> {
+        self.index(&line[key], None);
+        line.remove(key)
     }
 
     #[inline]
@@ -249,16 +298,23 @@ impl<R> WaitList<R> {
     }
 }
 
+#[inline(never)]
+fn update(index: &RefCell<BTreeMap<(Token, Place), Key>>, entry: (Token, Place), key: Option<Key>) {
+    match key {
+        Some(key) => index.borrow_mut().insert(entry, key),
+        None => index.borrow_mut().remove(&entry),
+    };
+}
+
 #[inline]
 fn checked<R>(line: &Sequence<Waiter<R>>, id: WaitId) -> Option<Key> {
     line.get(id.key).filter(|waiter| waiter.place == id.place).map(|_| id.key)
 }
 
 impl<R> Waiter<R> {
-    /// The process that waits in `run`, unless the wait is polled from outside any.
-    pub fn process(&self, run: &Run) -> Option<ProcessId> {
-        let process = self.wakeup.process;
-        (process != Token::NOBODY).then(|| ProcessId::new(run, process))
+    /// The process that waits in `run`. A wait that is polled outside any has an id of nobody's.
+    pub fn process(&self, run: &Run) -> ProcessId {
+        ProcessId::new(run, self.wakeup.process)
     }
 }
 

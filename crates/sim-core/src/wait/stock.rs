@@ -10,7 +10,7 @@ use crate::stall::{HoldView, Inspect, Limits, LineView, WaitView};
 use crate::waker::Token;
 
 /// A note in a [`WaitList`] that a process holds some of its units.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Hold(usize);
 
 #[derive(Default)]
@@ -41,11 +41,11 @@ impl<R> WaitList<R> {
     }
 
     /// Notes that a hold is now of `units`.
-    pub fn resize_hold(&self, hold: &Hold, units: usize) {
+    pub fn resize_hold(&self, hold: Hold, units: usize) {
         self.0.stock.holds.borrow_mut()[hold.0].1 = units;
     }
 
-    /// Ends a hold. Call this from the guard's destructor even when the run is over: that is how
+    /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is how
     /// a deadlock's report learns who really had a guard that was handed on.
     #[inline]
     pub fn release(&self, hold: Hold) {
@@ -61,7 +61,8 @@ impl<R> Inspect for Shared<R> {
     fn view(&self) -> Option<LineView> {
         let line = self.line.read();
         let queued = line.keys().map(|key| (&line[key], true));
-        let waits = queued.chain(line.unlinked().map(|waiter| (waiter, false)));
+        let others = line.stored_keys().filter(|&key| !line.is_linked(key));
+        let waits = queued.chain(others.map(|key| (&line[key], false)));
         let waits = waits.map(|(waiter, is_in_line)| WaitView {
             process: waiter.wakeup.process,
             units: waiter.terms.units,

@@ -32,7 +32,7 @@ impl Terms {
 /// When a wait joined, among all the waits of its run. An earlier place is smaller.
 ///
 /// Waits of one process that share a place are parts of one request, which needs them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place(pub(crate) u64);
 
 /// Names one wait in its list. The list ignores an id whose wait has ended.

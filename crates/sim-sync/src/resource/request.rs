@@ -1,0 +1,91 @@
+//! A request for units, as the wait list sees it.
+
+use std::rc::Rc;
+
+use sim_core::{Primitive, Terms, WaitId, WaitList, Waiter};
+
+use super::Claim;
+use super::several::Group;
+use super::units::Units;
+use crate::waiting::Tag;
+
+/// What few requests have, behind one pointer.
+#[derive(Clone, Default)]
+pub(super) struct Request(Option<Box<Details>>);
+
+#[derive(Clone, Default)]
+pub(super) struct Details {
+    pub(super) tag: Option<Tag>,
+    pub(super) group: Option<Rc<Group>>,
+}
+
+impl Request {
+    pub(super) fn details(&mut self) -> &mut Details {
+        self.0.get_or_insert_default()
+    }
+
+    pub(super) fn tag(&self) -> Option<&Tag> {
+        self.0.as_ref()?.tag.as_ref()
+    }
+
+    /// The request for several resources that this is a part of.
+    #[inline]
+    pub(super) fn group(&self) -> Option<&Rc<Group>> {
+        self.0.as_ref()?.group.as_ref()
+    }
+}
+
+/// A grant, with what a lease needs to ask again.
+pub(super) struct Granted {
+    pub(super) claim: Claim,
+    pub(super) priority: i32,
+    pub(super) request: Request,
+}
+
+pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
+
+impl Primitive for Rules<'_> {
+    type Request = Request;
+    type Output = Granted;
+
+    const REPORTS_AT_ONCE: bool = true;
+
+    #[inline]
+    fn list(&self) -> &WaitList<Request> {
+        &self.0.line
+    }
+
+    #[inline]
+    fn try_now(&self, request: Request, terms: &Terms) -> Result<Granted, Request> {
+        if request.group().is_some() || !self.0.take_if_free(terms.units) {
+            return Err(request);
+        }
+        Ok(Granted { claim: Claim::new(self.0, terms, false), priority: terms.priority, request })
+    }
+
+    #[inline]
+    fn joined(&self, id: WaitId) {
+        if let Some(waiter) = self.0.line.get(id) {
+            waiter.request.group().inspect(|group| group.add(self.0, id, waiter.turn()));
+        }
+        self.0.welcome_back(id);
+        self.0.review();
+    }
+
+    #[inline]
+    fn review(&self) {
+        self.0.review();
+    }
+
+    #[inline]
+    fn take(&self, waiter: Waiter<Request>) -> Granted {
+        let claim = Claim::new(self.0, waiter.terms(), waiter.waited());
+        Granted { claim, priority: waiter.terms().priority, request: waiter.request }
+    }
+
+    fn withdrawn(&self, waiter: &mut Waiter<Request>) {
+        if waiter.is_granted() {
+            self.0.give_back(waiter.terms().units);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The futures that ask for units, and their options.
+
+use std::any::Any;
+use std::fmt;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+
+use sim_core::{Delay, Draw, Wait, misuse};
+
+use super::Claim;
+use super::lease::{self, Lease, Preempt};
+use super::request::{Request, Rules};
+use super::units::Units;
+use crate::waiting::Tag;
+
+/// The error of a request that found the line too long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the line was too long to join")]
+pub struct Balked;
+
+/// The future of a request with [`balk_at`](Seize::balk_at).
+#[derive(Debug)]
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct Balking<R> {
+    request: R,
+    limit: usize,
+}
+
+/// Gives a request its options, and makes it a future with and without balking.
+macro_rules! request {
+    ($name:ident $(<$param:ident: $bound:ident>)? -> $output:ty) => {
+        impl<$($param: $bound)?> $name<'_, $($param)?> {
+            /// Asks for this many units, at least 1.
+            #[inline]
+            #[track_caller]
+            pub fn units(mut self, units: usize) -> Self {
+                if units == 0 {
+                    misuse("a request must be for at least 1 unit");
+                }
+                self.wait.terms_mut().units = units;
+                self
+            }
+
+            /// Ranks the request: a smaller priority goes first, and evicts leases of a larger.
+            #[inline]
+            pub fn priority(mut self, priority: i32) -> Self {
+                self.wait.set_priority(priority);
+                self
+            }
+
+            /// Measures the request under `NAME.CLASS` too.
+            #[track_caller]
+            pub fn class(mut self, class: impl AsRef<str>) -> Self {
+                self.wait.terms_mut().class = self.wait.primitive().0.class(class.as_ref());
+                self
+            }
+
+            /// Gives the request a value for a comparator, or for whoever looks at the line.
+            pub fn tag(mut self, tag: impl Any) -> Self {
+                if let Some(request) = self.wait.request_mut() {
+                    request.details().tag = Some(Tag::new(tag));
+                }
+                self
+            }
+
+            /// Gives up at once if the request would have to wait and `limit` others are in line.
+            ///
+            /// This comes last among the options.
+            pub fn balk_at(self, limit: usize) -> Balking<Self> {
+                Balking { request: self, limit }
+            }
+        }
+
+        impl<$($param: $bound)?> Future for $name<'_, $($param)?> {
+            type Output = $output;
+
+            #[inline]
+            fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<$output> {
+                self.poll_within(cx, usize::MAX).map(|output| output.expect("no line is that long"))
+            }
+        }
+
+        impl<$($param: $bound)?> Future for Balking<$name<'_, $($param)?>> {
+            type Output = Result<$output, Balked>;
+
+            fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+                let limit = self.limit;
+                self.request.poll_within(cx, limit).map(|output| output.ok_or(Balked))
+            }
+        }
+
+        impl<$($param)?> fmt::Debug for $name<'_, $($param)?> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.wait.fmt(f)
+            }
+        }
+    };
+}
+
+/// The future of [`Resource::seize`](super::Resource::seize).
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct Seize<'a> {
+    pub(super) wait: Wait<Rules<'a>>,
+}
+
+request!(Seize -> Claim);
+
+impl<'a> Seize<'a> {
+    #[inline]
+    #[track_caller]
+    pub(super) fn new(resource: &'a Rc<Units>) -> Self {
+        Self { wait: Wait::new(Rules(resource), Request::default()) }
+    }
+
+    /// Asks for a [`Lease`], which a request of smaller priority can take away.
+    pub fn preemptible(self) -> SeizeLease<'a> {
+        SeizeLease { wait: self.wait }
+    }
+
+    #[inline]
+    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
+        self.wait.poll_within(cx, limit).map(|granted| granted.map(|granted| granted.claim))
+    }
+}
+
+/// The future of [`Seize::preemptible`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct SeizeLease<'a> {
+    wait: Wait<Rules<'a>>,
+}
+
+request!(SeizeLease -> Lease);
+
+impl SeizeLease<'_> {
+    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Lease>> {
+        let granted = ready!(self.wait.poll_within(cx, limit));
+        Poll::Ready(granted.map(|granted| Lease::new(granted, &self.wait, lease::Kind::Manual)))
+    }
+}
+
+/// The future of [`Resource::serve`](super::Resource::serve).
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct Serve<'a, D> {
+    wait: Wait<Rules<'a>>,
+    duration: D,
+    preempt: Option<Preempt>,
+    stage: Stage,
+}
+
+enum Stage {
+    Seizing,
+    Serving {
+        work: Delay,
+        _claim: Claim,
+    },
+    /// A service that can be stopped, with its returns to the line.
+    Leased(Pin<Box<dyn Future<Output = ()>>>),
+}
+
+request!(Serve<D: Draw> -> ());
+
+// The duration is only ever drawn from, and never pinned.
+impl<D> Unpin for Serve<'_, D> {}
+
+impl<'a, D: Draw> Serve<'a, D> {
+    #[inline]
+    pub(super) fn new(seize: Seize<'a>, duration: D) -> Self {
+        Self { wait: seize.wait, duration, preempt: None, stage: Stage::Seizing }
+    }
+
+    /// Lets a request of smaller priority take the units away. The service then queues again by
+    /// itself, in its old place, and `then` says how much of the work is left.
+    pub fn preemptible(mut self, then: Preempt) -> Self {
+        self.preempt = Some(then);
+        self
+    }
+
+    #[inline]
+    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<()>> {
+        loop {
+            match &mut self.stage {
+                Stage::Serving { work, .. } => ready!(Pin::new(work).poll(cx)),
+                Stage::Leased(service) => ready!(service.as_mut().poll(cx)),
+                Stage::Seizing => {
+                    let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
+                        return Poll::Ready(None);
+                    };
+                    let duration = self.duration.draw();
+                    self.stage =
+                        if self.preempt.is_some() || granted.claim.resource.stops_work.get() {
+                            let lease =
+                                Lease::new(granted, &self.wait, lease::Kind::Service(self.preempt));
+                            Stage::Leased(Box::pin(lease.serve(duration)))
+                        } else {
+                            let work = Delay::new(duration, self.wait.terms().location);
+                            Stage::Serving { work, _claim: granted.claim }
+                        };
+                    continue;
+                }
+            }
+            // Releases the units now, even if this future is kept.
+            self.stage = Stage::Seizing;
+            return Poll::Ready(Some(()));
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! A capacity that follows a schedule.
+
+use sim_core::{Instrumented, Spawner, delay_until, misuse, now};
+
+use super::{Preempt, Resource};
+
+/// Why a schedule was refused.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum ShiftError {
+    /// There is no shift.
+    #[error("a schedule needs at least one shift")]
+    Empty,
+    /// A shift's duration is not positive and finite.
+    #[error("shift {} must last a positive, finite time, but lasts {duration}", index + 1)]
+    Duration {
+        /// Which shift it is, from 0.
+        index: usize,
+        /// Its duration.
+        duration: f64,
+    },
+}
+
+/// A schedule of capacities for [`Resource::shifts`].
+///
+/// A change comes first in its instant, so no work starts at closing time. Unless the schedule
+/// repeats, its last capacity stays. Work in hand finishes, unless the schedule pre-empts it.
+///
+#[doc = example!(
+    "let day = Shifts::new([(8.0, 0), (8.0, 2), (8.0, 1)]).repeat();"
+    "let nurses = Resource::new(\"nurses\", 0).shifts(day);"
+    "nurses.serve(1.0).await;"
+    "assert_eq!(now(), 9.0);"
+)]
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shifts {
+    shifts: Vec<(f64, usize)>,
+    repeats: bool,
+    stop: Option<Preempt>,
+}
+
+impl Shifts {
+    /// Shifts one after another, each a duration and a capacity. A bad one is misuse.
+    #[track_caller]
+    pub fn new(shifts: impl IntoIterator<Item = (f64, usize)>) -> Self {
+        match Self::try_new(shifts) {
+            Ok(shifts) => shifts,
+            Err(error) => misuse(error),
+        }
+    }
+
+    /// As [`new`](Self::new), for shifts that come from outside the program.
+    pub fn try_new(shifts: impl IntoIterator<Item = (f64, usize)>) -> Result<Self, ShiftError> {
+        let shifts: Vec<_> = shifts.into_iter().collect();
+        match shifts.iter().position(|shift| !(shift.0 > 0.0 && shift.0.is_finite())) {
+            Some(index) => Err(ShiftError::Duration { index, duration: shifts[index].0 }),
+            None if shifts.is_empty() => Err(ShiftError::Empty),
+            None => Ok(Self { shifts, repeats: false, stop: None }),
+        }
+    }
+
+    /// Starts again after the last shift, for ever, so the run needs an `until` or a `stop`.
+    #[must_use]
+    pub fn repeat(mut self) -> Self {
+        self.repeats = true;
+        self
+    }
+
+    /// Stops the work that a smaller shift has no room for: leases, and every `serve`.
+    ///
+    /// A service queues again in its old place, and `then` says how much of it is left, unless it
+    /// has a rule of its own. A [`Claim`](super::Claim) is never taken away.
+    #[must_use]
+    pub fn preempt(mut self, then: Preempt) -> Self {
+        self.stop = Some(then);
+        self
+    }
+
+    async fn keep(self, resource: Resource, start: f64) {
+        let mut period = sim_core::Sum::default();
+        let starts: Vec<f64> = self
+            .shifts
+            .iter()
+            .map(|shift| {
+                let next = period.plus(shift.0);
+                std::mem::replace(&mut period, next).get()
+            })
+            .collect();
+        let rounds = if self.repeats { u64::MAX } else { 1 };
+        let changes =
+            (0..rounds).flat_map(|round| (0..starts.len()).map(move |index| (round, index)));
+        // The largest capacity from each shift on.
+        let mut to_come: Vec<usize> = self.shifts.iter().map(|shift| shift.1).collect();
+        (1..to_come.len())
+            .rev()
+            .for_each(|index| to_come[index - 1] = to_come[index - 1].max(to_come[index]));
+
+        for (round, index) in changes.skip(1) {
+            resource.0.planned.set(to_come[if self.repeats { 0 } else { index }]);
+            resource.0.refresh(None);
+            let time = start + round as f64 * period.get() + starts[index];
+            delay_until(time.max(now())).priority(i32::MIN).await;
+            if !self.repeats && index + 1 == starts.len() {
+                resource.0.planned.set(0);
+            }
+            resource.0.set_capacity(self.shifts[index].1, self.stop);
+        }
+    }
+}
+
+impl Resource {
+    /// Makes the capacity follow `shifts`, from now.
+    #[track_caller]
+    pub fn shifts(self, shifts: Shifts) -> Self {
+        self.instrument().check();
+        self.0.stops_work.update(|stops| stops || shifts.stop.is_some());
+        self.0.set_capacity(shifts.shifts[0].1, shifts.stop);
+        let spawner = Spawner::new().name(format!("{} shifts", self.instrument().name()));
+        spawner.spawn(shifts.keep(self.clone(), now()));
+        self
+    }
+}

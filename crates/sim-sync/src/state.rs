@@ -1,0 +1,206 @@
+//! A value that processes can wait on.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Debug;
+use std::panic::Location;
+use std::rc::Rc;
+
+use sim_core::spans::{Outcome, Shape, SpanId};
+use sim_core::{Guarded, Instrument, Place, Primitive, Terms, Wait, WaitId, WaitList, Waiter};
+
+use crate::waiting::heirs;
+
+/// Values after this many share one name, so that a state that counts uses bounded memory.
+const NAMED_VALUES: usize = 32;
+
+enum Condition<T> {
+    Is(T),
+    Holds(Box<dyn FnMut(&T) -> bool>),
+}
+
+struct Request<T> {
+    condition: Condition<T>,
+    /// The value that met the condition, and when it was triggered if that had a limit.
+    met: Option<(T, Place)>,
+}
+
+impl<T: PartialEq> Request<T> {
+    fn is_met_by(&mut self, value: &T) -> bool {
+        match &mut self.condition {
+            Condition::Is(wanted) => wanted == value,
+            Condition::Holds(holds) => holds(value),
+        }
+    }
+}
+
+struct Shared<T> {
+    value: Guarded<T>,
+    line: WaitList<Request<T>>,
+    named: RefCell<Vec<(T, Instrument)>>,
+    other: OnceCell<Instrument>,
+    /// The stay in the current value.
+    stay: Cell<SpanId>,
+}
+
+/// A value that processes wait on, such as a tide, a traffic light or a machine's mode.
+///
+/// The time in each value is measured as `NAME.VALUE.time` and `NAME.VALUE.share`, by the value's
+/// `Debug` text. Values after the first 32 are measured together, as `other`. A change checks each
+/// waiter once.
+///
+#[doc = example!(
+    "let tide = State::new(\"tide\", \"low\");"
+    "let moon = tide.clone();"
+    "schedule(6.0, move || moon.set(\"high\"));"
+    "tide.wait_for(\"high\").await;"
+    "assert_eq!(now(), 6.0);"
+)]
+pub struct State<T>(Rc<Shared<T>>);
+
+handle!(State<T>, |shared| shared.line.instrument());
+
+impl<T: Clone + Debug + PartialEq + 'static> State<T> {
+    /// A state that starts at `value`.
+    #[track_caller]
+    pub fn new(name: impl AsRef<str>, value: T) -> Self {
+        let state = Self(Rc::new(Shared {
+            value: Guarded::new(value.clone()),
+            line: WaitList::new(Instrument::new(name.as_ref(), "State", Shape::Line)),
+            named: RefCell::default(),
+            other: OnceCell::new(),
+            stay: Cell::default(),
+        }));
+        state.measure(&value);
+        state
+    }
+
+    /// The value.
+    #[track_caller]
+    pub fn get(&self) -> T {
+        self.0.line.instrument().check_read();
+        self.0.value.read().clone()
+    }
+
+    /// Sets the value and wakes everyone whose wait it meets. An equal value changes nothing.
+    ///
+    /// They go on even if the value changes again before they run.
+    #[track_caller]
+    pub fn set(&self, value: T) {
+        self.0.line.instrument().check();
+        if *self.0.value.read() != value {
+            *self.0.value.write() = value.clone();
+            self.measure(&value);
+            self.0.wake(self.0.line.ids(), &value, usize::MAX, Place::default());
+        }
+    }
+
+    /// Wakes the first `limit` waiters whose wait `value` meets, and counts them.
+    ///
+    /// This is a pulse: the state keeps its value.
+    #[track_caller]
+    pub fn trigger(&self, value: T, limit: usize) -> usize {
+        self.0.line.instrument().check();
+        self.0.wake(self.0.line.ids(), &value, limit, self.0.line.run().next_place())
+    }
+
+    /// Waits until the state is `value`, which may be at once.
+    ///
+    /// # Cancel safety
+    ///
+    /// The place in line is lost. A trigger that had reached this wait passes to the next that it
+    /// would have woken.
+    #[track_caller]
+    pub fn wait_for(&self, value: T) -> StateWait<'_, T> {
+        StateWait(Wait::new(&self.0, Request { condition: Condition::Is(value), met: None }))
+    }
+
+    /// Waits until `holds` accepts the value, which may be at once, and returns that value.
+    ///
+    /// # Cancel safety
+    ///
+    /// As for [`wait_for`](Self::wait_for).
+    #[track_caller]
+    pub fn wait_until(&self, holds: impl FnMut(&T) -> bool + 'static) -> StateWait<'_, T> {
+        let condition = Condition::Holds(Box::new(holds));
+        StateWait(Wait::new(&self.0, Request { condition, met: None }))
+    }
+
+    /// How many are waiting.
+    #[track_caller]
+    pub fn waiting(&self) -> usize {
+        self.0.line.instrument().check_read();
+        self.0.line.len()
+    }
+
+    /// Ends the stay in the old value, and starts one in `value`.
+    #[track_caller]
+    fn measure(&self, value: &T) {
+        let (whole, mut named) = (self.0.line.instrument(), self.0.named.borrow_mut());
+        let known = named.iter().position(|(known, _)| known == value);
+        let index = known.unwrap_or(named.len());
+        if known.is_none() && index < NAMED_VALUES {
+            let part = whole.part(format!("{value:?}").trim_matches('"'), Shape::Value);
+            named.push((value.clone(), part));
+        }
+        let other = || self.0.other.get_or_init(|| whole.part("other", Shape::Value));
+        let part = named.get(index).map_or_else(other, |(_, part)| part);
+        whole.close(self.0.stay.get(), Outcome::Done);
+        self.0.stay.set(part.open_stay(Location::caller(), None));
+    }
+}
+
+impl<T: Clone + PartialEq> Shared<T> {
+    fn wake(
+        &self,
+        ids: impl Iterator<Item = WaitId>,
+        value: &T,
+        limit: usize,
+        sent: Place,
+    ) -> usize {
+        let is_met = |&id: &WaitId| {
+            self.line.request_mut(id).is_some_and(|mut request| {
+                request.met = request.is_met_by(value).then(|| (value.clone(), sent));
+                request.met.is_some()
+            })
+        };
+        ids.filter(is_met).take(limit).filter(|&id| self.line.grant(id)).count()
+    }
+}
+
+impl<T> Drop for Shared<T> {
+    fn drop(&mut self) {
+        self.line.instrument().leave([(self.stay.get(), ())].into_iter());
+    }
+}
+
+awaitable! {
+    /// The future of [`State::wait_for`] and [`State::wait_until`].
+    StateWait<'a, T>(&'a Shared<T>) -> T where T: Clone + PartialEq
+}
+
+impl<T: Clone + PartialEq> Primitive for &Shared<T> {
+    type Request = Request<T>;
+    type Output = T;
+
+    fn list(&self) -> &WaitList<Request<T>> {
+        &self.line
+    }
+
+    fn try_now(&self, mut request: Request<T>, _: &Terms) -> Result<T, Request<T>> {
+        let value = self.value.read();
+        if request.is_met_by(&value) { Ok(value.clone()) } else { Err(request) }
+    }
+
+    // Waiters take nothing from each other, so only a new value can help one.
+    fn review(&self) {}
+
+    fn take(&self, waiter: Waiter<Request<T>>) -> T {
+        waiter.request.met.expect("a grant notes its value").0
+    }
+
+    fn withdrawn(&self, waiter: &mut Waiter<Request<T>>) {
+        if let Some((value, sent)) = &waiter.request.met {
+            self.wake(heirs(&self.line, waiter, *sent), value, 1, *sent);
+        }
+    }
+}
