@@ -1,6 +1,7 @@
 //! Processes that start other processes.
 
 mod rates;
+mod schedule;
 mod times;
 
 use std::fmt;
@@ -10,8 +11,9 @@ use std::rc::Rc;
 use sim_core::{Outcome, Process, Spawner, delay_until, misuse, misuse_at, now};
 
 pub use self::rates::RateTable;
+use self::schedule::{Beat, Fault, Schedule};
 pub use self::times::ArrivalTimes;
-use crate::error::{Rule, Short, or_misuse};
+use crate::error::{Rule, or_misuse};
 use crate::{Distribution, Exponential, Number, Random, Stream};
 
 /// Starts a process at each of a series of times.
@@ -131,7 +133,9 @@ impl Arrivals {
             None => Stream::named(&name),
         };
         let mut schedule = match pattern {
-            Pattern::Gaps(random) => Schedule::Gaps { first, gaps: random(stream) },
+            Pattern::Gaps(random) => {
+                Schedule::Gaps { first, gaps: random(stream), beat: Beat::default() }
+            }
             Pattern::Rates(table) => Schedule::Rates {
                 place: table.place_of(now()),
                 table,
@@ -142,19 +146,16 @@ impl Arrivals {
         let arrival = Rc::new(arrival);
         let spawner = Spawner::new().name(&name);
         Spawner::new().name(format!("arrivals of {name}")).spawn(async move {
-            let refuse = |problem: fmt::Arguments<'_>| -> ! {
-                misuse_at(location, format_args!("the arrivals `{name}` {problem}"))
-            };
+            let refuse = |fault| misuse_at(location, format_args!("the arrivals `{name}` {fault}"));
             for _ in 0..limit {
-                let time =
-                    schedule.next_time().unwrap_or_else(|fault| refuse(format_args!("{fault}")));
+                let time = schedule.next_time().unwrap_or_else(refuse);
                 if time > last || time == f64::INFINITY {
                     break;
                 }
                 delay_until(time).await;
                 let size = group_size.as_ref().map_or(1.0, |draw| draw());
                 if f64::from(size as u32) != size {
-                    refuse(format_args!("drew a group of {}, which is no count", Short(size)));
+                    refuse(Fault::Group(size));
                 }
                 for _ in 0..size as u32 {
                     let arrival = Rc::clone(&arrival);
@@ -162,47 +163,6 @@ impl Arrivals {
                 }
             }
         })
-    }
-}
-
-/// A pattern, and how far it has come.
-enum Schedule {
-    Gaps { first: Option<f64>, gaps: Random },
-    Rates { table: RateTable, place: rates::Place, steps: Random },
-    Times { times: ArrivalTimes, next: usize },
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("drew a gap of {}; keep gaps from going below 0 with `at_least` or `truncated`", Short(*.0))]
-    Gap(f64),
-    #[error("have one at {}, which has already passed", Short(*.0))]
-    Past(f64),
-}
-
-impl Schedule {
-    /// Infinite if nobody else comes.
-    #[inline]
-    fn next_time(&mut self) -> Result<f64, Fault> {
-        let now = now();
-        let time = match self {
-            Self::Gaps { first, gaps } => match first.take() {
-                Some(time) => time,
-                None => match gaps.draw() {
-                    gap if gap >= 0.0 => now + gap,
-                    gap => return Err(Fault::Gap(gap)),
-                },
-            },
-            // Rounding could put a time just before the one that came last.
-            Self::Rates { table, place, steps } => {
-                table.advance(place, steps.draw()).map_or(f64::INFINITY, |time| time.max(now))
-            }
-            Self::Times { times, next } => {
-                *next += 1;
-                times.as_slice().get(*next - 1).copied().unwrap_or(f64::INFINITY)
-            }
-        };
-        if time < now { Err(Fault::Past(time)) } else { Ok(time) }
     }
 }
 

@@ -110,7 +110,10 @@ impl RateTable {
     ///
     /// If the table is longer than `cycle`.
     pub fn try_repeat_every(self, cycle: f64) -> Result<Self, ParameterError> {
-        let rule = Rule::AtLeast("the end of the last period", self.end());
+        // Three steps of 0.1 end a rounding error after 0.3.
+        let end = self.end();
+        let least = if (cycle - end).abs() <= 2.0 * f64::EPSILON * end { cycle } else { end };
+        let rule = Rule::AtLeast("the end of the last period", least);
         let cycle = rule.check("repeat_every", cycle).map_err(|fault| fault.of(OF))?;
         Ok(Self { cycle: Some(cycle), ..self })
     }
@@ -122,7 +125,7 @@ impl RateTable {
 
     /// The mean number of arrivals from time 0 to `time`.
     pub fn expected_by(&self, time: f64) -> f64 {
-        let place = self.place_of(time.max(0.0));
+        let place = self.place_of(time.clamp(0.0, f64::MAX));
         (place.cycles * self.total() + place.area) / self.per
     }
 

@@ -18,7 +18,8 @@ use crate::{Dist, ParameterError, Stream};
 /// ```
 /// # use sim_random::*;
 /// # async fn model() {
-/// let class = Random::new("class", Choice::new([("high", 25.0), ("medium", 60.0), ("low", 15.0)]));
+/// let mix = Choice::new([("high", 25.0), ("medium", 60.0), ("low", 15.0)]);
+/// let class = Random::new("class", mix);
 /// let is_urgent = class.draw() == "high";
 /// # }
 /// ```

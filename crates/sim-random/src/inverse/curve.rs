@@ -22,7 +22,8 @@ const CELL_BITS: u32 = 52 - SPLIT_BITS;
 
 /// Chebyshev's points on −1 to 1.
 const NODES: [f64; 8] = [-0.981, -0.831, -0.556, -0.195, 0.195, 0.556, 0.831, 0.981];
-const CHECKS: [f64; 3] = [-1.0, 0.0, 1.0];
+/// Where the error peaks, beside the ends. One lies between each two nodes, so no jump can hide.
+const CHECKS: [f64; 7] = [-0.924, -0.707, -0.383, 0.0, 0.383, 0.707, 0.924];
 
 type Exact<'a> = &'a dyn Fn(Tails) -> f64;
 
@@ -79,23 +80,19 @@ impl Piece {
             let p = Tails::with_below(start + (end - start) * (place + 1.0) / 2.0);
             exact(if is_upper { p.swapped() } else { p })
         };
-        let checks = CHECKS.map(value_at);
+        let (first, last) = (value_at(-1.0), value_at(1.0));
         // A quantile function never falls, so with equal ends it is flat.
-        if checks[0] == checks[2] {
-            return Box::new(Self::Polynomial([checks[0], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]));
+        if first == last {
+            return Box::new(Self::Polynomial([first, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]));
         }
         let coefficients = interpolate(NODES.map(value_at));
-        // Against the least size in the cell, which is 0 if the sign changes.
-        let size = if checks[0].signum() == checks[2].signum() {
-            checks[0].abs().min(checks[2].abs())
-        } else {
-            0.0
-        };
-        let is_close = |(&place, x)| {
-            let error: f64 = estrin(&coefficients, place) - x;
-            error.abs() <= TOLERANCE * size
-        };
-        Box::new(if CHECKS.iter().zip(checks).all(is_close) {
+        // The least size in the cell, which is 0 if the sign changes.
+        let size = 0.0_f64.max(first.min(last)).max(-first.max(last));
+        let is_close =
+            |(place, x): (f64, f64)| (estrin(&coefficients, place) - x).abs() <= TOLERANCE * size;
+        let mut checks =
+            [(-1.0, first), (1.0, last)].into_iter().chain(CHECKS.map(|x| (x, value_at(x))));
+        Box::new(if checks.all(is_close) {
             Self::Polynomial(coefficients)
         } else if bits > CELL_BITS - MOST_SPLITS * SPLIT_BITS {
             Self::Split(Default::default())

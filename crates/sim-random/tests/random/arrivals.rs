@@ -46,6 +46,12 @@ fn a_first_time_a_last_time_and_a_limit() {
 }
 
 #[test]
+fn equal_gaps_do_not_drift() {
+    let times = arrival_times(|| every(0.1).until(10_000.0));
+    assert_eq!((times.len(), times[9], times[99_999]), (100_000, 1.0, 10_000.0));
+}
+
+#[test]
 fn arrivals_that_have_stopped_do_not_move_the_clock() {
     for arrivals in [every(2.0).until(5.0), every(2.0).limit(2)] {
         assert_eq!(run(async { drop(arrivals.spawn(async || {})) }).unwrap(), 4.0);

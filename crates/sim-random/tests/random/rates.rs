@@ -69,4 +69,5 @@ fn the_expected_count_adds_up_the_rates() {
     let table = RateTable::new([(10.0..20.0, 6.0), (30.0..40.0, 3.0)]).per(2.0);
     assert_eq!([5.0, 15.0, 25.0, 99.0].map(|t| table.expected_by(t)), [0.0, 15.0, 30.0, 45.0]);
     assert_eq!(table.repeat_every(50.0).expected_by(115.0), 105.0);
+    assert_close(RateTable::steps(0.1, [10.0; 3]).repeat_every(0.3).expected_by(3.0), 30.0, 1e-14);
 }

@@ -61,6 +61,20 @@ fn a_table_keeps_its_stated_error_everywhere() {
     }
 }
 
+/// An atom of weight w at x shifts the rest of a uniform by w, which no polynomial follows.
+#[test]
+fn a_table_does_not_smooth_over_a_tiny_atom() {
+    let atoms = (0..100).map(|i| 0.25 + f64::from(i) / 3203.0);
+    for (atom, weight) in atoms.flat_map(|x| [3e-11, 4e-11, 5e-11, 7e-11].map(|w| (x, w))) {
+        let mixture =
+            Mixture::new([(Dist::from(Uniform::new(0.0, 1.0)), 1.0), (atom.into(), weight)]);
+        for x in [atom - 1e-6, atom + 1e-6] {
+            let p = (x + if x > atom { weight } else { 0.0 }) / (1.0 + weight);
+            assert_close(mixture.quantile(p), x, 1e-10);
+        }
+    }
+}
+
 #[test]
 fn poisson_and_binomial_quantiles() {
     for (mean, p, expected) in [
