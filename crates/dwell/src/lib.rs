@@ -15,7 +15,14 @@ pub mod prelude {
         Numeric, Pareto, Pert, Poisson, Random, RateTable, Stream, Triangular, Uniform, UniformInt,
         Weibull,
     };
+    pub use sim_sync::{
+        Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
+        CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, Full, HoldQueue,
+        Lease, List, Preempt, Preempted, Queue, Rendezvous, Resource, Shifts, Signal, State,
+        Suspension, Ticket, Waiting, join, join_all, race, race_all, seize_all, seize_any,
+    };
 }
 
 pub use sim_core as core;
 pub use sim_random as random;
+pub use sim_sync as sync;
