@@ -15,6 +15,8 @@ pub mod prelude {
         Numeric, Pareto, Pert, Poisson, Random, RateTable, Stream, Triangular, Uniform, UniformInt,
         Weibull,
     };
+    pub use sim_stats::{Counter, Gauge, Measure, Report, Running, Tally, Visit, Zone};
+    pub use sim_study::Simulation;
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
         CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, Full, HoldQueue,
@@ -25,4 +27,6 @@ pub mod prelude {
 
 pub use sim_core as core;
 pub use sim_random as random;
+pub use sim_stats as stats;
+pub use sim_study as study;
 pub use sim_sync as sync;

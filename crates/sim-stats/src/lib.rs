@@ -1,1 +1,23 @@
 //! Statistics from tracing spans for the dwell simulation framework.
+//!
+//! A run's waits, stays and claims are [`spans`](sim_core::spans), and everything in its
+//! [`Report`] follows from those. Models use this crate through `dwell`.
+
+#![forbid(unsafe_code)]
+
+mod accumulate;
+mod ledger;
+mod output;
+mod own;
+mod recorder;
+mod report;
+mod running;
+mod switch;
+
+pub use accumulate::{Entry, Sketch, Summary, Timeline};
+pub use ledger::Collision;
+pub use output::{Measure, Number, Output, Statistic};
+pub use own::{Counter, Gauge, Tally, Visit, Zone};
+pub use report::{Notice, Report, Thing};
+pub use running::Running;
+use switch::Switch;

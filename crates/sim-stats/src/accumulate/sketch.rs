@@ -1,0 +1,153 @@
+//! Quantiles in bounded memory.
+//!
+//! A value is rounded to seven significant bits, which moves it by 2⁻⁷ = 0.78% at most and leaves
+//! whole numbers up to 128 as they are. The bits that remain name its bin.
+
+use serde::{Deserialize, Serialize};
+
+use super::moments::Moments;
+
+/// Bits of a mantissa that are kept, and the bins in one power of two.
+const KEPT: u32 = 6;
+const PAGE: usize = 1 << KEPT;
+const DROPPED: u32 = f64::MANTISSA_DIGITS - 1 - KEPT;
+
+/// The bin of `value`. Bins are in the order of their values.
+#[inline]
+fn bin(value: f64) -> i32 {
+    let size = ((value.abs().to_bits() + (1 << (DROPPED - 1))) >> DROPPED) as i32;
+    if value < 0.0 { -size } else { size }
+}
+
+fn centre(bin: i32) -> f64 {
+    f64::from_bits(u64::from(bin.unsigned_abs()) << DROPPED).min(f64::MAX).copysign(bin.into())
+}
+
+/// The least value at which the weights of ascending `points` reach the share `p` of `total`.
+pub(super) fn quantile(
+    points: impl Iterator<Item = (f64, f64)>,
+    total: f64,
+    p: f64,
+) -> Option<f64> {
+    // So that rounding does not make nine tenths of ten more than nine.
+    let mut left = p * total * (1.0 - 1e-14);
+    let mut found = None;
+    for (value, weight) in points {
+        (found, left) = (Some(value), left - weight);
+        if left <= 0.0 {
+            break;
+        }
+    }
+    found.filter(|_| (0.0..=1.0).contains(&p))
+}
+
+/// The moments and bins of values that are not zero, while they are being gathered.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Bins {
+    pub(super) moments: Moments,
+    /// For each power of two from `first` on, its place in `pages` counted from 1, or 0.
+    places: Vec<u16>,
+    first: i32,
+    pages: Vec<[f64; PAGE]>,
+}
+
+impl Bins {
+    /// Adds a block. `split` gives an item's value and positive weight.
+    #[inline]
+    pub(super) fn add<T: Copy>(&mut self, block: &[T], split: impl Fn(T) -> (f64, f64)) {
+        self.moments.merge(&Moments::of(block, &split));
+        for &item in block {
+            let (value, weight) = split(item);
+            let bin = bin(value);
+            let place = self.places.get(((bin >> KEPT) - self.first) as usize);
+            let place = place.map_or(0, |&place| usize::from(place));
+            match self.pages.get_mut(place.wrapping_sub(1)) {
+                Some(page) => page[bin as usize % PAGE] += weight,
+                None => self.add_page(bin >> KEPT)[bin as usize % PAGE] = weight,
+            }
+        }
+    }
+
+    #[cold]
+    fn add_page(&mut self, power: i32) -> &mut [f64; PAGE] {
+        if self.places.is_empty() {
+            self.first = power;
+        }
+        self.places.splice(..0, (power..self.first).map(|_| 0));
+        self.first = self.first.min(power);
+        let at = (power - self.first) as usize;
+        self.places.resize(self.places.len().max(at + 1), 0);
+        if self.pages.len() == self.pages.capacity() {
+            self.pages.reserve_exact(1 + self.pages.len() / 4);
+        }
+        self.places[at] = self.pages.len() as u16 + 1;
+        self.pages.push_mut([0.0; PAGE])
+    }
+
+    /// Each bin's value and weight, ascending.
+    pub(super) fn points(&self) -> impl Iterator<Item = (f64, f64)> {
+        let pages = (self.first..).zip(&self.places).filter(|&(_, &place)| place != 0);
+        let bins =
+            pages.flat_map(|(power, &at)| (power << KEPT..).zip(self.pages[at as usize - 1]));
+        let value = |bin| centre(bin).clamp(self.moments.min, self.moments.max);
+        bins.filter(|&(_, weight)| weight > 0.0).map(move |(bin, weight)| (value(bin), weight))
+    }
+}
+
+/// The shape of a distribution, in a form that merges across replications and serializes compactly.
+///
+/// Its quantiles are within 1% of the true ones, and zeros are exact.
+///
+/// ```
+/// # use sim_stats::*;
+/// let mut sketch: Sketch = [(0.0, 3.0), (2.0, 1.0)].into_iter().collect();
+/// sketch.merge(&[(5.0, 6.0)].into_iter().collect());
+/// assert_eq!(sketch.quantile(0.4), Some(2.0));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Sketch {
+    /// Each bin's distance from the one before, and its weight. Most distances are one digit long.
+    steps: Vec<(i32, f64)>,
+}
+
+impl Sketch {
+    /// Each bin's value and weight, ascending. A weight is a count or, for a level, a time.
+    pub fn points(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.steps.iter().scan(0_i32, |bin, &(step, weight)| {
+            *bin = bin.wrapping_add(step);
+            Some((centre(*bin), weight))
+        })
+    }
+
+    /// The total weight.
+    pub fn weight(&self) -> f64 {
+        self.steps.iter().fold(0.0, |total, step| total + step.1)
+    }
+
+    /// The least value that the share `p` of the weight does not exceed.
+    pub fn quantile(&self, p: f64) -> Option<f64> {
+        quantile(self.points(), self.weight(), p)
+    }
+
+    /// Adds the weights of `other`.
+    pub fn merge(&mut self, other: &Self) {
+        *self = self.points().chain(other.points()).collect();
+    }
+}
+
+/// Collects finite values, each with its weight.
+impl FromIterator<(f64, f64)> for Sketch {
+    fn from_iter<I: IntoIterator<Item = (f64, f64)>>(points: I) -> Self {
+        let points = points.into_iter().filter(|&(_, weight)| weight > 0.0);
+        let mut steps: Vec<_> = points.map(|(value, weight)| (bin(value), weight)).collect();
+        steps.sort_by_key(|step| step.0);
+        steps.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
+            next.0 == kept.0
+        });
+        let mut last = 0;
+        steps.iter_mut().for_each(|step| step.0 -= std::mem::replace(&mut last, step.0));
+        Self { steps }
+    }
+}

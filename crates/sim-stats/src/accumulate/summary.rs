@@ -1,0 +1,130 @@
+//! What one measure has gathered, ready to be read.
+
+use super::moments::Moments;
+use super::sketch::{self, Bins};
+use crate::{Sketch, Statistic};
+
+/// The values of one measure: observations, or a level weighted by the time that it lasted.
+///
+/// A statistic that is undefined is `None`.
+///
+/// ```
+/// # use sim_core::*;
+/// # use sim_stats::*;
+/// let run = Running::new(Settings::default(), async {
+///     let delays = Tally::new("delays");
+///     [0.0, 0.0, 3.0, 5.0].into_iter().for_each(|delay| delays.record(delay));
+/// })?;
+/// let report = run.finish()?;
+/// let delays = report.things().next().unwrap().summary(Measure::Value).unwrap();
+/// assert_eq!(delays.mean(), Some(2.0));
+/// assert_eq!(delays.without_zeros().mean(), Some(4.0));
+/// # Ok::<(), RunError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    is_level: bool,
+    all: Moments,
+    nonzero: Moments,
+    /// Values and their weights, ascending.
+    points: Vec<(f64, f64)>,
+}
+
+impl Summary {
+    /// Joins `exact` values, none of them zero, with the binned ones and the zeros.
+    pub(super) fn new(
+        is_level: bool,
+        mut exact: Vec<(f64, f64)>,
+        bins: Option<&Bins>,
+        zeros: f64,
+    ) -> Self {
+        let mut nonzero = Moments::of(&exact, |point| point);
+        if let Some(bins) = bins {
+            nonzero.merge(&bins.moments);
+            exact.extend(bins.points());
+        }
+        let mut all = nonzero;
+        if zeros > 0.0 {
+            all.merge(&Moments::of_zeros(zeros));
+            exact.push((0.0, zeros));
+        }
+        exact.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Self { is_level, all, nonzero, points: exact }
+    }
+
+    /// Whether values are weighted by time.
+    pub fn is_level(&self) -> bool {
+        self.is_level
+    }
+
+    /// The number of observations or, for a level, the time that was measured.
+    pub fn weight(&self) -> f64 {
+        self.all.weight
+    }
+
+    /// The sum of the observations, or the area under a level.
+    pub fn sum(&self) -> f64 {
+        self.all.sum() + 0.0
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> Option<f64> {
+        self.get(Statistic::Mean)
+    }
+
+    /// The standard deviation. Its variance divides by n − 1 or, for a level, by the time.
+    pub fn sd(&self) -> Option<f64> {
+        self.get(Statistic::Sd)
+    }
+
+    /// The least value.
+    pub fn min(&self) -> Option<f64> {
+        self.get(Statistic::Min)
+    }
+
+    /// The greatest value.
+    pub fn max(&self) -> Option<f64> {
+        self.get(Statistic::Max)
+    }
+
+    /// The least value that the share `p` of the weight does not exceed, within 1%.
+    pub fn quantile(&self, p: f64) -> Option<f64> {
+        sketch::quantile(self.points(), self.weight(), p)
+    }
+
+    /// Any statistic.
+    pub fn get(&self, statistic: Statistic) -> Option<f64> {
+        let all = &self.all;
+        let divisor = if self.is_level { all.weight } else { (all.weight - 1.0).max(0.0) };
+        let value = match statistic {
+            Statistic::Mean => all.mean(),
+            Statistic::Sd => (all.squares / divisor).sqrt(),
+            Statistic::Min => all.min,
+            Statistic::Max => all.max,
+            Statistic::P50 => self.quantile(0.5)?,
+            Statistic::P90 => self.quantile(0.9)?,
+            Statistic::P95 => self.quantile(0.95)?,
+            Statistic::P99 => self.quantile(0.99)?,
+            Statistic::Count | Statistic::Sum if self.is_level => return None,
+            Statistic::Count => all.weight,
+            Statistic::Sum => all.sum(),
+        };
+        Some(value + 0.0).filter(|value| value.is_finite())
+    }
+
+    /// The same without the observations of zero, or the time at zero.
+    pub fn without_zeros(&self) -> Self {
+        let points = self.points().filter(|point| point.0 != 0.0).collect();
+        Self { all: self.nonzero, points, ..*self }
+    }
+
+    /// Values, each within 1%, and their weights, ascending. A value may be repeated.
+    pub fn points(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.points.iter().copied()
+    }
+
+    /// The shape alone, to be merged with other replications' or saved.
+    pub fn sketch(&self) -> Sketch {
+        self.points().collect()
+    }
+}

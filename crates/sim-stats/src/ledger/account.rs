@@ -1,0 +1,269 @@
+//! What is gathered under one name.
+
+use sim_core::spans::{Outcome, Shape};
+
+use crate::accumulate::{Level, Series};
+use crate::{Measure, Number, Output, Statistic, Switch};
+
+/// A collection keeps this many of its latest capacities, even without full history.
+const CAPACITIES_KEPT: usize = 1_000;
+
+/// How many are somewhere, and how long each was there. A gauge or tally uses one half.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Passage {
+    pub(crate) level: Level,
+    pub(crate) series: Series,
+}
+
+impl Passage {
+    fn heir(&self) -> Self {
+        Self { level: self.level.heir(), series: self.series.heir() }
+    }
+
+    fn switch(&mut self, time: f64, switch: Switch) {
+        self.level.switch(time, switch);
+        self.series.switch(switch);
+    }
+}
+
+/// The counts that are cleared and switched with the waits or stays.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counts {
+    pub(crate) abandoned: u64,
+    pub(crate) balked: u64,
+    pub(crate) discarded: u64,
+    /// How many met the target, of those that were held to it.
+    pub(crate) hits: u64,
+    pub(crate) judged: u64,
+    /// A counter's count.
+    pub(crate) total: f64,
+}
+
+/// The levels that only a resource has.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Supply {
+    /// The larger of capacity and busy.
+    pub(crate) offered: Level,
+    /// How many resources have the name, and how many of them are down.
+    pub(crate) things: Level,
+    pub(crate) down: Level,
+    pub(crate) was_down: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Account {
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) shape: Shape,
+    pub(crate) made: f64,
+    pub(crate) parent: Option<usize>,
+    pub(crate) parts: Vec<usize>,
+    pub(crate) target: Option<f64>,
+    /// Waits or stays, or the thing's own level or observations.
+    pub(crate) main: Passage,
+    /// A resource's claims. For a state, the stays in all of its values.
+    pub(crate) held: Passage,
+    pub(crate) capacity: Level,
+    pub(crate) has_capacity: bool,
+    pub(crate) supply: Option<Box<Supply>>,
+    pub(crate) counts: Counts,
+    pub(crate) preemptions: u64,
+    /// Follows the switches for all measures, which a part that is made later inherits.
+    blank: Passage,
+}
+
+impl Account {
+    /// An account that has been measured as `parent` has, or else since `from`.
+    pub(super) fn new(
+        (name, kind, shape): (String, String, Shape),
+        made: f64,
+        parent: Option<(usize, &Self)>,
+        from: f64,
+    ) -> Self {
+        let mut blank = parent.map(|(_, parent)| parent.blank.heir()).unwrap_or_default();
+        if parent.is_none() {
+            blank.level.switch(from, Switch::Reset);
+        }
+        let resource = parent.map(|it| it.1).filter(|_| shape == Shape::Class);
+        let level = || blank.level.heir();
+        let supply =
+            || Supply { offered: level(), things: level(), down: level(), was_down: false };
+        Self {
+            name,
+            kind,
+            shape,
+            made,
+            parent: parent.map(|it| it.0),
+            parts: Vec::new(),
+            target: resource.and_then(|resource| resource.target),
+            main: resource.map_or(&blank, |resource| &resource.main).heir(),
+            held: resource.map_or(&blank, |resource| &resource.held).heir(),
+            capacity: level(),
+            has_capacity: matches!(shape, Shape::Resource | Shape::Class),
+            supply: (shape == Shape::Resource).then(|| Box::new(supply())),
+            counts: Counts::default(),
+            preemptions: 0,
+            blank,
+        }
+    }
+
+    /// Counts a wait or stay that ended in the ordinary way.
+    #[inline(always)]
+    pub(super) fn complete(&mut self, start: f64, end: f64) {
+        self.main.series.observe(start, end, end - start);
+        if let (Some(target), true) = (self.target, self.main.series.is_on()) {
+            self.counts.judged += 1;
+            self.counts.hits += u64::from(is_within(start, end, target));
+        }
+    }
+
+    /// Counts a wait or stay, however it ended.
+    #[inline(always)]
+    pub(super) fn conclude(&mut self, start: f64, end: f64, outcome: Outcome) {
+        if outcome == Outcome::Done {
+            self.complete(start, end);
+        } else if self.main.series.is_on() {
+            self.fall_short(start, end, outcome);
+        }
+    }
+
+    fn fall_short(&mut self, start: f64, end: f64, outcome: Outcome) {
+        let (count, is_miss) = match outcome {
+            Outcome::Diverted => return,
+            Outcome::Discarded | Outcome::Unfinished => {
+                let is_overdue = self.is_overdue(start, end);
+                (&mut self.counts.discarded, is_overdue)
+            }
+            Outcome::Balked => (&mut self.counts.balked, self.target.is_some()),
+            _ => (&mut self.counts.abandoned, self.target.is_some()),
+        };
+        *count += 1;
+        self.counts.judged += u64::from(is_miss);
+    }
+
+    pub(super) fn is_overdue(&self, start: f64, now: f64) -> bool {
+        self.target.is_some_and(|target| !is_within(start, now, target))
+    }
+
+    #[inline(always)]
+    pub(super) fn add_busy(&mut self, time: f64, units: f64) {
+        self.held.level.add(time, units);
+        self.offer(time);
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, time: f64) {
+        let (busy, capacity) = (self.held.level.value(), self.capacity.value());
+        let offered = if busy > capacity { busy } else { capacity };
+        if let Some(supply) = self.supply.as_mut().filter(|it| it.offered.value() != offered) {
+            supply.offered.set(time, offered);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn release(&mut self, start: f64, end: f64, units: f64, outcome: Outcome) {
+        self.add_busy(end, -units);
+        if !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
+            self.held.series.observe(start, end, end - start);
+        }
+        if outcome == Outcome::Preempted {
+            self.preemptions += u64::from(self.held.series.is_on());
+        }
+    }
+
+    pub(super) fn set_capacity(&mut self, time: f64, capacity: f64) {
+        if !std::mem::replace(&mut self.has_capacity, true) {
+            if time > self.made {
+                // Until now it had no limit, which is not a limit of 0.
+                self.capacity.switch(time, Switch::Reset);
+            }
+            self.capacity.keep(CAPACITIES_KEPT);
+        }
+        self.capacity.set(time, capacity);
+        self.offer(time);
+    }
+
+    /// Switches one measure, with the plain numbers that follow it, or else everything.
+    pub(super) fn switch(&mut self, time: f64, switch: Switch, measure: Option<Measure>) {
+        let covers = |measures: &[Measure]| measure.is_none_or(|it| measures.contains(&it));
+        let is_reset = switch == Switch::Reset;
+        if covers(&[Measure::Queue, Measure::Length, Measure::Level, Measure::Value]) {
+            self.main.level.switch(time, switch);
+        }
+        if covers(&[Measure::Wait, Measure::Stay, Measure::Value]) {
+            self.main.series.switch(switch);
+            self.counts = if is_reset { Counts::default() } else { self.counts };
+        }
+        if covers(&[Measure::Busy]) {
+            self.held.level.switch(time, switch);
+        }
+        if covers(&[Measure::Service]) {
+            self.held.series.switch(switch);
+            self.preemptions = if is_reset { 0 } else { self.preemptions };
+        }
+        if covers(&[Measure::Capacity]) {
+            self.capacity.switch(time, switch);
+        }
+        if let Some(supply) = self.supply.as_mut().filter(|_| switch != Switch::KeepHistory) {
+            if covers(&[Measure::Busy]) {
+                supply.offered.switch(time, switch);
+            }
+            if covers(&[Measure::Capacity]) {
+                supply.things.switch(time, switch);
+                supply.down.switch(time, switch);
+            }
+        }
+        if measure.is_none() {
+            self.blank.switch(time, switch);
+        }
+    }
+
+    pub(crate) fn measures(&self) -> impl Iterator<Item = Measure> {
+        let all = Measure::of(self.shape).iter().copied();
+        all.filter(|&measure| measure != Measure::Capacity || self.has_capacity)
+    }
+
+    pub(crate) fn has_number(&self, number: Number) -> bool {
+        let is_resource = matches!(self.shape, Shape::Resource | Shape::Class);
+        let is_passage = is_resource || matches!(self.shape, Shape::Line | Shape::Store);
+        match number {
+            Number::Utilization | Number::Preemptions => is_resource,
+            Number::WithinTarget => is_passage && self.target.is_some(),
+            Number::Abandoned | Number::Unfinished => is_passage,
+            Number::Balked => is_resource || self.counts.balked > 0,
+            Number::Downtime | Number::Availability => {
+                self.supply.as_ref().is_some_and(|supply| supply.was_down)
+            }
+            Number::Time | Number::Share => self.shape == Shape::Value,
+            Number::Total => self.shape == Shape::Counter,
+        }
+    }
+
+    pub(crate) fn has(&self, output: Output) -> bool {
+        match output {
+            Output::Number(number) => self.has_number(number),
+            Output::Statistic(measure, statistic) => {
+                self.measures().any(|own| own == measure)
+                    && Statistic::of(measure.is_level(self.shape)).contains(&statistic)
+            }
+        }
+    }
+
+    /// The output of this account that has the flat name `name`.
+    pub(crate) fn output_named(&self, name: &str) -> Option<Output> {
+        Output::parse(name.strip_prefix(&self.name)?).filter(|&output| self.has(output))
+    }
+
+    pub(super) fn outputs(&self) -> impl Iterator<Item = Output> {
+        let statistics = |measure| Statistic::ALL.map(|it| Output::Statistic(measure, it));
+        let all = self.measures().flat_map(statistics).chain(Number::ALL.map(Output::Number));
+        all.filter(|&output| self.has(output))
+    }
+}
+
+/// The clock adds a duration to a start, so a wait of exactly the target can come back from the
+/// subtraction a little longer.
+#[inline]
+fn is_within(start: f64, end: f64, target: f64) -> bool {
+    (end <= start + target) | (end - start <= target)
+}

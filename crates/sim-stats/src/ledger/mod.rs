@@ -1,0 +1,210 @@
+//! Turns the spans and events of one run into accounts. The recorder and the layer both use it.
+
+mod account;
+mod batches;
+mod books;
+mod reading;
+
+use sim_core::spans::{self, Control, Fields, Outcome, Shape, Site};
+use slab::Slab;
+use tracing::Event;
+use tracing::span::Attributes;
+
+pub(crate) use account::Account;
+use batches::Batches;
+pub use books::Collision;
+use books::Span;
+pub(crate) use books::{Books, place};
+pub(crate) use reading::Reading;
+use reading::Reported;
+
+use crate::report::Heading;
+use crate::{Measure, Notice, Report, Switch};
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    pub(crate) books: Books,
+    spans: Slab<Span>,
+    batches: Option<Box<Batches>>,
+    pub(crate) heading: Heading,
+    notices: Vec<Notice>,
+    /// When the statistics froze.
+    pub(crate) end: Option<f64>,
+}
+
+impl Ledger {
+    /// Reads the `run` span.
+    pub(crate) fn begin(&mut self, span: &Attributes<'_>) {
+        let mut fields = Fields::default();
+        span.record(&mut fields);
+        self.heading = Heading {
+            seed: fields.seed.unwrap_or_default(),
+            replication: fields.replication.unwrap_or_default(),
+            time_unit: fields.unit,
+            warm_up: fields.warm_up.unwrap_or_default(),
+        };
+    }
+
+    pub(crate) fn split(&mut self, batches: usize, until: f64) {
+        self.batches = Some(Box::new(Batches::new(batches, self.heading.warm_up, until)));
+    }
+
+    #[inline(always)]
+    fn post(&mut self, time: f64, entry: impl Fn(&mut Books) + Copy) {
+        #[cold]
+        #[inline(never)]
+        fn post_to(batches: &mut Batches, time: f64, entry: impl Fn(&mut Books)) {
+            entry(batches.at(time));
+        }
+        entry(&mut self.books);
+        if let Some(batches) = &mut self.batches {
+            post_to(batches, time, entry);
+        }
+    }
+
+    /// Opens a wait, stay or claim, and returns its key.
+    #[inline(always)]
+    pub(crate) fn open(&mut self, site: Site, reading: &Reading) -> usize {
+        let Reading { time, units, instrument, class, at_once, .. } = *reading;
+        let span = Span { start: time, units, instrument, class, site };
+        self.post(time, move |books| books.open(&span, at_once));
+        self.spans.insert(span)
+    }
+
+    /// Ends a span, or resizes a claim.
+    #[inline(always)]
+    pub(crate) fn record(&mut self, key: usize, reading: &Reading) {
+        let Reading { time, outcome, at_once, .. } = *reading;
+        if !reading.is_end {
+            self.resize(key, time, reading.units);
+        } else if let Some(span) = self.spans.try_remove(key) {
+            self.post(time, move |books| books.close(&span, time, outcome, at_once));
+        }
+    }
+
+    fn resize(&mut self, key: usize, time: f64, units: f64) {
+        let Some(span) = self.spans.get_mut(key) else { return };
+        let (ids, change) = ([span.instrument, span.class], units - span.units);
+        span.units = units;
+        self.post(time, |books| books.both(ids, |account| account.add_busy(time, change)));
+    }
+
+    /// Enters an event, and checks the names of any outputs that it adds.
+    #[inline]
+    pub(crate) fn event(
+        &mut self,
+        site: Site,
+        reading: &Reading,
+        event: &Event<'_>,
+    ) -> Result<(), Box<Collision>> {
+        let Reading { time, value, instrument, class, outcome, level, .. } = *reading;
+        let may_add_outputs = match site {
+            Site::Observation => {
+                self.post(time, move |books| books.observe(instrument, time, value));
+                false
+            }
+            Site::Request => {
+                let conclude = move |account: &mut Account| account.conclude(time, time, outcome);
+                self.post(time, move |books| books.both([instrument, class], conclude));
+                let is_first = |it: &mut Account| it.shape == Shape::Line && it.counts.balked == 1;
+                outcome == Outcome::Balked && self.books.account(instrument).is_some_and(is_first)
+            }
+            Site::Level => {
+                let is_first = self.books.account(instrument).is_some_and(|it| match level {
+                    Reported::Capacity => !it.has_capacity,
+                    Reported::Down => it.supply.as_ref().is_some_and(|supply| !supply.was_down),
+                    Reported::Amount | Reported::Things => false,
+                });
+                self.post(time, move |books| books.set_level(instrument, level, time, value));
+                is_first
+            }
+            _ => self.rare_event(site, reading, event),
+        };
+        if may_add_outputs { self.books.check(place(instrument)) } else { Ok(()) }
+    }
+
+    /// Returns whether the event may add outputs.
+    #[inline(never)]
+    fn rare_event(&mut self, site: Site, reading: &Reading, event: &Event<'_>) -> bool {
+        let (time, at) = (reading.time, place(reading.instrument));
+        let fields = || {
+            let mut fields = Fields::default();
+            event.record(&mut fields);
+            fields
+        };
+        match site {
+            Site::WarmUp => self.post(time, |books| books.reset(time)),
+            Site::End => self.end = Some(time),
+            Site::Instrument if at == self.books.accounts.len() => {
+                self.add(time, fields());
+                return true;
+            }
+            Site::Control => return self.control(time, at, &fields()),
+            Site::Notice => {
+                let Fields { kind, message, .. } = fields();
+                let notice = kind.as_deref().and_then(spans::Notice::parse).zip(message);
+                self.notices.extend(notice.map(|(kind, message)| Notice { kind, message }));
+            }
+            _ => {}
+        }
+        false
+    }
+
+    fn add(&mut self, time: f64, fields: Fields) {
+        let Some(shape) = fields.shape.as_deref().and_then(Shape::parse) else { return };
+        let title = (fields.name.unwrap_or_default(), fields.kind.unwrap_or_default(), shape);
+        let parent = fields.parent.unwrap_or_default() as u32;
+        if let Some(batches) = &mut self.batches {
+            batches.at(time).add(title.clone(), time, parent);
+        }
+        self.books.add(title, time, parent);
+    }
+
+    /// Returns whether it set a target.
+    fn control(&mut self, time: f64, at: usize, fields: &Fields) -> bool {
+        let Some(control) = fields.kind.as_deref().and_then(Control::parse) else { return false };
+        let measure = fields.measure.as_deref().map(Measure::parse);
+        match (Switch::of(control), measure) {
+            (None, _) => self.post(time, |it| it.family(at, false, &|it| it.target = fields.value)),
+            (_, Some(None)) => {}
+            // Every batch would keep a copy.
+            (Some(to @ Switch::KeepHistory), _) => {
+                self.books.switch(at, time, to, measure.flatten())
+            }
+            (Some(to), _) => self.post(time, |books| books.switch(at, time, to, measure.flatten())),
+        }
+        control == Control::Target
+    }
+
+    /// For each account, how many of its open waits or stays are past its target at `time`.
+    /// It is empty if no account has a target.
+    pub(crate) fn overdue(&self, time: f64) -> Vec<u64> {
+        let accounts = &self.books.accounts;
+        if accounts.iter().all(|account| account.target.is_none()) {
+            return Vec::new();
+        }
+        let mut overdue = vec![0; accounts.len()];
+        for (_, span) in self.spans.iter().filter(|(_, span)| span.site != Site::Claim) {
+            for at in [span.instrument, span.class].map(place) {
+                if accounts.get(at).is_some_and(|account| account.is_overdue(span.start, time)) {
+                    overdue[at] += 1;
+                }
+            }
+        }
+        overdue
+    }
+
+    pub(crate) fn into_report(self, end: f64) -> Report {
+        let overdue = self.overdue(end);
+        let Self { books, heading, notices, batches, .. } = self;
+        let batches = batches.map(|batches| batches.finish(end)).unwrap_or_default();
+        let batch = |(books, until)| {
+            // Whoever is overdue at the end of an earlier batch is judged in a later one.
+            let overdue = if until == end { overdue.clone() } else { Vec::new() };
+            let (notices, batches) = Default::default();
+            Report { heading: heading.clone(), end: until, books, overdue, notices, batches }
+        };
+        let batches = batches.into_iter().map(batch).collect();
+        Report { heading, end, books, overdue, notices, batches }
+    }
+}

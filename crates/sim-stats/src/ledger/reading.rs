@@ -1,0 +1,88 @@
+//! Reads the fields of the frequent spans and events, with no allocation.
+
+use std::fmt;
+
+use sim_core::spans::{Field, Outcome};
+use tracing::field::{self, Visit};
+
+/// A level that an instrument reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reported {
+    Amount,
+    Capacity,
+    Down,
+    Things,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    /// The `start`, `end` or `time`.
+    pub(super) time: f64,
+    pub(super) is_end: bool,
+    pub(super) value: f64,
+    pub(super) units: f64,
+    /// Ids, or 0 for none.
+    pub(crate) instrument: u32,
+    pub(super) class: u32,
+    pub(super) at_once: u32,
+    pub(super) outcome: Outcome,
+    pub(super) level: Reported,
+    pub(crate) run: u64,
+}
+
+impl Reading {
+    /// What `record` shows to a visitor.
+    #[inline(always)]
+    pub(crate) fn of(record: impl FnOnce(&mut dyn Visit)) -> Self {
+        let mut reading = Self {
+            time: 0.0,
+            is_end: false,
+            value: 0.0,
+            units: 1.0,
+            instrument: 0,
+            class: 0,
+            at_once: 0,
+            outcome: Outcome::Done,
+            level: Reported::Amount,
+            run: 0,
+        };
+        record(&mut reading);
+        reading
+    }
+}
+
+impl Visit for Reading {
+    fn record_u64(&mut self, field: &field::Field, value: u64) {
+        match Field::of(field) {
+            Some(Field::Instrument) => self.instrument = value as u32,
+            Some(Field::AtOnce) => self.at_once = value as u32,
+            Some(Field::Class) => self.class = value as u32,
+            Some(Field::Units) => self.units = value as f64,
+            Some(Field::Run) => self.run = value,
+            _ => {}
+        }
+    }
+
+    fn record_f64(&mut self, field: &field::Field, value: f64) {
+        match Field::of(field) {
+            Some(Field::Start | Field::Time) => self.time = value,
+            Some(Field::End) => (self.time, self.is_end) = (value, true),
+            Some(Field::Value) => self.value = value,
+            _ => {}
+        }
+    }
+
+    fn record_str(&mut self, field: &field::Field, word: &str) {
+        match (Field::of(field), word) {
+            (Some(Field::Outcome), _) => {
+                self.outcome = Outcome::parse(word).unwrap_or(self.outcome)
+            }
+            (Some(Field::Measure), "capacity") => self.level = Reported::Capacity,
+            (Some(Field::Measure), "down") => self.level = Reported::Down,
+            (Some(Field::Measure), "things") => self.level = Reported::Things,
+            _ => {}
+        }
+    }
+
+    fn record_debug(&mut self, _: &field::Field, _: &dyn fmt::Debug) {}
+}

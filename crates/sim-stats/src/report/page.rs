@@ -1,0 +1,148 @@
+//! How a report is printed.
+
+use std::fmt::{self, Write};
+
+use sim_core::spans::Shape;
+
+use super::table::{Table, figure, paragraph};
+use crate::{Measure, Number, Output, Report, Statistic, Thing};
+
+/// A column's heading and its output.
+type Column = (&'static str, Output);
+
+const fn of(heading: &'static str, measure: Measure, statistic: Statistic) -> Column {
+    (heading, Output::Statistic(measure, statistic))
+}
+
+const fn plain(heading: &'static str, number: Number) -> Column {
+    (heading, Output::Number(number))
+}
+
+const fn passage(level: Measure, times: Measure, headings: [&'static str; 3]) -> [Column; 8] {
+    [
+        of(headings[0], level, Statistic::Mean),
+        of("max", level, Statistic::Max),
+        of(headings[1], times, Statistic::Count),
+        of(headings[2], times, Statistic::Mean),
+        of("p50", times, Statistic::P50),
+        of("p90", times, Statistic::P90),
+        of("p95", times, Statistic::P95),
+        of("max", times, Statistic::Max),
+    ]
+}
+
+const fn spread(measure: Measure, last: Column) -> [Column; 8] {
+    [
+        of("mean", measure, Statistic::Mean),
+        of("sd", measure, Statistic::Sd),
+        of("min", measure, Statistic::Min),
+        of("p50", measure, Statistic::P50),
+        of("p90", measure, Statistic::P90),
+        of("p95", measure, Statistic::P95),
+        of("max", measure, Statistic::Max),
+        last,
+    ]
+}
+
+const WAITS: [Column; 8] =
+    passage(Measure::Queue, Measure::Wait, ["mean queue", "waits", "mean wait"]);
+const STAYS: [Column; 8] =
+    passage(Measure::Length, Measure::Stay, ["mean length", "stays", "mean stay"]);
+const RESOURCES: [Column; 7] = [
+    plain("utilization", Number::Utilization),
+    of("mean busy", Measure::Busy, Statistic::Mean),
+    of("capacity", Measure::Capacity, Statistic::Mean),
+    of("mean service", Measure::Service, Statistic::Mean),
+    plain("preemptions", Number::Preemptions),
+    plain("downtime", Number::Downtime),
+    plain("availability", Number::Availability),
+];
+const OUTCOMES: [Column; 4] = [
+    plain("within target", Number::WithinTarget),
+    plain("abandoned", Number::Abandoned),
+    plain("balked", Number::Balked),
+    plain("unfinished", Number::Unfinished),
+];
+const STOCKS: [Column; 8] =
+    spread(Measure::Level, of("capacity", Measure::Capacity, Statistic::Mean));
+const VALUES: [Column; 8] = spread(Measure::Value, of("count", Measure::Value, Statistic::Count));
+
+/// Each table's title, the things in it, and its columns.
+const TABLES: [(&str, &[Shape], &[Column]); 9] = [
+    ("Waiting", &[Shape::Line, Shape::Resource, Shape::Class], &WAITS),
+    ("Resources", &[Shape::Resource, Shape::Class], &RESOURCES),
+    ("Staying", &[Shape::Store], &STAYS),
+    ("Outcomes", &[Shape::Line, Shape::Resource, Shape::Class, Shape::Store], &OUTCOMES),
+    ("Containers", &[Shape::Stock], &STOCKS),
+    ("States", &[Shape::Value], &[plain("time", Number::Time), plain("share", Number::Share)]),
+    ("Gauges", &[Shape::Gauge], &VALUES),
+    ("Tallies", &[Shape::Tally], &VALUES),
+    ("Counters", &[Shape::Counter], &[plain("count", Number::Total)]),
+];
+
+/// An output as it is printed. A count of mishaps is left blank if there were none.
+pub(crate) fn cell(output: Output, value: Option<f64>) -> String {
+    use Number::*;
+    match (output, value) {
+        (_, None) => "-".to_owned(),
+        (Output::Number(Abandoned | Balked | Unfinished | Preemptions), Some(0.0)) => String::new(),
+        (Output::Number(Utilization | WithinTarget | Availability | Share), Some(share)) => {
+            // Nearly all, or nearly none, must not read as all or none.
+            let percent = if share % 1.0 == 0.0 { share } else { share.clamp(1e-3, 0.999) } * 100.0;
+            let sign = match share {
+                _ if share > 0.9995 && share < 1.0 => ">",
+                _ if share > 0.0 && share < 0.0005 => "<",
+                _ => "",
+            };
+            format!("{sign}{percent:.1}%")
+        }
+        (_, Some(value)) => figure(value),
+    }
+}
+
+/// Adds a thing to the tables that it belongs in, and then its parts.
+fn add(tables: &mut [Table], thing: Thing<'_>) {
+    let mut outputs = Vec::new();
+    thing.visit(|output, value| outputs.push((output, value)));
+    let is_zero = |output| outputs.contains(&(output, Some(0.0)));
+    // A collection that nobody ever asked to wait for needs no row for its takers.
+    let is_unused_part = thing.shape() == Shape::Line
+        && (thing.parent().is_some() || thing.parts().next().is_some())
+        && is_zero(Output::Statistic(Measure::Wait, Statistic::Count))
+        && is_zero(Output::Statistic(Measure::Queue, Statistic::Max));
+    for (table, (_, shapes, columns)) in tables.iter_mut().zip(TABLES) {
+        if shapes.contains(&thing.shape()) && !(is_unused_part && columns == WAITS) {
+            let found = |column: &Column| outputs.iter().find(|output| output.0 == column.1);
+            let text = |column| found(column).map(|it| cell(it.0, it.1)).unwrap_or_default();
+            let cells: Vec<_> = columns.iter().map(text).collect();
+            if cells.iter().any(|cell| !cell.is_empty()) {
+                table.row(thing.name(), cells);
+            }
+        }
+    }
+    thing.parts().for_each(|part| add(tables, part));
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut page = String::new();
+        for notice in self.notices() {
+            paragraph(&mut page, &notice.message)?;
+        }
+        if !self.notices().is_empty() {
+            writeln!(page)?;
+        }
+        let (start, end) = (figure(self.start_time()), figure(self.end_time()));
+        let unit = self.time_unit().unwrap_or("time units");
+        let (seed, replication) = (self.seed(), self.replication());
+        let title = format!(
+            "Measured from {start} to {end} {unit} (seed {seed}, replication {replication})"
+        );
+        paragraph(&mut page, &title)?;
+
+        let mut tables = TABLES.map(|(title, _, it)| Table::new(title, it.iter().map(|it| it.0)));
+        self.things().filter(|it| it.parent().is_none()).for_each(|it| add(&mut tables, it));
+        tables.iter().try_for_each(|table| write!(page, "{table}"))?;
+        f.write_str(page.trim_end())
+    }
+}

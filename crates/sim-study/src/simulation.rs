@@ -1,0 +1,128 @@
+//! The settings of one run, and the call that runs it.
+
+use std::time::Duration;
+
+use sim_core::{Outcome, RunError, Settings, TimeUnit};
+use sim_stats::{Report, Running};
+use tracing::Dispatch;
+
+/// Sets up a run of a model. One value can start any number of runs, on any thread.
+///
+/// ```
+/// # use sim_core::*;
+/// # use sim_stats::*;
+/// # use sim_study::*;
+/// let report = Simulation::new().warm_up(10.0).until(100.0).run(async {
+///     let ticks = Counter::new("ticks");
+///     loop {
+///         delay(1.0).await;
+///         ticks.increment();
+///     }
+/// })?;
+/// assert_eq!(report.get("ticks"), Some(90.0));
+/// # Ok::<(), RunError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use = "a simulation does nothing until it is run"]
+pub struct Simulation {
+    settings: Settings,
+    batches: Option<usize>,
+}
+
+impl Simulation {
+    /// Seed 0, replication 1, no warm-up, and an end at the last event.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the seed of every named random stream.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// Sets the replication, from 1. Each has its own random numbers.
+    pub fn replication(mut self, replication: u64) -> Self {
+        self.settings.replication = replication;
+        self
+    }
+
+    /// Makes replications 2j − 1 and 2j a pair, of which the second draws 1 − u for each u.
+    pub fn antithetic(mut self, antithetic: bool) -> Self {
+        self.settings.antithetic = antithetic;
+        self
+    }
+
+    /// Says what one unit of model time stands for, so that `minutes`, `hours` and `days` convert.
+    pub fn time_unit(mut self, unit: TimeUnit) -> Self {
+        self.settings.time_unit = Some(unit);
+        self
+    }
+
+    /// Starts the statistics afresh after the events at `time`.
+    pub fn warm_up(mut self, time: f64) -> Self {
+        self.settings.warm_up = time;
+        self
+    }
+
+    /// Ends the run after the events at `time`, which includes the warm-up.
+    pub fn until(mut self, time: f64) -> Self {
+        self.settings.until = Some(time);
+        self
+    }
+
+    /// Turns statistics on or off. Without them a report has only the end time and the notices.
+    pub fn statistics(mut self, statistics: bool) -> Self {
+        self.settings.statistics = statistics;
+        self
+    }
+
+    /// Also measures each of `count` equal stretches between the warm-up and `until` by itself,
+    /// for [`Report::batches`].
+    pub fn batches(mut self, count: usize) -> Self {
+        self.batches = Some(count);
+        self
+    }
+
+    /// Sets how many polls one instant may take, beside 100 for each live process, before the run
+    /// is taken to be stuck in a loop.
+    pub fn poll_limit(mut self, polls: u64) -> Self {
+        self.settings.poll_limit = polls;
+        self
+    }
+
+    /// Slows the run down, so that one unit of model time takes at least `pace` on the wall clock.
+    pub fn pace(mut self, pace: Duration) -> Self {
+        self.settings.pace = Some(pace);
+        self
+    }
+
+    /// Shows the run's spans to a `tracing` subscriber, beside the thread's default one.
+    pub fn observe(mut self, subscriber: impl Into<Dispatch>) -> Self {
+        self.settings.observers.push(subscriber.into());
+        self
+    }
+
+    /// The settings so far.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Runs `model` as the first process, and goes on to the end of the run.
+    #[track_caller]
+    pub fn run(&self, model: impl Future<Output: Outcome>) -> Result<Report, RunError> {
+        self.start(model)?.finish()
+    }
+
+    /// Sets up a run of `model` that the caller drives, an event or a stretch at a time.
+    #[track_caller]
+    pub fn start<'a>(
+        &self,
+        model: impl Future<Output: Outcome> + 'a,
+    ) -> Result<Running<'a>, RunError> {
+        match self.batches {
+            None => Running::new(self.settings.clone(), model),
+            Some(batches) => Running::in_batches(self.settings.clone(), batches, model),
+        }
+    }
+}
