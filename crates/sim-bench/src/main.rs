@@ -1,3 +1,42 @@
 //! Benchmarks of dwell and its peers.
+//!
+//! With no subcommand, [`compare`] times every engine on every workload. A further suite is one
+//! module, built on [`timing`] and [`output`], and one variant of [`Suite`].
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod check;
+mod compare;
+mod engines;
+mod meter;
+mod once;
+mod output;
+mod theory;
+mod timing;
+mod workload;
+
+use clap::{Parser, Subcommand};
+
+/// Times dwell and its peers in alternating runs, and checks every answer against theory.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench", args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    suite: Option<Suite>,
+    #[command(flatten)]
+    compare: compare::Args,
+}
+
+#[derive(Subcommand)]
+enum Suite {
+    /// Run one engine on one workload in this process, as a profiler needs
+    Once(once::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    let cli = Cli::parse();
+    match cli.suite {
+        None => compare::run(&cli.compare),
+        Some(Suite::Once(args)) => once::run(&args),
+    }
+}

@@ -1,0 +1,180 @@
+//! Every engine on every workload, in alternating runs.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use crate::engines::{ENGINES, Engine};
+use crate::timing::{self, Options, Spread};
+use crate::workload::{WORKLOADS, Workload};
+use crate::{once, output};
+
+/// The engine that the peers are compared with.
+const SUBJECT: &str = "dwell";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Only these workloads, with commas between them
+    #[arg(short, long, value_delimiter = ',', value_parser = Workload::parser())]
+    workloads: Vec<&'static Workload>,
+    /// Only these engines, with commas between them
+    #[arg(short, long, value_delimiter = ',', value_parser = Engine::parser())]
+    engines: Vec<&'static Engine>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Serialize)]
+struct Comparison {
+    rounds: u32,
+    scale: f64,
+    workloads: Vec<Row>,
+    /// Of the median speed-ups.
+    geometric_mean: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    workload: &'static str,
+    unit: &'static str,
+    engines: Vec<Timings>,
+    /// By median time.
+    fastest_peer: Option<&'static str>,
+    /// That peer's time over dwell's, round by round.
+    speed_up: Option<Spread>,
+}
+
+#[derive(Serialize)]
+struct Timings {
+    engine: &'static str,
+    peer: bool,
+    ns: Spread,
+    ns_by_round: Vec<f64>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let (rounds, scale) = (args.options.rounds, args.options.run.scale);
+    let engines = chosen(ENGINES, &args.engines);
+    let mut plan = Vec::new();
+    for workload in chosen(WORKLOADS, &args.workloads) {
+        let able = engines.iter().filter(|engine| engine.runs(workload));
+        plan.push((workload, able.map(|&engine| (engine, Vec::new())).collect::<Vec<_>>()));
+    }
+    plan.retain(|(_, entries)| !entries.is_empty());
+    ensure!(!plan.is_empty(), "none of these engines has a model of these workloads");
+
+    // Rounds are the outer loop, so that a busy spell of the machine spoils one timing of several
+    // workloads rather than all timings of one.
+    for round in 1..=rounds {
+        for (workload, entries) in &mut plan {
+            eprintln!("round {round} of {rounds}: {}", workload.name);
+            for turn in timing::turns(entries.len(), round) {
+                let (engine, ns) = &mut entries[turn];
+                ns.push(once::apart(engine, workload, scale, round.into())?.ns);
+            }
+        }
+    }
+
+    let rows = plan.into_iter().map(|(workload, entries)| {
+        let timings = entries.into_iter().map(|(it, ns)| Timings::new(it.name, it.peer, ns));
+        Row::new(workload, timings.collect())
+    });
+    output::print(&Comparison::new(rounds, scale, rows.collect()), args.options.run.json)
+}
+
+/// Those of `all` that were named, once each, or all if none was.
+fn chosen<T>(all: &'static [T], named: &[&'static T]) -> Vec<&'static T> {
+    let is_named = |item: &T| named.iter().any(|&name| std::ptr::eq(name, item));
+    all.iter().filter(|item| named.is_empty() || is_named(item)).collect()
+}
+
+impl Timings {
+    fn new(engine: &'static str, peer: bool, ns_by_round: Vec<f64>) -> Self {
+        Self { engine, peer, ns: Spread::of(ns_by_round.iter().copied()), ns_by_round }
+    }
+}
+
+impl Row {
+    fn new(workload: &Workload, engines: Vec<Timings>) -> Self {
+        let peers = engines.iter().filter(|timings| timings.peer);
+        let fastest = peers.min_by(|a, b| a.ns.median.total_cmp(&b.ns.median));
+        let pair = fastest.zip(engines.iter().find(|timings| timings.engine == SUBJECT));
+        Self {
+            workload: workload.name,
+            unit: workload.unit(),
+            fastest_peer: fastest.map(|timings| timings.engine),
+            speed_up: pair.map(|(peer, us)| Spread::of_ratios(&peer.ns_by_round, &us.ns_by_round)),
+            engines,
+        }
+    }
+
+    fn median(&self, engine: &Engine) -> Option<f64> {
+        self.engines.iter().find(|timings| timings.engine == engine.name).map(|it| it.ns.median)
+    }
+}
+
+impl Comparison {
+    fn new(rounds: u32, scale: f64, workloads: Vec<Row>) -> Self {
+        let logs: Vec<f64> =
+            workloads.iter().filter_map(|row| Some(row.speed_up?.median.ln())).collect();
+        let geometric_mean =
+            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+        Self { rounds, scale, workloads, geometric_mean }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ran = |engine: &&Engine| self.workloads.iter().any(|row| row.median(engine).is_some());
+        let engines: Vec<&Engine> = ENGINES.iter().filter(ran).collect();
+        let header = ["workload", "ns per"].into_iter();
+        let header = header.chain(engines.iter().map(|engine| engine.name));
+        let header = header.chain(self.geometric_mean.map(|_| "speed-up"));
+        let rows = self.workloads.iter().map(|row| {
+            let ns = |engine| row.median(engine).map_or_else(String::new, |ns| format!("{ns:.1}"));
+            let cells = [row.workload.to_owned(), row.unit.to_owned()].into_iter();
+            let cells = cells.chain(engines.iter().copied().map(ns));
+            cells.chain(row.speed_up.map(|spread| spread.to_string())).collect()
+        });
+        writeln!(f, "{}\n", output::table(header, rows))?;
+        write!(f, "Times are medians (rounds: {}). Every answer agrees with theory.", self.rounds)?;
+        if let Some(mean) = self.geometric_mean {
+            write!(
+                f,
+                "\nA speed-up is the fastest peer's time over {SUBJECT}'s in the same round"
+            )?;
+            write!(f, ": median (range).\nGeometric mean of the speed-ups: {mean:.2}")?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row(engines: &[(&'static str, bool, [f64; 3])]) -> Row {
+        let timings = engines.iter().map(|&(name, peer, ns)| Timings::new(name, peer, ns.into()));
+        Row::new(&WORKLOADS[0], timings.collect())
+    }
+
+    #[test]
+    fn the_speed_up_is_paired_and_against_the_fastest_peer() {
+        let row = row(&[
+            (SUBJECT, false, [10.0, 20.0, 10.0]),
+            ("lucky once", true, [5.0, 90.0, 90.0]),
+            ("steady", true, [30.0, 40.0, 50.0]),
+            ("floor", false, [1.0; 3]),
+        ]);
+        assert_eq!(row.fastest_peer, Some("steady"));
+        assert_eq!(row.speed_up, Some(Spread { median: 3.0, min: 2.0, max: 5.0 }));
+    }
+
+    #[test]
+    fn the_mean_of_the_speed_ups_is_geometric() {
+        let rows = [2.0, 8.0].map(|ns| row(&[(SUBJECT, false, [1.0; 3]), ("peer", true, [ns; 3])]));
+        let text = Comparison::new(3, 1.0, rows.into()).to_string();
+        assert!(text.contains("8.00 (8.00–8.00)") && text.ends_with("speed-ups: 4.00"), "{text}");
+    }
+}
