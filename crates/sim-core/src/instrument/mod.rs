@@ -16,7 +16,7 @@ use crate::spans::{Control, Field, Level, Outcome, Shape, Site, SpanId};
 use crate::waker::Token;
 use crate::{Run, misuse};
 
-const ALL_LEVELS: [Level; LEVELS] = [Level::Amount, Level::Capacity, Level::Down];
+const ALL_LEVELS: [Level; LEVELS] = [Level::Amount, Level::Capacity, Level::Down, Level::Things];
 
 /// Anything that has statistics.
 pub trait Instrumented {
@@ -93,6 +93,9 @@ impl Instrument {
         }
         this.discard(left_open);
         this.withdraw_levels();
+        if shape == Shape::Resource {
+            this.set_level(Level::Things, 1.0);
+        }
         this
     }
 

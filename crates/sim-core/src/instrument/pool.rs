@@ -26,7 +26,7 @@ impl InstrumentId {
     }
 }
 
-pub(super) const LEVELS: usize = 3;
+pub(super) const LEVELS: usize = 4;
 
 pub(super) struct Pool {
     /// The whole name, which starts with its parent's.

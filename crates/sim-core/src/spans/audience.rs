@@ -59,8 +59,8 @@ pub(crate) struct Audience {
     ambient: Option<Dispatch>,
     pub(super) open: RefCell<Slab<Rc<Open>>>,
     pub(super) run_span: OnceCell<Open>,
-    /// The recorder's run span is entered.
-    is_inside: Cell<bool>,
+    /// How often the recorder's run span is entered.
+    depth: Cell<usize>,
 }
 
 impl Audience {
@@ -75,7 +75,7 @@ impl Audience {
             observers: ambient.into_iter().chain(given).collect(),
             open: RefCell::default(),
             run_span: OnceCell::new(),
-            is_inside: Cell::new(false),
+            depth: Cell::new(0),
         }
     }
 
@@ -94,13 +94,14 @@ impl Audience {
     pub(crate) fn enter_run(&self) -> Option<DefaultGuard> {
         if let Some((recorder, id)) = self.recorded_run() {
             recorder.enter(id);
-            self.is_inside.set(true);
+            self.depth.update(|depth| depth + 1);
         }
         self.ambient.as_ref().map(dispatcher::set_default)
     }
 
     pub(crate) fn exit_run(&self) {
-        if let (Some((recorder, id)), true) = (self.recorded_run(), self.is_inside.take()) {
+        if let (Some((recorder, id)), 1..) = (self.recorded_run(), self.depth.get()) {
+            self.depth.update(|depth| depth - 1);
             recorder.exit(id);
         }
     }

@@ -87,6 +87,8 @@ words! {
         Capacity = "capacity",
         /// 1 while a resource is down.
         Down = "down",
+        /// 1 for each resource, so that a pool knows its size.
+        Things = "things",
     }
 }
 

@@ -1,0 +1,90 @@
+//! A new awaitable on the public wait list: a pool of things that differ.
+//!
+//! The pool says who gets what. Order, priorities, cancellation, statistics and listings come with
+//! the wait list.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use dwell::core::spans::Shape;
+use dwell::core::{Guarded, Instrument, Primitive, Wait, WaitList, Waiter};
+use dwell::prelude::*;
+
+/// Lends out its things, the one that has rested longest first.
+struct Pool<T> {
+    idle: Guarded<VecDeque<T>>,
+    /// A request is the place for the thing that is set aside for it.
+    line: WaitList<Option<T>>,
+}
+
+impl<T: 'static> Pool<T> {
+    #[track_caller]
+    fn new(name: &str, things: impl IntoIterator<Item = T>) -> Self {
+        let line = WaitList::new(Instrument::new(name, "Pool", Shape::Line));
+        Self { idle: Guarded::new(things.into_iter().collect()), line }
+    }
+
+    /// Waits for a thing.
+    ///
+    /// # Cancel safety
+    ///
+    /// A thing that was set aside goes to the next in line.
+    #[track_caller]
+    fn take(&self) -> Wait<&Self> {
+        Wait::new(self, None)
+    }
+
+    #[track_caller]
+    fn give_back(&self, thing: T) {
+        self.line.instrument().check();
+        self.idle.write().push_back(thing);
+        self.review();
+    }
+}
+
+impl<T> Primitive for &Pool<T> {
+    type Request = Option<T>;
+    type Output = T;
+
+    fn list(&self) -> &WaitList<Option<T>> {
+        &self.line
+    }
+
+    fn review(&self) {
+        self.line.grant_while(|waiter| {
+            waiter.request = self.idle.write().pop_front();
+            waiter.request.is_some()
+        });
+    }
+
+    fn take(&self, waiter: Waiter<Option<T>>) -> T {
+        waiter.request.expect("a grant sets a thing aside")
+    }
+
+    fn withdrawn(&self, waiter: &mut Waiter<Option<T>>) {
+        if let Some(thing) = waiter.request.take() {
+            self.idle.write().push_front(thing);
+        }
+    }
+}
+
+async fn call(number: usize, ambulances: Rc<Pool<&'static str>>) {
+    let Ok(ambulance) = timeout(8.0, ambulances.take()).await else {
+        return println!("{}: call {number} goes to another station", now());
+    };
+    println!("{}: call {number} gets {ambulance}", now());
+    delay(12.0).await;
+    ambulances.give_back(ambulance);
+}
+
+fn main() -> Result<(), RunError> {
+    let report = Simulation::new().run(async {
+        let ambulances = Rc::new(Pool::new("ambulances", ["Alpha", "Bravo"]));
+        for number in 1..=5 {
+            spawn(call(number, ambulances.clone()));
+            delay(1.5).await;
+        }
+    })?;
+    println!("\n{report}");
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! A process starts another and waits for its value.
+//!
+//! The model and its random streams are from section 6.4.4 of Manuel D. Rossetti's KSL book.
+
+use dwell::prelude::*;
+
+/// Returns how long the job took.
+async fn child(worker: Resource) -> f64 {
+    let started = now();
+    println!("{started}: the child starts");
+    worker.serve(&Random::on(Stream::mrg32k3a(2), Exponential::mean(3.0))).await;
+    println!("{}: the child ends", now());
+    now() - started
+}
+
+async fn parent() -> Result<(), Aborted> {
+    delay(&Random::on(Stream::mrg32k3a(1), Exponential::mean(6.0))).await;
+    println!("{}: the parent starts", now());
+    let took = start(child(Resource::new("worker", 1))).await?;
+    println!("{}: the parent resumes, after {took:.3}", now());
+    Ok(())
+}
+
+fn main() -> Result<(), RunError> {
+    println!("\n{}", Simulation::new().run(parent())?);
+    Ok(())
+}
