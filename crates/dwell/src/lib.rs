@@ -15,7 +15,10 @@ pub mod prelude {
         Numeric, Pareto, Pert, Poisson, Random, RateTable, Stream, Triangular, Uniform, UniformInt,
         Weibull,
     };
-    pub use sim_stats::{Counter, Gauge, Measure, Report, Running, Tally, Visit, Zone};
+    pub use sim_stats::{
+        Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Stats, StatsLayer,
+        Tally, Visit, Zone,
+    };
     pub use sim_study::Simulation;
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,

@@ -6,7 +6,9 @@
 #![forbid(unsafe_code)]
 
 mod accumulate;
+mod layer;
 mod ledger;
+mod measured;
 mod output;
 mod own;
 mod recorder;
@@ -15,7 +17,9 @@ mod running;
 mod switch;
 
 pub use accumulate::{Entry, Sketch, Summary, Timeline};
+pub use layer::{LayerError, ModelTime, StatsLayer};
 pub use ledger::Collision;
+pub use measured::{Bar, Histogram, Measured, Monitor, Monitors, Stats};
 pub use output::{Measure, Number, Output, Statistic};
 pub use own::{Counter, Gauge, Tally, Visit, Zone};
 pub use report::{Notice, Report, Thing};

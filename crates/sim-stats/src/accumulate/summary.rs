@@ -1,5 +1,7 @@
 //! What one measure has gathered, ready to be read.
 
+use serde::{Serialize, Serializer};
+
 use super::moments::Moments;
 use super::sketch::{self, Bins};
 use crate::{Sketch, Statistic};
@@ -126,5 +128,14 @@ impl Summary {
     /// The shape alone, to be merged with other replications' or saved.
     pub fn sketch(&self) -> Sketch {
         self.points().collect()
+    }
+}
+
+/// Serializes the statistics that are defined and, for a level, the `time` that was measured.
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let defined =
+            Statistic::ALL.into_iter().filter_map(|it| Some((it.as_str(), self.get(it)?)));
+        serializer.collect_map(defined.chain(self.is_level.then_some(("time", self.weight()))))
     }
 }

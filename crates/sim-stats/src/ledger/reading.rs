@@ -18,14 +18,14 @@ pub(super) enum Reported {
 pub(crate) struct Reading {
     /// The `start`, `end` or `time`.
     pub(super) time: f64,
-    pub(super) is_end: bool,
-    pub(super) value: f64,
+    pub(crate) is_end: bool,
+    pub(crate) value: f64,
     pub(super) units: f64,
     /// Ids, or 0 for none.
     pub(crate) instrument: u32,
     pub(super) class: u32,
     pub(super) at_once: u32,
-    pub(super) outcome: Outcome,
+    pub(crate) outcome: Outcome,
     pub(super) level: Reported,
     pub(crate) run: u64,
 }

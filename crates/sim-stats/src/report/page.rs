@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use sim_core::spans::Shape;
 
-use super::table::{Table, figure, paragraph};
+use super::table::{Table, cell, figure, paragraph};
 use crate::{Measure, Number, Output, Report, Statistic, Thing};
 
 /// A column's heading and its output.
@@ -79,26 +79,6 @@ const TABLES: [(&str, &[Shape], &[Column]); 9] = [
     ("Tallies", &[Shape::Tally], &VALUES),
     ("Counters", &[Shape::Counter], &[plain("count", Number::Total)]),
 ];
-
-/// An output as it is printed. A count of mishaps is left blank if there were none.
-pub(crate) fn cell(output: Output, value: Option<f64>) -> String {
-    use Number::*;
-    match (output, value) {
-        (_, None) => "-".to_owned(),
-        (Output::Number(Abandoned | Balked | Unfinished | Preemptions), Some(0.0)) => String::new(),
-        (Output::Number(Utilization | WithinTarget | Availability | Share), Some(share)) => {
-            // Nearly all, or nearly none, must not read as all or none.
-            let percent = if share % 1.0 == 0.0 { share } else { share.clamp(1e-3, 0.999) } * 100.0;
-            let sign = match share {
-                _ if share > 0.9995 && share < 1.0 => ">",
-                _ if share > 0.0 && share < 0.0005 => "<",
-                _ => "",
-            };
-            format!("{sign}{percent:.1}%")
-        }
-        (_, Some(value)) => figure(value),
-    }
-}
 
 /// Adds a thing to the tables that it belongs in, and then its parts.
 fn add(tables: &mut [Table], thing: Thing<'_>) {

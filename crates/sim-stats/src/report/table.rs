@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 
 use textwrap::core::display_width;
 
+use crate::{Number, Output};
+
 const WIDTH: usize = 100;
 const GAP: usize = 2;
 
@@ -17,6 +19,26 @@ pub(crate) fn figure(value: f64) -> String {
         format!("{value:.decimals$}")
     } else {
         format!("{value:.2e}")
+    }
+}
+
+/// An output as it is printed. A count of mishaps is left blank if there were none.
+pub(crate) fn cell(output: Output, value: Option<f64>) -> String {
+    use Number::*;
+    match (output, value) {
+        (_, None) => "-".to_owned(),
+        (Output::Number(Abandoned | Balked | Unfinished | Preemptions), Some(0.0)) => String::new(),
+        (Output::Number(Utilization | WithinTarget | Availability | Share), Some(share)) => {
+            // Nearly all, or nearly none, must not read as all or none.
+            let percent = if share % 1.0 == 0.0 { share } else { share.clamp(1e-3, 0.999) } * 100.0;
+            let sign = match share {
+                _ if share > 0.9995 && share < 1.0 => ">",
+                _ if share > 0.0 && share < 0.0005 => "<",
+                _ => "",
+            };
+            format!("{sign}{percent:.1}%")
+        }
+        (_, Some(value)) => figure(value),
     }
 }
 
@@ -81,7 +103,9 @@ impl fmt::Display for Table {
                 None => paragraph(f, name).map(|()| " ".repeat(names))?,
             };
             columns.iter().try_for_each(|&(at, width)| write!(line, "{:>width$}", cells[at]))?;
-            writeln!(f, "{}", line.trim_end())?;
+            if !line.trim_end().is_empty() {
+                writeln!(f, "{}", line.trim_end())?;
+            }
         }
         Ok(())
     }

@@ -85,9 +85,12 @@ impl<'a> Thing<'a> {
                 visit(Output::Statistic(measure, statistic), values.get(statistic));
             }
         }
-        for number in Number::ALL.into_iter().filter(|&it| self.account().has_number(it)) {
-            visit(Output::Number(number), self.number(number));
-        }
+        self.numbers().for_each(|(number, value)| visit(Output::Number(number), value));
+    }
+
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = (Number, Option<f64>)> {
+        let own = Number::ALL.into_iter().filter(|&number| self.account().has_number(number));
+        own.map(|number| (number, self.number(number)))
     }
 
     /// The value of one output, if it has that output and the value is defined.
