@@ -1,6 +1,7 @@
 //! What a run found.
 
 mod page;
+mod profile;
 pub(crate) mod table;
 mod thing;
 
@@ -10,6 +11,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use sim_core::spans;
 
+pub use profile::{PlaceProfile, Profile};
 pub use thing::Thing;
 
 use crate::ledger::Books;
