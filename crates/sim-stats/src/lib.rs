@@ -23,7 +23,7 @@ pub use ledger::Collision;
 pub use measured::{Bar, Histogram, Measured, Monitor, Monitors, Stats};
 pub use output::{Measure, Number, Output, Statistic};
 pub use own::{Counter, Gauge, Tally, Visit, Zone};
-pub use report::{Notice, PlaceProfile, Profile, Report, Thing};
+pub use report::{Notice, Report, Thing};
 pub use running::Running;
 use switch::Switch;
 pub use text::as_text;

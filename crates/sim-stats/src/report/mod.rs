@@ -1,7 +1,6 @@
 //! What a run found.
 
 mod page;
-mod profile;
 pub(crate) mod table;
 mod thing;
 
@@ -11,7 +10,6 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use sim_core::spans;
 
-pub use profile::{PlaceProfile, Profile};
 pub use thing::Thing;
 
 use crate::ledger::Books;
