@@ -3,6 +3,7 @@
 //! All of them model with processes, and wait only in ways that their own documentation shows.
 //! Within that, a peer gets whatever makes it faster: see [`kit`] and the head of its module.
 
+mod dwell;
 mod floor;
 mod kit;
 mod odem;
@@ -16,7 +17,7 @@ use crate::workload::{Model, Workload};
 
 /// In the order of the table's columns.
 pub(crate) static ENGINES: &[Engine] =
-    &[odem::ENGINE, simcore::ENGINE, simu::ENGINE, floor::ENGINE];
+    &[dwell::ENGINE, odem::ENGINE, simcore::ENGINE, simu::ENGINE, floor::ENGINE];
 
 pub(crate) struct Engine {
     pub(crate) name: &'static str,
