@@ -7,6 +7,7 @@
 
 mod check;
 mod compare;
+mod draws;
 mod engines;
 mod meter;
 mod once;
@@ -29,6 +30,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Suite {
+    /// Time a draw of every distribution, beside rand_distr
+    Draws(timing::Options),
     /// Run one engine on one workload in this process, as a profiler needs
     Once(once::Args),
 }
@@ -37,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     let cli = Cli::parse();
     match cli.suite {
         None => compare::run(&cli.compare),
+        Some(Suite::Draws(options)) => draws::run(&options),
         Some(Suite::Once(args)) => once::run(&args),
     }
 }
