@@ -9,7 +9,8 @@ use serde::Serialize;
 /// Writes `results` to standard output, as JSON or as text.
 pub(crate) fn print(results: &(impl Display + Serialize), json: bool) -> anyhow::Result<()> {
     let text = if json { serde_json::to_string_pretty(results)? } else { results.to_string() };
-    Ok(writeln!(io::stdout(), "{text}")?)
+    // In one write, so that a reader who leaves early, like `head`, causes no error.
+    Ok(io::stdout().write_all((text + "\n").as_bytes())?)
 }
 
 /// A Markdown table with names in its first column and figures in the others.

@@ -17,7 +17,7 @@ fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
         _ => None,
     };
     let simulation = Simulation::new().seed(meter.seed).statistics(outputs.is_some());
-    let report = simulation.warm_up(meter.warm_up).until(meter.end()).run(async {
+    let mut running = simulation.warm_up(meter.warm_up).until(meter.end()).start(async {
         match model {
             Model::Channel { .. } => channel(meter),
             Model::Resource { .. } => resource(meter),
@@ -26,11 +26,12 @@ fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
             Model::Hold { processes } => hold(meter, processes),
             Model::Network => network(meter),
         }
-        delay_until(meter.warm_up).await;
-        meter.start();
-        delay_until(meter.end()).await;
-        meter.stop();
     })?;
+    running.run_until(meter.warm_up)?;
+    meter.start();
+    running.run_until(meter.end())?;
+    meter.stop();
+    let report = running.finish()?;
     meter.set_means(outputs.and_then(|(wait, queue)| {
         Some(Means { wait: report.get(wait)?, queue: report.get(queue)? })
     }));

@@ -86,7 +86,7 @@ impl Servers {
     }
 }
 
-/// A queue and a stored waker, as in its own M/M/1 example.
+/// A queue and a stored waker, as in its own M/M/1 example. That is faster than its `Channel`.
 async fn channel<const STATS: bool>(sim: &Sim, kit: &Kit) {
     let queue = RefCell::new(VecDeque::new());
     let idle = Cell::new(None);

@@ -1,8 +1,10 @@
 //! The models in simcore's async mode.
 //!
-//! Its callback mode, which its authors find 10–50% faster, has no processes and is not compared.
 //! It has no resource or signal, so a process is woken by an event. These go by `emit_ordered`,
 //! which skips the heap, and where possible are of no size, which skips an allocation.
+//!
+//! Two faster ways are not compared. Callbacks have no processes. A future of one's own that stores
+//! wakers, many times faster on `signal`, goes round simcore's events and is not in its docs.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
