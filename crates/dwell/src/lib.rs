@@ -9,6 +9,8 @@ pub mod prelude {
         TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
         listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
     };
+    #[cfg(feature = "files")]
+    pub use sim_data::{DataFile, FromColumn, FromFile};
     pub use sim_random::{
         ArrivalTimes, Arrivals, Bernoulli, Beta, Binomial, Choice, Constant, Dist, Distribution,
         Empirical, Erlang, Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal,
@@ -29,7 +31,11 @@ pub mod prelude {
 }
 
 pub use sim_core as core;
+#[cfg(feature = "files")]
+pub use sim_data as data;
 pub use sim_random as random;
 pub use sim_stats as stats;
 pub use sim_study as study;
 pub use sim_sync as sync;
+#[cfg(feature = "files")]
+pub use sim_table as table;

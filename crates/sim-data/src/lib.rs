@@ -1,0 +1,70 @@
+//! A model's data from CSV and XLSX files: rate tables, shifts, arrival times and observations.
+//!
+//! Models use this crate through `dwell`.
+
+#![forbid(unsafe_code)]
+
+mod clock;
+mod data_file;
+mod lists;
+mod periods;
+
+use std::path::Path;
+
+use sim_core::{Run, TimeUnit, misuse};
+use sim_random::ParameterError;
+use sim_table::{Column, FileError, Files, Table};
+
+pub use data_file::DataFile;
+pub use lists::FromColumn;
+
+/// Data that can be read from a table in a CSV or XLSX file.
+///
+/// A study reads each file once, however many replications ask for it, and saves its hash.
+///
+/// ```no_run
+/// # use {sim_data::*, sim_random::*, sim_sync::*};
+/// let rates = RateTable::file("arrivals.csv").per(60.0).repeat_every(1440.0);
+/// let nurses = Resource::new("nurses", 0).shifts(Shifts::file("plan.xlsx#Nurses").repeat());
+/// ```
+pub trait FromFile: Clone + Send + Sync + 'static {
+    /// Reads the file, with clock times such as `08:30` turned into `unit`.
+    fn read(path: &Path, unit: Option<TimeUnit>) -> Result<Self, FileError>;
+
+    /// Reads the file, with clock times in the run's time unit. A bad file is misuse.
+    #[track_caller]
+    fn file(path: impl AsRef<Path>) -> Self {
+        or_misuse(Self::try_file(path))
+    }
+
+    /// [`file`](Self::file), with an error that names the file, row and column.
+    fn try_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        read_once(path.as_ref(), time_unit())
+    }
+}
+
+fn read_once<T: FromFile>(path: &Path, unit: Option<TimeUnit>) -> Result<T, FileError> {
+    Files::once(path, unit.map_or("", TimeUnit::name), || T::read(path, unit))
+}
+
+fn time_unit() -> Option<TimeUnit> {
+    Run::try_current()?.settings().time_unit
+}
+
+#[track_caller]
+fn or_misuse<T>(result: Result<T, FileError>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => misuse(error),
+    }
+}
+
+/// Moves an error about the nth value to the cell that holds it.
+fn locate(table: &Table, column: &Column, error: &ParameterError) -> FileError {
+    if let ParameterError::Row { index, fault, .. } = error
+        && let Some(row) = table.rows().nth(*index)
+    {
+        return row.cell(column).place().refuse(fault);
+    }
+    table.place().refuse(error)
+}

@@ -1,0 +1,100 @@
+//! One cell, and the values that it can be read as.
+
+use crate::error::quoted;
+use crate::grid::Kind;
+use crate::number::{self, Reading};
+use crate::{Column, FileError, Place, Problem, Row};
+
+/// A cell of a [`Table`](crate::Table), which may be empty.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub(crate) row: Row<'a>,
+    pub(crate) column: &'a Column,
+    pub(crate) kind: Kind,
+    pub(crate) text: &'a str,
+}
+
+/// A time or a duration, as it was written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Time {
+    /// A plain number.
+    Number(f64),
+    /// The seconds in a clock time such as `08:30`.
+    Clock(f64),
+}
+
+impl<'a> Cell<'a> {
+    /// The file, row and column.
+    pub fn place(&self) -> Place {
+        Place { column: Some(self.column.label()), ..self.row.place() }
+    }
+
+    /// Whether it holds nothing but spaces.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// An error that says what was expected here, and what was found.
+    pub fn expected(&self, expected: &'static str) -> FileError {
+        let found = match self.kind {
+            _ if self.is_empty() => "an empty cell".to_owned(),
+            Kind::Unusable => self.text.to_owned(),
+            Kind::Text | Kind::Number => quoted(self.text),
+        };
+        self.place().error(Problem::Expected { expected, found })
+    }
+
+    /// What it holds, without spaces at either end. A workbook's date or error is refused.
+    pub fn text(&self) -> Result<&'a str, FileError> {
+        if self.kind == Kind::Unusable { Err(self.expected("a value")) } else { Ok(self.text) }
+    }
+
+    /// Its number as Rust spells it, with every digit kept, or `None` if it holds no number.
+    ///
+    /// A number such as `1,234` is an error unless the table shows which mark it uses.
+    pub fn numeral(&self) -> Result<Option<String>, FileError> {
+        let reading = match self.kind {
+            Kind::Text => number::read(self.text),
+            Kind::Number => Reading::Plain(self.text.to_owned()),
+            Kind::Unusable => Reading::NoNumber,
+        };
+        match reading {
+            Reading::NoNumber => Ok(None),
+            Reading::Plain(number) | Reading::Only(_, number) => Ok(Some(number)),
+            Reading::Either { mark, fraction, whole } => match self.row.mark_in(self.column) {
+                Some(used) if used == mark => Ok(Some(fraction)),
+                Some(_) => Ok(Some(whole)),
+                None => {
+                    let text = self.text.to_owned();
+                    Err(self.place().error(Problem::Ambiguous { text, whole, fraction }))
+                }
+            },
+        }
+    }
+
+    fn finite(&self, expected: &'static str) -> Result<f64, FileError> {
+        let number = self.numeral()?.and_then(|numeral| numeral.parse().ok());
+        number.filter(|number: &f64| number.is_finite()).ok_or_else(|| self.expected(expected))
+    }
+
+    /// A finite number.
+    pub fn number(&self) -> Result<f64, FileError> {
+        self.finite("a number")
+    }
+
+    /// A whole number, 0 or more.
+    pub fn count(&self) -> Result<usize, FileError> {
+        let expected = "a whole number, 0 or more";
+        let number = self.finite(expected)?;
+        let count = number as usize;
+        if count as f64 == number { Ok(count) } else { Err(self.expected(expected)) }
+    }
+
+    /// A finite number or a clock time.
+    pub fn time(&self) -> Result<Time, FileError> {
+        match self.text.contains([':', 'm', 'M']).then(|| number::clock(self.text)).flatten() {
+            Some(seconds) => Ok(Time::Clock(seconds)),
+            None => self.finite("a number, or a time such as 08:30").map(Time::Number),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What can be wrong with an input file, and where.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use thiserror::Error;
+
+/// An input file that cannot be used.
+#[derive(Debug, Error)]
+#[error("{}: {}", .0.0, .0.1)]
+pub struct FileError(Box<(Place, Problem)>);
+
+impl FileError {
+    /// Where the problem is.
+    pub fn place(&self) -> &Place {
+        &self.0.0
+    }
+
+    /// What the problem is.
+    pub fn problem(&self) -> &Problem {
+        &self.0.1
+    }
+}
+
+/// A file, or a place in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// The file, as it was named.
+    pub path: PathBuf,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// The row of a sheet or the line of a text, from 1.
+    pub row: Option<u32>,
+    /// The column's heading, or its number from 1 if it has none.
+    pub column: Option<String>,
+}
+
+impl Place {
+    /// A whole file.
+    pub fn file(path: &Path) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    /// An error at this place.
+    pub fn error(&self, problem: Problem) -> FileError {
+        FileError(Box::new((self.clone(), problem)))
+    }
+
+    /// An error at this place, for a value that its user cannot take.
+    pub fn refuse(&self, why: impl fmt::Display) -> FileError {
+        self.error(Problem::Refused(why.to_string()))
+    }
+
+    pub(crate) fn in_row(&self, row: u32) -> Self {
+        Self { row: Some(row), ..self.clone() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path.display())?;
+        self.sheet.iter().try_for_each(|sheet| write!(f, ", sheet `{sheet}`"))?;
+        self.row.iter().try_for_each(|row| write!(f, ", row {row}"))?;
+        self.column.iter().try_for_each(|column| write!(f, ", column {column}"))
+    }
+}
+
+/// What is wrong with an input file. Each message says it in full.
+#[derive(Debug, Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum Problem {
+    #[error("cannot read it: {0}")]
+    Io(#[from] io::Error),
+    #[error("there is no such file (looked for {})", .0.display())]
+    NotFound(PathBuf),
+    #[error("it is larger than the limit of {} MiB", .0 >> 20)]
+    TooLarge(u64),
+    #[error("it unpacks to more than the limit of {} MiB", .0 >> 20)]
+    UnpacksTooLarge(u64),
+    #[error("it was changed while the study was running")]
+    Changed,
+    #[error("this is not UTF-8 text; save the file as UTF-8 (in Excel, as \"CSV UTF-8\")")]
+    Encoding,
+    #[error("it is an old .xls workbook, or has a password; save it as a plain .xlsx or as CSV")]
+    OldWorkbook,
+    #[error("cannot read it as an .xlsx workbook: {0}")]
+    Workbook(String),
+    #[error("there is no sheet `{name}`; the sheets are {}", listed(sheets))]
+    NoSheet { name: String, sheets: Vec<String> },
+    #[error(
+        "the sheets {} all hold such a table; choose one by adding `#{}` to the path",
+        listed(.0),
+        .0[0]
+    )]
+    SeveralSheets(Vec<String>),
+    #[error("cells are merged here; give each cell its own value")]
+    Merged,
+    #[error("a quote opens here and is not closed on its row")]
+    OpenQuote,
+    #[error("expected a header row with a column `{expected}`, found {found}")]
+    NoColumn { expected: String, found: String },
+    #[error("the columns {} stand for the same thing; keep one", listed(.0))]
+    SeveralColumns(Vec<String>),
+    #[error("there are no rows below the header")]
+    NoRows,
+    #[error(
+        "`{0}` has no heading above it; in a CSV file, a value that holds the separator, \
+         such as a decimal comma or a distribution, needs \"quotes\""
+    )]
+    NoHeading(String),
+    #[error("expected {expected}, found {found}")]
+    Expected { expected: &'static str, found: String },
+    #[error("`{text}` may mean {whole} or {fraction}; write {whole} or {text}0")]
+    Ambiguous { text: String, whole: String, fraction: String },
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    const MOST: usize = 12;
+    let shown: Vec<_> = names.iter().take(MOST).map(|name| quoted(name.as_ref())).collect();
+    shown.join(", ") + if names.len() > MOST { ", …" } else { "" }
+}
+
+/// Enough of a text to find it by, on one line.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let start: String = characters.by_ref().take(60).collect();
+    if characters.next().is_some() { start + "…" } else { start }
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    format!("`{}`", excerpt(text))
+}

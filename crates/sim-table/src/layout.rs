@@ -1,0 +1,64 @@
+//! Finds where a table starts.
+
+use crate::grid::{Grid, Kind};
+
+/// How many rows, blank ones aside, are searched for the header.
+pub(crate) const HEADER_WITHIN: usize = 100;
+
+/// Whether two names differ only in letter case and in their spaces, hyphens and underscores.
+pub fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        let counts = |&c: &char| !(c.is_whitespace() || matches!(c, '_' | '-'));
+        name.chars().filter(counts).flat_map(char::to_lowercase)
+    }
+    letters(a).eq(letters(b))
+}
+
+/// How to tell a table from the titles above it.
+#[derive(Clone, Copy, Debug)]
+pub enum Layout<'a> {
+    /// Its header has a column with one of these names.
+    With(&'a [&'a str]),
+    /// The same, or else it is a lone column of numbers under any heading or none. That column
+    /// then goes by the first name.
+    List(&'a [&'a str]),
+}
+
+impl<'a> Layout<'a> {
+    pub(crate) fn names(self) -> &'a [&'a str] {
+        let (Self::With(names) | Self::List(names)) = self;
+        names
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        matches!(self, Self::List(_))
+    }
+
+    pub(crate) fn named_header(self, grid: &Grid) -> Option<usize> {
+        let is_name = |text| self.names().iter().any(|name| same_name(text, name));
+        let mut rows = (0..grid.len().min(HEADER_WITHIN)).filter(|&i| grid.texts(i).any(is_name));
+        // The name alone on a row may be a title above the real header.
+        let first = rows.clone().next();
+        rows.find(|&index| grid.row(index).len() > 1).or(first)
+    }
+
+    /// The first row that starts like a number, so that a mistyped one is not taken for a heading.
+    pub(crate) fn first_value(grid: &Grid) -> Option<usize> {
+        let is_value =
+            |text: &str| text.starts_with(|c: char| c.is_numeric() || "+-−.,".contains(c));
+        (0..grid.len().min(HEADER_WITHIN)).find(|&index| {
+            grid.row(index)[0].kind == Kind::Unusable || grid.texts(index).take(1).any(is_value)
+        })
+    }
+
+    /// The header, if there is one by name, and the first row of values.
+    pub(crate) fn start(self, grid: &Grid) -> Option<(Option<usize>, usize)> {
+        if let Some(header) = self.named_header(grid) {
+            return Some((Some(header), header + 1));
+        }
+        let first = Self::first_value(grid)?;
+        let is_lone = |index| grid.row(index).len() == 1;
+        (self.is_list() && is_lone(first) && is_lone(first.saturating_sub(1)))
+            .then_some((None, first))
+    }
+}

@@ -1,0 +1,23 @@
+//! The one reader of tables in the dwell simulation framework.
+//!
+//! A [`Table`] comes from a CSV or XLSX file as people save it, and every error names the file,
+//! the row and the column. [`Files`] remembers what a study has read.
+
+#![forbid(unsafe_code)]
+
+mod cell;
+mod delimited;
+mod error;
+mod files;
+mod grid;
+mod layout;
+mod number;
+mod table;
+mod workbook;
+
+pub use cell::{Cell, Time};
+pub use error::{FileError, Place, Problem};
+pub use files::{Files, MAX_FILE_BYTES, hash_of_file, read_text};
+pub use layout::{Layout, same_name};
+pub use table::{Column, Row, Table};
+pub use workbook::MAX_UNPACKED_BYTES;

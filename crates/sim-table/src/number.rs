@@ -1,0 +1,91 @@
+//! Numbers and clock times as people write them.
+
+/// The mark before a fraction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Mark {
+    Point,
+    Comma,
+}
+
+/// What a text means under each decimal mark, spelt as Rust reads it.
+pub(crate) enum Reading {
+    NoNumber,
+    /// The same under both.
+    Plain(String),
+    /// A number under one mark alone.
+    Only(Mark, String),
+    /// Such as `1,234`, which is a fraction under `mark` and a whole number under the other.
+    Either {
+        mark: Mark,
+        fraction: String,
+        whole: String,
+    },
+}
+
+pub(crate) fn read(text: &str) -> Reading {
+    match (spell(text, Mark::Point), spell(text, Mark::Comma)) {
+        (None, None) => Reading::NoNumber,
+        (Some(number), None) => Reading::Only(Mark::Point, number),
+        (None, Some(number)) => Reading::Only(Mark::Comma, number),
+        (Some(point), Some(comma)) if point == comma => Reading::Plain(point),
+        (Some(fraction), Some(whole)) if text.contains('.') => {
+            Reading::Either { mark: Mark::Point, fraction, whole }
+        }
+        (Some(whole), Some(fraction)) => Reading::Either { mark: Mark::Comma, fraction, whole },
+    }
+}
+
+fn spell(text: &str, mark: Mark) -> Option<String> {
+    let (decimal, thousands) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
+    let (sign, text) = match text.strip_prefix(['-', '−']) {
+        Some(rest) => ("-", rest),
+        None => ("", text.strip_prefix('+').unwrap_or(text)),
+    };
+    let (text, exponent) = match (text.strip_suffix('%'), text.split_once(['e', 'E'])) {
+        (Some(percent), _) => (percent.trim_end(), Some(-2)),
+        (None, Some((text, exponent))) => (text, Some(exponent.parse::<i32>().ok()?)),
+        (None, None) => (text, None),
+    };
+    let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+    let is_gap = |c| c == thousands || matches!(c, ' ' | '\u{a0}' | '\u{202f}' | '\'' | '’');
+    if let Some((first, rest)) = whole.split_once(is_gap) {
+        let starts_well = (1..=3).contains(&first.len()) && !first.starts_with('0');
+        if exponent.is_some() || !starts_well || rest.split(is_gap).any(|group| group.len() != 3) {
+            return None;
+        }
+    }
+    let mut number = format!("{sign}{}", whole.replace(is_gap, ""));
+    let digits = &number[sign.len()..];
+    if !(is_digits(digits) && is_digits(fraction)) || digits.len() + fraction.len() == 0 {
+        return None;
+    }
+    if digits.is_empty() {
+        number.push('0');
+    }
+    if !fraction.is_empty() {
+        number.extend([".", fraction]);
+    }
+    number.extend(exponent.map(|exponent| format!("e{exponent}")));
+    Some(number)
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The seconds in `H:MM` or `H:MM:SS`, with AM or PM or with any number of hours.
+pub(crate) fn clock(text: &str) -> Option<f64> {
+    let text = text.to_ascii_lowercase();
+    let half = |suffix, hours| text.strip_suffix(suffix).map(|rest| (rest.trim_end(), Some(hours)));
+    let (text, half) = half("am", 0).or_else(|| half("pm", 12)).unwrap_or((&text, None));
+    let mut parts = text.splitn(3, ':');
+    let hours: u32 = parts.next().filter(|hours| is_digits(hours))?.parse().ok()?;
+    let hours = match half {
+        Some(half) => (1..=12).contains(&hours).then_some(hours % 12 + half)?,
+        None => hours,
+    };
+    let minutes = parts.next().or(half.map(|_| "00")).filter(|minutes| minutes.len() == 2)?;
+    let seconds = parts.next().unwrap_or("00").replace(',', ".");
+    let below_60 = |text: &str| text.parse().ok().filter(|x: &f64| (0.0..60.0).contains(x));
+    Some(f64::from(hours) * 3600.0 + below_60(minutes)? * 60.0 + below_60(&seconds)?)
+}

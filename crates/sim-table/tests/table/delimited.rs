@@ -1,0 +1,72 @@
+use sim_table::{Layout, Table};
+
+use crate::support::{assert_refused, clean, wards, with_file};
+
+#[test]
+fn every_usual_way_of_saving_gives_the_same_table() {
+    for text in [
+        "ward,beds\nSüd,1.5\nNorth,20",
+        "\u{feff}ward,beds\r\nSüd,1.5\r\nNorth,20\r\n",
+        "ward,beds\rSüd,1.5\rNorth,20\r",
+        "sep=;\nward;beds\nSüd;1,5\nNorth;20\n",
+        "ward\tbeds\nSüd\t1,5\nNorth\t20\n",
+        "ward,beds\nSüd,\"1,5\"\nNorth,20\n",
+        "Ward\nBeds, by ward; 2026\n\n WARD , Beds ,\n,,\n Süd ,\u{a0}1.5,\n\n\nNorth, \"20\"\n,\n",
+        ",ward,beds\n0,Süd,1.5\n1,North,20\n",
+        "beds,note,ward\n1.5,\"two\nlines\",Süd\nbeds,note,ward\n20,,North\n",
+    ] {
+        assert_eq!(wards(text), Ok(clean()), "{text:?}");
+    }
+    let text = "\u{feff}ward\tbeds\r\nSüd\t1.5\r\nNorth\t20\r\n".encode_utf16();
+    assert_eq!(wards(text.flat_map(u16::to_le_bytes).collect::<Vec<_>>()), Ok(clean()));
+}
+
+#[test]
+fn errors_give_the_line_as_an_editor_counts_it() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["Title", "", "ward,beds", "a,1", "", "", "b,many"].join(end);
+        let expected = "t.csv, row 7, column `beds`: expected a number, found `many`";
+        assert_eq!(wards(text), Err(expected.into()));
+    }
+}
+
+#[test]
+fn what_could_be_misread_is_refused() {
+    for (text, start) in [
+        ("ward,beds\na,1,5\n", "t.csv, row 2, column 3: `5` has no heading"),
+        ("ward,beds,note\na,1,\"oh\nb,2,\n", "t.csv, row 2: a quote opens here"),
+        ("ward,beds\n\"a,1\n\"b,2\n", "t.csv, row 2: a quote opens here"),
+        ("ward,beds,Beds\na,1,2\n", "t.csv, row 1: the columns `beds`, `Beds` stand for"),
+        ("ward,beds\na\n", "t.csv, row 2, column `beds`: expected a number, found an empty"),
+        ("ward,beds\n", "t.csv: there are no rows"),
+        ("name,beds\na,1\n", "t.csv: expected a header row with a column `ward`, found `name`, "),
+        ("", "t.csv: expected a header row with a column `ward`, found an empty file"),
+    ] {
+        assert_refused(wards(text), start);
+    }
+    assert_refused(wards(b"ward,beds\na,1\nS\xfcd,2\n"), "t.csv, row 3: this is not UTF-8");
+}
+
+fn list(text: &str) -> Result<Vec<f64>, String> {
+    with_file("t.csv", text, |path| {
+        let table = Table::read(path, Layout::List(&["value"]))?;
+        let column = table.column(&["value"])?;
+        table.rows().map(|row| row.cell(column).number()).collect()
+    })
+}
+
+#[test]
+fn a_list_needs_no_heading_and_never_loses_its_first_value() {
+    for text in ["1.5\n2\n", "Survey\n\nminutes\n1.5\n2", "value\n1,5\n2", "id,value\n7,1.5\n8,2"] {
+        assert_eq!(list(text), Ok(vec![1.5, 2.0]), "{text:?}");
+    }
+    assert_refused(list("1O\n2\n"), "t.csv, row 1, column 1: expected a number, found `1O`");
+}
+
+#[test]
+fn two_columns_of_whole_numbers_are_not_a_list_with_decimal_commas() {
+    for text in ["id,minutes\n1,5\n2,7\n", "1,5\n2,7\n"] {
+        assert_refused(list(text), "t.csv: expected a header row with a column `value`");
+    }
+    assert_eq!(list("minutes\n1,5\n2,7\n"), Ok(vec![1.5, 2.7]));
+}
