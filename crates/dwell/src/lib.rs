@@ -28,6 +28,8 @@ pub mod prelude {
         Lease, List, Preempt, Preempted, Queue, Rendezvous, Resource, Shifts, Signal, State,
         Suspension, Ticket, Waiting, join, join_all, race, race_all, seize_all, seize_any,
     };
+    #[cfg(feature = "trace")]
+    pub use sim_view::Trace;
 }
 
 pub use sim_core as core;
@@ -39,3 +41,5 @@ pub use sim_study as study;
 pub use sim_sync as sync;
 #[cfg(feature = "files")]
 pub use sim_table as table;
+#[cfg(feature = "trace")]
+pub use sim_view as view;

@@ -23,6 +23,7 @@ pub use ledger::Collision;
 pub use measured::{Bar, Histogram, Measured, Monitor, Monitors, Stats};
 pub use output::{Measure, Number, Output, Statistic};
 pub use own::{Counter, Gauge, Tally, Visit, Zone};
+pub use report::table::{figure, printable};
 pub use report::{Notice, Report, Thing};
 pub use running::Running;
 use switch::Switch;

@@ -10,7 +10,7 @@ const WIDTH: usize = 100;
 const GAP: usize = 2;
 
 /// `value` in full if it is whole, and otherwise to four significant digits.
-pub(crate) fn figure(value: f64) -> String {
+pub fn figure(value: f64) -> String {
     let size = value.abs();
     if value.fract() == 0.0 && size < 1e10 {
         format!("{value}")
@@ -43,7 +43,7 @@ pub(crate) fn cell(output: Output, value: Option<f64>) -> String {
 }
 
 /// `text` with whatever would move a terminal's cursor, or reorder its line, spelt out.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut shown = String::new();
     for letter in text.chars() {
         if letter.is_control()

@@ -1,0 +1,12 @@
+//! Traces and reports for the dwell simulation framework.
+//!
+//! Everything here is drawn from a run's [`spans`](sim_core::spans), so a model needs no line for
+//! it. Models use this crate through `dwell`.
+
+#![forbid(unsafe_code)]
+
+mod step;
+mod tap;
+mod trace;
+
+pub use trace::{Trace, TraceError};

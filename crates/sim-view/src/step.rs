@@ -1,0 +1,108 @@
+//! A run as a sequence of steps, which every view is drawn from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sim_core::spans::{Level, Outcome, Shape};
+
+/// A process.
+#[derive(Clone, Debug)]
+pub(crate) struct Who {
+    pub(crate) number: u64,
+    pub(crate) name: Arc<str>,
+}
+
+impl fmt::Display for Who {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} #{}", self.name, self.number)
+    }
+}
+
+/// A primitive, or all the primitives that share a name, with its levels after the step.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    /// From 0 in the order of first use, if it is measured.
+    pub(crate) index: Option<usize>,
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) shape: Option<Shape>,
+    pub(crate) parent: Option<usize>,
+    /// How many wait or stay here.
+    pub(crate) present: u64,
+    /// How many units are claimed.
+    pub(crate) busy: u64,
+    pub(crate) capacity: Option<f64>,
+    pub(crate) amount: f64,
+}
+
+impl Place {
+    /// Whether it is processes that stay here, rather than items.
+    pub(crate) fn is_zone(&self) -> bool {
+        self.kind == "Zone"
+    }
+}
+
+/// What a span stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Span {
+    Process,
+    Wait,
+    Claim,
+    Stay,
+}
+
+/// What happened in a step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum What<'a> {
+    /// The run starts.
+    Begin {
+        unit: Option<&'a str>,
+        until: Option<f64>,
+    },
+    Open(Span),
+    /// The span that opened at `since` closes.
+    Close {
+        span: Span,
+        since: f64,
+        outcome: Outcome,
+    },
+    /// A request is granted or balks without waiting.
+    AtOnce(Outcome),
+    /// A claim gives back some of its units.
+    Shrink,
+    Delay {
+        end: f64,
+    },
+    /// A process pauses, resumes or interrupts another.
+    Action {
+        verb: &'a str,
+        subject: &'a Who,
+    },
+    Level(Level, f64),
+    Observe(f64),
+    WarmUp,
+    End,
+    Notice(&'a str),
+    /// The run's last step.
+    Over(Outcome),
+}
+
+/// One thing that happened.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step<'a> {
+    pub(crate) time: f64,
+    pub(crate) what: What<'a>,
+    pub(crate) who: Option<&'a Who>,
+    pub(crate) place: Option<&'a Place>,
+    pub(crate) units: u64,
+    /// The model's file and line. A close has those of its opening.
+    pub(crate) source: Option<(&'a str, u64)>,
+}
+
+/// Takes a run's steps in order.
+pub(crate) trait Listener: Send + 'static {
+    fn hear(&mut self, step: &Step<'_>);
+
+    /// Whether it has heard all that it wants, so that the run need not go on for its sake.
+    fn has_enough(&self) -> bool;
+}

@@ -1,0 +1,194 @@
+//! Writes a run out while it happens.
+
+mod events;
+mod filter;
+mod packets;
+mod perfetto;
+mod text;
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::ops::{Bound, RangeBounds};
+
+use tracing::Dispatch;
+
+use crate::step::{Listener, Step, What};
+use crate::tap::Tap;
+use filter::Filter;
+
+/// Why a [`Trace`] is not whole.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TraceError {
+    /// The writer failed, and nothing was written after that.
+    #[error("cannot write the trace: {0}")]
+    Write(#[from] io::Error),
+    /// The trace was narrowed to a name that the run did not use.
+    #[error("the trace met no {what} called `{name}`{}", filter::hint(known))]
+    UnknownName {
+        /// `process` or `primitive`.
+        what: &'static str,
+        /// The name that was asked for.
+        name: String,
+        /// The first few names that the run did use.
+        known: Vec<String>,
+    },
+    /// No run, or more than one, was given the trace to observe. It holds the first.
+    #[error("a trace is for one run, but {0} were given it to `observe`")]
+    Runs(usize),
+}
+
+/// One way of writing steps down.
+trait Format: Send {
+    /// Takes every step, and writes what `filter` lets through.
+    fn write(&mut self, step: &Step<'_>, filter: &Filter) -> io::Result<()>;
+
+    fn flush(&mut self) -> io::Result<()>;
+}
+
+/// Writes one run to a file or stream while it happens, in memory that does not grow with time.
+///
+/// Give a reference to `Simulation::observe`, and call [`finish`](Self::finish) after the run.
+///
+/// ```
+/// # use sim_core::*;
+/// # use sim_view::Trace;
+/// let trace = Trace::text(std::io::stdout()).during(0.0..=60.0);
+/// let mut settings = Settings::default();
+/// settings.observers.push((&trace).into());
+/// Executor::new(settings, async { delay(5.0).await })?.finish()?;
+/// trace.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use = "a trace writes nothing unless a simulation is given it to `observe`"]
+pub struct Trace(Tap<Writer>);
+
+struct Writer {
+    format: Box<dyn Format>,
+    filter: Filter,
+    time: f64,
+    is_closed: bool,
+    error: Option<io::Error>,
+}
+
+impl Trace {
+    fn new(format: impl Format + 'static) -> Self {
+        let (format, filter) = (Box::new(format), Filter::default());
+        Self(Tap::new(Writer { format, filter, time: 0.0, is_closed: false, error: None }))
+    }
+
+    /// A trace to read: model time, process, what happened, and the source line.
+    pub fn text(out: impl Write + Send + 'static) -> Self {
+        Self::new(text::Text::new(BufWriter::new(out)))
+    }
+
+    /// An event log in CSV, with the columns `time`, `process`, `primitive`, `event` and `units`.
+    pub fn events(out: impl Write + Send + 'static) -> Self {
+        Self::new(events::Events::new(out))
+    }
+
+    /// A trace for the Perfetto UI, with a track for each process and a counter for each level.
+    pub fn perfetto(out: impl Write + Send + 'static) -> Self {
+        Self::new(perfetto::Perfetto::new(BufWriter::new(out)))
+    }
+
+    /// Keeps to a stretch of model time.
+    pub fn during(self, times: impl RangeBounds<f64>) -> Self {
+        let mut state = self.0.lock();
+        let filter = &mut state.listener.filter;
+        filter.from = match times.start_bound() {
+            Bound::Included(&time) => time,
+            Bound::Excluded(time) => time.next_up(),
+            Bound::Unbounded => 0.0,
+        };
+        filter.to = match times.end_bound() {
+            Bound::Included(&time) => time,
+            Bound::Excluded(time) => time.next_down(),
+            Bound::Unbounded => f64::INFINITY,
+        };
+        drop(state);
+        self
+    }
+
+    /// Keeps to the processes of a name, such as `customer`, or to one, such as `customer #12` or
+    /// `12`. Each call adds to the choice.
+    pub fn process(self, name: &str) -> Self {
+        self.0.lock().listener.filter.processes.add(name);
+        self
+    }
+
+    /// Keeps to the primitives of a name, with their parts. Each call adds to the choice.
+    pub fn primitive(self, name: &str) -> Self {
+        self.0.lock().listener.filter.primitives.add(name);
+        self
+    }
+
+    /// Whether the rest of the run would add nothing: its stretch is over, or its writer failed.
+    pub fn has_enough(&self) -> bool {
+        self.0.lock().listener.has_enough()
+    }
+
+    /// Flushes the trace, and says whether all of it was written.
+    ///
+    /// A trace that is dropped instead reports a failed write on standard error.
+    pub fn finish(self) -> Result<(), TraceError> {
+        let mut state = self.0.lock();
+        state.listener.close()?;
+        if state.runs != 1 {
+            return Err(TraceError::Runs(state.runs));
+        }
+        state.listener.filter.check()
+    }
+}
+
+impl Writer {
+    fn close(&mut self) -> io::Result<()> {
+        match (std::mem::replace(&mut self.is_closed, true), self.error.take()) {
+            (_, Some(error)) => Err(error),
+            (false, None) => self.format.flush(),
+            (true, None) => Ok(()),
+        }
+    }
+}
+
+impl Listener for Writer {
+    fn hear(&mut self, step: &Step<'_>) {
+        if self.is_closed || self.error.is_some() {
+            return;
+        }
+        self.time = step.time;
+        self.filter.notice(step);
+        let mut result = self.format.write(step, &self.filter);
+        // So that the trace comes before whatever the program prints about the run.
+        if let (What::Over(_), Ok(())) = (step.what, &result) {
+            result = self.format.flush();
+        }
+        self.error = result.err();
+    }
+
+    fn has_enough(&self) -> bool {
+        self.error.is_some() || self.time > self.filter.to
+    }
+}
+
+// The last handle may be a simulation's, which can outlive the `Trace`.
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if let Err(error) = self.close() {
+            // There is nowhere left to report a failure of this.
+            let _ = writeln!(io::stderr(), "error: {}", TraceError::Write(error));
+        }
+    }
+}
+
+impl From<&Trace> for Dispatch {
+    fn from(trace: &Trace) -> Self {
+        Self::new(trace.0.clone())
+    }
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Trace").finish_non_exhaustive()
+    }
+}
