@@ -20,7 +20,9 @@ const END: &str = "\0";
 pub(crate) fn read(text: &str, layout: Layout, place: &Place) -> Result<(Grid, u8), FileError> {
     let merit = |&separator: &u8| {
         let (start, _) = split(text, separator, HEADER_WITHIN);
-        let width = |index| start.row(index).len();
+        // Of two as wide, the shorter has lost a trailing separator.
+        let length = |index| start.texts(index).map(str::len).sum::<usize>();
+        let width = |index| (start.row(index).len(), Reverse(length(index)));
         let header = layout.named_header(&start).map(width);
         // Rows such as `1,5` are a list only below a heading that does not split as they do.
         let above = Layout::first_value(&start).map(|first| first.saturating_sub(1));
@@ -53,6 +55,10 @@ fn split(text: &str, separator: u8, most: usize) -> (Grid, Option<u32>) {
         let start = text.len() - text[before..].trim_start_matches(['\r', '\n']).len();
         line += line_ends(&text[counted..start]);
         counted = start;
+        // A first line such as `sep=;` is a hint for Excel.
+        if line == 1 && record[0].starts_with("sep=") {
+            continue;
+        }
         for (column, field) in (0..).zip(&record) {
             // Two stray quotes close each other, and make one cell of the rows between them.
             let rows_inside = field.matches(char::from(separator)).count() + 1 >= record.len()

@@ -103,6 +103,12 @@ pub enum Problem {
     NoColumn { expected: String, found: String },
     #[error("the columns {} stand for the same thing; keep one", listed(.0))]
     SeveralColumns(Vec<String>),
+    #[error("`{text}` may be the heading or a bad value; if it is the heading, call it `{name}`")]
+    HeadingOrValue { text: String, name: String },
+    #[error(
+        "`{0}` looks like a summary of the other rows; remove the row, or give it another name"
+    )]
+    Totals(String),
     #[error("there are no rows below the header")]
     NoRows,
     #[error(

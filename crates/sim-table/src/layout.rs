@@ -14,6 +14,10 @@ pub fn same_name(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
+pub(crate) fn is_one_of(text: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| same_name(text, name))
+}
+
 /// How to tell a table from the titles above it.
 #[derive(Clone, Copy, Debug)]
 pub enum Layout<'a> {
@@ -35,7 +39,7 @@ impl<'a> Layout<'a> {
     }
 
     pub(crate) fn named_header(self, grid: &Grid) -> Option<usize> {
-        let is_name = |text| self.names().iter().any(|name| same_name(text, name));
+        let is_name = |text| is_one_of(text, self.names());
         let mut rows = (0..grid.len().min(HEADER_WITHIN)).filter(|&i| grid.texts(i).any(is_name));
         // The name alone on a row may be a title above the real header.
         let first = rows.clone().next();
@@ -44,8 +48,11 @@ impl<'a> Layout<'a> {
 
     /// The first row that starts like a number, so that a mistyped one is not taken for a heading.
     pub(crate) fn first_value(grid: &Grid) -> Option<usize> {
-        let is_value =
-            |text: &str| text.starts_with(|c: char| c.is_numeric() || "+-−.,".contains(c));
+        let is_value = |text: &str| {
+            text.starts_with(|c: char| c.is_numeric() || "+-−.,".contains(c))
+                || is_one_of(text, &["nan", "na", "n/a", "#n/a", "null", "none", "inf"])
+                || (text.starts_with('#') && text.ends_with(['!', '?']))
+        };
         (0..grid.len().min(HEADER_WITHIN)).find(|&index| {
             grid.row(index)[0].kind == Kind::Unusable || grid.texts(index).take(1).any(is_value)
         })

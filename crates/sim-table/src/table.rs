@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::error::{excerpt, listed, quoted};
 use crate::files::{decode, read_bytes};
 use crate::grid::{Entry, Grid, Kind};
-use crate::layout::HEADER_WITHIN;
+use crate::layout::{HEADER_WITHIN, is_one_of};
 use crate::number::{self, Mark, Reading};
-use crate::{Cell, FileError, Layout, Place, Problem, delimited, same_name, workbook};
+use crate::{Cell, FileError, Layout, Place, Problem, delimited, workbook};
 
 /// A table from a CSV file or an XLSX workbook.
 ///
@@ -97,6 +97,14 @@ impl Table {
             let found = found.unwrap_or_else(|| "an empty file".to_owned());
             return Err(place.error(Problem::NoColumn { expected: name.to_owned(), found }));
         };
+        if header.is_none()
+            && first >= 2
+            && grid.row_number(first - 2) + 1 == grid.row_number(first - 1)
+        {
+            let text = excerpt(grid.text(&grid.row(first - 1)[0]));
+            let problem = Problem::HeadingOrValue { text, name: name.to_owned() };
+            return Err(place.in_row(grid.row_number(first - 1)).error(problem));
+        }
         let column = |(index, entry): (usize, &Entry)| Column {
             index,
             position: entry.column,
@@ -115,15 +123,25 @@ impl Table {
         };
         let header_row = header.map(|index| grid.row_number(index));
         let table = Self { place, grid, header_row, columns, rows, custom, marks: OnceCell::new() };
-        table.check_rows()?;
+        table.check_rows(layout)?;
         Ok(table)
     }
 
-    fn check_rows(&self) -> Result<(), FileError> {
+    fn check_rows(&self, layout: Layout) -> Result<(), FileError> {
         if self.rows.is_empty() {
             return Err(self.place.error(Problem::NoRows));
         }
         for row in self.rows() {
+            let first = &row.entries()[0];
+            let (label, column) = (self.grid.text(first), self.column_at(first.column));
+            // A scenario may well be called "Average".
+            let is_name = || column.is_some_and(|c| is_one_of(&c.heading, layout.names()));
+            if label.starts_with(char::is_alphabetic)
+                && (is_one_of(label, &["total", "total:", "totals", "grand total", "sum"])
+                    || is_one_of(label, &["mean", "average"]) && !is_name())
+            {
+                return Err(row.place().error(Problem::Totals(label.to_owned())));
+            }
             // Left of the first heading stand row numbers, as pandas and R write them.
             let is_stray = |entry: &&Entry| {
                 self.column_at(entry.column).is_none()
@@ -165,7 +183,7 @@ impl Table {
 
     /// The column that has one of these names, if any has. Two such columns are an error.
     pub fn find(&self, names: &[&str]) -> Result<Option<&Column>, FileError> {
-        let fits = |column: &&Column| names.iter().any(|name| same_name(&column.heading, name));
+        let fits = |column: &&Column| is_one_of(&column.heading, names);
         match self.columns.iter().filter(fits).collect::<Vec<_>>()[..] {
             [] => Ok(None),
             [column] => Ok(Some(column)),

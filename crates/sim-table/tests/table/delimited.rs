@@ -38,6 +38,7 @@ fn what_could_be_misread_is_refused() {
         ("ward,beds\n\"a,1\n\"b,2\n", "t.csv, row 2: a quote opens here"),
         ("ward,beds,Beds\na,1,2\n", "t.csv, row 1: the columns `beds`, `Beds` stand for"),
         ("ward,beds\na\n", "t.csv, row 2, column `beds`: expected a number, found an empty"),
+        ("ward,beds\na,1\nTotal,1\n", "t.csv, row 3: `Total` looks like a summary"),
         ("ward,beds\n", "t.csv: there are no rows"),
         ("name,beds\na,1\n", "t.csv: expected a header row with a column `ward`, found `name`, "),
         ("", "t.csv: expected a header row with a column `ward`, found an empty file"),
@@ -57,9 +58,14 @@ fn list(text: &str) -> Result<Vec<f64>, String> {
 
 #[test]
 fn a_list_needs_no_heading_and_never_loses_its_first_value() {
-    for text in ["1.5\n2\n", "Survey\n\nminutes\n1.5\n2", "value\n1,5\n2", "id,value\n7,1.5\n8,2"] {
+    for text in
+        ["1.5\n2\n", "Survey\n\nminutes\n1.5\n2", "sep=;\nminutes\n1,5\n2", "id,value\n7,1.5\n8,2"]
+    {
         assert_eq!(list(text), Ok(vec![1.5, 2.0]), "{text:?}");
     }
+    assert_eq!(list("minutes,\n1.5,\n2,\n"), Ok(vec![1.5, 2.0]));
+    assert_refused(list("n/a\n2\n"), "t.csv, row 1, column 1: expected a number, found `n/a`");
+    assert_refused(list("minutes\nabout 1\n2\n"), "t.csv, row 2: `about 1` may be the heading");
     assert_refused(list("1O\n2\n"), "t.csv, row 1, column 1: expected a number, found `1O`");
 }
 
