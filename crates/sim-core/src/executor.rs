@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe, Location};
+use std::task::Waker;
 
 use crate::spans::Site;
 use crate::stall::Snapshot;
+use crate::time::Due;
 use crate::waker::{Token, strays};
 use crate::{Cause, Outcome, Run, RunError, Settings};
 
@@ -44,6 +46,7 @@ impl<'a> Executor<'a> {
             return Err(RunError::new(0.0, None, cause));
         }
         let executor = Self { run: Run::new(settings), is_torn_down: false, root: PhantomData };
+        executor.run.set_priority(0);
         executor.run.open_run();
         let _entered = executor.run.enter();
         #[allow(unsafe_code)]
@@ -178,14 +181,24 @@ impl Run {
         let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
         self.0.driven.set(was_driven);
         self.0.process.set(Token::NOBODY);
-        self.0.priority.set(0);
+        self.set_priority(0);
         value
     }
 
+    #[inline(never)]
     fn run_events(&self, limit: f64) {
-        while !self.0.halted.get() {
-            let ready = self.0.processes.borrow_mut().next_ready();
-            let Some(process) = ready.or_else(|| self.next_timer(limit)) else { break };
+        let state = &*self.0;
+        while !state.halted.get() {
+            let ready = state.processes.borrow_mut().next_ready();
+            let process = match ready {
+                Some(process) => process,
+                None => {
+                    let due = state.timers.borrow_mut().try_fire(limit.to_bits());
+                    let process = due.map(|due| self.arrive(&due));
+                    let Some(process) = process.or_else(|| self.next_timer(limit)) else { break };
+                    process
+                }
+            };
             self.poll(process);
         }
     }
@@ -193,7 +206,7 @@ impl Run {
     fn run_ready(&self) {
         while !self.0.halted.get() {
             let Some(process) = self.0.processes.borrow_mut().next_ready() else { break };
-            self.poll(process);
+            self.poll_apart(process);
         }
     }
 
@@ -203,23 +216,20 @@ impl Run {
         process.map(|process| self.0.processes.borrow_mut().wake(process)).is_some()
     }
 
-    /// Moves the clock to the next timer, and returns the process to poll for it.
-    #[inline]
+    /// Fires any kind of timer, and returns the process to poll for it.
+    #[inline(never)]
     fn next_timer(&self, limit: f64) -> Option<Token> {
-        let mut timers = self.0.timers.borrow_mut();
-        let due = timers.fire(limit)?;
-        if let Some(batch) = timers.take_batch() {
-            self.0.processes.borrow().prefetch(batch);
-        }
-        drop(timers);
+        let prefetch = |batch: &[Token]| self.0.processes.borrow().prefetch(batch);
+        let (due, waker) = self.0.timers.borrow_mut().fire(limit, prefetch)?;
+        let process = self.arrive(&due);
+        Some(waker.map(Waker::wake).map_or(process, |()| Token::NOBODY))
+    }
+
+    #[inline(always)]
+    fn arrive(&self, due: &Due) -> Token {
         self.advance(due.time);
-        match due.foreign {
-            None => Some(due.process),
-            Some(waker) => {
-                waker.wake();
-                Some(Token::NOBODY)
-            }
-        }
+        self.0.shortcuts.fired.set(due.id);
+        due.process
     }
 
     /// Moves the clock to the end of the run, and notes who still waits.

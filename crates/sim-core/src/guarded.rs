@@ -18,7 +18,7 @@ impl<T> Guarded<T> {
     }
 
     /// Borrows the state to look at it.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn read(&self) -> Ref<'_, T> {
         let Ok(state) = self.0.try_borrow() else { re_entered() };
@@ -26,7 +26,7 @@ impl<T> Guarded<T> {
     }
 
     /// Borrows the state to change it.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn write(&self) -> RefMut<'_, T> {
         let Ok(state) = self.0.try_borrow_mut() else { re_entered() };

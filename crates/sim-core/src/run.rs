@@ -3,26 +3,18 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::mem::ManuallyDrop;
-use std::panic::Location;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::current::{self, Current};
 use crate::instrument::Pools;
 use crate::process::Table;
 use crate::spans::Audience;
 use crate::spin::SpinGuard;
 use crate::stall::Lists;
-use crate::time::{Clock, Timers};
+use crate::time::{Clock, Shortcuts, Timers};
 use crate::waker::Token;
-use crate::{Cause, RunError, Settings, misuse, misuse_at};
-
-thread_local! {
-    // Empty whenever no run is entered, so it needs no destructor, and without one an access is
-    // a plain load.
-    static CURRENT: RefCell<ManuallyDrop<Option<Run>>> =
-        const { RefCell::new(ManuallyDrop::new(None)) };
-}
+use crate::{Cause, RunError, Settings, misuse};
 
 /// A handle on one run.
 ///
@@ -54,6 +46,7 @@ pub(crate) struct State {
     pub(crate) spin: SpinGuard,
     pub(crate) processes: RefCell<Table>,
     pub(crate) timers: RefCell<Timers>,
+    pub(crate) shortcuts: Shortcuts,
     pub(crate) audience: Audience,
     pub(crate) pools: RefCell<Pools>,
     pub(crate) lists: RefCell<Lists>,
@@ -77,9 +70,10 @@ impl Run {
             process: Cell::new(Token::NOBODY),
             priority: Cell::new(0),
             arrivals: Cell::new(0),
-            spin: SpinGuard::new(settings.poll_limit),
+            spin: SpinGuard::new(),
             processes: RefCell::new(Table::new(mix(id))),
-            timers: RefCell::default(),
+            timers: RefCell::new(Timers::new(id)),
+            shortcuts: Shortcuts::default(),
             audience: Audience::new(&settings),
             pools: RefCell::default(),
             lists: RefCell::default(),
@@ -100,7 +94,7 @@ impl Run {
     /// The run that is running on this thread, if one is.
     #[inline]
     pub fn try_current() -> Option<Self> {
-        CURRENT.with(|current| Option::clone(&current.borrow()))
+        current::with(Self::clone)
     }
 
     /// The model time.
@@ -138,20 +132,6 @@ impl Run {
         }
     }
 
-    /// Checks and counts the start of a wait, and says whether the process may go on with it.
-    #[inline]
-    pub(crate) fn admit(
-        &self,
-        location: &'static Location<'static>,
-        what: impl fmt::Display,
-    ) -> bool {
-        if !self.0.entered.get() {
-            misuse_at(location, self.outside(what));
-        }
-        self.spend(1);
-        !self.0.cut_short.get()
-    }
-
     #[cold]
     pub(crate) fn outside(&self, what: impl fmt::Display) -> String {
         let advice = if self.0.frozen.get() {
@@ -179,12 +159,29 @@ impl Run {
     /// Runs a guard's clean-up inside this run, wherever the guard was dropped.
     ///
     /// Does nothing once the run is over.
-    #[inline]
+    #[inline(always)]
     pub fn tidy(&self, clean_up: impl FnOnce()) {
-        if !self.0.frozen.get() {
-            let _entered = (!self.0.entered.get()).then(|| self.enter_between_steps());
+        if self.is_running() {
+            clean_up();
+        } else {
+            self.tidy_from_outside(clean_up);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn tidy_from_outside(&self, clean_up: impl FnOnce()) {
+        if !self.is_over() {
+            let _entered = self.enter();
+            self.catch_up();
             clean_up();
         }
+    }
+
+    /// Whether this is the thread's current run, and is not over.
+    #[inline(always)]
+    pub fn is_running(&self) -> bool {
+        self.0.entered.get() && !self.0.frozen.get()
     }
 
     /// The run's own value of type `T`, made on first use and dropped when the run ends.
@@ -242,7 +239,18 @@ impl Run {
 
     pub(crate) fn halt(&self) {
         self.0.halted.set(true);
+        self.cut_short();
+    }
+
+    /// Lets the running process go no further than its next wait.
+    pub(crate) fn cut_short(&self) {
         self.0.cut_short.set(true);
+        self.0.spin.alert();
+    }
+
+    fn set_entered(&self, is_entered: bool) {
+        self.0.entered.set(is_entered);
+        self.0.spin.alert();
     }
 
     pub(crate) fn freeze(&self) {
@@ -252,21 +260,10 @@ impl Run {
 
     /// Makes this the thread's current run, until the guard is dropped.
     pub(crate) fn enter(&self) -> Entered {
-        let outer = CURRENT.with(|current| current.borrow_mut().replace(self.clone()));
-        if let Some(outer) = &outer {
-            outer.0.entered.set(false);
-        }
-        self.0.entered.set(true);
-        let subscriber = self.0.audience.enter_run();
-        Entered { run: self.clone(), outer, _subscriber: subscriber }
-    }
-
-    /// Enters the run at the time that its driver has reached.
-    #[cold]
-    pub(crate) fn enter_between_steps(&self) -> Box<Entered> {
-        let entered = Box::new(self.enter());
-        self.catch_up();
-        entered
+        let current = Current::set(self);
+        current.outer.iter().for_each(|outer| outer.set_entered(false));
+        self.set_entered(true);
+        Entered { _subscriber: self.0.audience.enter_run(), current }
     }
 }
 
@@ -278,19 +275,15 @@ impl fmt::Debug for Run {
 
 /// Keeps a run current. Runs nest, so it puts back the one that it found.
 pub(crate) struct Entered {
-    run: Run,
-    outer: Option<Run>,
     _subscriber: Option<tracing::dispatcher::DefaultGuard>,
+    current: Current,
 }
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        self.run.0.audience.exit_run();
-        self.run.0.entered.set(false);
-        if let Some(outer) = &self.outer {
-            outer.0.entered.set(true);
-        }
-        CURRENT.with(|current| **current.borrow_mut() = self.outer.take());
+        self.current.run.0.audience.exit_run();
+        self.current.run.set_entered(false);
+        self.current.outer.iter().for_each(|outer| outer.set_entered(true));
     }
 }
 
@@ -302,7 +295,7 @@ pub fn stop() {
 
 #[cold]
 #[track_caller]
-fn no_run() -> ! {
+pub(crate) fn no_run() -> ! {
     misuse("no simulation is running; make this call inside the future that `run` is given")
 }
 

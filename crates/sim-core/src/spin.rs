@@ -1,85 +1,124 @@
 //! Catches a loop that never lets time pass.
+//!
+//! Every poll and every wait spends from a budget, and only an empty budget leads here. Whatever
+//! else must stop the next wait empties the budget too, so that one test serves for all.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::panic::Location;
 
 use crate::error::raise;
-use crate::{Cause, Run};
+use crate::{Cause, Run, misuse_at};
 
-/// The cost of a poll. A wait that is met at once costs 1, so that a loop of those is caught too.
-pub(crate) const POLL: i64 = 8;
+/// The cost of a poll. Starting a wait costs 1, so that a loop that never suspends is caught too.
+const POLL: i64 = 8;
 
 const POLLS_PER_PROCESS: u64 = 100;
 
-/// Live processes are counted this many polls into an instant. Counted later, those of a runaway
-/// arrival loop would raise the limit faster than it is used up.
-const CENSUS_AFTER: u64 = 10_000;
+/// The clock is looked at after every so many polls. Live processes are counted the first time
+/// that it has not moved: counted later, those of a runaway arrival loop would raise the limit
+/// faster than it is used up.
+const ROUND: u64 = 10_000;
 
 /// How many more steps are watched past the limit, to learn who takes part in the loop.
 const WATCHED_STEPS: u32 = 200;
 
 pub(crate) struct SpinGuard {
-    first_budget: i64,
     budget: Cell<i64>,
-    /// How often the budget has run out in this instant.
-    overdrafts: Cell<u32>,
+    /// The budget, while something else needs it to be empty.
+    reserve: Cell<i64>,
+    /// The time at which the budget last ran out, and how many rounds had passed at that time.
+    time: Cell<f64>,
+    rounds: Cell<u64>,
     limit: Cell<u64>,
+    watched: Cell<u32>,
     culprits: RefCell<BTreeSet<String>>,
 }
 
 impl SpinGuard {
-    pub(crate) fn new(poll_limit: u64) -> Self {
-        let first_budget = cost(poll_limit.min(CENSUS_AFTER));
+    pub(crate) fn new() -> Self {
         Self {
-            first_budget,
-            budget: Cell::new(first_budget),
-            overdrafts: Cell::new(0),
-            limit: Cell::new(poll_limit),
+            budget: Cell::new(0),
+            reserve: Cell::new(0),
+            time: Cell::new(f64::NAN),
+            rounds: Cell::new(0),
+            limit: Cell::new(0),
+            watched: Cell::new(0),
             culprits: RefCell::default(),
         }
     }
 
-    /// Starts a new instant.
-    #[inline]
-    pub(crate) fn reset(&self) {
-        self.budget.set(self.first_budget);
-        self.overdrafts.set(0);
+    /// Sends the next wait the long way round.
+    pub(crate) fn alert(&self) {
+        self.reserve.update(|reserve| reserve + self.budget.take());
     }
-}
 
-fn cost(polls: u64) -> i64 {
-    i64::try_from(polls).unwrap_or(i64::MAX).saturating_mul(POLL)
+    #[inline(always)]
+    fn spend(&self, cost: i64) -> bool {
+        self.budget.set(self.budget.get() - cost);
+        self.budget.get() >= 0
+    }
 }
 
 impl Run {
-    /// Counts work done by the current process in this instant.
-    #[inline]
-    pub(crate) fn spend(&self, cost: i64) {
-        let budget = &self.0.spin.budget;
-        budget.set(budget.get() - cost);
-        if budget.get() < 0 {
-            self.overdraw();
+    /// Counts a poll of the current process.
+    #[inline(always)]
+    pub(crate) fn count_poll(&self) {
+        if !self.0.spin.spend(POLL) {
+            self.refill();
         }
     }
 
+    /// Checks and counts the start of a wait, and says whether the process may go on with it.
+    #[inline(always)]
+    pub(crate) fn admit(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
+        self.0.spin.spend(1) || self.admit_slowly(location, what)
+    }
+
     #[cold]
-    fn overdraw(&self) {
+    fn admit_slowly(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
+        if !self.0.entered.get() {
+            misuse_at(location, self.outside(what));
+        } else if !self.0.cut_short.get() {
+            self.refill();
+        }
+        !self.0.cut_short.get()
+    }
+
+    #[cold]
+    fn refill(&self) {
         let spin = &self.0.spin;
-        let processes = self.0.processes.borrow();
-        let mut culprits = spin.culprits.borrow_mut();
-        let overdrafts = spin.overdrafts.replace(spin.overdrafts.get() + 1);
-        if overdrafts == 0 {
-            let allowance = POLLS_PER_PROCESS * processes.len() as u64;
-            spin.limit.set(self.settings().poll_limit.saturating_add(allowance));
-            spin.budget.set(cost(spin.limit.get()) - spin.first_budget);
-            culprits.clear();
+        spin.budget.update(|budget| budget + spin.reserve.take());
+        if spin.budget.get() >= 0 {
             return;
         }
-        culprits.extend(processes.name(self.0.process.get()).map(|name| format!("`{name}`")));
-        if overdrafts > WATCHED_STEPS {
-            let names = culprits.iter().cloned().collect();
-            drop((processes, culprits));
-            raise(Cause::Spin { polls: spin.limit.get(), processes: names });
+        let round = self.settings().poll_limit.clamp(1, ROUND);
+        let has_moved = spin.time.replace(self.now()) != self.now();
+        spin.rounds.set(if has_moved { 0 } else { spin.rounds.get() + 1 });
+        if spin.rounds.get() <= 1 {
+            let allowance = POLLS_PER_PROCESS * self.0.processes.borrow().len() as u64;
+            spin.limit.set(self.settings().poll_limit.saturating_add(allowance));
+            spin.watched.set(0);
         }
+        if spin.rounds.get().saturating_mul(round) < spin.limit.get() {
+            spin.budget.set(round as i64 * POLL);
+        } else {
+            self.watch();
+        }
+    }
+
+    fn watch(&self) {
+        let spin = &self.0.spin;
+        let mut culprits = spin.culprits.take();
+        if spin.watched.replace(spin.watched.get() + 1) == 0 {
+            culprits.clear();
+        }
+        let name = self.0.processes.borrow().name(self.0.process.get());
+        culprits.extend(name.map(|name| format!("`{name}`")));
+        if spin.watched.get() > WATCHED_STEPS {
+            raise(Cause::Spin { polls: spin.limit.get(), processes: Vec::from_iter(culprits) });
+        }
+        spin.culprits.replace(culprits);
     }
 }

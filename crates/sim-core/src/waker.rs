@@ -11,7 +11,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
-use crate::Run;
+use crate::{Run, drop_apart};
 
 const _: () = assert!(usize::BITS >= 64, "dwell needs a 64-bit target");
 
@@ -39,6 +39,12 @@ impl Token {
     /// How many stamps were given out from this token's up to `stamp`.
     pub(crate) fn age(self, stamp: u64) -> u64 {
         stamp.wrapping_sub(self.0 >> Self::SLOT_BITS) & (u64::MAX >> Self::SLOT_BITS)
+    }
+
+    /// The process that `waker` wakes, unless it is a combinator's.
+    #[inline(always)]
+    pub(crate) fn of(waker: &Waker) -> Option<Self> {
+        ptr::eq(waker.vtable(), &VTABLE).then(|| Self(waker.data().addr() as u64))
     }
 
     #[inline]
@@ -75,46 +81,54 @@ pub(crate) struct Wakeup {
     /// The process that waits.
     pub(crate) process: Token,
     /// A combinator's own waker, which is woken in the place of the process.
-    foreign: Option<Box<Waker>>,
+    foreign: ManuallyDrop<Option<Box<Waker>>>,
 }
 
 impl Wakeup {
     #[inline]
     pub(crate) fn of(process: Token) -> Self {
-        Self { process, foreign: None }
+        Self { process, foreign: ManuallyDrop::new(None) }
     }
 
     /// Remembers the waker of the latest poll.
     #[inline]
     pub(crate) fn set(&mut self, run: &Run, waker: &Waker) {
-        if ptr::eq(waker.vtable(), &VTABLE) && self.foreign.is_none() {
-            self.process = Token(waker.data().addr() as u64);
-        } else {
-            self.set_foreign(run, waker);
+        match Token::of(waker) {
+            Some(process) if self.foreign.is_none() => self.process = process,
+            _ => self.set_foreign(run, waker),
         }
     }
 
     #[inline(never)]
     fn set_foreign(&mut self, run: &Run, waker: &Waker) {
         self.process = run.0.process.get();
-        match &mut self.foreign {
+        match &mut *self.foreign {
             Some(foreign) => Waker::clone_from(foreign, waker),
-            None => self.foreign = Some(Box::new(waker.clone())),
+            None => *self.foreign = Some(Box::new(waker.clone())),
         }
     }
 
-    /// Takes the combinator's waker, if there is one.
-    #[inline]
-    pub(crate) fn take_foreign(&mut self) -> Option<Box<Waker>> {
-        self.foreign.take()
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wake(&self, run: &Run) {
-        match &self.foreign {
+        match &*self.foreign {
             None => drop(run.0.processes.borrow_mut().wake(self.process)),
-            Some(waker) if !run.is_over() => waker.wake_by_ref(),
-            Some(_) => {}
+            Some(waker) => relay(run, waker),
         }
+    }
+}
+
+impl Drop for Wakeup {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(waker) = self.foreign.take() {
+            drop_apart(waker);
+        }
+    }
+}
+
+#[inline(never)]
+fn relay(run: &Run, waker: &Waker) {
+    if !run.is_over() {
+        waker.wake_by_ref();
     }
 }

@@ -70,7 +70,7 @@ impl Wheel {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, entry: Entry) {
         let moment = entry.moment();
         debug_assert!(moment >= self.base);
@@ -81,11 +81,7 @@ impl Wheel {
 
         let list = &mut self.lists[level * WIDTH + digit];
         if list.len.is_multiple_of(CHUNK) {
-            let chunk = self.free_chunks.pop().unwrap_or_else(|| {
-                self.chunks.push([Entry::default(); CHUNK]);
-                self.next_chunk.push(0);
-                self.chunks.len() as u32 - 1
-            });
+            let Some(chunk) = self.free_chunks.pop() else { return self.grow_and_insert(entry) };
             if list.len == 0 {
                 list.first = chunk;
             } else {
@@ -96,6 +92,15 @@ impl Wheel {
         self.chunks[list.last as usize][list.len % CHUNK] = entry;
         list.len += 1;
         list.earliest = list.earliest.min(moment);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_and_insert(&mut self, entry: Entry) {
+        self.free_chunks.push(self.chunks.len() as u32);
+        self.chunks.push([Entry::default(); CHUNK]);
+        self.next_chunk.push(0);
+        self.insert(entry);
     }
 
     #[inline]
@@ -133,9 +138,14 @@ impl Wheel {
     }
 
     /// Spreads the first bucket over the lower levels.
+    #[inline(never)]
     pub(super) fn split(&mut self, first: Bucket) {
         self.base = first.earliest;
-        self.drain(first, Self::insert);
+        self.drain(
+            first,
+            #[inline(always)]
+            |wheel, entry| wheel.insert(entry),
+        );
     }
 
     pub(super) fn retain(&mut self, mut keep: impl FnMut(Entry) -> bool) {

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -10,7 +11,9 @@ use std::task::{Context, Poll, ready};
 
 use super::table::Life;
 use crate::waker::Token;
-use crate::{Finished, Instrument, Primitive, ProcessId, Run, Wait, WaitList, Waiter, misuse_at};
+use crate::{
+    Finished, Instrument, Primitive, ProcessId, Run, Wait, WaitList, Waiter, drop_apart, misuse_at,
+};
 
 /// The error of awaiting a process that was aborted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -89,7 +92,7 @@ impl<T> Process<T> {
         location: &'static Location<'static>,
         value: Value<T>,
     ) -> Self {
-        Self { ended: Ended { run, token, location, wait: None }, value }
+        Self { ended: Ended { run, token, location, wait: ManuallyDrop::new(None) }, value }
     }
 
     /// The process's id, which can be copied and kept.
@@ -162,13 +165,9 @@ impl<T> Future for Process<T> {
 }
 
 impl<T> Drop for Process<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        let mut table = self.ended.run.0.processes.borrow_mut();
-        if let Some(slot) = table.get_mut(self.ended.token) {
-            slot.handles -= 1;
-            table.vacate(self.ended.token);
-        }
+        self.ended.run.0.processes.borrow_mut().let_go(self.ended.token);
     }
 }
 
@@ -184,13 +183,13 @@ pub struct Ended {
     run: Run,
     token: Token,
     location: &'static Location<'static>,
-    wait: Option<Box<Wait<Joiners>>>,
+    wait: ManuallyDrop<Option<Box<Wait<Joiners>>>>,
 }
 
 impl Ended {
     #[track_caller]
     pub(super) fn new(run: Run, token: Token) -> Self {
-        Self { run, token, location: Location::caller(), wait: None }
+        Self { run, token, location: Location::caller(), wait: ManuallyDrop::new(None) }
     }
 
     /// The line of those who wait for the process, unless it has ended.
@@ -213,17 +212,26 @@ impl Future for Ended {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         if self.wait.is_none() {
-            if !self.run.admit(self.location, "a process handle") {
+            if !self.run.admit(self.location, &"a process handle") {
                 return Poll::Pending;
             }
             let wait = |joiners| Box::new(Wait::new(joiners, ()).at(self.location).priority(0));
-            self.wait = self.joiners().map(wait);
+            *self.wait = self.joiners().map(wait);
         }
-        if let Some(wait) = &mut self.wait {
+        if let Some(wait) = &mut *self.wait {
             ready!(Pin::new(&mut **wait).poll(cx));
         }
-        self.wait = None;
+        *self.wait = None;
         Poll::Ready(())
+    }
+}
+
+impl Drop for Ended {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(wait) = self.wait.take() {
+            drop_apart(wait);
+        }
     }
 }
 

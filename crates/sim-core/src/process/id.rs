@@ -114,6 +114,7 @@ impl ProcessId {
         slot.extras().pauses += 1;
         drop(table);
         run.0.timers.borrow_mut().pause(self.token, run.now());
+        run.set_priority(run.0.priority.get());
         self.show(&run, "pause");
     }
 

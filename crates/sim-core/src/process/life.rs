@@ -3,48 +3,70 @@
 use std::task::Context;
 
 use super::table::{Extras, Life};
-use super::task::{Task, TaskCell};
+use super::task::Lent;
+use crate::Run;
 use crate::spans::{Outcome, SpanId};
 use crate::waker::Token;
-use crate::{Run, spin};
 
 impl Run {
     /// Runs a process until it waits. A stale token does nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll(&self, token: Token) {
-        let state = &*self.0;
-        state.process.set(token);
-        self.spend(spin::POLL);
-
-        let mut table = state.processes.borrow_mut();
+        self.0.process.set(token);
+        self.count_poll();
+        let mut table = self.0.processes.borrow_mut();
         let Some(slot) = table.get_mut(token) else { return };
         slot.queued = false;
-        let mut span = SpanId::NONE;
-        if let Some(extras) = &slot.extras {
-            if extras.pauses > 0 {
-                return;
-            }
-            span = extras.span;
-        }
-        let Some(mut task) = slot.task.take() else { return };
-        state.priority.set(slot.priority);
+        let task = (!slot.is_special).then(|| slot.task.lend()).flatten();
         drop(table);
+        match task {
+            Some(task) => self.run_task(token, task, SpanId::NONE),
+            None => self.poll_special(token),
+        }
+    }
 
-        let inside = state.audience.enter_span(span);
+    /// [`poll`](Self::poll), for callers that are not worth a copy of it.
+    #[inline(never)]
+    pub(crate) fn poll_apart(&self, token: Token) {
+        self.poll(token);
+    }
+
+    #[inline(never)]
+    fn poll_special(&self, token: Token) {
+        let mut table = self.0.processes.borrow_mut();
+        let Some(slot) = table.get_mut(token).filter(|slot| !slot.is_paused()) else { return };
+        let span = slot.extras.as_ref().map_or(SpanId::NONE, |extras| extras.span);
+        let (Some(task), priority) = (slot.task.lend(), slot.priority) else { return };
+        drop(table);
+        self.set_priority(priority);
+        self.run_task(token, task, span);
+        self.set_priority(0);
+    }
+
+    #[inline(always)]
+    fn run_task(&self, token: Token, mut task: Lent, span: SpanId) {
+        let inside = self.0.audience.enter_span(span);
         let poll = task.poll(&mut Context::from_waker(&token.waker()));
         drop(inside);
-
         if poll.is_ready() {
-            return self.end(token, Some(task), Life::Finished);
+            self.finish(token, task);
+        } else if self.0.cut_short.get() {
+            drop(task);
+            self.drop_if_doomed(token);
         }
-        let mut table = state.processes.borrow_mut();
-        match table.get_mut(token) {
-            Some(slot) if slot.life == Life::Live => slot.task = TaskCell::new(task),
-            _ => {
-                drop(table);
-                state.cut_short.set(state.halted.get());
-                self.drop_aborted(token, Some(task));
-            }
+    }
+
+    #[inline(never)]
+    fn finish(&self, token: Token, task: Lent) {
+        self.end(token, task, Life::Finished);
+        self.0.cut_short.set(self.0.halted.get());
+    }
+
+    #[cold]
+    fn drop_if_doomed(&self, token: Token) {
+        self.0.cut_short.set(self.0.halted.get());
+        if self.0.processes.borrow().get(token).is_some_and(|slot| slot.life == Life::Doomed) {
+            self.abort(token);
         }
     }
 
@@ -53,25 +75,15 @@ impl Run {
         let mut table = self.0.processes.borrow_mut();
         let Some(slot) = table.alive_mut(token) else { return };
         slot.life = Life::Doomed;
-        let task = slot.task.take();
+        let task = slot.task.lend();
         drop(table);
-        if task.is_some() {
-            self.drop_aborted(token, task);
-        } else if self.0.process.get() == token && !self.is_aborting() {
-            self.0.cut_short.set(true);
-        }
-    }
-
-    /// Drops a process at the end of the run. One that panicked has no task left.
-    pub(crate) fn drop_unfinished(&self, token: Token) {
-        let task = self.0.processes.borrow_mut().alive_mut(token).map(|slot| slot.task.take());
-        if let Some(task) = task {
-            self.drop_aborted(token, task);
-        }
-    }
-
-    #[inline(never)]
-    fn drop_aborted(&self, token: Token, task: Option<Task>) {
+        let Some(task) = task else {
+            // It is being polled, unless it is being dropped already.
+            if self.0.processes.borrow().get(token).is_some_and(|slot| slot.task.is_polled()) {
+                self.cut_short();
+            }
+            return;
+        };
         // Destructors run on behalf of their own process, not of the one that aborts it.
         let caller = self.0.process.replace(token);
         let was_aborting = self.0.aborting.replace(true);
@@ -80,30 +92,29 @@ impl Run {
         self.0.process.set(caller);
     }
 
-    #[inline]
-    fn end(&self, token: Token, task: Option<Task>, life: Life) {
-        let block = task.map(Task::into_block);
+    /// Drops a process at the end of the run. One whose destructor panicked has no future left.
+    pub(crate) fn drop_unfinished(&self, token: Token) {
+        self.abort(token);
         let mut table = self.0.processes.borrow_mut();
-        if let Some(block) = block {
-            table.pool.put(block);
-        }
-        let Some(slot) = table.get_mut(token) else { return };
-        if slot.life == Life::Doomed && life == Life::Finished {
-            self.0.cut_short.set(self.0.halted.get());
-        }
-        slot.life = life;
-        let extras = slot.extras.take();
-        table.vacate(token);
+        let extras = table.is_alive(token).then(|| table.retire(token, Life::Aborted));
         drop(table);
+        drop(extras);
+    }
+
+    #[inline(always)]
+    fn end(&self, token: Token, task: Lent, life: Life) {
+        task.drop_future();
+        let extras = self.0.processes.borrow_mut().retire(token, life);
         if let Some(extras) = extras {
-            self.announce_end(*extras, life);
+            self.announce_end(&extras, life);
+            crate::drop_apart(extras);
         }
     }
 
     #[inline(never)]
-    fn announce_end(&self, extras: Extras, life: Life) {
-        if let Some((joiners, hold)) = extras.joiners {
-            joiners.release(hold);
+    fn announce_end(&self, extras: &Extras, life: Life) {
+        if let Some((joiners, hold)) = &extras.joiners {
+            joiners.release(*hold);
             joiners.grant_while(|_| true);
         }
         let outcome = if life == Life::Finished { Outcome::Done } else { Outcome::Aborted };

@@ -25,12 +25,12 @@ pub trait Outcome {
 }
 
 impl Outcome for () {
-    #[inline]
+    #[inline(always)]
     fn settle(self) {}
 }
 
 impl<E: Display> Outcome for Result<(), E> {
-    #[inline]
+    #[inline(always)]
     fn settle(self) {
         if let Err(error) = self {
             Run::current().fail(Cause::Failed(format!("{error:#}")));
@@ -58,14 +58,14 @@ mod never {
 ///
 /// If the process returns an `Err`, the run ends with it. The handle can be dropped, and the
 /// process runs on.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn spawn<F: Future<Output: Outcome> + 'static>(future: F) -> Process {
     Spawner::new().spawn(future)
 }
 
 /// Starts a process whose value is wanted. Await the handle for it.
-#[inline]
+#[inline(always)]
 #[track_caller]
 #[must_use = "await the handle for the value, or use `spawn`"]
 pub fn start<F: Future + 'static>(future: F) -> Process<F::Output> {
@@ -103,7 +103,7 @@ pub struct Spawner {
 
 impl Spawner {
     /// A spawner that does what [`spawn`] and [`start`] do.
-    #[inline]
+    #[inline(always)]
     pub fn new() -> Self {
         Self::default()
     }
@@ -128,14 +128,14 @@ impl Spawner {
     }
 
     /// As [`spawn`].
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn spawn<F: Future<Output: Outcome> + 'static>(&self, future: F) -> Process {
         self.launch::<F, _, _>(future, Value::unit())
     }
 
     /// As [`start`].
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     #[must_use = "await the handle for the value, or use `spawn`"]
     pub fn start<F: Future + 'static>(&self, future: F) -> Process<F::Output> {
@@ -144,7 +144,7 @@ impl Spawner {
     }
 
     /// Starts a process that is named after the type `N`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn launch<N, F, T>(&self, future: F, value: Value<T>) -> Process<T>
     where
@@ -153,17 +153,26 @@ impl Spawner {
         let (run, location) = (Run::current(), Location::caller());
         let token = match self.lag {
             None => self.add(&run, location, |pool| Task::new::<N, _>(future, pool)),
-            Some(lag) => {
-                // Set here, so that it fires ahead of timers that the spawner sets later.
-                let mut lag = Delay::new(lag, location).priority(self.priority);
-                lag.set_for(run.0.processes.borrow().next_token());
-                self.add(&run, location, |pool| Task::new::<N, _>(Lagging { lag, future }, pool))
-            }
+            Some(lag) => self.add_lagging::<N, F>(&run, location, lag, future),
         };
         Process::new(run, token, location, value)
     }
 
-    #[inline]
+    #[inline(never)]
+    fn add_lagging<N, F: Future<Output: Outcome> + 'static>(
+        &self,
+        run: &Run,
+        location: &'static Location<'static>,
+        lag: f64,
+        future: F,
+    ) -> Token {
+        // Set here, so that it fires ahead of timers that the spawner sets later.
+        let mut lag = Delay::new(lag, location).priority(self.priority);
+        lag.set_for(run, run.0.processes.borrow().next_token());
+        self.add(run, location, |pool| Task::new::<N, _>(Lagging { lag, future }, pool))
+    }
+
+    #[inline(always)]
     fn add(
         &self,
         run: &Run,
@@ -171,7 +180,7 @@ impl Spawner {
         task: impl FnOnce(&mut Pool) -> Task,
     ) -> Token {
         if run.0.processes.borrow().len() >= Token::SLOTS {
-            misuse_at(location, format_args!("at most {} processes can be live", Token::SLOTS));
+            too_many(location);
         }
         let mut table = run.0.processes.borrow_mut();
         let task = task(&mut table.pool);
@@ -185,6 +194,11 @@ impl Spawner {
         }
         token
     }
+}
+
+#[cold]
+fn too_many(location: &'static Location<'static>) -> ! {
+    misuse_at(location, format_args!("at most {} processes can be live", Token::SLOTS))
 }
 
 impl Run {

@@ -7,7 +7,7 @@ use slab::Slab;
 
 use super::Name;
 use super::interrupt::Inbox;
-use super::task::{Pool, Task, TaskCell};
+use super::task::{Pool, Task};
 use crate::spans::SpanId;
 use crate::waker::Token;
 use crate::{Hold, WaitList};
@@ -22,7 +22,7 @@ pub(super) enum Life {
 }
 
 pub(super) struct Slot {
-    pub(super) task: TaskCell,
+    pub(super) task: Task,
     pub(super) token: Token,
     pub(super) name: Option<Rc<String>>,
     pub(super) extras: Option<Box<Extras>>,
@@ -31,6 +31,8 @@ pub(super) struct Slot {
     pub(super) handles: u32,
     pub(super) queued: bool,
     pub(super) life: Life,
+    /// It has a priority or extras, so a poll takes more than usual.
+    pub(super) is_special: bool,
 }
 
 /// What most processes never need.
@@ -44,7 +46,7 @@ pub(super) struct Extras {
 }
 
 impl Slot {
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_alive(&self) -> bool {
         matches!(self.life, Life::Live | Life::Doomed)
     }
@@ -54,6 +56,7 @@ impl Slot {
     }
 
     pub(super) fn extras(&mut self) -> &mut Extras {
+        self.is_special = true;
         self.extras.get_or_insert_default()
     }
 
@@ -93,18 +96,18 @@ impl Table {
     }
 
     /// The token that the next process will get.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_token(&self) -> Token {
         Token::new(self.slots.vacant_key(), self.salt.wrapping_add(self.spawned))
     }
 
     /// Adds a process that has one handle.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, task: Task, name: Option<Rc<String>>, priority: i32) -> Token {
         let token = self.next_token();
         self.spawned += 1;
         self.slots.insert(Slot {
-            task: TaskCell::new(task),
+            task,
             token,
             name,
             extras: None,
@@ -112,21 +115,22 @@ impl Table {
             handles: 1,
             queued: false,
             life: Life::Live,
+            is_special: priority != 0,
         });
         token
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, token: Token) -> Option<&Slot> {
         self.slots.get(token.slot()).filter(|slot| slot.token == token)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get_mut(&mut self, token: Token) -> Option<&mut Slot> {
         self.slots.get_mut(token.slot()).filter(|slot| slot.token == token)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn alive_mut(&mut self, token: Token) -> Option<&mut Slot> {
         self.get_mut(token).filter(|slot| slot.is_alive())
     }
@@ -135,16 +139,37 @@ impl Table {
         self.get(token).is_some_and(Slot::is_alive)
     }
 
-    /// Frees the slot, if its process has ended and has no handle.
-    #[inline]
-    pub(super) fn vacate(&mut self, token: Token) {
-        if self.get(token).is_some_and(|slot| slot.handles == 0 && !slot.is_alive()) {
-            self.slots.remove(token.slot());
+    /// Notes that a process has ended, and returns its extras. Its future has been dropped.
+    #[inline(always)]
+    pub(super) fn retire(&mut self, token: Token, life: Life) -> Option<Box<Extras>> {
+        let slot = self.slots.get_mut(token.slot())?;
+        slot.task.recycle(&mut self.pool);
+        (slot.life, slot.name) = (life, None);
+        let extras = slot.extras.take();
+        if slot.handles == 0 {
+            self.vacate(token);
+        }
+        extras
+    }
+
+    /// Notes that a handle has been dropped.
+    #[inline(always)]
+    pub(super) fn let_go(&mut self, token: Token) {
+        let Some(slot) = self.slots.get_mut(token.slot()) else { return };
+        slot.handles -= 1;
+        if !slot.is_alive() && slot.handles == 0 {
+            self.vacate(token);
         }
     }
 
+    #[inline(always)]
+    fn vacate(&mut self, token: Token) {
+        // A retired slot owns nothing.
+        std::mem::forget(self.slots.try_remove(token.slot()));
+    }
+
     /// Queues a process unless it is queued already, and says whether the token is this run's.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wake(&mut self, token: Token) -> bool {
         let Some(slot) = self.get_mut(token) else { return false };
         if !std::mem::replace(&mut slot.queued, true) {
@@ -153,7 +178,7 @@ impl Table {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_ready(&mut self) -> Option<Token> {
         self.ready.pop_front()
     }
@@ -162,15 +187,15 @@ impl Table {
         !self.ready.is_empty()
     }
 
-    /// Starts loading processes that are about to run. Each pass's cache misses overlap.
+    /// Starts loading processes that are about to run. Their cache misses overlap.
     #[inline(never)]
-    pub(crate) fn prefetch(&self, tokens: impl Iterator<Item = Token> + Clone) {
-        std::hint::black_box(tokens.clone().fold(0, |sum, token| sum ^ token.slot()));
-        tokens.filter_map(|token| self.get(token)).for_each(|slot| slot.task.prefetch());
+    pub(crate) fn prefetch(&self, processes: &[Token]) {
+        let slots = processes.iter().filter_map(|token| self.slots.get(token.slot()));
+        slots.for_each(|slot| slot.task.prefetch());
     }
 
     /// How many processes were spawned before this one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&self, token: Token) -> u64 {
         self.spawned.wrapping_sub(token.age(self.salt.wrapping_add(self.spawned)))
     }

@@ -12,9 +12,10 @@ use std::ops::{Index, IndexMut};
 use slab::Slab;
 use tree::Tree;
 
-const NONE: u32 = u32::MAX;
+/// The index before the first and after the last. Values have the indices from 1.
+const NONE: u32 = 0;
 /// The `prev` of a value that is stored but not in line.
-const UNLINKED: u32 = u32::MAX - 1;
+const UNLINKED: u32 = u32::MAX;
 
 /// Walking a sequence shorter than this beats building a tree.
 const TREE_FROM: usize = 48;
@@ -24,9 +25,15 @@ const TREE_UNTIL: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(u32);
 
-#[derive(Debug)]
-struct Node<T> {
-    value: T,
+impl Key {
+    #[inline(always)]
+    fn slot(self) -> usize {
+        self.0 as usize - 1
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Link {
     prev: u32,
     next: u32,
 }
@@ -36,9 +43,9 @@ struct Node<T> {
 /// A value can also be stored out of line, where it keeps its key.
 #[derive(Debug)]
 pub struct Sequence<T> {
-    nodes: Slab<Node<T>>,
-    head: u32,
-    tail: u32,
+    values: Slab<T>,
+    /// A ring through index 0, which spares the ends a special case. Empty until first used.
+    links: Vec<Link>,
     len: usize,
     weigh: fn(&T) -> usize,
     tree: OnceCell<Box<Tree>>,
@@ -50,7 +57,7 @@ impl<T> Default for Sequence<T> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn key(index: u32) -> Option<Key> {
     (index != NONE).then_some(Key(index))
 }
@@ -59,55 +66,55 @@ impl<T> Sequence<T> {
     /// An empty sequence for [`first_within`](Self::first_within). A value's weight must not
     /// change while it is in line.
     pub fn weighted(weigh: fn(&T) -> usize) -> Self {
-        Self { nodes: Slab::new(), head: NONE, tail: NONE, len: 0, weigh, tree: OnceCell::new() }
+        Self { values: Slab::new(), links: Vec::new(), len: 0, weigh, tree: OnceCell::new() }
     }
 
     /// The number of values in line.
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Whether no value is in line.
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     /// The number of values, in line or not.
-    #[inline]
+    #[inline(always)]
     pub fn stored(&self) -> usize {
-        self.nodes.len()
+        self.values.len()
     }
 
     /// The first in line.
-    #[inline]
+    #[inline(always)]
     pub fn first(&self) -> Option<Key> {
-        key(self.head)
+        key(self.links.first()?.next)
     }
 
     /// The last in line.
-    #[inline]
+    #[inline(always)]
     pub fn last(&self) -> Option<Key> {
-        key(self.tail)
+        key(self.links.first()?.prev)
     }
 
     /// The one behind `of`.
-    #[inline]
+    #[inline(always)]
     pub fn next(&self, of: Key) -> Option<Key> {
-        key(self.nodes[of.0 as usize].next)
+        key(self.links[of.0 as usize].next)
     }
 
     /// The value under `key`, in line or not.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&T> {
-        self.nodes.get(key.0 as usize).map(|node| &node.value)
+        self.values.get(key.slot())
     }
 
     /// Whether the value under `key` is in line.
-    #[inline]
+    #[inline(always)]
     pub fn is_linked(&self, key: Key) -> bool {
-        self.nodes[key.0 as usize].prev != UNLINKED
+        self.links[key.0 as usize].prev != UNLINKED
     }
 
     /// The keys of the line, in order.
@@ -117,19 +124,30 @@ impl<T> Sequence<T> {
 
     /// The keys of all values, in line or not, in no useful order.
     pub fn stored_keys(&self) -> impl Iterator<Item = Key> {
-        self.nodes.iter().map(|(index, _)| Key(index as u32))
+        self.values.iter().map(|(slot, _)| Key(slot as u32 + 1))
     }
 
     /// Stores `value` out of line.
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, value: T) -> Key {
-        let index = self.nodes.insert(Node { value, prev: UNLINKED, next: NONE });
-        assert!(index < UNLINKED as usize, "a line holds four billion entries at most");
+        let index = self.values.insert(value) + 1;
+        if index >= self.links.len() {
+            self.add_link();
+        }
         Key(index as u32)
     }
 
+    #[inline(never)]
+    fn add_link(&mut self) {
+        assert!(self.links.len() < UNLINKED as usize, "a line holds four billion entries at most");
+        if self.links.is_empty() {
+            self.links.push(Link { prev: NONE, next: NONE });
+        }
+        self.links.push(Link { prev: UNLINKED, next: NONE });
+    }
+
     /// Stores `value` at the end of the line.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: T) -> Key {
         let key = self.store(value);
         self.link(key, None);
@@ -137,23 +155,29 @@ impl<T> Sequence<T> {
     }
 
     /// Puts a stored value in line ahead of `next`, or at the end.
-    #[inline]
+    #[inline(always)]
     pub fn link(&mut self, key: Key, next: Option<Key>) {
         debug_assert!(!self.is_linked(key));
         let next = next.map_or(NONE, |next| next.0);
-        let prev = std::mem::replace(self.prev_of(next), key.0);
-        *self.next_of(prev) = key.0;
-        let node = &mut self.nodes[key.0 as usize];
-        (node.prev, node.next) = (prev, next);
+        let links = &mut self.links[..];
+        let prev = std::mem::replace(&mut links[next as usize].prev, key.0);
+        links[prev as usize].next = key.0;
+        links[key.0 as usize] = Link { prev, next };
         self.len += 1;
-        if let Some(tree) = self.tree.get_mut() {
-            tree.insert(key.0, (self.weigh)(&node.value), prev, next);
+        if self.tree.get().is_some() {
+            self.graft(key);
         }
+    }
+
+    #[inline(never)]
+    fn graft(&mut self, key: Key) {
+        let (Link { prev, next }, weight) = (self.links[key.0 as usize], (self.weigh)(&self[key]));
+        self.tree.get_mut().into_iter().for_each(|tree| tree.insert(key.0, weight, prev, next));
     }
 
     /// Puts a stored value in line behind every value that `goes_ahead` of it, which is asked
     /// with the other value first. The line must be in that order.
-    #[inline]
+    #[inline(always)]
     pub fn link_sorted(&mut self, key: Key, mut goes_ahead: impl FnMut(&T, &T) -> bool) {
         let value = &self[key];
         let next = match self.last() {
@@ -166,14 +190,14 @@ impl<T> Sequence<T> {
     }
 
     /// Takes a value out of line, if it is in line, and keeps it stored.
-    #[inline]
+    #[inline(always)]
     pub fn unlink(&mut self, key: Key) {
-        let node = &mut self.nodes[key.0 as usize];
-        let prev = std::mem::replace(&mut node.prev, UNLINKED);
+        let links = &mut self.links[..];
+        let Link { prev, next } = links[key.0 as usize];
         if prev != UNLINKED {
-            let next = std::mem::replace(&mut node.next, NONE);
-            *self.next_of(prev) = next;
-            *self.prev_of(next) = prev;
+            links[key.0 as usize] = Link { prev: UNLINKED, next: NONE };
+            links[prev as usize].next = next;
+            links[next as usize].prev = prev;
             self.len -= 1;
             if self.tree.get().is_some() {
                 self.prune(key);
@@ -190,14 +214,14 @@ impl<T> Sequence<T> {
     }
 
     /// Removes a value, in line or not.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, key: Key) -> T {
         self.unlink(key);
-        self.nodes.remove(key.0 as usize).value
+        self.values.remove(key.slot())
     }
 
     /// The one at `rank`, from 0.
-    #[inline]
+    #[inline(always)]
     pub fn nth(&self, rank: usize) -> Option<Key> {
         match (rank > 0).then(|| self.tree()).flatten() {
             Some(tree) => key(tree.nth(rank)),
@@ -232,7 +256,7 @@ impl<T> Sequence<T> {
 
     /// Every value, in line or not, in no useful order.
     pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.nodes.into_iter().map(|(_, node)| node.value)
+        self.values.into_iter().map(|(_, value)| value)
     }
 
     fn tree(&self) -> Option<&Tree> {
@@ -251,30 +275,20 @@ impl<T> Sequence<T> {
             self.tree.get().map(|tree| &**tree)
         }
     }
-
-    #[inline]
-    fn next_of(&mut self, index: u32) -> &mut u32 {
-        if index == NONE { &mut self.head } else { &mut self.nodes[index as usize].next }
-    }
-
-    #[inline]
-    fn prev_of(&mut self, index: u32) -> &mut u32 {
-        if index == NONE { &mut self.tail } else { &mut self.nodes[index as usize].prev }
-    }
 }
 
 impl<T> Index<Key> for Sequence<T> {
     type Output = T;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, key: Key) -> &T {
-        &self.nodes[key.0 as usize].value
+        &self.values[key.slot()]
     }
 }
 
 impl<T> IndexMut<Key> for Sequence<T> {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, key: Key) -> &mut T {
-        &mut self.nodes[key.0 as usize].value
+        &mut self.values[key.slot()]
     }
 }

@@ -43,6 +43,10 @@ impl Tree {
         self.nodes.get(index as usize).unwrap_or(&ABSENT)
     }
 
+    fn node_mut(&mut self, index: u32) -> Option<&mut Node> {
+        self.nodes.get_mut(index as usize).filter(|_| index != NONE)
+    }
+
     fn child(&self, index: u32, side: usize) -> u32 {
         self.node(index).children[side]
     }
@@ -60,7 +64,7 @@ impl Tree {
             self.attach(prev, RIGHT, index);
         }
         let mut above = self.node(index).parent;
-        while let Some(node) = self.nodes.get_mut(above as usize) {
+        while let Some(node) = self.node_mut(above) {
             node.size += 1;
             node.least = node.least.min(weight);
             above = node.parent;
@@ -81,7 +85,7 @@ impl Tree {
         self.attach(above, self.side(index), only_child);
         // Siblings are read only while the least weight can still change.
         let mut least_may_change = true;
-        while let Some(node) = self.nodes.get_mut(above as usize) {
+        while let Some(node) = self.node_mut(above) {
             let parent = node.parent;
             if least_may_change && node.least == weight {
                 self.recount(above);
@@ -153,11 +157,11 @@ impl Tree {
     }
 
     fn attach(&mut self, parent: u32, side: usize, child: u32) {
-        match self.nodes.get_mut(parent as usize) {
+        match self.node_mut(parent) {
             Some(parent) => parent.children[side] = child,
             None => self.root = child,
         }
-        if let Some(child) = self.nodes.get_mut(child as usize) {
+        if let Some(child) = self.node_mut(child) {
             child.parent = parent;
         }
     }

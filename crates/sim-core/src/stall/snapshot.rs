@@ -124,7 +124,7 @@ impl Snapshot {
         };
         let waits =
             |line: &LineView| line.waits.iter().map(|wait| wait.process).collect::<Vec<_>>();
-        run.0.timers.borrow().pending().for_each(|timer| mark(timer.wakeup.process, true));
+        run.0.timers.borrow().pending().for_each(|timer| mark(timer.process, true));
         lines.iter().flat_map(waits).for_each(|process| mark(process, true));
 
         let stocks = || lines.iter().filter(|line| line.limits.is_some());
@@ -154,7 +154,7 @@ impl Snapshot {
         };
         let mut processes: Vec<_> = kept.iter().map(view).collect();
         for timer in timers.pending().take_while(|_| !indices.is_empty()) {
-            if let Some(&index) = indices.get(&timer.wakeup.process) {
+            if let Some(&index) = indices.get(&timer.process) {
                 let view = TimerView { until: timer.due(run.now()), location: timer.location };
                 let process: &mut ProcessView = &mut processes[index];
                 process.timers.push(view);

@@ -4,20 +4,22 @@ use std::cell::Cell;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::run::no_run;
 use crate::spans::Site;
-use crate::{Run, Settings};
+use crate::{Run, Settings, current};
 
 /// The model time. It is misuse outside a run.
 #[inline]
 #[track_caller]
 pub fn now() -> f64 {
-    Run::current().now()
+    let Some(now) = try_now() else { no_run() };
+    now
 }
 
 /// The model time, or `None` outside a run.
 #[inline]
 pub fn try_now() -> Option<f64> {
-    Run::try_current().map(|run| run.now())
+    current::with(Run::now)
 }
 
 pub(crate) struct Clock {
@@ -60,16 +62,13 @@ impl Clock {
 
 impl Run {
     /// Moves the clock to `time`, which is not in the past.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&self, time: f64) {
         let clock = &self.0.clock;
-        if time > clock.now() {
-            if time > clock.quiet_until.get() {
-                self.prepare_for(time);
-            }
-            clock.now.set(time);
-            self.0.spin.reset();
+        if time > clock.quiet_until.get() {
+            self.prepare_for(time);
         }
+        clock.now.set(time);
     }
 
     /// Moves the clock to where a driver has run.

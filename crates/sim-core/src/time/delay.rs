@@ -1,14 +1,17 @@
 //! Waiting for a length of time, or until a time.
 
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 
-use super::timers::{Stage, Timer};
+use super::timers::{Setting, Stage, TimerId};
 use crate::calendar::Rank;
+use crate::run::no_run;
 use crate::spans::{Field, Site};
-use crate::waker::{Token, Wakeup};
-use crate::{Run, misuse, misuse_at};
+use crate::waker::Token;
+use crate::{Run, current, misuse, misuse_at};
 
 /// A source of durations: a number, or a reference to a random variable.
 pub trait Draw {
@@ -39,7 +42,7 @@ impl<T: Draw + ?Sized> Draw for &T {
 /// # Cancel safety
 ///
 /// Dropping the delay cancels its timer, which then never moves the clock.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn delay(duration: impl Draw) -> Delay {
     Delay::new(duration.draw(), Location::caller())
@@ -50,14 +53,15 @@ pub fn delay(duration: impl Draw) -> Delay {
 /// # Cancel safety
 ///
 /// As for [`delay`].
+#[inline(always)]
 #[track_caller]
 pub fn delay_until(time: f64) -> Delay {
-    let run = Run::current();
-    if time < run.now() || time.is_nan() {
-        misuse(format_args!("cannot wait until {time}, because the time is already {}", run.now()));
-    }
+    let location = Location::caller();
     // Adding zero turns -0.0 into 0.0.
-    Delay::until(run, time + 0.0, false, Location::caller())
+    let until =
+        |run: &Run| (time >= run.now()).then(|| Delay::until(run, time + 0.0, false, location));
+    let Some(delay) = current::with(until).flatten() else { bad_time(time) };
+    delay
 }
 
 /// Lets everything already due at this instant go first.
@@ -71,174 +75,204 @@ pub fn yield_now() -> Delay {
     delay(0.0)
 }
 
-/// Where a timer goes among those of its instant.
-#[derive(Clone, Copy, Debug)]
-enum Turn {
-    /// By its process's priority.
-    Inherited,
-    Priority(i32),
-    Last,
-}
-
 /// The future of [`delay`], [`delay_until`] and [`yield_now`].
 #[derive(Debug)]
 #[must_use = "a delay does nothing unless it is awaited"]
 pub struct Delay {
-    run: Run,
-    end: f64,
-    location: &'static Location<'static>,
-    turn: Turn,
-    /// The timer's key, or `UNSET` or `DONE`.
-    timer: u32,
-    relative: bool,
+    /// Its timer or, without one, its run over one of the marks below.
+    id: TimerId,
+    setting: Setting,
+    has_own_rank: bool,
+    /// The run, for as long as there is a timer to cancel.
+    run: ManuallyDrop<Option<Run>>,
 }
 
 const UNSET: u32 = u32::MAX;
-const DONE: u32 = u32::MAX - 1;
+/// Not set yet, and with a rank that the short cut cannot take.
+const UNSET_LATE: u32 = u32::MAX - 1;
+const DONE: u32 = u32::MAX - 2;
+
+#[inline(always)]
+fn mark(run: &Run, mark: u32) -> TimerId {
+    TimerId(run.id() << 32 | u64::from(mark))
+}
+
+/// Two ids that let a delay settle its usual polls with one comparison each.
+pub(crate) struct Shortcuts {
+    /// The timer that fired last.
+    pub(crate) fired: Cell<TimerId>,
+    /// That of a new delay of this run, unless setting a timer takes more than usual just now.
+    plain: Cell<TimerId>,
+}
+
+impl Default for Shortcuts {
+    fn default() -> Self {
+        let nothing = Cell::new(TimerId(u64::from(DONE - 1)));
+        Self { fired: nothing.clone(), plain: nothing }
+    }
+}
+
+impl Run {
+    /// Sets the running process's priority, and whether delays can take their short cut.
+    pub(crate) fn set_priority(&self, priority: i32) {
+        let state = &*self.0;
+        state.priority.set(priority);
+        let is_busy = state.audience.is_observed() || state.timers.borrow().is_tracking();
+        let is_plain = priority == 0 && !is_busy;
+        state.shortcuts.plain.set(mark(self, if is_plain { UNSET } else { DONE - 1 }));
+    }
+}
 
 impl Delay {
     /// A delay on behalf of a call at `location`, which errors and listings then name.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn new(duration: f64, location: &'static Location<'static>) -> Self {
         if duration < 0.0 || duration.is_nan() {
             bad_duration(duration, location);
         }
-        let run = Run::current();
-        let end = run.now() + duration;
-        Self::until(run, end, true, location)
+        let until = |run: &Run| Self::until(run, run.now() + duration, true, location);
+        let Some(delay) = current::with(until) else { no_run() };
+        delay
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn until(
-        run: Run,
-        end: f64,
+        run: &Run,
+        time: f64,
         relative: bool,
         location: &'static Location<'static>,
     ) -> Self {
-        Self { run, end, location, turn: Turn::Inherited, timer: UNSET, relative }
+        Self {
+            id: mark(run, UNSET),
+            setting: Setting { time, rank: Rank::of(0), location, relative },
+            has_own_rank: false,
+            run: ManuallyDrop::new(None),
+        }
     }
 
     /// Orders this timer among those of its instant: a smaller priority fires first.
     #[inline]
     pub fn priority(mut self, priority: i32) -> Self {
-        self.turn = Turn::Priority(priority);
+        if priority > 0 && self.id.0 as u32 == UNSET {
+            self.id.0 -= u64::from(UNSET - UNSET_LATE);
+        }
+        (self.setting.rank, self.has_own_rank) = (Rank::of(priority), true);
         self
     }
 
     /// Makes this the last timer of its instant.
-    #[inline]
+    #[inline(always)]
     pub(super) fn last(mut self) -> Self {
-        self.turn = Turn::Last;
+        (self.setting.rank, self.has_own_rank) = (Rank::LAST, true);
         self
     }
 
     /// The time still to wait. It stands still while the process is paused.
+    #[track_caller]
     pub fn remaining(&self) -> f64 {
-        let mut end = self.end;
-        if self.timer < DONE {
-            let mut timers = self.run.0.timers.borrow_mut();
-            let timer = timers.get(self.timer as usize);
-            if timer.stage == Stage::Paused {
-                return timer.time;
+        let Some(run) = &*self.run else { return (self.setting.time - crate::now()).max(0.0) };
+        match run.0.timers.borrow().get(self.id) {
+            Some(timer) if timer.stage == Stage::Paused => timer.time,
+            Some(timer) => (timer.time - run.now()).max(0.0),
+            None => 0.0,
+        }
+    }
+
+    /// Sets the timer, for a process that need not have been polled yet.
+    pub(crate) fn set_for(&mut self, run: &Run, process: Token) {
+        let (mut setting, now) = (self.setting, run.now());
+        let mut timers = run.0.timers.borrow_mut();
+        if !self.has_own_rank {
+            setting.rank = Rank::of(run.0.priority.get());
+            if setting.time == now {
+                setting.rank = timers.rank_after_due(setting.rank, now);
             }
-            end = timer.time;
         }
-        (end - self.run.now()).max(0.0)
+        self.id = timers.set(process, setting, now);
+        *self.run = Some(run.clone());
     }
 
-    /// Sets the timer for a process that has not been polled yet.
-    pub(crate) fn set_for(&mut self, process: Token) {
-        self.set(Wakeup::of(process));
-    }
-
-    #[inline]
-    fn set(&mut self, wakeup: Wakeup) {
-        let (state, now) = (&*self.run.0, self.run.now());
-        let mut timers = state.timers.borrow_mut();
-        let rank = match self.turn {
-            Turn::Inherited if self.end > now => Rank::of(state.priority.get()),
-            Turn::Inherited => timers.rank_after_due(Rank::of(state.priority.get()), now),
-            Turn::Priority(priority) => Rank::of(priority),
-            Turn::Last => Rank::LAST,
-        };
-        let timer = Timer::new(wakeup, self.end, self.relative, self.location);
-        self.timer = timers.set(timer, rank, now) as u32;
-    }
-
-    #[inline]
-    fn start(&mut self, cx: &Context<'_>) -> Poll<()> {
-        if self.end < self.run.now() {
-            self.timer = DONE;
-            return Poll::Ready(());
-        }
-        let mut wakeup = Wakeup::of(Token::NOBODY);
-        wakeup.set(&self.run, cx.waker());
-        self.set(wakeup);
-        if self.run.0.audience.is_observed() {
-            self.show();
-        }
-        Poll::Pending
-    }
-
-    #[cold]
-    fn show(&self) {
-        if !matches!(self.turn, Turn::Last) {
-            self.run.show(Site::Delay, self.location, &[(Field::End, &self.end)]);
-        }
-    }
-
-    /// Handles a poll that the timer did not cause.
+    /// Every poll but the one that the timer causes.
     #[inline(never)]
-    fn poll_early(&mut self, cx: &Context<'_>) -> Poll<()> {
-        let key = self.timer as usize;
-        let mut timers = self.run.0.timers.borrow_mut();
-        let timer = timers.get(key);
-        if timer.stage == Stage::Resumed {
-            (self.end, self.timer) = (timer.time, UNSET);
-            timers.free(key);
-            drop(timers);
-            return self.start(cx);
+    fn poll_unfired(&mut self, waker: &Waker) -> Poll<()> {
+        let set = |run: &Run| {
+            let (state, now) = (&*run.0, run.now());
+            let is_plain = self.id == state.shortcuts.plain.get() && self.setting.time > now;
+            let process = Token::of(waker).filter(|_| is_plain)?;
+            self.id = state.timers.try_borrow_mut().ok()?.try_set(process, self.setting, now)?;
+            self.run = ManuallyDrop::new(Some(run.clone()));
+            Some(Poll::Pending)
+        };
+        current::with(set).flatten().unwrap_or_else(|| self.poll_slowly(waker))
+    }
+
+    #[inline(never)]
+    fn poll_slowly(&mut self, waker: &Waker) -> Poll<()> {
+        let location = self.setting.location;
+        let is_own = |run: &Run| match &*self.run {
+            Some(own) => own.id() == run.id(),
+            None => mark(run, self.id.0 as u32) == self.id,
+        };
+        let Some(run) = Run::try_current().filter(is_own) else {
+            let unset = || "a delay was awaited outside the run that made it".to_owned();
+            misuse_at(location, self.run.as_ref().map_or_else(unset, |run| run.outside("a delay")))
+        };
+        if self.run.is_some() {
+            let timer = run.0.timers.borrow().get(self.id).map(|timer| (timer.stage, timer.time));
+            match timer {
+                None => return self.end(&run),
+                Some((Stage::Resumed, time)) => {
+                    self.cancel();
+                    (self.id, self.setting.time) = (mark(&run, UNSET), time);
+                }
+                Some(_) => {}
+            }
         }
-        let before = timer.wakeup.process;
-        timer.wakeup.set(&self.run, cx.waker());
-        if timer.wakeup.process != before {
-            timers.handed_over(key, before);
+        let own = Token::of(waker);
+        let process = own.unwrap_or(run.0.process.get());
+        if self.run.is_none() {
+            if self.id == mark(&run, DONE) || self.setting.time < run.now() {
+                return self.end(&run);
+            }
+            self.set_for(&run, process);
+            if self.setting.rank != Rank::LAST && run.0.audience.is_observed() {
+                run.show(Site::Delay, location, &[(Field::End, &self.setting.time)]);
+            }
         }
+        run.0.timers.borrow_mut().set_waker(self.id, process, own.is_none().then_some(waker));
         Poll::Pending
+    }
+
+    #[inline(always)]
+    fn end(&mut self, run: &Run) -> Poll<()> {
+        (self.id, *self.run) = (mark(run, DONE), None);
+        Poll::Ready(())
+    }
+
+    #[inline(never)]
+    fn cancel(&mut self) {
+        if let Some(run) = self.run.take().filter(|run| !run.is_over()) {
+            run.0.timers.borrow_mut().cancel(self.id);
+        }
     }
 }
 
 impl Future for Delay {
     type Output = ();
 
-    #[inline]
+    #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        if !self.run.0.entered.get() {
-            misuse_at(self.location, self.run.outside("a delay"));
-        }
-        let key = match self.timer {
-            UNSET => return self.start(cx),
-            DONE => return Poll::Ready(()),
-            key => key as usize,
-        };
-        let mut timers = self.run.0.timers.borrow_mut();
-        if timers.get(key).stage != Stage::Fired {
-            drop(timers);
-            return self.poll_early(cx);
-        }
-        timers.free(key);
-        drop(timers);
-        self.timer = DONE;
-        Poll::Ready(())
+        let end = |run: &Run| (self.id == run.0.shortcuts.fired.get()).then(|| self.end(run));
+        current::with(end).flatten().unwrap_or_else(|| self.poll_unfired(cx.waker()))
     }
 }
 
 impl Drop for Delay {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.timer < DONE && !self.run.is_over() {
-            self.run.0.timers.borrow_mut().free(self.timer as usize);
+        if self.run.is_some() {
+            self.cancel();
         }
     }
 }
@@ -246,4 +280,11 @@ impl Drop for Delay {
 #[cold]
 fn bad_duration(duration: f64, location: &'static Location<'static>) -> ! {
     misuse_at(location, format_args!("a duration must be zero or more, but this one is {duration}"))
+}
+
+#[cold]
+#[track_caller]
+fn bad_time(time: f64) -> ! {
+    let now = crate::now();
+    misuse(format_args!("cannot wait until {time}, because the time is already {now}"))
 }

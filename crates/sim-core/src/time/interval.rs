@@ -47,7 +47,7 @@ impl Interval {
             while self.time_of(tick) < now {
                 tick += 1;
             }
-            Delay::until(self.run.clone(), self.time_of(tick), false, location).await;
+            Delay::until(&self.run, self.time_of(tick), false, location).await;
             self.ticks.set(tick);
             tick
         }

@@ -9,8 +9,9 @@ mod unit;
 
 pub(crate) use clock::Clock;
 pub use clock::{now, try_now};
+pub(crate) use delay::Shortcuts;
 pub use delay::{Delay, Draw, delay, delay_until, yield_now};
 pub use interval::{Interval, interval};
 pub use timeout::{Elapsed, Timeout, timeout};
-pub(crate) use timers::Timers;
+pub(crate) use timers::{Due, Timers};
 pub use unit::{TimeUnit, days, hours, minutes, seconds};

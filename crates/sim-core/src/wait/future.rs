@@ -1,9 +1,10 @@
 //! The future of a wait, and the rules that a primitive gives it.
 
 use std::fmt;
+use std::mem::{self, ManuallyDrop};
 use std::panic::Location;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 
 use super::waiter::Stage;
 use crate::spans::{Outcome, Site};
@@ -109,7 +110,7 @@ enum Progress<R> {
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Wait<P: Primitive> {
     primitive: P,
-    progress: Progress<P::Request>,
+    progress: ManuallyDrop<Progress<P::Request>>,
     terms: Terms,
     has_own_priority: bool,
     place: Option<Place>,
@@ -122,7 +123,7 @@ impl<P: Primitive> Wait<P> {
     pub fn new(primitive: P, request: P::Request) -> Self {
         Self {
             primitive,
-            progress: Progress::New(request),
+            progress: ManuallyDrop::new(Progress::New(request)),
             terms: Terms::at(Location::caller()),
             has_own_priority: false,
             place: None,
@@ -188,79 +189,96 @@ impl<P: Primitive> Wait<P> {
 
     /// The wait's id, from when it joins until it ends.
     pub fn id(&self) -> Option<WaitId> {
-        let Progress::Joined(key) = self.progress else { return None };
+        let Progress::Joined(key) = *self.progress else { return None };
         self.place.map(|place| WaitId { key, place })
     }
 
     /// The request, until the first poll.
     #[inline]
     pub fn request_mut(&mut self) -> Option<&mut P::Request> {
-        if let Progress::New(request) = &mut self.progress { Some(request) } else { None }
+        if let Progress::New(request) = &mut *self.progress { Some(request) } else { None }
     }
 
     /// Polls the wait, except that it balks, with `None`, rather than wait behind `limit` others.
-    #[inline]
+    #[inline(always)]
     pub fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
-        match self.progress {
-            Progress::Joined(key) => self.resume(key, cx).map(Some),
-            Progress::New(_) => self.start(cx, limit),
-            Progress::Over => misuse_at(self.terms.location, "a wait was polled after its end"),
+        if let Progress::Joined(key) = *self.progress {
+            return self.resume(key, cx.waker()).map(Some);
+        }
+        let instrument = self.primitive.list().instrument();
+        if !instrument.run().admit(self.terms.location, instrument) {
+            return Poll::Pending;
+        }
+        if !self.has_own_priority {
+            self.terms.priority = instrument.run().0.priority.get();
+        }
+        match self.set(Progress::Over) {
+            Progress::New(request) => match self.primitive.try_now(request, &self.terms) {
+                Ok(output) => self.at_once(output),
+                Err(request) => self.join(request, cx.waker(), limit),
+            },
+            _ => misuse_at(self.terms.location, "a wait was polled after its end"),
         }
     }
 
     /// Withdraws the wait now, and returns its request unless it had completed.
-    #[inline]
+    #[inline(never)]
     pub fn withdraw(&mut self) -> Option<P::Request> {
-        match std::mem::replace(&mut self.progress, Progress::Over) {
+        match self.set(Progress::Over) {
             Progress::New(request) => Some(request),
             Progress::Joined(key) => Some(self.leave(key)),
             Progress::Over => None,
         }
     }
 
-    #[inline]
-    fn start(&mut self, cx: &Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
-        let list = self.primitive.list();
-        let (run, instrument) = (list.run(), list.instrument());
-        if !run.admit(self.terms.location, instrument) {
-            return Poll::Pending;
-        }
-        if !self.has_own_priority {
-            self.terms.priority = run.0.priority.get();
-        }
-        let Progress::New(request) = std::mem::replace(&mut self.progress, Progress::Over) else {
-            unreachable!("only a new wait starts")
-        };
-        let request = match self.primitive.try_now(request, &self.terms) {
-            Ok(output) => return self.at_once(output),
-            Err(request) => request,
-        };
+    #[inline(always)]
+    fn set(&mut self, progress: Progress<P::Request>) -> Progress<P::Request> {
+        mem::replace(&mut *self.progress, progress)
+    }
 
-        let place = *self.place.get_or_insert_with(|| run.next_place());
-        let id = list.join(request, self.terms, place);
-        self.progress = Progress::Joined(id.key);
+    #[inline]
+    fn join(
+        &mut self,
+        request: P::Request,
+        waker: &Waker,
+        limit: usize,
+    ) -> Poll<Option<P::Output>> {
+        let list = self.primitive.list();
+        let id = list.join(request, self.terms, self.place);
+        self.place = Some(id.place);
+        self.progress = ManuallyDrop::new(Progress::Joined(id.key));
         self.primitive.joined(id);
+
         let mut line = list.0.line.write();
-        if line[id.key].is_granted() {
-            let waiter = list.remove(line, id.key);
-            self.progress = Progress::Over;
-            return self.at_once(self.primitive.take(waiter));
-        } else if line.len() > limit {
-            drop(line);
-            instrument.report_request(&self.terms, Outcome::Balked);
-            self.withdraw();
-            return Poll::Ready(None);
-        }
+        let is_too_long = line.len() > limit;
         let waiter = &mut line[id.key];
+        if waiter.stage != Stage::Joining || is_too_long {
+            drop(line);
+            return self.leave_at_once(id.key);
+        }
         waiter.stage = Stage::Waiting;
-        waiter.wakeup.set(run, cx.waker());
-        if run.0.audience.is_listening() && !list.0.is_on_the_side {
-            waiter.span = instrument.open(Site::Wait, &self.terms, None);
+        waiter.wakeup.set(list.run(), waker);
+        if list.run().0.audience.is_listening() && !list.0.is_on_the_side {
+            waiter.span = list.instrument().open(Site::Wait, &self.terms, None);
         }
         Poll::Pending
     }
 
-    #[inline]
+    /// Ends a wait that was granted as it joined, or else balks.
+    #[inline(never)]
+    fn leave_at_once(&mut self, key: Key) -> Poll<Option<P::Output>> {
+        let list = self.primitive.list();
+        if !list.0.line.read()[key].is_granted() {
+            list.instrument().report_request(&self.terms, Outcome::Balked);
+            self.withdraw();
+            return Poll::Ready(None);
+        }
+        let waiter = list.remove(list.0.line.write(), key);
+        self.progress = ManuallyDrop::new(Progress::Over);
+        self.at_once(self.primitive.take(waiter))
+    }
+
+    #[inline(always)]
     fn at_once(&self, output: P::Output) -> Poll<Option<P::Output>> {
         if !P::REPORTS_AT_ONCE {
             self.primitive.list().instrument().report_request(&self.terms, Outcome::Done);
@@ -269,23 +287,32 @@ impl<P: Primitive> Wait<P> {
     }
 
     #[inline]
-    fn resume(&mut self, key: Key, cx: &Context<'_>) -> Poll<P::Output> {
+    fn resume(&mut self, key: Key, waker: &Waker) -> Poll<P::Output> {
+        let list = self.primitive.list();
+        let line = list.0.line.write();
+        if line[key].stage != Stage::Granted || !list.run().0.entered.get() {
+            drop(line);
+            self.wait_on(key, waker);
+            return Poll::Pending;
+        }
+        let waiter = list.remove(line, key);
+        self.progress = ManuallyDrop::new(Progress::Over);
+        list.instrument().close(waiter.span, Outcome::Done);
+        Poll::Ready(self.primitive.take(waiter))
+    }
+
+    /// Handles a poll that no grant caused.
+    #[inline(never)]
+    fn wait_on(&self, key: Key, waker: &Waker) {
         let list = self.primitive.list();
         if !list.run().0.entered.get() {
             misuse_at(self.terms.location, list.run().outside(list.instrument()));
         }
-        let mut line = list.0.line.write();
-        if !line[key].is_granted() {
-            // The wait may have been handed to another process.
-            list.index(&line[key], None);
-            line[key].wakeup.set(list.run(), cx.waker());
-            list.index(&line[key], Some(key));
-            return Poll::Pending;
-        }
-        let waiter = list.remove(line, key);
-        self.progress = Progress::Over;
-        list.instrument().close(waiter.span, Outcome::Done);
-        Poll::Ready(self.primitive.take(waiter))
+        // The wait may have been handed to another process.
+        let waiter = &mut list.0.line.write()[key];
+        list.index(waiter, None);
+        waiter.wakeup.set(list.run(), waker);
+        list.index(waiter, Some(key));
     }
 
     fn leave(&self, key: Key) -> P::Request {
@@ -298,6 +325,11 @@ impl<P: Primitive> Wait<P> {
         });
         waiter.request
     }
+
+    #[inline(never)]
+    fn cancel(&mut self) {
+        self.withdraw();
+    }
 }
 
 // Nothing in a wait is ever pinned: its node is found by key.
@@ -306,17 +338,17 @@ impl<P: Primitive> Unpin for Wait<P> {}
 impl<P: Primitive> Future for Wait<P> {
     type Output = P::Output;
 
-    #[inline]
+    #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<P::Output> {
         self.poll_within(cx, usize::MAX).map(|output| output.expect("no line is that long"))
     }
 }
 
 impl<P: Primitive> Drop for Wait<P> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if let Progress::Joined(key) = self.progress {
-            self.leave(key);
+        if !matches!(*self.progress, Progress::Over) {
+            self.cancel();
         }
     }
 }

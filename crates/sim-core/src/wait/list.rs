@@ -30,6 +30,8 @@ pub(super) struct Shared<R> {
     /// Each process's waits. Kept only once a long line has been searched by process.
     by_process: RefCell<BTreeMap<(Token, Place), Key>>,
     is_indexed: Cell<bool>,
+    /// A newcomer of priority 0 goes last, and needs no index.
+    is_plain: Cell<bool>,
     pub(super) stock: Stock,
     /// The key under which the run knows this list.
     pub(super) key: usize,
@@ -58,6 +60,7 @@ impl<R: 'static> WaitList<R> {
                 order: Guarded::new(None),
                 by_process: RefCell::default(),
                 is_indexed: Cell::new(false),
+                is_plain: Cell::new(true),
                 stock: Stock::default(),
                 key,
                 is_on_the_side,
@@ -125,6 +128,7 @@ impl<R> WaitList<R> {
                 let own = line.keys().filter(|&key| line[key].wakeup.process == process);
                 return own.min_by_key(|&key| line[key].place);
             } else if !self.0.is_indexed.replace(true) {
+                self.0.is_plain.set(false);
                 line.stored_keys().for_each(|key| self.index(&line[key], Some(key)));
             }
             let by_process = self.0.by_process.borrow();
@@ -176,7 +180,7 @@ impl<R> WaitList<R> {
     }
 
     /// Grants from the front of the line for as long as `sets_aside` agrees, and counts them.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn grant_while(&self, mut sets_aside: impl FnMut(&mut Waiter<R>) -> bool) -> usize {
         let mut line = self.0.line.write();
@@ -225,15 +229,19 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn set_order(&self, order: Option<Order<R>>) {
         let mut line = self.0.line.write();
+        self.0.is_plain.update(|is_plain| is_plain && order.is_none());
         *self.0.order.write() = order;
         let keys: Vec<Key> = line.keys().collect();
         keys.iter().for_each(|&key| line.unlink(key));
         keys.iter().for_each(|&key| self.link(&mut line, key));
     }
 
-    #[inline]
-    pub(super) fn join(&self, request: R, terms: Terms, place: Place) -> WaitId {
+    /// Adds a wait, at `place` or as the newest.
+    #[inline(always)]
+    pub(super) fn join(&self, request: R, terms: Terms, place: Option<Place>) -> WaitId {
         let run = self.run();
+        let goes_last = place.is_none() && terms.priority == 0 && self.0.is_plain.get();
+        let place = place.unwrap_or_else(|| run.next_place());
         let mut line = self.0.line.write();
         let key = line.store(Waiter {
             request,
@@ -244,13 +252,17 @@ impl<R> WaitList<R> {
             span: SpanId::NONE,
             stage: Stage::Joining,
         });
-        self.link(&mut line, key);
-        self.index(&line[key], Some(key));
+        if goes_last {
+            line.link(key, None);
+        } else {
+            self.link(&mut line, key);
+            self.index(&line[key], Some(key));
+        }
         WaitId { key, place }
     }
 
     /// Adds a wait to the index by process, or with `None` takes it out.
-    #[inline]
+    #[inline(always)]
     pub(super) fn index(&self, waiter: &Waiter<R>, key: Option<Key>) {
         if self.0.is_indexed.get() {
             update(&self.0.by_process, (waiter.wakeup.process, waiter.place), key);
@@ -258,28 +270,23 @@ impl<R> WaitList<R> {
     }
 
     /// Removes a wait that has ended.
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&self, mut line: RefMut<'_, Sequence<Waiter<R>>>, key: Key) -> Waiter<R> {
         self.index(&line[key], None);
         line.remove(key)
     }
 
-    #[inline]
-    fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
-        match &*self.0.order.read() {
-            None => line.link_sorted(key, |other, new| other.turn() <= new.turn()),
-            Some(order) => Self::link_by(line, key, order),
-        }
-    }
-
     #[inline(never)]
-    fn link_by(line: &mut Sequence<Waiter<R>>, key: Key, order: &Order<R>) {
-        line.link_sorted(key, |other, new| {
-            order(other, new).then(other.place.cmp(&new.place)).is_le()
+    fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
+        self.0.is_plain.update(|is_plain| is_plain && line[key].terms.priority <= 0);
+        let order = self.0.order.read();
+        line.link_sorted(key, |other, new| match &*order {
+            None => other.turn() <= new.turn(),
+            Some(order) => order(other, new).then(other.place.cmp(&new.place)).is_le(),
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn grant_key(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
         line.unlink(key);
         let waiter = &mut line[key];

@@ -30,12 +30,12 @@ impl<R> WaitList<R> {
     }
 
     /// Notes that the running process holds `units`.
-    #[inline]
+    #[inline(always)]
     pub fn hold(&self, units: usize) -> Hold {
         self.hold_for(self.run().0.process.get(), units)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hold_for(&self, process: Token, units: usize) -> Hold {
         Hold(self.0.stock.holds.borrow_mut().insert((process, units)))
     }
@@ -47,7 +47,7 @@ impl<R> WaitList<R> {
 
     /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is how
     /// a deadlock's report learns who really had a guard that was handed on.
-    #[inline]
+    #[inline(always)]
     pub fn release(&self, hold: Hold) {
         self.0.stock.holds.borrow_mut().remove(hold.0);
         let run = self.run();

@@ -45,8 +45,8 @@ struct Channel<T> {
     capacity: usize,
     /// The items that no receiver in line wants, oldest first.
     free: Guarded<VecDeque<Entry<T>>>,
-    /// All items, free or kept.
-    len: Cell<usize>,
+    /// Slots that are neither filled nor promised.
+    room: Cell<usize>,
     /// Slots that are set aside for senders who have been woken.
     promised: Cell<usize>,
     numbered: Cell<u64>,
@@ -109,7 +109,7 @@ impl<T: 'static> BlockingQueue<T> {
             instrument,
             capacity: capacity.unwrap_or(usize::MAX),
             free: Guarded::default(),
-            len: Cell::new(0),
+            room: Cell::new(capacity.unwrap_or(usize::MAX)),
             promised: Cell::new(0),
             numbered: Cell::new(0),
             receivers,
@@ -154,7 +154,7 @@ impl<T: 'static> BlockingQueue<T> {
         if !self.0.has_room() {
             return Err(Full(item));
         }
-        self.0.put(item, self.0.next_number(), Location::caller(), None);
+        self.0.put(item, Location::caller(), None);
         Ok(())
     }
 
@@ -253,7 +253,7 @@ impl<T: 'static> BlockingQueue<T> {
     #[track_caller]
     pub fn len(&self) -> usize {
         self.0.instrument.check_read();
-        self.0.len.get()
+        self.0.len()
     }
 
     /// Whether no item is inside.

@@ -81,7 +81,6 @@ impl<T> Order<T> {
     }
 }
 
-#[inline]
 fn insert_in_place<T>(entries: &mut VecDeque<Entry<T>>, entry: Entry<T>) {
     if entries.back().is_none_or(|last| last.number < entry.number) {
         entries.push_back(entry);
@@ -91,16 +90,21 @@ fn insert_in_place<T>(entries: &mut VecDeque<Entry<T>>, entry: Entry<T>) {
 }
 
 impl<T> Channel<T> {
-    /// Gives a new item to the first receiver that wants it, or leaves it free.
-    #[inline]
-    pub(super) fn offer(&self, entry: Entry<T>) {
-        match self.receivers.nth(0) {
-            None => insert_in_place(&mut self.free.write(), entry),
-            Some(first) => self.offer_to(first, entry),
+    /// Gives an item to the first receiver that wants it, or leaves it free.
+    #[inline(always)]
+    pub(super) fn offer(&self, entry: Entry<T>, is_newest: bool) {
+        if is_newest && self.receivers.is_empty() {
+            self.free.write().push_back(entry);
+        } else {
+            self.offer_in_line(entry);
         }
     }
 
-    fn offer_to(&self, first: WaitId, entry: Entry<T>) {
+    #[inline(never)]
+    fn offer_in_line(&self, entry: Entry<T>) {
+        let Some(first) = self.receivers.nth(0) else {
+            return insert_in_place(&mut self.free.write(), entry);
+        };
         let mut order = self.receivers.request_mut(first);
         if let Some(Order::One(kept)) = order.as_deref_mut() {
             *kept = Some(entry);
@@ -128,6 +132,7 @@ impl<T> Channel<T> {
     }
 
     /// Lets a new receiver choose from the free items, and from those kept for anyone behind it.
+    #[inline(never)]
     fn seat(&self, id: WaitId) {
         if let Some(mut order) = self.receivers.request_mut(id) {
             order.choose(&mut self.free.write());
@@ -154,12 +159,10 @@ impl<T> Channel<T> {
     }
 
     /// Ends an item's stay. `at_once` is the line of receivers, if its receiver did not wait.
-    #[inline]
+    #[inline(always)]
     pub(super) fn hand_out(&self, entry: Entry<T>, at_once: Option<InstrumentId>) -> T {
         self.instrument.close_taken(entry.stay, at_once);
-        let was_full = !self.has_room();
-        self.len.update(|len| len - 1);
-        if was_full {
+        if self.room.replace(self.room.get() + 1) == 0 {
             self.admit_senders();
         }
         entry.item
@@ -179,29 +182,32 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
 
     const REPORTS_AT_ONCE: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn list(&self) -> &WaitList<Order<T>> {
         &self.0.receivers
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_now(&self, order: Order<T>, _: &Terms) -> Result<T, Order<T>> {
         // With others in line, this one's priority may entitle it to an older item of theirs.
         let entry = self.0.free.write().pop_front_if(|_| self.0.receivers.is_empty());
-        entry.map(|entry| self.0.hand_out(entry, self.list().instrument().id())).ok_or(order)
+        let Some(entry) = entry else { return Err(order) };
+        // It holds nothing yet, and dropping it would cost a call.
+        std::mem::forget(order);
+        Ok(self.0.hand_out(entry, self.list().instrument().id()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn joined(&self, id: WaitId) {
-        if self.0.len.get() > 0 {
+        if self.0.len() > 0 {
             self.0.seat(id);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn review(&self) {}
 
-    #[inline]
+    #[inline(always)]
     fn take(&self, waiter: Waiter<Order<T>>) -> T {
         let at_once = self.0.at_once(&waiter);
         let Order::One(Some(entry)) = waiter.request else { unreachable!("a grant has its item") };
@@ -251,7 +257,7 @@ awaitable! {
 }
 
 impl<'a, T> Recv<'a, T> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn new(channel: &'a Channel<T>) -> Self {
         Self(Wait::new(One(channel), Order::One(None)))

@@ -18,7 +18,7 @@ awaitable! {
 }
 
 impl<'a, T> Sending<'a, T> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn new(channel: &'a Channel<T>, item: T) -> Self {
         Self(Wait::new(Rules(channel), Parcel { item, number: 0 }))
@@ -32,27 +32,28 @@ impl<'a, T> Sending<'a, T> {
 
 impl<T> Channel<T> {
     /// Senders wait only while this is false, so a newcomer that finds room overtakes nobody.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_room(&self) -> bool {
-        self.len.get() + self.promised.get() < self.capacity
+        self.room.get() > 0
     }
 
-    #[inline]
-    pub(super) fn next_number(&self) -> u64 {
+    #[inline(always)]
+    fn next_number(&self) -> u64 {
         self.numbered.replace(self.numbered.get() + 1)
     }
 
-    /// Adds an item. `at_once` is the line of senders, if its sender did not wait in it.
-    #[inline]
-    pub(super) fn put(
-        &self,
-        item: T,
-        number: u64,
-        location: &'static Location<'static>,
-        at_once: Option<InstrumentId>,
-    ) {
-        self.len.update(|len| len + 1);
-        self.offer(Entry { item, number, stay: self.instrument.open_stay(location, at_once) });
+    /// How many items are inside, free or kept.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.capacity - self.room.get() - self.promised.get()
+    }
+
+    /// Adds an item that there is room for. `line` is that of the senders, if this is a wait.
+    #[inline(always)]
+    pub(super) fn put(&self, item: T, at: &'static Location<'static>, line: Option<InstrumentId>) {
+        self.room.update(|room| room - 1);
+        let stay = self.instrument.open_stay(at, line);
+        self.offer(Entry { item, number: self.next_number(), stay }, true);
     }
 
     #[inline(never)]
@@ -60,6 +61,7 @@ impl<T> Channel<T> {
         self.senders.grant_while(|sender| {
             let has_room = self.has_room();
             if has_room {
+                self.room.update(|room| room - 1);
                 self.promised.update(|promised| promised + 1);
                 sender.request.number = self.next_number();
             }
@@ -76,22 +78,17 @@ impl<T> Primitive for Rules<'_, T> {
 
     const REPORTS_AT_ONCE: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn list(&self) -> &WaitList<Parcel<T>> {
         &self.0.senders
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_now(&self, parcel: Parcel<T>, terms: &Terms) -> Result<(), Parcel<T>> {
         if !self.0.has_room() {
             return Err(parcel);
         }
-        self.0.put(
-            parcel.item,
-            self.0.next_number(),
-            terms.location,
-            self.list().instrument().id(),
-        );
+        self.0.put(parcel.item, terms.location, self.list().instrument().id());
         Ok(())
     }
 
@@ -101,11 +98,15 @@ impl<T> Primitive for Rules<'_, T> {
 
     fn take(&self, sender: Waiter<Parcel<T>>) {
         self.0.promised.update(|promised| promised - 1);
-        let location = sender.terms().location;
-        self.0.put(sender.request.item, sender.request.number, location, None);
+        let stay = self.0.instrument.open_stay(sender.terms().location, None);
+        let Parcel { item, number } = sender.request;
+        self.0.offer(Entry { item, number, stay }, false);
     }
 
     fn withdrawn(&self, sender: &mut Waiter<Parcel<T>>) {
-        self.0.promised.update(|promised| promised - usize::from(sender.is_granted()));
+        if sender.is_granted() {
+            self.0.promised.update(|promised| promised - 1);
+            self.0.room.update(|room| room + 1);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Bound;
 use std::panic::Location;
+use std::pin::Pin;
 use std::rc::Rc;
 
 use futures::future::Either;
@@ -78,6 +79,11 @@ impl Leases {
         self.displaced.borrow().first().copied()
     }
 
+    /// Notes that a request has joined the line, which may be a victim coming back.
+    pub(super) fn welcome_back(&self, turn: (i32, Place)) {
+        self.displaced.borrow_mut().remove(&turn);
+    }
+
     fn add(&self, tenancy: &Rc<Tenancy>) {
         self.held.borrow_mut().insert(tenancy.standing, tenancy.clone());
         if let (true, priority, _) = tenancy.standing {
@@ -97,6 +103,7 @@ impl Leases {
 
 impl Units {
     fn leases(&self) -> &Leases {
+        self.is_plain.set(false);
         self.leases.get_or_init(|| {
             Box::new(Leases {
                 held: RefCell::default(),
@@ -127,16 +134,6 @@ impl Units {
             for alarm in victim.alarms.take() {
                 leases.alarms.grant(alarm);
             }
-        }
-    }
-
-    /// Notes that a request has joined the line, which may be a victim coming back.
-    #[inline]
-    pub(super) fn welcome_back(&self, id: WaitId) {
-        if let Some((leases, waiter)) =
-            self.leases.get().and_then(|it| Some((it, self.line.get(id)?)))
-        {
-            leases.displaced.borrow_mut().remove(&waiter.turn());
         }
     }
 }
@@ -251,7 +248,7 @@ impl Lease {
     }
 
     /// Holds the units for `duration` in all, however often they are taken away.
-    pub(super) async fn serve(mut self, duration: f64) {
+    async fn serve(mut self, duration: f64) {
         let (mut remaining, location) = (duration, self.0.terms.location);
         loop {
             let mut work = Delay::new(remaining, location);
@@ -266,6 +263,17 @@ impl Lease {
             self = self.renew().await;
         }
     }
+}
+
+/// The rest of a service that can be stopped, once it has been granted.
+#[inline(never)]
+pub(super) fn serve(
+    granted: Granted,
+    wait: &Wait<Rules<'_>>,
+    then: Option<Preempt>,
+    duration: f64,
+) -> Pin<Box<dyn Future<Output = ()>>> {
+    Box::pin(Lease::new(granted, wait, Kind::Service(then)).serve(duration))
 }
 
 impl Drop for Lease {

@@ -29,7 +29,7 @@ impl Request {
     }
 
     /// The request for several resources that this is a part of.
-    #[inline]
+    #[inline(always)]
     pub(super) fn group(&self) -> Option<&Rc<Group>> {
         self.0.as_ref()?.group.as_ref()
     }
@@ -44,18 +44,28 @@ pub(super) struct Granted {
 
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
 
+impl Rules<'_> {
+    #[inline(never)]
+    fn welcome(&self, id: WaitId) {
+        if let Some(waiter) = self.0.line.get(id) {
+            waiter.request.group().inspect(|group| group.add(self.0, id, waiter.turn()));
+            self.0.leases.get().inspect(|leases| leases.welcome_back(waiter.turn()));
+        }
+    }
+}
+
 impl Primitive for Rules<'_> {
     type Request = Request;
     type Output = Granted;
 
     const REPORTS_AT_ONCE: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn list(&self) -> &WaitList<Request> {
         &self.0.line
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_now(&self, request: Request, terms: &Terms) -> Result<Granted, Request> {
         if request.group().is_some() || !self.0.take_if_free(terms.units) {
             return Err(request);
@@ -63,21 +73,20 @@ impl Primitive for Rules<'_> {
         Ok(Granted { claim: Claim::new(self.0, terms, false), priority: terms.priority, request })
     }
 
-    #[inline]
+    #[inline(always)]
     fn joined(&self, id: WaitId) {
-        if let Some(waiter) = self.0.line.get(id) {
-            waiter.request.group().inspect(|group| group.add(self.0, id, waiter.turn()));
+        if !self.0.is_plain.get() {
+            self.welcome(id);
         }
-        self.0.welcome_back(id);
         self.0.review();
     }
 
-    #[inline]
+    #[inline(always)]
     fn review(&self) {
         self.0.review();
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
         let claim = Claim::new(self.0, waiter.terms(), waiter.waited());
         Granted { claim, priority: waiter.terms().priority, request: waiter.request }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
@@ -32,7 +33,7 @@ macro_rules! request {
     ($name:ident $(<$param:ident: $bound:ident>)? -> $output:ty) => {
         impl<$($param: $bound)?> $name<'_, $($param)?> {
             /// Asks for this many units, at least 1.
-            #[inline]
+            #[inline(always)]
             #[track_caller]
             pub fn units(mut self, units: usize) -> Self {
                 if units == 0 {
@@ -43,7 +44,7 @@ macro_rules! request {
             }
 
             /// Ranks the request: a smaller priority goes first, and evicts leases of a larger.
-            #[inline]
+            #[inline(always)]
             pub fn priority(mut self, priority: i32) -> Self {
                 self.wait.set_priority(priority);
                 self
@@ -75,7 +76,7 @@ macro_rules! request {
         impl<$($param: $bound)?> Future for $name<'_, $($param)?> {
             type Output = $output;
 
-            #[inline]
+            #[inline(always)]
             fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<$output> {
                 self.poll_within(cx, usize::MAX).map(|output| output.expect("no line is that long"))
             }
@@ -107,7 +108,7 @@ pub struct Seize<'a> {
 request!(Seize -> Claim);
 
 impl<'a> Seize<'a> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn new(resource: &'a Rc<Units>) -> Self {
         Self { wait: Wait::new(Rules(resource), Request::default()) }
@@ -118,7 +119,7 @@ impl<'a> Seize<'a> {
         SeizeLease { wait: self.wait }
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
         self.wait.poll_within(cx, limit).map(|granted| granted.map(|granted| granted.claim))
     }
@@ -145,14 +146,14 @@ pub struct Serve<'a, D> {
     wait: Wait<Rules<'a>>,
     duration: D,
     preempt: Option<Preempt>,
-    stage: Stage,
+    stage: ManuallyDrop<Stage>,
 }
 
 enum Stage {
     Seizing,
     Serving {
         work: Delay,
-        _claim: Claim,
+        claim: Claim,
     },
     /// A service that can be stopped, with its returns to the line.
     Leased(Pin<Box<dyn Future<Output = ()>>>),
@@ -164,9 +165,9 @@ request!(Serve<D: Draw> -> ());
 impl<D> Unpin for Serve<'_, D> {}
 
 impl<'a, D: Draw> Serve<'a, D> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(seize: Seize<'a>, duration: D) -> Self {
-        Self { wait: seize.wait, duration, preempt: None, stage: Stage::Seizing }
+        Self { wait: seize.wait, duration, preempt: None, stage: ManuallyDrop::new(Stage::Seizing) }
     }
 
     /// Lets a request of smaller priority take the units away. The service then queues again by
@@ -176,32 +177,46 @@ impl<'a, D: Draw> Serve<'a, D> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<()>> {
-        loop {
-            match &mut self.stage {
-                Stage::Serving { work, .. } => ready!(Pin::new(work).poll(cx)),
-                Stage::Leased(service) => ready!(service.as_mut().poll(cx)),
-                Stage::Seizing => {
-                    let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
-                        return Poll::Ready(None);
-                    };
-                    let duration = self.duration.draw();
-                    self.stage =
-                        if self.preempt.is_some() || granted.claim.resource.stops_work.get() {
-                            let lease =
-                                Lease::new(granted, &self.wait, lease::Kind::Service(self.preempt));
-                            Stage::Leased(Box::pin(lease.serve(duration)))
-                        } else {
-                            let work = Delay::new(duration, self.wait.terms().location);
-                            Stage::Serving { work, _claim: granted.claim }
-                        };
-                    continue;
-                }
-            }
-            // Releases the units now, even if this future is kept.
-            self.stage = Stage::Seizing;
-            return Poll::Ready(Some(()));
+        if let Stage::Seizing = *self.stage {
+            let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
+                return Poll::Ready(None);
+            };
+            let duration = self.duration.draw();
+            let may_stop = self.preempt.is_some() || granted.claim.resource.stops_work.get();
+            self.stage = ManuallyDrop::new(if may_stop {
+                Stage::Leased(lease::serve(granted, &self.wait, self.preempt, duration))
+            } else {
+                let work = Delay::new(duration, self.wait.terms().location);
+                Stage::Serving { work, claim: granted.claim }
+            });
+        }
+        match &mut *self.stage {
+            Stage::Serving { work, .. } => ready!(Pin::new(work).poll(cx)),
+            Stage::Leased(service) => ready!(service.as_mut().poll(cx)),
+            Stage::Seizing => {}
+        }
+        // Releases the units now, even if this future is kept.
+        match mem::replace(&mut *self.stage, Stage::Seizing) {
+            Stage::Serving { work, claim } => drop((work, claim)),
+            stage => stage.end(),
+        }
+        Poll::Ready(Some(()))
+    }
+}
+
+impl Stage {
+    /// Drops the stage out of line, which keeps the destructor of a finished service to one test.
+    #[inline(never)]
+    fn end(self) {}
+}
+
+impl<D> Drop for Serve<'_, D> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if !matches!(*self.stage, Stage::Seizing) {
+            mem::replace(&mut *self.stage, Stage::Seizing).end();
         }
     }
 }

@@ -41,6 +41,7 @@ pub(super) struct Group {
 impl Group {
     fn of(requests: &mut [Seize<'_>], needs: Option<usize>) {
         let group = Rc::new(Self { needs, parts: RefCell::default(), turn: Cell::new(None) });
+        requests.iter().for_each(|seize| resource(seize).is_plain.set(false));
         for request in requests.iter_mut().filter_map(|seize| seize.wait.request_mut()) {
             request.details().group = Some(group.clone());
         }

@@ -35,6 +35,7 @@ pub enum ShiftError {
 pub struct Shifts {
     shifts: Vec<(f64, usize)>,
     repeats: bool,
+    closes: bool,
     stop: Option<Preempt>,
 }
 
@@ -54,7 +55,7 @@ impl Shifts {
         match shifts.iter().position(|shift| !(shift.0 > 0.0 && shift.0.is_finite())) {
             Some(index) => Err(ShiftError::Duration { index, duration: shifts[index].0 }),
             None if shifts.is_empty() => Err(ShiftError::Empty),
-            None => Ok(Self { shifts, repeats: false, stop: None }),
+            None => Ok(Self { shifts, repeats: false, closes: false, stop: None }),
         }
     }
 
@@ -62,6 +63,13 @@ impl Shifts {
     #[must_use]
     pub fn repeat(mut self) -> Self {
         self.repeats = true;
+        self
+    }
+
+    /// Has no capacity after the last shift, unless the schedule repeats.
+    #[must_use]
+    pub fn then_close(mut self) -> Self {
+        self.closes = true;
         self
     }
 
@@ -110,8 +118,11 @@ impl Shifts {
 impl Resource {
     /// Makes the capacity follow `shifts`, from now.
     #[track_caller]
-    pub fn shifts(self, shifts: Shifts) -> Self {
+    pub fn shifts(self, mut shifts: Shifts) -> Self {
         self.instrument().check();
+        if shifts.closes && !shifts.repeats {
+            shifts.shifts.push((f64::MIN_POSITIVE, 0));
+        }
         self.0.stops_work.update(|stops| stops || shifts.stop.is_some());
         self.0.set_capacity(shifts.shifts[0].1, shifts.stop);
         let spawner = Spawner::new().name(format!("{} shifts", self.instrument().name()));
