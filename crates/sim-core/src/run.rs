@@ -73,7 +73,7 @@ impl Run {
             spin: SpinGuard::new(),
             processes: RefCell::new(Table::new(mix(id))),
             timers: RefCell::new(Timers::new(id)),
-            shortcuts: Shortcuts::default(),
+            shortcuts: Shortcuts::new(id),
             audience: Audience::new(&settings),
             pools: RefCell::default(),
             lists: RefCell::default(),

@@ -50,13 +50,14 @@ impl Front {
 
     #[inline(always)]
     fn insert_below(&mut self, entry: Entry, is_ahead: impl Fn(Entry) -> bool) {
-        let mut at = self.len % SIZE;
-        self.len = at + 1;
-        while is_ahead(self.entries[at % SIZE]) {
-            self.entries[(at + 1) % SIZE] = self.entries[at % SIZE];
+        let mut at = self.len.min(SIZE - 2) + 1;
+        self.len = at;
+        // The first test never fails, but spares the loop its bounds checks.
+        while at > 0 && is_ahead(self.entries[at - 1]) {
+            self.entries[at] = self.entries[at - 1];
             at -= 1;
         }
-        self.entries[(at + 1) % SIZE] = entry;
+        self.entries[at] = entry;
     }
 
     /// Removes the earliest entry, which must be there.

@@ -29,17 +29,17 @@ const BATCH_GOAL: usize = 8;
 /// A time as an integer. Times are never negative, so their bits sort as they do.
 pub(crate) type Moment = u64;
 
-/// Orders the entries of one instant.
+/// Orders the entries of one instant. It is the top 33 bits of a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rank(u64);
 
 impl Rank {
     /// After every priority.
-    pub(crate) const LAST: Self = Self(1 << 32);
+    pub(crate) const LAST: Self = Self(1 << 63);
 
     #[inline(always)]
     pub(crate) fn of(priority: i32) -> Self {
-        Self(u64::from(priority.cast_unsigned() ^ (1 << 31)))
+        Self(u64::from(priority.cast_unsigned() ^ (1 << 31)) << Entry::KEY_BITS)
     }
 }
 
@@ -55,7 +55,7 @@ impl Entry {
     #[inline(always)]
     pub(crate) fn new(time: f64, rank: Rank, key: usize) -> Self {
         debug_assert!(time.is_sign_positive() && key as u64 <= Self::KEY_MASK);
-        Self(u128::from(time.to_bits()) << 64 | u128::from(rank.0 << Self::KEY_BITS | key as u64))
+        Self(u128::from(time.to_bits()) << 64 | u128::from(rank.0 | key as u64))
     }
 
     #[inline(always)]
@@ -75,7 +75,7 @@ impl Entry {
 
     #[inline(always)]
     fn rank(self) -> Rank {
-        Rank(self.0 as u64 >> Self::KEY_BITS)
+        Rank(self.0 as u64 & !Self::KEY_MASK)
     }
 
     /// Whether this fires after `newer`, although it was set first.

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -80,29 +80,38 @@ impl<T> Value<T> {
 ///
 /// The process runs on. Its value is lost with the last handle, so await `&mut handle` in a race.
 pub struct Process<T = ()> {
-    ended: Ended,
-    value: Value<T>,
+    /// Taken by the destructor, which can then hand everything on in registers.
+    run: ManuallyDrop<Option<Run>>,
+    token: Token,
+    location: &'static Location<'static>,
+    value: ManuallyDrop<Value<T>>,
+    ended: ManuallyDrop<Option<Box<Ended>>>,
 }
 
 impl<T> Process<T> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         run: Run,
         token: Token,
         location: &'static Location<'static>,
         value: Value<T>,
     ) -> Self {
-        Self { ended: Ended { run, token, location, wait: ManuallyDrop::new(None) }, value }
+        let (run, value) = (ManuallyDrop::new(Some(run)), ManuallyDrop::new(value));
+        Self { run, token, location, value, ended: ManuallyDrop::new(None) }
+    }
+
+    fn run(&self) -> &Run {
+        self.run.as_ref().expect("a handle has its run until it is dropped")
     }
 
     /// The process's id, which can be copied and kept.
     pub fn id(&self) -> ProcessId {
-        ProcessId::new(&self.ended.run, self.ended.token)
+        ProcessId::new(self.run(), self.token)
     }
 
     /// Whether the process has neither finished nor been aborted.
     pub fn is_alive(&self) -> bool {
-        self.ended.run.0.processes.borrow().is_alive(self.ended.token)
+        self.run().0.processes.borrow().is_alive(self.token)
     }
 
     /// As [`ProcessId::abort`].
@@ -135,14 +144,14 @@ impl<T> Process<T> {
 impl<T: Clone> Clone for Process<T> {
     #[track_caller]
     fn clone(&self) -> Self {
-        let value = match &self.value {
+        let value = match &*self.value {
             Value::Known(make) => Value::Known(*make),
             Value::Later(shared) => {
                 shared.clone.set(Some(T::clone));
                 Value::Later(shared.clone())
             }
         };
-        let Ended { run, token, .. } = &self.ended;
+        let (run, token) = (self.run(), &self.token);
         if let Some(slot) = run.0.processes.borrow_mut().get_mut(*token) {
             slot.handles += 1;
         }
@@ -154,8 +163,19 @@ impl<T> Future for Process<T> {
     type Output = Result<T, Aborted>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        ready!(Pin::new(&mut self.ended).poll(cx));
-        let Ended { run, token, location, .. } = &self.ended;
+        let mut ended = self.ended.take().unwrap_or_else(|| {
+            Box::new(Ended {
+                run: self.run().clone(),
+                token: self.token,
+                location: self.location,
+                wait: None,
+            })
+        });
+        if Pin::new(&mut *ended).poll(cx).is_pending() {
+            *self.ended = Some(ended);
+            return Poll::Pending;
+        }
+        let Ended { run, token, location, .. } = &*ended;
         if run.0.processes.borrow().get(*token).is_some_and(|slot| slot.life == Life::Aborted) {
             return Poll::Ready(Err(Aborted));
         }
@@ -167,8 +187,21 @@ impl<T> Future for Process<T> {
 impl<T> Drop for Process<T> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.ended.run.0.processes.borrow_mut().let_go(self.ended.token);
+        if let Some(ended) = self.ended.take() {
+            drop_apart(ended);
+        }
+        let_go(self.run.take(), self.token);
+        if let Value::Later(shared) =
+            mem::replace(&mut *self.value, Value::Known(|| unreachable!()))
+        {
+            drop_apart(shared);
+        }
     }
+}
+
+#[inline]
+fn let_go(run: Option<Run>, token: Token) {
+    run.inspect(|run| run.0.processes.borrow_mut().let_go(token));
 }
 
 impl<T> fmt::Debug for Process<T> {
@@ -183,13 +216,13 @@ pub struct Ended {
     run: Run,
     token: Token,
     location: &'static Location<'static>,
-    wait: ManuallyDrop<Option<Box<Wait<Joiners>>>>,
+    wait: Option<Wait<Joiners>>,
 }
 
 impl Ended {
     #[track_caller]
     pub(super) fn new(run: Run, token: Token) -> Self {
-        Self { run, token, location: Location::caller(), wait: ManuallyDrop::new(None) }
+        Self { run, token, location: Location::caller(), wait: None }
     }
 
     /// The line of those who wait for the process, unless it has ended.
@@ -215,23 +248,14 @@ impl Future for Ended {
             if !self.run.admit(self.location, &"a process handle") {
                 return Poll::Pending;
             }
-            let wait = |joiners| Box::new(Wait::new(joiners, ()).at(self.location).priority(0));
-            *self.wait = self.joiners().map(wait);
+            let wait = |joiners| Wait::new(joiners, ()).at(self.location).priority(0);
+            self.wait = self.joiners().map(wait);
         }
-        if let Some(wait) = &mut *self.wait {
-            ready!(Pin::new(&mut **wait).poll(cx));
+        if let Some(wait) = &mut self.wait {
+            ready!(Pin::new(wait).poll(cx));
         }
-        *self.wait = None;
+        self.wait = None;
         Poll::Ready(())
-    }
-}
-
-impl Drop for Ended {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(wait) = self.wait.take() {
-            drop_apart(wait);
-        }
     }
 }
 

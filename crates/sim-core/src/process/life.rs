@@ -56,7 +56,7 @@ impl Run {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn finish(&self, token: Token, task: Lent) {
         self.end(token, task, Life::Finished);
         self.0.cut_short.set(self.0.halted.get());

@@ -1,6 +1,7 @@
 //! Starting processes.
 
 use std::fmt::Display;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use std::task::{Context, Poll, ready};
 use pin_project::pin_project;
 
 use super::handle::{Process, Value};
-use super::task::{Pool, Task};
+use super::task::Task;
 use crate::spans::{Field, Site};
 use crate::waker::Token;
 use crate::{Cause, Delay, Draw, Run, misuse_at};
@@ -150,44 +151,44 @@ impl Spawner {
     where
         F: Future<Output: Outcome> + 'static,
     {
+        let (future, value) = (ManuallyDrop::new(future), ManuallyDrop::new(value));
         let (run, location) = (Run::current(), Location::caller());
-        let token = match self.lag {
-            None => self.add(&run, location, |pool| Task::new::<N, _>(future, pool)),
-            Some(lag) => self.add_lagging::<N, F>(&run, location, lag, future),
+        let task = match self.lag {
+            None => {
+                let mut table = run.0.processes.borrow_mut();
+                Task::new::<N, F>(future, &mut table.pool)
+            }
+            Some(lag) => {
+                self.lagging::<N, F>(&run, location, lag, ManuallyDrop::into_inner(future))
+            }
         };
-        Process::new(run, token, location, value)
+        let token = self.add(&run, location, task);
+        Process::new(run, token, location, ManuallyDrop::into_inner(value))
     }
 
     #[inline(never)]
-    fn add_lagging<N, F: Future<Output: Outcome> + 'static>(
+    fn lagging<N, F: Future<Output: Outcome> + 'static>(
         &self,
         run: &Run,
         location: &'static Location<'static>,
         lag: f64,
         future: F,
-    ) -> Token {
+    ) -> Task {
         // Set here, so that it fires ahead of timers that the spawner sets later.
         let mut lag = Delay::new(lag, location).priority(self.priority);
-        lag.set_for(run, run.0.processes.borrow().next_token());
-        self.add(run, location, |pool| Task::new::<N, _>(Lagging { lag, future }, pool))
+        let mut table = run.0.processes.borrow_mut();
+        lag.set_for(run, table.next_token());
+        Task::new::<N, _>(ManuallyDrop::new(Lagging { lag, future }), &mut table.pool)
     }
 
-    #[inline(always)]
-    fn add(
-        &self,
-        run: &Run,
-        location: &'static Location<'static>,
-        task: impl FnOnce(&mut Pool) -> Task,
-    ) -> Token {
-        if run.0.processes.borrow().len() >= Token::SLOTS {
+    #[inline]
+    fn add(&self, run: &Run, location: &'static Location<'static>, task: Task) -> Token {
+        let mut table = run.0.processes.borrow_mut();
+        if table.len() >= Token::SLOTS {
+            drop(table);
             too_many(location);
         }
-        let mut table = run.0.processes.borrow_mut();
-        let task = task(&mut table.pool);
-        let token = table.insert(task, self.name.clone(), self.priority);
-        if self.lag.is_none() {
-            table.wake(token);
-        }
+        let token = table.insert(task, self.name.clone(), self.priority, self.lag.is_none());
         drop(table);
         if run.0.audience.is_observed() {
             run.open_process(token, self.priority, location);
@@ -211,8 +212,10 @@ impl Run {
     #[track_caller]
     pub(crate) unsafe fn spawn_root<F: Future<Output: Outcome>>(&self, future: F) {
         let location = Location::caller();
+        let (future, mut table) = (ManuallyDrop::new(future), self.0.processes.borrow_mut());
         // SAFETY: as the caller promises.
-        let task = |pool: &mut Pool| unsafe { Task::borrowing::<F, F>(future, pool) };
+        let task = unsafe { Task::borrowing::<F, F>(future, &mut table.pool) };
+        drop(table);
         let token = Spawner::new().add(self, location, task);
         drop(Process::new(self.clone(), token, location, Value::unit()));
     }

@@ -103,7 +103,13 @@ impl Table {
 
     /// Adds a process that has one handle.
     #[inline(always)]
-    pub(super) fn insert(&mut self, task: Task, name: Option<Rc<String>>, priority: i32) -> Token {
+    pub(super) fn insert(
+        &mut self,
+        task: Task,
+        name: Option<Rc<String>>,
+        priority: i32,
+        is_ready: bool,
+    ) -> Token {
         let token = self.next_token();
         self.spawned += 1;
         self.slots.insert(Slot {
@@ -113,10 +119,13 @@ impl Table {
             extras: None,
             priority,
             handles: 1,
-            queued: false,
+            queued: is_ready,
             life: Life::Live,
             is_special: priority != 0,
         });
+        if is_ready {
+            self.ready.push_back(token);
+        }
         token
     }
 

@@ -11,6 +11,7 @@
 use std::alloc::{self, Layout};
 use std::any::type_name;
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::ptr::NonNull;
 use std::task::{Context, Poll};
@@ -131,8 +132,14 @@ pub(super) struct Task(Option<NonNull<Header>>);
 
 impl Task {
     /// A task that takes its name from the type `N`.
+    ///
+    /// With no destructor to run if something panics on the way here, the compiler builds the
+    /// future in its block, and does not copy it three times.
     #[inline(always)]
-    pub(super) fn new<N, F: Future<Output: Outcome> + 'static>(future: F, pool: &mut Pool) -> Self {
+    pub(super) fn new<N, F: Future<Output: Outcome> + 'static>(
+        future: ManuallyDrop<F>,
+        pool: &mut Pool,
+    ) -> Self {
         // SAFETY: the future borrows nothing.
         unsafe { Self::borrowing::<N, F>(future, pool) }
     }
@@ -141,7 +148,7 @@ impl Task {
     ///
     /// The future is neither polled nor dropped once a borrow in `F` has ended.
     #[inline(always)]
-    pub(super) unsafe fn borrowing<N, F>(future: F, pool: &mut Pool) -> Self
+    pub(super) unsafe fn borrowing<N, F>(future: ManuallyDrop<F>, pool: &mut Pool) -> Self
     where
         F: Future<Output: Outcome>,
     {
@@ -150,7 +157,8 @@ impl Task {
         // SAFETY: the block is unused, and large and aligned enough for a `Block<F>`.
         unsafe {
             block.write(Header { vtable, state: Cell::new(Use::Idle) });
-            (&raw mut (*block.cast::<Block<F>>().as_ptr()).future).write(future);
+            (&raw mut (*block.cast::<Block<F>>().as_ptr()).future)
+                .write(ManuallyDrop::into_inner(future));
         }
         Self(Some(block))
     }
@@ -226,16 +234,27 @@ impl Lent {
 
     #[inline(always)]
     pub(super) fn drop_future(self) {
-        self.header().state.set(Use::Dropping);
+        /// Holds even if the destructor panics.
+        struct Done<'a>(&'a Header);
+
+        impl Drop for Done<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.state.set(Use::Dropped);
+            }
+        }
+
+        let this = ManuallyDrop::new(self);
+        let done = Done(this.header());
+        done.0.state.set(Use::Dropping);
         // SAFETY: by the invariant, and the state keeps the future from being lent again.
-        unsafe { (self.header().vtable.drop)(self.0) }
+        unsafe { (done.0.vtable.drop)(this.0) }
     }
 }
 
 impl Drop for Lent {
     #[inline(always)]
     fn drop(&mut self) {
-        let state = &self.header().state;
-        state.set(if state.get() == Use::Lent { Use::Idle } else { Use::Dropped });
+        self.header().state.set(Use::Idle);
     }
 }

@@ -1,6 +1,6 @@
 //! An ordered collection with stable keys, under every line and queue.
 //!
-//! It is a doubly linked list in a slab, so first-in, first-out use takes constant time. The first
+//! It is a doubly linked list in arrays, so first-in, first-out use takes constant time. The first
 //! search of a long sequence builds a tree over the list, which makes searches logarithmic, and
 //! changes too until the sequence is short again.
 
@@ -9,13 +9,14 @@ mod tree;
 use std::cell::OnceCell;
 use std::ops::{Index, IndexMut};
 
-use slab::Slab;
 use tree::Tree;
 
 /// The index before the first and after the last. Values have the indices from 1.
 const NONE: u32 = 0;
 /// The `prev` of a value that is stored but not in line.
 const UNLINKED: u32 = u32::MAX;
+
+const NO_VALUE: &str = "the key's value has been removed";
 
 /// Walking a sequence shorter than this beats building a tree.
 const TREE_FROM: usize = 48;
@@ -43,7 +44,11 @@ struct Link {
 /// A value can also be stored out of line, where it keeps its key.
 #[derive(Debug)]
 pub struct Sequence<T> {
-    values: Slab<T>,
+    /// Not a `Slab`, which would copy a value on the way in and on the way out.
+    values: Vec<Option<T>>,
+    /// The unused indices, linked through `next`.
+    first_free: u32,
+    stored: usize,
     /// A ring through index 0, which spares the ends a special case. Empty until first used.
     links: Vec<Link>,
     len: usize,
@@ -66,7 +71,15 @@ impl<T> Sequence<T> {
     /// An empty sequence for [`first_within`](Self::first_within). A value's weight must not
     /// change while it is in line.
     pub fn weighted(weigh: fn(&T) -> usize) -> Self {
-        Self { values: Slab::new(), links: Vec::new(), len: 0, weigh, tree: OnceCell::new() }
+        Self {
+            values: Vec::new(),
+            first_free: NONE,
+            stored: 0,
+            links: Vec::new(),
+            len: 0,
+            weigh,
+            tree: OnceCell::new(),
+        }
     }
 
     /// The number of values in line.
@@ -84,7 +97,7 @@ impl<T> Sequence<T> {
     /// The number of values, in line or not.
     #[inline(always)]
     pub fn stored(&self) -> usize {
-        self.values.len()
+        self.stored
     }
 
     /// The first in line.
@@ -102,13 +115,14 @@ impl<T> Sequence<T> {
     /// The one behind `of`.
     #[inline(always)]
     pub fn next(&self, of: Key) -> Option<Key> {
-        key(self.links[of.0 as usize].next)
+        let link = self.links[of.0 as usize];
+        key(link.next).filter(|_| link.prev != UNLINKED)
     }
 
     /// The value under `key`, in line or not.
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&T> {
-        self.values.get(key.slot())
+        self.values.get(key.slot())?.as_ref()
     }
 
     /// Whether the value under `key` is in line.
@@ -124,26 +138,39 @@ impl<T> Sequence<T> {
 
     /// The keys of all values, in line or not, in no useful order.
     pub fn stored_keys(&self) -> impl Iterator<Item = Key> {
-        self.values.iter().map(|(slot, _)| Key(slot as u32 + 1))
+        (1..).zip(&self.values).filter(|(_, value)| value.is_some()).map(|(index, _)| Key(index))
     }
 
     /// Stores `value` out of line.
     #[inline(always)]
     pub fn store(&mut self, value: T) -> Key {
-        let index = self.values.insert(value) + 1;
-        if index >= self.links.len() {
-            self.add_link();
+        self.store_with(|| value)
+    }
+
+    /// Stores a value that is built in place.
+    #[inline(always)]
+    pub(crate) fn store_with(&mut self, value: impl FnOnce() -> T) -> Key {
+        if self.first_free == NONE {
+            self.grow();
         }
-        Key(index as u32)
+        let key = Key(self.first_free);
+        self.first_free = self.links[key.0 as usize].next;
+        self.stored += 1;
+        let slot = &mut self.values[key.slot()];
+        // The slot is empty, and dropping that would cost a test.
+        std::mem::forget(slot.replace(value()));
+        key
     }
 
     #[inline(never)]
-    fn add_link(&mut self) {
+    fn grow(&mut self) {
         assert!(self.links.len() < UNLINKED as usize, "a line holds four billion entries at most");
         if self.links.is_empty() {
             self.links.push(Link { prev: NONE, next: NONE });
         }
+        self.first_free = self.links.len() as u32;
         self.links.push(Link { prev: UNLINKED, next: NONE });
+        self.values.push(None);
     }
 
     /// Stores `value` at the end of the line.
@@ -195,7 +222,7 @@ impl<T> Sequence<T> {
         let links = &mut self.links[..];
         let Link { prev, next } = links[key.0 as usize];
         if prev != UNLINKED {
-            links[key.0 as usize] = Link { prev: UNLINKED, next: NONE };
+            links[key.0 as usize].prev = UNLINKED;
             links[prev as usize].next = next;
             links[next as usize].prev = prev;
             self.len -= 1;
@@ -217,7 +244,15 @@ impl<T> Sequence<T> {
     #[inline(always)]
     pub fn remove(&mut self, key: Key) -> T {
         self.unlink(key);
-        self.values.remove(key.slot())
+        self.remove_unlinked(key)
+    }
+
+    /// Removes a value that is out of line.
+    #[inline(always)]
+    pub(crate) fn remove_unlinked(&mut self, key: Key) -> T {
+        self.links[key.0 as usize].next = std::mem::replace(&mut self.first_free, key.0);
+        self.stored -= 1;
+        self.values[key.slot()].take().expect(NO_VALUE)
     }
 
     /// The one at `rank`, from 0.
@@ -256,7 +291,7 @@ impl<T> Sequence<T> {
 
     /// Every value, in line or not, in no useful order.
     pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.values.into_iter().map(|(_, value)| value)
+        self.values.into_iter().flatten()
     }
 
     fn tree(&self) -> Option<&Tree> {
@@ -282,13 +317,13 @@ impl<T> Index<Key> for Sequence<T> {
 
     #[inline(always)]
     fn index(&self, key: Key) -> &T {
-        &self.values[key.slot()]
+        self.values[key.slot()].as_ref().expect(NO_VALUE)
     }
 }
 
 impl<T> IndexMut<Key> for Sequence<T> {
     #[inline(always)]
     fn index_mut(&mut self, key: Key) -> &mut T {
-        &mut self.values[key.slot()]
+        self.values[key.slot()].as_mut().expect(NO_VALUE)
     }
 }

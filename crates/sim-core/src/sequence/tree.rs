@@ -20,7 +20,7 @@ struct Node {
 const ABSENT: Node =
     Node { children: [NONE; 2], parent: NONE, size: 0, least: usize::MAX, weight: usize::MAX };
 
-/// Nodes have the indices of the sequence's slab. A hash of the index is the heap priority, so
+/// Nodes have the indices of the sequence's values. A hash of the index is the heap priority, so
 /// the depth is logarithmic in expectation, and the shape never shows in a result.
 #[derive(Debug)]
 pub(super) struct Tree {

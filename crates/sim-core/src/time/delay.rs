@@ -90,25 +90,27 @@ pub struct Delay {
 const UNSET: u32 = u32::MAX;
 /// Not set yet, and with a rank that the short cut cannot take.
 const UNSET_LATE: u32 = u32::MAX - 1;
-const DONE: u32 = u32::MAX - 2;
+/// The id of a delay that has ended, and one that no delay has.
+const DONE: TimerId = TimerId(u64::MAX - 2);
+const NEVER: TimerId = TimerId(u64::MAX - 3);
 
-#[inline(always)]
-fn mark(run: &Run, mark: u32) -> TimerId {
-    TimerId(run.id() << 32 | u64::from(mark))
+fn mark(run: u64, mark: u32) -> TimerId {
+    TimerId(run << 32 | u64::from(mark))
 }
 
-/// Two ids that let a delay settle its usual polls with one comparison each.
+/// Ids that let a delay settle its usual polls with one comparison each.
 pub(crate) struct Shortcuts {
     /// The timer that fired last.
     pub(crate) fired: Cell<TimerId>,
-    /// That of a new delay of this run, unless setting a timer takes more than usual just now.
+    /// That of a new delay of this run.
+    unset: TimerId,
+    /// The same, unless setting a timer takes more than usual just now.
     plain: Cell<TimerId>,
 }
 
-impl Default for Shortcuts {
-    fn default() -> Self {
-        let nothing = Cell::new(TimerId(u64::from(DONE - 1)));
-        Self { fired: nothing.clone(), plain: nothing }
+impl Shortcuts {
+    pub(crate) fn new(run: u64) -> Self {
+        Self { fired: Cell::new(NEVER), unset: mark(run, UNSET), plain: Cell::new(NEVER) }
     }
 }
 
@@ -119,7 +121,7 @@ impl Run {
         state.priority.set(priority);
         let is_busy = state.audience.is_observed() || state.timers.borrow().is_tracking();
         let is_plain = priority == 0 && !is_busy;
-        state.shortcuts.plain.set(mark(self, if is_plain { UNSET } else { DONE - 1 }));
+        state.shortcuts.plain.set(if is_plain { state.shortcuts.unset } else { NEVER });
     }
 }
 
@@ -144,7 +146,7 @@ impl Delay {
         location: &'static Location<'static>,
     ) -> Self {
         Self {
-            id: mark(run, UNSET),
+            id: run.0.shortcuts.unset,
             setting: Setting { time, rank: Rank::of(0), location, relative },
             has_own_rank: false,
             run: ManuallyDrop::new(None),
@@ -212,7 +214,7 @@ impl Delay {
         let location = self.setting.location;
         let is_own = |run: &Run| match &*self.run {
             Some(own) => own.id() == run.id(),
-            None => mark(run, self.id.0 as u32) == self.id,
+            None => self.id == DONE || self.id == mark(run.id(), self.id.0 as u32),
         };
         let Some(run) = Run::try_current().filter(is_own) else {
             let unset = || "a delay was awaited outside the run that made it".to_owned();
@@ -221,10 +223,10 @@ impl Delay {
         if self.run.is_some() {
             let timer = run.0.timers.borrow().get(self.id).map(|timer| (timer.stage, timer.time));
             match timer {
-                None => return self.end(&run),
+                None => return self.end(),
                 Some((Stage::Resumed, time)) => {
                     self.cancel();
-                    (self.id, self.setting.time) = (mark(&run, UNSET), time);
+                    (self.id, self.setting.time) = (run.0.shortcuts.unset, time);
                 }
                 Some(_) => {}
             }
@@ -232,8 +234,8 @@ impl Delay {
         let own = Token::of(waker);
         let process = own.unwrap_or(run.0.process.get());
         if self.run.is_none() {
-            if self.id == mark(&run, DONE) || self.setting.time < run.now() {
-                return self.end(&run);
+            if self.id == DONE || self.setting.time < run.now() {
+                return self.end();
             }
             self.set_for(&run, process);
             if self.setting.rank != Rank::LAST && run.0.audience.is_observed() {
@@ -245,8 +247,8 @@ impl Delay {
     }
 
     #[inline(always)]
-    fn end(&mut self, run: &Run) -> Poll<()> {
-        (self.id, *self.run) = (mark(run, DONE), None);
+    fn end(&mut self) -> Poll<()> {
+        (self.id, *self.run) = (DONE, None);
         Poll::Ready(())
     }
 
@@ -263,8 +265,8 @@ impl Future for Delay {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let end = |run: &Run| (self.id == run.0.shortcuts.fired.get()).then(|| self.end(run));
-        current::with(end).flatten().unwrap_or_else(|| self.poll_unfired(cx.waker()))
+        let has_fired = self.run.as_ref().is_some_and(|run| run.0.shortcuts.fired.get() == self.id);
+        if has_fired { self.end() } else { self.poll_unfired(cx.waker()) }
     }
 }
 

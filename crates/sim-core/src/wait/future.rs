@@ -202,22 +202,42 @@ impl<P: Primitive> Wait<P> {
     /// Polls the wait, except that it balks, with `None`, rather than wait behind `limit` others.
     #[inline(always)]
     pub fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
-        if let Progress::Joined(key) = *self.progress {
-            return self.resume(key, cx.waker()).map(Some);
+        let Progress::Joined(key) = *self.progress else { return self.start(cx.waker(), limit) };
+        let list = self.primitive.list();
+        let mut line = list.0.line.write();
+        let waiter = &line[key];
+        if waiter.stage != Stage::Granted || !list.run().0.entered.get() {
+            drop(line);
+            self.wait_on(key, cx.waker());
+            return Poll::Pending;
         }
+        list.instrument().close(waiter.span, Outcome::Done);
+        list.index(waiter, None);
+        self.progress = ManuallyDrop::new(Progress::Over);
+        let waiter = line.remove_unlinked(key);
+        drop(line);
+        Poll::Ready(Some(self.primitive.take(waiter)))
+    }
+
+    #[inline(always)]
+    fn start(&mut self, waker: &Waker, limit: usize) -> Poll<Option<P::Output>> {
         let instrument = self.primitive.list().instrument();
         if !instrument.run().admit(self.terms.location, instrument) {
             return Poll::Pending;
         }
-        if !self.has_own_priority {
-            self.terms.priority = instrument.run().0.priority.get();
+        let inherited = instrument.run().0.priority.get();
+        if inherited != 0 && !self.has_own_priority {
+            self.terms.priority = inherited;
         }
-        match self.set(Progress::Over) {
-            Progress::New(request) => match self.primitive.try_now(request, &self.terms) {
-                Ok(output) => self.at_once(output),
-                Err(request) => self.join(request, cx.waker(), limit),
+        let Progress::New(request) = self.set(Progress::Over) else {
+            misuse_at(self.terms.location, "a wait was polled after its end")
+        };
+        match self.primitive.try_now(request, &self.terms) {
+            Ok(output) => self.at_once(output),
+            Err(request) => match self.join(request, waker, limit) {
+                None => Poll::Pending,
+                Some(key) => self.leave_at_once(key),
             },
-            _ => misuse_at(self.terms.location, "a wait was polled after its end"),
         }
     }
 
@@ -236,15 +256,11 @@ impl<P: Primitive> Wait<P> {
         mem::replace(&mut *self.progress, progress)
     }
 
+    /// Joins the line, and returns the wait's key if it is not to stay there.
     #[inline]
-    fn join(
-        &mut self,
-        request: P::Request,
-        waker: &Waker,
-        limit: usize,
-    ) -> Poll<Option<P::Output>> {
+    fn join(&mut self, request: P::Request, waker: &Waker, limit: usize) -> Option<Key> {
         let list = self.primitive.list();
-        let id = list.join(request, self.terms, self.place);
+        let id = list.join(request, &self.terms, self.place);
         self.place = Some(id.place);
         self.progress = ManuallyDrop::new(Progress::Joined(id.key));
         self.primitive.joined(id);
@@ -253,15 +269,14 @@ impl<P: Primitive> Wait<P> {
         let is_too_long = line.len() > limit;
         let waiter = &mut line[id.key];
         if waiter.stage != Stage::Joining || is_too_long {
-            drop(line);
-            return self.leave_at_once(id.key);
+            return Some(id.key);
         }
         waiter.stage = Stage::Waiting;
         waiter.wakeup.set(list.run(), waker);
         if list.run().0.audience.is_listening() && !list.0.is_on_the_side {
             waiter.span = list.instrument().open(Site::Wait, &self.terms, None);
         }
-        Poll::Pending
+        None
     }
 
     /// Ends a wait that was granted as it joined, or else balks.
@@ -273,7 +288,7 @@ impl<P: Primitive> Wait<P> {
             self.withdraw();
             return Poll::Ready(None);
         }
-        let waiter = list.remove(list.0.line.write(), key);
+        let waiter = list.remove(key);
         self.progress = ManuallyDrop::new(Progress::Over);
         self.at_once(self.primitive.take(waiter))
     }
@@ -284,21 +299,6 @@ impl<P: Primitive> Wait<P> {
             self.primitive.list().instrument().report_request(&self.terms, Outcome::Done);
         }
         Poll::Ready(Some(output))
-    }
-
-    #[inline]
-    fn resume(&mut self, key: Key, waker: &Waker) -> Poll<P::Output> {
-        let list = self.primitive.list();
-        let line = list.0.line.write();
-        if line[key].stage != Stage::Granted || !list.run().0.entered.get() {
-            drop(line);
-            self.wait_on(key, waker);
-            return Poll::Pending;
-        }
-        let waiter = list.remove(line, key);
-        self.progress = ManuallyDrop::new(Progress::Over);
-        list.instrument().close(waiter.span, Outcome::Done);
-        Poll::Ready(self.primitive.take(waiter))
     }
 
     /// Handles a poll that no grant caused.
@@ -317,7 +317,7 @@ impl<P: Primitive> Wait<P> {
 
     fn leave(&self, key: Key) -> P::Request {
         let list = self.primitive.list();
-        let mut waiter = list.remove(list.0.line.write(), key);
+        let mut waiter = list.remove(key);
         list.run().tidy(|| {
             list.instrument().close(waiter.span, Outcome::Abandoned);
             self.primitive.withdrawn(&mut waiter);

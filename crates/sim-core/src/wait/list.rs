@@ -56,7 +56,7 @@ impl<R: 'static> WaitList<R> {
             let key = instrument.run().0.lists.borrow_mut().add(weak.clone());
             Shared {
                 instrument,
-                line: Guarded::new(Sequence::weighted(|waiter| waiter.terms.units)),
+                line: Guarded::new(Sequence::weighted(|waiter| waiter.units)),
                 order: Guarded::new(None),
                 by_process: RefCell::default(),
                 is_indexed: Cell::new(false),
@@ -220,7 +220,7 @@ impl<R> WaitList<R> {
         if self.contains(id) {
             let mut line = self.0.line.write();
             line.unlink(id.key);
-            line[id.key].terms.priority = priority;
+            line[id.key].priority = priority;
             self.link(&mut line, id.key);
         }
     }
@@ -238,14 +238,17 @@ impl<R> WaitList<R> {
 
     /// Adds a wait, at `place` or as the newest.
     #[inline(always)]
-    pub(super) fn join(&self, request: R, terms: Terms, place: Option<Place>) -> WaitId {
+    pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>) -> WaitId {
         let run = self.run();
         let goes_last = place.is_none() && terms.priority == 0 && self.0.is_plain.get();
         let place = place.unwrap_or_else(|| run.next_place());
         let mut line = self.0.line.write();
-        let key = line.store(Waiter {
+        let key = line.store_with(|| Waiter {
             request,
-            terms,
+            units: terms.units,
+            priority: terms.priority,
+            class: terms.class,
+            location: terms.location,
             place,
             since: run.now(),
             wakeup: Wakeup::of(run.0.process.get()),
@@ -270,15 +273,15 @@ impl<R> WaitList<R> {
     }
 
     /// Removes a wait that has ended.
-    #[inline(always)]
-    pub(super) fn remove(&self, mut line: RefMut<'_, Sequence<Waiter<R>>>, key: Key) -> Waiter<R> {
+    pub(super) fn remove(&self, key: Key) -> Waiter<R> {
+        let mut line = self.0.line.write();
         self.index(&line[key], None);
         line.remove(key)
     }
 
     #[inline(never)]
     fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
-        self.0.is_plain.update(|is_plain| is_plain && line[key].terms.priority <= 0);
+        self.0.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
         let order = self.0.order.read();
         line.link_sorted(key, |other, new| match &*order {
             None => other.turn() <= new.turn(),
@@ -288,7 +291,6 @@ impl<R> WaitList<R> {
 
     #[inline(always)]
     fn grant_key(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
-        line.unlink(key);
         let waiter = &mut line[key];
         if waiter.stage == Stage::Joining {
             waiter.stage = Stage::GrantedAtOnce;
@@ -296,6 +298,7 @@ impl<R> WaitList<R> {
             waiter.stage = Stage::Granted;
             waiter.wakeup.wake(self.run());
         }
+        line.unlink(key);
     }
 
     #[inline]

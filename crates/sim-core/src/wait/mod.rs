@@ -1,7 +1,7 @@
 //! The one wait list, on which every primitive is built.
 //!
-//! A wait is a node in its list's slab, from its first poll until its future takes the grant or is
-//! dropped. A grant takes the node out of line but leaves it in the slab, so a wake-up belongs to
+//! A wait is a value in its list's sequence, from its first poll until its future takes the grant or is
+//! dropped. A grant takes it out of line but leaves it stored, so a wake-up belongs to
 //! one wait, and what was set aside for it can go back if it is dropped.
 
 mod future;

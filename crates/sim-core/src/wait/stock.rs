@@ -65,10 +65,10 @@ impl<R> Inspect for Shared<R> {
         let waits = queued.chain(others.map(|key| (&line[key], false)));
         let waits = waits.map(|(waiter, is_in_line)| WaitView {
             process: waiter.wakeup.process,
-            units: waiter.terms.units,
+            units: waiter.units,
             place: waiter.place,
             since: waiter.since,
-            location: waiter.terms.location,
+            location: waiter.location,
             is_in_line,
             is_granted: waiter.is_granted(),
         });

@@ -50,6 +50,7 @@ impl WaitId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(super) enum Stage {
     /// Its first poll has not returned yet.
     Joining,
@@ -59,22 +60,29 @@ pub(super) enum Stage {
 }
 
 /// One wait: the primitive's request, and what the list keeps beside it.
+// The terms lie apart, and in this order, so that no wide load of them follows the narrow stores
+// that have just made them. That would stall the processor for longer than the rest of a join.
+#[repr(C)]
 pub struct Waiter<R> {
-    /// What was asked for, and where the primitive notes what it has set aside.
-    pub request: R,
-    pub(super) terms: Terms,
-    pub(super) place: Place,
+    pub(super) location: &'static Location<'static>,
     pub(super) since: f64,
+    pub(super) units: usize,
+    pub(super) place: Place,
+    pub(super) priority: i32,
+    pub(super) stage: Stage,
     pub(super) wakeup: Wakeup,
     pub(super) span: SpanId,
-    pub(super) stage: Stage,
+    pub(super) class: Option<InstrumentId>,
+    /// What was asked for, and where the primitive notes what it has set aside.
+    pub request: R,
 }
 
 impl<R> Waiter<R> {
     /// The units, priority and class of the request.
-    #[inline]
-    pub fn terms(&self) -> &Terms {
-        &self.terms
+    #[inline(always)]
+    pub fn terms(&self) -> Terms {
+        let Self { units, priority, class, location, .. } = *self;
+        Terms { units, priority, class, location }
     }
 
     /// When it joined, among all waits.
@@ -103,13 +111,13 @@ impl<R> Waiter<R> {
     /// The default order of a line: by priority, then by arrival.
     #[inline]
     pub fn turn(&self) -> (i32, Place) {
-        (self.terms.priority, self.place)
+        (self.priority, self.place)
     }
 }
 
 impl<R> fmt::Debug for Waiter<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut waiter = f.debug_struct("Waiter");
-        waiter.field("terms", &self.terms).field("since", &self.since).finish_non_exhaustive()
+        waiter.field("terms", &self.terms()).field("since", &self.since).finish_non_exhaustive()
     }
 }

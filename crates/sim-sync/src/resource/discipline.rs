@@ -90,7 +90,7 @@ impl Units {
     /// The request to serve next. Only first-fit promises that it fits.
     pub(super) fn next_in_turn(&self) -> Option<WaitId> {
         let first = self.line.nth(0)?;
-        let terms = |id| self.line.get(id).map(|waiter| *waiter.terms());
+        let terms = |id| self.line.get(id).map(|waiter| waiter.terms());
         let best = terms(first)?.priority;
         match self.pick.get() {
             Pick::First => Some(first),

@@ -168,10 +168,11 @@ pub struct Lease(Rc<Tenancy>);
 
 impl Lease {
     pub(super) fn new(granted: Granted, wait: &Wait<Rules<'_>>, kind: Kind) -> Self {
-        let Granted { claim, priority, request } = granted;
-        let now = claim.resource.line.run().next_place();
+        let Granted { waited, priority, request } = granted;
         let mut terms = *wait.terms();
         terms.priority = priority;
+        let claim = Claim::new(wait.primitive().0, &terms, waited);
+        let now = claim.resource.line.run().next_place();
         let lease = Self(Rc::new(Tenancy {
             claim,
             kind,
@@ -283,6 +284,9 @@ impl Drop for Lease {
         // A renewed lease of the same place may be the one that is displaced now.
         if !self.0.is_renewed.get() {
             leases.displaced.borrow_mut().remove(&self.0.turn());
+        }
+        if self.0.is_evicted() {
+            self.0.claim.resource.line.run().tidy(|| self.0.claim.resource.review());
         }
     }
 }

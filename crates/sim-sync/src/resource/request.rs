@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use sim_core::{Primitive, Terms, WaitId, WaitList, Waiter};
 
-use super::Claim;
 use super::several::Group;
 use super::units::Units;
 use crate::waiting::Tag;
@@ -12,6 +11,20 @@ use crate::waiting::Tag;
 /// What few requests have, behind one pointer.
 #[derive(Clone, Default)]
 pub(super) struct Request(Option<Box<Details>>);
+
+impl Granted {
+    /// Whether it waited. The request, which is nearly always empty, is dropped out of line.
+    #[inline(always)]
+    pub(super) fn into_waited(self) -> bool {
+        #[inline(never)]
+        fn drop_details(_: Box<Details>) {}
+
+        if let Some(details) = self.request.0 {
+            drop_details(details);
+        }
+        self.waited
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Details {
@@ -35,9 +48,10 @@ impl Request {
     }
 }
 
-/// A grant, with what a lease needs to ask again.
+/// A grant whose units are not in a claim yet.
 pub(super) struct Granted {
-    pub(super) claim: Claim,
+    pub(super) waited: bool,
+    /// The request's priority, which may have changed while it waited.
     pub(super) priority: i32,
     pub(super) request: Request,
 }
@@ -70,7 +84,7 @@ impl Primitive for Rules<'_> {
         if request.group().is_some() || !self.0.take_if_free(terms.units) {
             return Err(request);
         }
-        Ok(Granted { claim: Claim::new(self.0, terms, false), priority: terms.priority, request })
+        Ok(Granted { waited: false, priority: terms.priority, request })
     }
 
     #[inline(always)]
@@ -88,8 +102,11 @@ impl Primitive for Rules<'_> {
 
     #[inline(always)]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
-        let claim = Claim::new(self.0, waiter.terms(), waiter.waited());
-        Granted { claim, priority: waiter.terms().priority, request: waiter.request }
+        Granted {
+            waited: waiter.waited(),
+            priority: waiter.terms().priority,
+            request: waiter.request,
+        }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

@@ -10,6 +10,7 @@ use std::task::{Context, Poll, ready};
 use sim_core::{Delay, Draw, Wait, misuse};
 
 use super::Claim;
+use super::claim::Record;
 use super::lease::{self, Lease, Preempt};
 use super::request::{Request, Rules};
 use super::units::Units;
@@ -121,7 +122,11 @@ impl<'a> Seize<'a> {
 
     #[inline(always)]
     fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
-        self.wait.poll_within(cx, limit).map(|granted| granted.map(|granted| granted.claim))
+        let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
+            return Poll::Ready(None);
+        };
+        let waited = granted.into_waited();
+        Poll::Ready(Some(Claim::new(self.wait.primitive().0, self.wait.terms(), waited)))
     }
 }
 
@@ -153,7 +158,7 @@ enum Stage {
     Seizing,
     Serving {
         work: Delay,
-        claim: Claim,
+        record: Record,
     },
     /// A service that can be stopped, with its returns to the line.
     Leased(Pin<Box<dyn Future<Output = ()>>>),
@@ -183,40 +188,50 @@ impl<'a, D: Draw> Serve<'a, D> {
             let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
                 return Poll::Ready(None);
             };
-            let duration = self.duration.draw();
-            let may_stop = self.preempt.is_some() || granted.claim.resource.stops_work.get();
-            self.stage = ManuallyDrop::new(if may_stop {
-                Stage::Leased(lease::serve(granted, &self.wait, self.preempt, duration))
+            let (resource, terms) = (self.wait.primitive().0, self.wait.terms());
+            if self.preempt.is_some() || resource.stops_work.get() {
+                let service = lease::serve(granted, &self.wait, self.preempt, self.duration.draw());
+                self.stage = ManuallyDrop::new(Stage::Leased(service));
             } else {
-                let work = Delay::new(duration, self.wait.terms().location);
-                Stage::Serving { work, claim: granted.claim }
-            });
+                let (waited, duration) = (granted.into_waited(), self.duration.draw());
+                let record = resource.record(terms, waited);
+                let work = Delay::new(duration, terms.location);
+                self.stage = ManuallyDrop::new(Stage::Serving { work, record });
+            }
         }
+        // The units are released as the work ends, even if this future is kept.
         match &mut *self.stage {
-            Stage::Serving { work, .. } => ready!(Pin::new(work).poll(cx)),
-            Stage::Leased(service) => ready!(service.as_mut().poll(cx)),
+            Stage::Serving { work, record } => {
+                ready!(Pin::new(work).poll(cx));
+                let record = *record;
+                // A delay that has ended owns nothing.
+                self.stage = ManuallyDrop::new(Stage::Seizing);
+                self.wait.primitive().0.release(record, self.wait.terms().units);
+            }
+            Stage::Leased(service) => {
+                ready!(service.as_mut().poll(cx));
+                self.end();
+            }
             Stage::Seizing => {}
-        }
-        // Releases the units now, even if this future is kept.
-        match mem::replace(&mut *self.stage, Stage::Seizing) {
-            Stage::Serving { work, claim } => drop((work, claim)),
-            stage => stage.end(),
         }
         Poll::Ready(Some(()))
     }
 }
 
-impl Stage {
-    /// Drops the stage out of line, which keeps the destructor of a finished service to one test.
+impl<D> Serve<'_, D> {
     #[inline(never)]
-    fn end(self) {}
+    fn end(&mut self) {
+        if let Stage::Serving { record, .. } = mem::replace(&mut *self.stage, Stage::Seizing) {
+            self.wait.primitive().0.release(record, self.wait.terms().units);
+        }
+    }
 }
 
 impl<D> Drop for Serve<'_, D> {
     #[inline(always)]
     fn drop(&mut self) {
         if !matches!(*self.stage, Stage::Seizing) {
-            mem::replace(&mut *self.stage, Stage::Seizing).end();
+            self.end();
         }
     }
 }
