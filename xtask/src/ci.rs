@@ -12,5 +12,12 @@ pub(crate) fn run() -> Result<()> {
             .args(["clippy", "--locked", "--workspace", "--all-targets"])
             .args(["--", "--deny", "warnings"]),
     )?;
-    check(cargo().args(["test", "--locked"]))
+    check(cargo().args(["test", "--locked"]))?;
+    // With the same packages selected, only tracing and the few crates on top of it are rebuilt.
+    check(cargo().args(["test", "--locked", "--test", "max_level_off"]).args([
+        "--features",
+        "max-level-off/off",
+        "--config",
+        "profile.dev.opt-level=0",
+    ]))
 }

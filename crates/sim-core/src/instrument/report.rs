@@ -64,7 +64,10 @@ impl Instrument {
             let word = (outcome != Outcome::Done).then(|| outcome.as_str());
             let class = terms.class.map(InstrumentId::get);
             let class = class.as_ref().map(|class| (Field::Class, class as &dyn Value));
-            self.measure(Site::Request, terms.location, (Field::Outcome, &word), class);
+            // A first balk adds an output, which the recorder may refuse with the caller's line.
+            let balk =
+                (outcome == Outcome::Balked).then_some((Field::Outcome, &word as &dyn Value));
+            self.measure(Site::Request, terms.location, (Field::Outcome, &word), class.or(balk));
         }
     }
 
@@ -82,6 +85,11 @@ impl Instrument {
                 let (id, now) = (id.get(), self.run.now());
                 direct.event(site, [(Field::Instrument, &id), (Field::Time, &now), first]);
             }
+            // The recorder refuses nothing that has a class, and so needs no caller.
+            (Some(direct), Some(id), Some(class @ (Field::Class, _))) => {
+                let (id, now) = (id.get(), self.run.now());
+                direct.event(site, [(Field::Instrument, &id), (Field::Time, &now), first, class]);
+            }
             _ => self.event_at(site, at, &[first, second.unwrap_or(first)]),
         }
     }
@@ -93,38 +101,26 @@ impl Instrument {
 
     #[inline]
     pub(crate) fn open(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
-        if self.run.0.audience.is_listening() {
-            self.open_heard(site, terms, at_once)
-        } else {
-            SpanId::NONE
-        }
-    }
-
-    #[inline]
-    fn open_heard(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
-        let is_plain = terms.units == 1 && terms.class.is_none() && !self.run.is_over();
+        let is_plain = || terms.units == 1 && terms.class.is_none() && !self.run.is_over();
         match (self.run.sole_listener(), self.id) {
-            (Some(direct), Some(id)) if is_plain => {
-                let id = (Field::Instrument, &id.get() as &dyn Value);
-                let start = (Field::Start, &self.run.now() as &dyn Value);
-                match at_once {
-                    None => direct.open(site, [id, start]),
-                    Some(line) => direct.open(site, [id, start, (Field::AtOnce, &line.get())]),
-                }
-            }
+            (Some(direct), Some(id)) if is_plain() => direct.open_plain(site, id, at_once),
             (Some(_), None) => SpanId::NONE,
-            _ => self.open_in_full(site, terms, at_once),
+            _ if !self.run.0.audience.is_listening() => SpanId::NONE,
+            _ => self.open_in_full(site, *terms, at_once),
         }
     }
 
     #[inline(never)]
-    fn open_in_full(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
-        let values: &Values<'_> = &[
-            (Field::Units, &(terms.units != 1).then_some(terms.units)),
-            (Field::Priority, &(terms.priority != 0).then_some(terms.priority)),
-            (Field::Class, &terms.class.map(InstrumentId::get)),
-            (Field::AtOnce, &at_once.map(InstrumentId::get)),
-        ];
+    fn open_in_full(&self, site: Site, terms: Terms, at_once: Option<InstrumentId>) -> SpanId {
+        let units = (Field::Units, &(terms.units != 1).then_some(terms.units) as &dyn Value);
+        let class = (Field::Class, &terms.class.map(InstrumentId::get) as &dyn Value);
+        let at_once = (Field::AtOnce, &at_once.map(InstrumentId::get) as &dyn Value);
+        if let (Some(direct), false) = (self.run.sole_listener(), self.run.is_over()) {
+            let id = (Field::Instrument, &self.id.map(InstrumentId::get) as &dyn Value);
+            return direct.open(site, [id, (Field::Start, &self.run.now()), units, class, at_once]);
+        }
+        let priority = (terms.priority != 0).then_some(terms.priority);
+        let values: &Values<'_> = &[units, (Field::Priority, &priority), class, at_once];
         let is_measured = self.id.is_some();
         self.with_names(|names| self.run.open(site, is_measured, terms.location, [names, values]))
     }

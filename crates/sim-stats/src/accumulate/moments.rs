@@ -1,14 +1,14 @@
 //! Weight, sum, spread and range, which merge without losing digits.
 
+use sim_core::Sum;
+
 /// Independent sums, so that the additions of a block overlap.
 const LANES: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Moments {
     pub(super) weight: f64,
-    sum: f64,
-    /// What rounding has taken from `sum`.
-    lost: f64,
+    sum: Sum,
     /// The weighted sum of squared distances from the mean.
     pub(super) squares: f64,
     pub(super) min: f64,
@@ -18,7 +18,7 @@ pub(super) struct Moments {
 impl Default for Moments {
     fn default() -> Self {
         let (min, max) = (f64::INFINITY, f64::NEG_INFINITY);
-        Self { weight: 0.0, sum: 0.0, lost: 0.0, squares: 0.0, min, max }
+        Self { weight: 0.0, sum: Sum::default(), squares: 0.0, min, max }
     }
 }
 
@@ -37,7 +37,7 @@ impl Moments {
         });
         let mut moments = Self {
             weight: weights.iter().sum(),
-            sum: sums.iter().sum(),
+            sum: Sum::of(sums.iter().sum()),
             min: mins.into_iter().fold(f64::INFINITY, f64::min),
             max: maxes.into_iter().fold(f64::NEG_INFINITY, f64::max),
             ..Self::default()
@@ -56,7 +56,7 @@ impl Moments {
     }
 
     pub(super) fn sum(&self) -> f64 {
-        self.sum + self.lost
+        self.sum.get()
     }
 
     /// Not finite if there is no weight, or the sum has overflowed.
@@ -66,17 +66,14 @@ impl Moments {
         if mean.is_finite() { mean.max(self.min).min(self.max) } else { mean }
     }
 
-    /// Chan, Golub and LeVeque's pairwise update, with Knuth's two-sum.
+    /// Chan, Golub and LeVeque's pairwise update.
     pub(super) fn merge(&mut self, other: &Self) {
         if self.weight == 0.0 && other.weight > 0.0 {
             *self = *other;
         } else if other.weight > 0.0 {
             let (gap, weight) = (other.mean() - self.mean(), self.weight + other.weight);
             self.squares += other.squares + gap * gap * (self.weight / weight * other.weight);
-            let sum = self.sum + other.sum;
-            let part = sum - self.sum;
-            self.lost += other.lost + (self.sum - (sum - part)) + (other.sum - part);
-            (self.sum, self.weight) = (sum, weight);
+            (self.sum, self.weight) = (self.sum.plus(other.sum()), weight);
             (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         }
     }

@@ -10,13 +10,18 @@ use super::moments::Moments;
 /// Bits of a mantissa that are kept, and the bins in one power of two.
 const KEPT: u32 = 6;
 const PAGE: usize = 1 << KEPT;
+const NO_PAGE: u16 = u16::MAX;
 const DROPPED: u32 = f64::MANTISSA_DIGITS - 1 - KEPT;
 
 /// The bin of `value`. Bins are in the order of their values.
 #[inline]
 fn bin(value: f64) -> i32 {
-    let size = ((value.abs().to_bits() + (1 << (DROPPED - 1))) >> DROPPED) as i32;
-    if value < 0.0 { -size } else { size }
+    if value < 0.0 { -positive_bin(-value) } else { positive_bin(value.abs()) }
+}
+
+#[inline]
+fn positive_bin(value: f64) -> i32 {
+    ((value.to_bits() + (1 << (DROPPED - 1))) >> DROPPED) as i32
 }
 
 fn centre(bin: i32) -> f64 {
@@ -45,7 +50,7 @@ pub(super) fn quantile(
 #[derive(Clone, Debug, Default)]
 pub(super) struct Bins {
     pub(super) moments: Moments,
-    /// For each power of two from `first` on, its place in `pages` counted from 1, or 0.
+    /// For each power of two from `first` on, its place in `pages`, or `NO_PAGE`.
     places: Vec<u16>,
     first: i32,
     pages: Vec<[f64; PAGE]>,
@@ -55,16 +60,27 @@ impl Bins {
     /// Adds a block. `split` gives an item's value and positive weight.
     #[inline]
     pub(super) fn add<T: Copy>(&mut self, block: &[T], split: impl Fn(T) -> (f64, f64)) {
-        self.moments.merge(&Moments::of(block, &split));
-        for &item in block {
-            let (value, weight) = split(item);
-            let bin = bin(value);
-            let place = self.places.get(((bin >> KEPT) - self.first) as usize);
-            let place = place.map_or(0, |&place| usize::from(place));
-            match self.pages.get_mut(place.wrapping_sub(1)) {
-                Some(page) => page[bin as usize % PAGE] += weight,
-                None => self.add_page(bin >> KEPT)[bin as usize % PAGE] = weight,
-            }
+        let moments = Moments::of(block, &split);
+        self.moments.merge(&moments);
+        if moments.min > 0.0 {
+            self.count(block.iter().map(|&item| split(item)), positive_bin);
+        } else {
+            self.count(block.iter().map(|&item| split(item)), bin);
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, mut points: impl Iterator<Item = (f64, f64)>, bin: impl Fn(f64) -> i32) {
+        loop {
+            let (places, pages, first) = (&self.places[..], &mut self.pages[..], self.first);
+            let homeless = points.find(|&(value, weight)| {
+                let bin = bin(value);
+                let place = places.get(((bin >> KEPT) - first) as u32 as usize);
+                let page = place.and_then(|&place| pages.get_mut(usize::from(place)));
+                page.map(|page| page[bin as usize % PAGE] += weight).is_none()
+            });
+            let Some((value, weight)) = homeless else { return };
+            self.add_page(bin(value) >> KEPT)[bin(value) as usize % PAGE] = weight;
         }
     }
 
@@ -73,22 +89,21 @@ impl Bins {
         if self.places.is_empty() {
             self.first = power;
         }
-        self.places.splice(..0, (power..self.first).map(|_| 0));
+        self.places.splice(..0, (power..self.first).map(|_| NO_PAGE));
         self.first = self.first.min(power);
         let at = (power - self.first) as usize;
-        self.places.resize(self.places.len().max(at + 1), 0);
+        self.places.resize(self.places.len().max(at + 1), NO_PAGE);
         if self.pages.len() == self.pages.capacity() {
             self.pages.reserve_exact(1 + self.pages.len() / 4);
         }
-        self.places[at] = self.pages.len() as u16 + 1;
+        self.places[at] = self.pages.len() as u16;
         self.pages.push_mut([0.0; PAGE])
     }
 
     /// Each bin's value and weight, ascending.
     pub(super) fn points(&self) -> impl Iterator<Item = (f64, f64)> {
-        let pages = (self.first..).zip(&self.places).filter(|&(_, &place)| place != 0);
-        let bins =
-            pages.flat_map(|(power, &at)| (power << KEPT..).zip(self.pages[at as usize - 1]));
+        let pages = (self.first..).zip(&self.places).filter(|&(_, &place)| place != NO_PAGE);
+        let bins = pages.flat_map(|(power, &at)| (power << KEPT..).zip(self.pages[at as usize]));
         let value = |bin| centre(bin).clamp(self.moments.min, self.moments.max);
         bins.filter(|&(_, weight)| weight > 0.0).map(move |(bin, weight)| (value(bin), weight))
     }

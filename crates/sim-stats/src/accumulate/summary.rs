@@ -23,7 +23,7 @@ use crate::{Sketch, Statistic};
 /// assert_eq!(delays.without_zeros().mean(), Some(4.0));
 /// # Ok::<(), RunError>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Summary {
     is_level: bool,
     all: Moments,

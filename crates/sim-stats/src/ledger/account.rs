@@ -109,9 +109,22 @@ impl Account {
 
     /// Counts a wait or stay that ended in the ordinary way.
     #[inline(always)]
-    pub(super) fn complete(&mut self, start: f64, end: f64) {
+    fn complete(&mut self, start: f64, end: f64) {
         self.main.series.observe(start, end, end - start);
-        if let (Some(target), true) = (self.target, self.main.series.is_on()) {
+        self.judge(start, end);
+    }
+
+    #[inline(always)]
+    pub(super) fn complete_at_once(&mut self, time: f64) {
+        self.main.series.observe(time, time, 0.0);
+        self.judge(time, time);
+    }
+
+    #[inline(always)]
+    fn judge(&mut self, start: f64, end: f64) {
+        if let Some(target) = self.target
+            && self.main.series.is_on()
+        {
             self.counts.judged += 1;
             self.counts.hits += u64::from(is_within(start, end, target));
         }
@@ -146,22 +159,23 @@ impl Account {
     }
 
     #[inline(always)]
-    pub(super) fn add_busy(&mut self, time: f64, units: f64) {
+    pub(super) fn add_busy(&mut self, time: f64, units: i64) {
+        let before = self.held.level.value();
         self.held.level.add(time, units);
-        self.offer(time);
+        if before > self.capacity.value() || self.held.level.value() > self.capacity.value() {
+            self.offer(time);
+        }
     }
 
-    #[inline(always)]
+    #[cold]
     fn offer(&mut self, time: f64) {
-        let (busy, capacity) = (self.held.level.value(), self.capacity.value());
-        let offered = if busy > capacity { busy } else { capacity };
-        if let Some(supply) = self.supply.as_mut().filter(|it| it.offered.value() != offered) {
-            supply.offered.set(time, offered);
+        if let Some(supply) = &mut self.supply {
+            supply.offered.set(time, self.held.level.value().max(self.capacity.value()));
         }
     }
 
     #[inline(always)]
-    pub(super) fn release(&mut self, start: f64, end: f64, units: f64, outcome: Outcome) {
+    pub(super) fn release(&mut self, start: f64, end: f64, units: i64, outcome: Outcome) {
         self.add_busy(end, -units);
         if !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
             self.held.series.observe(start, end, end - start);

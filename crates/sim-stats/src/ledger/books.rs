@@ -3,10 +3,9 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
-use sim_core::spans::{Outcome, Shape, Site};
+use sim_core::spans::{Level, Outcome, Shape, Site};
 
 use super::Account;
-use super::reading::Reported;
 use crate::output::stem;
 use crate::{Measure, Output, Switch};
 
@@ -22,7 +21,7 @@ pub struct Collision {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
     pub(super) start: f64,
-    pub(super) units: f64,
+    pub(super) units: i64,
     pub(super) instrument: u32,
     /// 0 if it has none.
     pub(super) class: u32,
@@ -92,27 +91,34 @@ impl Books {
     /// Enters a span's start. `at_once` is the line that granted it without a wait.
     #[inline(always)]
     pub(super) fn open(&mut self, span: &Span, at_once: u32) {
-        self.enter(span.instrument, span, span.start, 1.0);
+        self.enter(span.instrument, span);
         if let Some(line) = self.account(at_once) {
-            line.complete(span.start, span.start);
+            line.complete_at_once(span.start);
         }
         if span.class != 0 {
-            self.enter(span.class, span, span.start, 1.0);
+            self.enter(span.class, span);
             if let Some(class) = self.account(span.class).filter(|_| at_once != 0) {
-                class.complete(span.start, span.start);
+                class.complete_at_once(span.start);
             }
         }
     }
 
     #[inline(always)]
-    fn enter(&mut self, instrument: u32, span: &Span, time: f64, sign: f64) {
+    fn enter(&mut self, instrument: u32, span: &Span) {
         let Some(account) = self.account(instrument) else { return };
         if span.site == Site::Claim {
-            return account.add_busy(time, sign * span.units);
+            return account.add_busy(span.start, span.units);
         }
-        account.main.level.add(time, sign);
-        if let (Shape::Value, Some(state)) = (account.shape, account.parent) {
-            self.accounts[state].held.level.add(time, sign);
+        account.main.level.add(span.start, 1);
+        if account.shape == Shape::Value {
+            self.add_to_state(instrument, span.start, 1);
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_state(&mut self, value: u32, time: f64, change: i64) {
+        if let Some(state) = self.accounts[place(value)].parent {
+            self.accounts[state].held.level.add(time, change);
         }
     }
 
@@ -123,7 +129,7 @@ impl Books {
             self.leave(span.class, span, end, outcome);
         }
         if let Some(line) = self.account(at_once) {
-            line.complete(end, end);
+            line.complete_at_once(end);
         }
     }
 
@@ -131,10 +137,12 @@ impl Books {
     fn leave(&mut self, instrument: u32, span: &Span, end: f64, outcome: Outcome) {
         let Some(account) = self.account(instrument) else { return };
         if span.site == Site::Claim {
-            account.release(span.start, end, span.units, outcome);
-        } else {
-            account.conclude(span.start, end, outcome);
-            self.enter(instrument, span, end, -1.0);
+            return account.release(span.start, end, span.units, outcome);
+        }
+        account.conclude(span.start, end, outcome);
+        account.main.level.add(end, -1);
+        if account.shape == Shape::Value {
+            self.add_to_state(instrument, end, -1);
         }
     }
 
@@ -144,13 +152,13 @@ impl Books {
     }
 
     #[inline]
-    pub(super) fn set_level(&mut self, instrument: u32, level: Reported, time: f64, value: f64) {
+    pub(super) fn set_level(&mut self, instrument: u32, level: Level, time: f64, value: f64) {
         let Some(account) = self.account(instrument) else { return };
         match (level, &mut account.supply) {
-            (Reported::Amount, _) => account.main.level.set(time, value),
-            (Reported::Capacity, _) => account.set_capacity(time, value),
-            (Reported::Things, Some(supply)) => supply.things.set(time, value),
-            (Reported::Down, Some(supply)) => {
+            (Level::Amount, _) => account.main.level.set(time, value),
+            (Level::Capacity, _) => account.set_capacity(time, value),
+            (Level::Things, Some(supply)) => supply.things.set(time, value),
+            (Level::Down, Some(supply)) => {
                 supply.down.set(time, value);
                 supply.was_down = true;
             }

@@ -5,7 +5,7 @@ mod batches;
 mod books;
 mod reading;
 
-use sim_core::spans::{self, Control, Fields, Outcome, Shape, Site};
+use sim_core::spans::{self, Control, Fields, Level, Outcome, Shape, Site};
 use slab::Slab;
 use tracing::Event;
 use tracing::span::Attributes;
@@ -16,7 +16,6 @@ pub use books::Collision;
 use books::Span;
 pub(crate) use books::{Books, place};
 pub(crate) use reading::Reading;
-use reading::Reported;
 
 use crate::report::Heading;
 use crate::{Measure, Notice, Report, Switch};
@@ -50,39 +49,71 @@ impl Ledger {
     }
 
     #[inline(always)]
-    fn post(&mut self, time: f64, entry: impl Fn(&mut Books) + Copy) {
-        #[cold]
-        #[inline(never)]
-        fn post_to(batches: &mut Batches, time: f64, entry: impl Fn(&mut Books)) {
-            entry(batches.at(time));
-        }
-        entry(&mut self.books);
-        if let Some(batches) = &mut self.batches {
-            post_to(batches, time, entry);
-        }
+    fn post(&mut self, time: f64, entry: impl Fn(&mut Books)) {
+        let batch = self.batches.as_mut().map(|batches| batches.at(time));
+        batch.into_iter().chain([&mut self.books]).for_each(entry);
     }
 
     /// Opens a wait, stay or claim, and returns its key.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn open(&mut self, site: Site, reading: &Reading) -> usize {
         let Reading { time, units, instrument, class, at_once, .. } = *reading;
-        let span = Span { start: time, units, instrument, class, site };
-        self.post(time, move |books| books.open(&span, at_once));
+        self.open_span(Span { start: time, units, instrument, class, site }, at_once)
+    }
+
+    #[inline(never)]
+    fn open_span(&mut self, span: Span, at_once: u32) -> usize {
+        self.post(span.start, |books| books.open(&span, at_once));
         self.spans.insert(span)
     }
 
-    /// Ends a span, or resizes a claim.
+    /// Opens a span of one unit and no class. This is the hot path, so it is compiled by itself.
     #[inline(always)]
+    pub(crate) fn open_plain(
+        &mut self,
+        site: Site,
+        instrument: u32,
+        at_once: u32,
+        start: f64,
+    ) -> usize {
+        let span = || Span { start, units: 1, instrument, class: 0, site };
+        if self.batches.is_some() {
+            return self.open_span(span(), at_once);
+        }
+        self.books.open(&span(), at_once);
+        self.spans.insert(span())
+    }
+
+    /// Ends a span, or resizes a claim.
     pub(crate) fn record(&mut self, key: usize, reading: &Reading) {
-        let Reading { time, outcome, at_once, .. } = *reading;
         if !reading.is_end {
-            self.resize(key, time, reading.units);
+            self.resize(key, reading.time, reading.units);
         } else if let Some(span) = self.spans.try_remove(key) {
-            self.post(time, move |books| books.close(&span, time, outcome, at_once));
+            self.close_span(span, reading.time, reading.outcome, reading.at_once);
         }
     }
 
-    fn resize(&mut self, key: usize, time: f64, units: f64) {
+    #[inline(never)]
+    fn close_span(&mut self, span: Span, end: f64, outcome: Outcome, at_once: u32) {
+        self.post(end, |books| books.close(&span, end, outcome, at_once));
+    }
+
+    /// Ends a span in the ordinary way, if it is still open. This is the other hot path.
+    #[inline(always)]
+    pub(crate) fn close_plain(&mut self, key: usize, at_once: u32, end: f64) {
+        let Some(Span { start, units, instrument, class, site }) = self.spans.try_remove(key)
+        else {
+            return;
+        };
+        let span = |class| Span { start, units, instrument, class, site };
+        if class == 0 && self.batches.is_none() {
+            self.books.close(&span(0), end, Outcome::Done, at_once);
+        } else {
+            self.close_span(span(class), end, Outcome::Done, at_once);
+        }
+    }
+
+    fn resize(&mut self, key: usize, time: f64, units: i64) {
         let Some(span) = self.spans.get_mut(key) else { return };
         let (ids, change) = ([span.instrument, span.class], units - span.units);
         span.units = units;
@@ -111,9 +142,9 @@ impl Ledger {
             }
             Site::Level => {
                 let is_first = self.books.account(instrument).is_some_and(|it| match level {
-                    Reported::Capacity => !it.has_capacity,
-                    Reported::Down => it.supply.as_ref().is_some_and(|supply| !supply.was_down),
-                    Reported::Amount | Reported::Things => false,
+                    Level::Capacity => !it.has_capacity,
+                    Level::Down => it.supply.as_ref().is_some_and(|supply| !supply.was_down),
+                    Level::Amount | Level::Things => false,
                 });
                 self.post(time, move |books| books.set_level(instrument, level, time, value));
                 is_first

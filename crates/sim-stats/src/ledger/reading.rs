@@ -2,17 +2,8 @@
 
 use std::fmt;
 
-use sim_core::spans::{Field, Outcome};
+use sim_core::spans::{Field, Level, Outcome};
 use tracing::field::{self, Visit};
-
-/// A level that an instrument reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reported {
-    Amount,
-    Capacity,
-    Down,
-    Things,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reading {
@@ -20,13 +11,13 @@ pub(crate) struct Reading {
     pub(super) time: f64,
     pub(crate) is_end: bool,
     pub(crate) value: f64,
-    pub(super) units: f64,
+    pub(super) units: i64,
     /// Ids, or 0 for none.
     pub(crate) instrument: u32,
     pub(super) class: u32,
     pub(super) at_once: u32,
     pub(crate) outcome: Outcome,
-    pub(super) level: Reported,
+    pub(super) level: Level,
     pub(crate) run: u64,
 }
 
@@ -38,12 +29,12 @@ impl Reading {
             time: 0.0,
             is_end: false,
             value: 0.0,
-            units: 1.0,
+            units: 1,
             instrument: 0,
             class: 0,
             at_once: 0,
             outcome: Outcome::Done,
-            level: Reported::Amount,
+            level: Level::Amount,
             run: 0,
         };
         record(&mut reading);
@@ -57,7 +48,7 @@ impl Visit for Reading {
             Some(Field::Instrument) => self.instrument = value as u32,
             Some(Field::AtOnce) => self.at_once = value as u32,
             Some(Field::Class) => self.class = value as u32,
-            Some(Field::Units) => self.units = value as f64,
+            Some(Field::Units) => self.units = value.try_into().unwrap_or(i64::MAX),
             Some(Field::Run) => self.run = value,
             _ => {}
         }
@@ -73,13 +64,9 @@ impl Visit for Reading {
     }
 
     fn record_str(&mut self, field: &field::Field, word: &str) {
-        match (Field::of(field), word) {
-            (Some(Field::Outcome), _) => {
-                self.outcome = Outcome::parse(word).unwrap_or(self.outcome)
-            }
-            (Some(Field::Measure), "capacity") => self.level = Reported::Capacity,
-            (Some(Field::Measure), "down") => self.level = Reported::Down,
-            (Some(Field::Measure), "things") => self.level = Reported::Things,
+        match Field::of(field) {
+            Some(Field::Outcome) => self.outcome = Outcome::parse(word).unwrap_or(self.outcome),
+            Some(Field::Measure) => self.level = Level::parse(word).unwrap_or(self.level),
             _ => {}
         }
     }

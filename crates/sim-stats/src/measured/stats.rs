@@ -14,7 +14,7 @@ macro_rules! stats {
         ///
         /// A measure that the thing does not have is empty. It prints and serializes each of the
         /// others with and without zeros.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug)]
         pub struct Stats {
             /// The thing's name.
             pub name: String,

@@ -156,12 +156,7 @@ impl<'a> Thing<'a> {
             Number::Unfinished => account.main.level.value() + counts.discarded as f64,
             Number::Preemptions => account.preemptions as f64,
             Number::Downtime => area(&supply?.down),
-            Number::Availability => {
-                let things = &supply?.things;
-                let is_known = things.value() > 0.0;
-                let time = if is_known { area(things) } else { things.summary(self.end).weight() };
-                1.0 - share(area(&supply?.down), time)?
-            }
+            Number::Availability => 1.0 - share(area(&supply?.down), area(&supply?.things))?,
             Number::Time => area(&account.main.level),
             Number::Share => {
                 share(area(&account.main.level), area(&self.parent()?.account().held.level))?

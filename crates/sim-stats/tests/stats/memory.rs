@@ -1,0 +1,61 @@
+//! Memory follows the number of names, not the length of the run.
+
+use sim_core::*;
+use sim_stats::*;
+use sim_sync::*;
+
+use crate::{expect, run, until};
+
+fn peak(action: impl FnOnce()) -> u64 {
+    // The first run on a thread also sets up what all of them share.
+    run(until(0.0), async {});
+    allocation_counter::measure(action).bytes_max
+}
+
+#[test]
+fn a_million_customers_take_the_same_memory_as_ten_thousand() {
+    let serve = |customers: f64| {
+        let report = run(until(2.0 * customers), async {
+            let desk = Resource::new("desk", 1);
+            loop {
+                desk.serve(1.0).await;
+                delay(1.0).await;
+            }
+        });
+        expect(&report, &[("desk.service.count", customers), ("desk.utilization", 0.5)]);
+        expect(&report, &[("desk.wait.max", 0.0)]);
+    };
+    assert_eq!(peak(|| serve(1e6)), peak(|| serve(1e4)));
+}
+
+#[test]
+fn a_name_that_is_little_used_takes_little_memory() {
+    let names = || {
+        let report = run(until(20_000.0), async {
+            for name in 0..10_000 {
+                Resource::new(format!("desk {name}"), 1).serve(1.0).await;
+            }
+        });
+        expect(&report, &[("desk 9999.service.sum", 1.0)]);
+    };
+    let each = peak(names) / 10_000;
+    assert!(each < 4_096, "{each} bytes");
+}
+
+#[test]
+fn a_run_leaves_nothing_behind() {
+    let once = || drop(run(until(500.0), crate::workshop::workshop(1, true)));
+    once();
+    assert_eq!(allocation_counter::measure(once).bytes_current, 0);
+}
+
+#[test]
+fn a_sketch_of_every_size_of_number_is_bounded() {
+    let record = || {
+        run(until(0.0), async {
+            let tally = Tally::new("x");
+            (-1_022..1_024).for_each(|power| tally.record(2_f64.powi(power)));
+        });
+    };
+    assert!(peak(record) < 3 << 20);
+}

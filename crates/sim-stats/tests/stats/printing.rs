@@ -1,0 +1,79 @@
+//! The printed report.
+
+use sim_core::*;
+use sim_stats::*;
+use sim_sync::*;
+
+use crate::workshop::workshop;
+use crate::{between, run, until};
+
+#[test]
+fn it_leads_with_queues_waits_and_utilization() {
+    let settings = Settings { time_unit: Some(TimeUnit::Minutes), ..until(20.0) };
+    let report = run(settings, async {
+        let desk = Resource::new("desk", 1);
+        Counter::new("calls").add(12_345);
+        join_all([5.0, 30.0, 1.0].map(|time| desk.serve(time).into_future())).await;
+    });
+    let text = "\
+Measured from 0 to 20 minutes (seed 0, replication 1)
+
+Waiting  mean queue  max  waits  mean wait  p50  p90  p95  max
+desk          1.250    2      2      2.500    0    5    5    5
+
+Resources  utilization  mean busy  capacity  mean service
+desk            100.0%          1         1             5
+
+Outcomes  unfinished
+desk               1
+
+Counters  count
+calls     12345";
+    assert_eq!(report.to_string(), text);
+}
+
+#[test]
+fn a_deadlock_in_a_busy_run_is_its_first_line() {
+    for statistics in [true, false] {
+        let report = run(Settings { statistics, ..until(10.0) }, async {
+            let (x, y) = (Resource::new("x", 1), Resource::new("y", 1));
+            for (first, second) in [(x.clone(), y.clone()), (y, x)] {
+                spawn(async move {
+                    let _first = first.seize().await;
+                    delay(1.0).await;
+                    let _second = second.seize().await;
+                });
+            }
+            delay(99.0).await;
+        });
+        assert!(report.to_string().starts_with("deadlock"), "{report}");
+    }
+}
+
+#[test]
+fn odd_names_and_extreme_numbers_stay_within_100_columns() {
+    let report = run(between(1.0, 300.0), async {
+        spawn(workshop(1, false));
+        delay(2.0).await;
+        for name in ["long".repeat(60), "a\nb\u{1b}[2J\u{202e}".into(), "候诊室".into(), "".into()]
+        {
+            let tally = Tally::new(name);
+            [-1.234e-200, -9_999_999_999.0, -1.234e100].into_iter().for_each(|x| tally.record(x));
+        }
+        let wide = Tally::new("wide");
+        [-9_999_999_999.0; 2].into_iter().for_each(|value| wide.record(value));
+    });
+    let text = report.to_string();
+    assert!(text.lines().all(|line| textwrap::core::display_width(line) <= 100), "{text}");
+    assert!(text.contains(r"a\nb\u{1b}[2J\u{202e}"), "{text}");
+    let width = |start| {
+        text.lines().find(|line| line.starts_with(start)).map(textwrap::core::display_width)
+    };
+    assert_eq!(width("候诊室"), width("sizes"), "{text}");
+}
+
+#[test]
+fn nearly_all_does_not_print_as_all() {
+    let report = run(until(1e5), async { Resource::new("desk", 1).serve(99_999.0).await });
+    assert!(report.to_string().contains(">99.9%"), "{report}");
+}
