@@ -22,6 +22,8 @@ pub mod prelude {
         Tally, Visit, Zone,
     };
     pub use sim_study::Simulation;
+    #[cfg(feature = "study")]
+    pub use sim_study::{Estimate, Precision, Results, Study, StudyError};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
         CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, Full, HoldQueue,

@@ -53,7 +53,7 @@ impl Default for Settings {
 
 impl Settings {
     /// Says what is wrong, if anything is.
-    pub(crate) fn fault(&self) -> Option<String> {
+    pub fn fault(&self) -> Option<String> {
         let is_time = |time: f64| time.is_finite() && time >= 0.0;
         let warm_up = self.warm_up;
         match self.until {

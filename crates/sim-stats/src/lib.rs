@@ -14,6 +14,8 @@ mod own;
 mod recorder;
 mod report;
 mod running;
+#[cfg(feature = "study")]
+pub mod study;
 mod switch;
 mod text;
 

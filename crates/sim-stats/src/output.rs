@@ -1,11 +1,12 @@
 //! The words that output names are made of.
 
+use serde::{Deserialize, Serialize};
 use sim_core::spans::Shape;
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum $name {
             $($(#[$each])* $variant,)*
         }
@@ -144,7 +145,7 @@ impl Statistic {
 /// let output = Output::Statistic(Measure::Wait, Statistic::P95);
 /// assert_eq!(output.name("clerks"), "clerks.wait.p95");
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Output {
     /// A statistic of a measure.
     Statistic(Measure, Statistic),

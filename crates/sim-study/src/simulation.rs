@@ -26,7 +26,7 @@ use tracing::Dispatch;
 #[must_use = "a simulation does nothing until it is run"]
 pub struct Simulation {
     settings: Settings,
-    batches: Option<usize>,
+    pub(crate) batches: Option<usize>,
 }
 
 impl Simulation {

@@ -1,0 +1,238 @@
+//! Every output that any run of a study has had.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use sim_core::spans::Shape;
+
+use super::{Design, Heading, Layout};
+use crate::{Measure, Number, Output, Statistic};
+
+/// Where an output was first seen: the replication, scenario, row and thing. The least of these
+/// orders the outputs, so that the order in which runs finish does not.
+pub(super) type Sighting = (u64, usize, usize, usize);
+
+/// A name that a study cannot use for an output.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OutputError {
+    /// No run has an output of this name.
+    #[error("there is no output `{name}`{}", hint(nearest.as_deref()))]
+    Unknown {
+        /// The name that was asked for.
+        name: String,
+        /// The real name that is most like it.
+        nearest: Option<String>,
+    },
+    /// One of the model's own outputs has the name of another output.
+    #[error("there are two outputs called `{0}`; rename the one that is given to `output`")]
+    Repeated(String),
+}
+
+fn hint(nearest: Option<&str>) -> String {
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// The one of `names` that is most like `name`.
+///
+/// ```
+/// assert_eq!(sim_stats::study::nearest("sevrers", ["seed", "servers"]), Some("servers"));
+/// ```
+pub fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name: String = name.to_lowercase().chars().take(200).collect();
+    names.into_iter().min_by_key(|real| {
+        let real = real.to_lowercase();
+        let edits = strsim::osa_distance(&name, &real);
+        // A name that was cut short is nearer than its missing letters make it.
+        if real.contains(&name) { edits.min(2) } else { edits }
+    })
+}
+
+/// One output of a study.
+#[derive(Clone, Debug)]
+pub struct Column {
+    name: String,
+    /// The thing that it is about, unless it is the model's own.
+    source: Option<(Arc<Heading>, Output)>,
+    /// Its place in a scenario's sheet.
+    pub(super) id: usize,
+    /// What a run that does not have it counts, or NaN.
+    pub(super) absent: f64,
+    pub(super) first: Sighting,
+}
+
+impl Column {
+    /// The output's flat name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The thing that it is about and which of its outputs it is, unless it is the model's own.
+    pub fn source(&self) -> Option<(&Heading, Output)> {
+        self.source.as_ref().map(|(heading, output)| (&**heading, *output))
+    }
+
+    /// Whether people look at it first.
+    fn is_key(&self) -> bool {
+        use Measure::*;
+        match self.source() {
+            None => true,
+            Some((heading, Output::Statistic(measure, Statistic::Mean))) => match measure {
+                Wait | Stay | Level | Value => true,
+                Queue | Length => heading.shape != Shape::Class,
+                Busy | Capacity | Service => false,
+            },
+            Some((heading, Output::Number(Number::Utilization))) => heading.shape != Shape::Class,
+            Some((_, Output::Number(number))) => {
+                !matches!(number, Number::Unfinished | Number::Downtime | Number::Time)
+            }
+            Some(_) => false,
+        }
+    }
+
+    /// Whether it counts mishaps, which are not worth a row if there were none.
+    pub(super) fn is_mishap(&self) -> bool {
+        use Number::*;
+        matches!(self.source(), Some((_, Output::Number(Abandoned | Balked | Preemptions))))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Catalog {
+    /// By id.
+    pub(super) columns: Vec<Column>,
+    by_name: HashMap<String, usize>,
+    by_heading: HashMap<Arc<Heading>, Vec<usize>>,
+    own: usize,
+    /// The last layout, its earliest sighting, and the id of each value in its rows.
+    last: Option<(Arc<Layout>, Sighting)>,
+    pub(super) ids: Vec<usize>,
+}
+
+impl Catalog {
+    pub(super) fn new(design: &Design) -> Self {
+        let mut catalog = Self { own: design.outputs.len(), ..Self::default() };
+        for (id, name) in design.outputs.iter().enumerate() {
+            let (absent, first) = (f64::NAN, (0, 0, 0, id));
+            catalog.by_name.insert(name.clone(), id);
+            catalog.columns.push(Column { name: name.clone(), source: None, id, absent, first });
+        }
+        catalog
+    }
+
+    /// Takes note of a row's layout, and sets `ids` to where its values go.
+    pub(super) fn enter(&mut self, layout: &Arc<Layout>, at: Sighting) -> Result<(), OutputError> {
+        if let Some((last, first)) = &mut self.last
+            && *first <= at
+            && *last == *layout
+        {
+            // The next comparison is then likely to be of pointers alone.
+            last.clone_from(layout);
+            return Ok(());
+        }
+        self.last = None;
+        self.ids.clear();
+        self.ids.extend(0..self.own);
+        for (place, heading) in layout.0.iter().enumerate() {
+            if !self.by_heading.contains_key(heading) {
+                self.add(Arc::new(heading.clone()))?;
+            }
+            let (heading, ids) = self.by_heading.get_key_value(heading).expect("it was added");
+            let at = (at.0, at.1, at.2, place);
+            for (&id, &output) in ids.iter().zip(&heading.outputs) {
+                let column = &mut self.columns[id];
+                if at < column.first {
+                    (column.first, column.source) = (at, Some((heading.clone(), output)));
+                }
+            }
+            self.ids.extend(ids);
+        }
+        self.last = Some((layout.clone(), at));
+        Ok(())
+    }
+
+    fn add(&mut self, heading: Arc<Heading>) -> Result<(), OutputError> {
+        let mut ids = Vec::with_capacity(heading.outputs.len());
+        for output in &heading.outputs {
+            let name = output.name(&heading.name);
+            let id = *self.by_name.entry_ref(&name).or_insert(self.columns.len());
+            if id < self.own {
+                return Err(OutputError::Repeated(name));
+            } else if id == self.columns.len() {
+                let absent = output.if_absent(heading.shape).unwrap_or(f64::NAN);
+                let first = (u64::MAX, 0, 0, 0);
+                self.columns.push(Column { name, source: None, id, absent, first });
+            }
+            ids.push(id);
+        }
+        self.by_heading.insert(heading, ids);
+        Ok(())
+    }
+
+    /// The outputs that the first `replications` have: the model's own, and then thing by thing.
+    pub(super) fn order(&self, replications: u64) -> Vec<usize> {
+        let seen = || self.columns.iter().filter(|column| column.first.0 <= replications);
+        let mut things = HashMap::new();
+        for column in seen() {
+            if let Some((heading, _)) = column.source() {
+                let first = things.entry(&*heading.name).or_insert(column.first);
+                *first = column.first.min(*first);
+            }
+        }
+        let mut order: Vec<_> = seen().map(|column| column.id).collect();
+        order.sort_by_cached_key(|&id| match self.columns[id].source() {
+            Some((heading, output)) => (things[&*heading.name], Some(output)),
+            None => (self.columns[id].first, None),
+        });
+        order
+    }
+
+    /// The output called `name`, if one of the first `replications` has it.
+    pub(super) fn get(&self, name: &str, replications: u64) -> Option<&Column> {
+        let column = &self.columns[*self.by_name.get(name)?];
+        (column.first.0 <= replications).then_some(column)
+    }
+
+    /// As [`get`](Self::get), with an error that names the nearest.
+    pub(super) fn find(&self, name: &str, replications: u64) -> Result<&Column, OutputError> {
+        self.get(name, replications).ok_or_else(|| {
+            let names = self.order(replications).into_iter().map(|id| self.columns[id].name());
+            let nearest = nearest(name, names).map(str::to_owned);
+            OutputError::Unknown { name: name.to_owned(), nearest }
+        })
+    }
+
+    /// The outputs that lead the table. `happens` says whether one is ever anything but zero.
+    pub(super) fn lead(
+        &self,
+        design: &Design,
+        replications: u64,
+        happens: impl Fn(&Column) -> bool,
+    ) -> Vec<&Column> {
+        let get = |name: &str| self.get(name, replications);
+        // Such as the takers of a collection that nobody ever waits for.
+        let is_unused = |heading: &Heading| {
+            let signs = [(Measure::Wait, Statistic::Count), (Measure::Queue, Statistic::Max)];
+            let signs = signs.map(|(measure, it)| Output::Statistic(measure, it));
+            heading.shape == Shape::Line
+                && !signs.iter().filter_map(|it| get(&it.name(&heading.name))).any(&happens)
+        };
+        let mut lead: Vec<_> = design.lead.iter().filter_map(|name| get(name)).collect();
+        if lead.is_empty() {
+            lead.extend(self.order(replications).into_iter().map(|id| &self.columns[id]));
+            lead.retain(|column| {
+                column.is_key()
+                    && (!column.is_mishap() || happens(column))
+                    && !column.source().is_some_and(|(heading, _)| is_unused(heading))
+            });
+        }
+        let goal = design.goal.iter().map(|goal| &goal.output);
+        let asked = goal.chain(design.precision.iter().filter_map(|it| it.output.as_ref()));
+        for column in asked.rev().filter_map(|name| get(name)) {
+            if lead.iter().all(|it| it.id != column.id) {
+                lead.insert(0, column);
+            }
+        }
+        lead
+    }
+}

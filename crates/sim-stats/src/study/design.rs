@@ -1,0 +1,101 @@
+//! What a study runs and what it asks of the results.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Precision;
+
+/// All that analysis needs to know about a study. It needs neither the model nor its types.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Design {
+    /// The parameters that every scenario starts from.
+    pub parameters: Value,
+    /// At least one. The others are compared with the first.
+    pub scenarios: Vec<Scenario>,
+    /// The replications of each scenario or, with a precision, the fewest.
+    pub replications: u64,
+    /// The most replications of each scenario, which only a precision makes more than the fewest.
+    pub max_replications: u64,
+    /// How many batches each scenario's one run is split into, for batch means.
+    pub batches: Option<usize>,
+    /// Whether replications come in antithetic pairs, each of which is one observation.
+    pub antithetic: bool,
+    /// Whether each scenario has its own random numbers.
+    pub independent: bool,
+    /// Whether the system really starts and ends as the run does, and so has no long run.
+    pub terminating: bool,
+    /// The confidence of every interval, such as 0.95.
+    pub confidence: f64,
+    /// The half-widths to add replications for.
+    pub precision: Vec<Precision>,
+    /// What makes a scenario the best.
+    pub goal: Option<Goal>,
+    /// The names of the model's own outputs.
+    pub outputs: Vec<String>,
+    /// The outputs that lead the table, if the model chose them.
+    pub lead: Vec<String>,
+    /// The decimals that the table shows, if not those that each interval supports.
+    pub decimals: Option<usize>,
+}
+
+/// One of the options that a study compares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scenario {
+    /// Its name, which no other has.
+    pub name: String,
+    /// The parameters that differ from the design's, by dotted key.
+    pub changes: Map<String, Value>,
+    /// The seed of its runs.
+    pub seed: u64,
+    /// When its statistics start.
+    pub warm_up: f64,
+    /// When its runs end, unless at their last event.
+    pub until: Option<f64>,
+    /// The name of its unit of time.
+    pub time_unit: Option<String>,
+}
+
+/// The output that decides which scenario is best.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Goal {
+    /// The output's name.
+    pub output: String,
+    /// Whether less or more is better.
+    pub direction: Direction,
+}
+
+/// Which way an output is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// Less is better.
+    Minimize,
+    /// More is better.
+    Maximize,
+}
+
+/// One run of a study.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Job {
+    /// The scenario's place in the design, from 0.
+    pub scenario: usize,
+    /// The replication, from 1.
+    pub replication: u64,
+}
+
+impl Design {
+    /// How many replications make one independent observation.
+    pub(super) fn group(&self) -> usize {
+        1 + usize::from(self.antithetic)
+    }
+
+    /// How many values an output has after this many replications.
+    pub(super) fn rows(&self, replications: u64) -> usize {
+        replications as usize * self.batches.unwrap_or(1)
+    }
+
+    /// The chance that is left outside an interval, on each side.
+    pub(super) fn tail(&self) -> f64 {
+        (1.0 - self.confidence) / 2.0
+    }
+}

@@ -1,0 +1,165 @@
+//! Means with Student-t intervals.
+
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashMap;
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use crate::report::table::figure;
+
+/// The mean of independent observations, and how far it may be from the truth.
+///
+/// It prints with the digits that its interval supports.
+///
+/// ```
+/// # use sim_stats::study::Estimate;
+/// let estimate = Estimate { mean: 2.99614, half_width: Some(0.12349), n: 30 };
+/// assert_eq!(estimate.to_string(), "3.00 ± 0.12");
+/// assert_eq!(format!("{estimate:.4}"), "2.9961 ± 0.1235");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The mean.
+    pub mean: f64,
+    /// Half the width of its confidence interval. One observation gives none.
+    pub half_width: Option<f64>,
+    /// The replications, antithetic pairs or batches in which the output is defined.
+    pub n: usize,
+}
+
+impl Estimate {
+    /// Whether there is an interval, and `value` is in it.
+    pub fn covers(&self, value: f64) -> bool {
+        self.half_width.is_some_and(|half_width| (self.mean - value).abs() <= half_width)
+    }
+
+    /// Whether there is an interval, and zero is outside it.
+    pub(super) fn is_clear_of_zero(&self) -> bool {
+        self.half_width.is_some() && !self.covers(0.0)
+    }
+
+    /// The mean and the half-width as text: to `decimals`, or to the half-width's second digit.
+    pub fn rounded(&self, decimals: Option<usize>) -> (String, Option<String>) {
+        // A spread this small is rounding error, and says nothing about digits.
+        let spread = self.half_width.filter(|&it| it > 1e-12 * self.mean.abs());
+        let Some(place) = decimals.map(|it| -(it as i32)).or_else(|| spread.map(second_digit))
+        else {
+            return (figure(self.mean), self.half_width.map(|_| "0".to_owned()));
+        };
+        let round = |value: f64| {
+            let unit = 10f64.powi(place);
+            let text = if decimals.is_none() && !(-9..=9).contains(&place) {
+                let digits = (value.abs() / unit).log10().max(0.0) as usize;
+                format!("{value:.digits$e}")
+            } else if place > 0 {
+                format!("{:.0}", (value / unit).round() * unit)
+            } else {
+                format!("{value:.*}", -place as usize)
+            };
+            if text.parse() == Ok(0.0) { text.trim_start_matches('-').to_owned() } else { text }
+        };
+        (round(self.mean), self.half_width.map(round))
+    }
+}
+
+/// The power of ten of the second digit of `value`, once it is rounded to two.
+fn second_digit(value: f64) -> i32 {
+    (value / 0.995).log10().floor() as i32 - 1
+}
+
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.rounded(f.precision()) {
+            (mean, Some(half_width)) => write!(f, "{mean} ± {half_width}"),
+            (mean, None) => f.write_str(&mean),
+        }
+    }
+}
+
+/// The mean and spread of observations so far, by Welford's method. It skips NaN.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Spread {
+    n: usize,
+    sum: f64,
+    centre: f64,
+    squares: f64,
+}
+
+impl Spread {
+    pub(super) fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut spread = Self::default();
+        values.into_iter().for_each(|value| spread.add(value));
+        spread
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, value: f64) {
+        if !value.is_nan() {
+            let gap = value - self.centre;
+            self.n += 1;
+            self.sum += value;
+            self.centre += gap / self.n as f64;
+            self.squares += gap * (value - self.centre);
+        }
+    }
+
+    pub(super) fn n(&self) -> usize {
+        self.n
+    }
+
+    /// NaN if there is nothing. It is exact for a constant, and rounded once for counts.
+    pub(super) fn mean(&self) -> f64 {
+        if self.n > 0 && self.squares == 0.0 { self.centre } else { self.sum / self.n as f64 }
+    }
+
+    /// The sum of squared distances from the mean.
+    pub(super) fn squares(&self) -> f64 {
+        self.squares
+    }
+
+    pub(super) fn standard_error(&self) -> Option<f64> {
+        (self.n > 1).then(|| (self.squares / (self.n - 1) as f64 / self.n as f64).sqrt())
+    }
+
+    pub(super) fn estimate(&self, student: &Student) -> Option<Estimate> {
+        let half_width = self.standard_error().map(|error| error * student.quantile(self.n - 1));
+        (self.n > 0).then(|| Estimate { mean: self.mean(), half_width, n: self.n })
+    }
+}
+
+/// The values of Student's t that one chance is left above.
+#[derive(Debug)]
+pub(super) struct Student {
+    tail: f64,
+    normal: f64,
+    known: Mutex<HashMap<usize, f64>>,
+}
+
+impl Student {
+    /// From here on statrs loses digits, and in the end hangs, while the series is exact.
+    const SERIES_FROM: usize = 1_000;
+
+    pub(super) fn new(tail: f64) -> Self {
+        Self { tail, normal: -Normal::standard().inverse_cdf(tail), known: Mutex::default() }
+    }
+
+    pub(super) fn quantile(&self, freedom: usize) -> f64 {
+        let v = freedom as f64;
+        if freedom >= Self::SERIES_FROM {
+            // Abramowitz and Stegun, 26.7.5.
+            let (z, s) = (self.normal, self.normal * self.normal);
+            let terms = [
+                (s + 1.0) / 4.0,
+                ((5.0 * s + 16.0) * s + 3.0) / 96.0,
+                (((3.0 * s + 19.0) * s + 17.0) * s - 15.0) / 384.0,
+                ((((79.0 * s + 776.0) * s + 1482.0) * s - 1920.0) * s - 945.0) / 92160.0,
+            ];
+            return z * (1.0 + terms.iter().rfold(0.0, |rest, term| (term + rest) / v));
+        }
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(freedom).or_insert_with(|| {
+            -StudentsT::new(0.0, 1.0, v).expect("there are two observations").inverse_cdf(self.tail)
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! Results for other programs: JSON and CSV, at full precision.
+
+use std::io;
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+use super::{Column, Estimate, Results, ScenarioResults};
+use crate::as_text;
+
+impl Results {
+    /// Writes a row for each scenario and output. A cell is empty where its value is undefined.
+    pub fn write_csv(&self, to: impl io::Write) -> io::Result<()> {
+        // The csv crate's own conversion would hide a closed pipe or a full disk.
+        self.write_rows(&mut csv::Writer::from_writer(to)).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
+        })
+    }
+
+    fn write_rows(&self, csv: &mut csv::Writer<impl io::Write>) -> csv::Result<()> {
+        let cells = |it: Option<Estimate>| {
+            (it.map(|it| it.mean), it.and_then(|it| it.half_width), it.map(|it| it.n))
+        };
+        csv.serialize((
+            ["scenario", "output", "mean", "half_width", "n"],
+            ["difference", "difference_half_width", "difference_n"],
+        ))?;
+        for scenario in self.scenarios() {
+            for column in self.columns() {
+                if let estimate @ Some(_) = scenario.estimate(column) {
+                    let names = (as_text(scenario.name()), as_text(column.name()));
+                    csv.serialize((names, cells(estimate), cells(scenario.paired(column))))?;
+                }
+            }
+        }
+        Ok(csv.flush()?)
+    }
+}
+
+#[derive(Serialize)]
+struct Best<'a> {
+    #[serde(flatten)]
+    goal: &'a super::Goal,
+    scenario: Option<&'a str>,
+    could_be_best: Vec<&'a str>,
+    runner_up: Option<&'a str>,
+    margin: Option<Estimate>,
+}
+
+impl Serialize for Results {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let design = self.design();
+        let name = |&at: &usize| self.at(at).name();
+        let best = self.ranking().map(|ranking| Best {
+            goal: &ranking.goal,
+            scenario: ranking.order.first().map(name),
+            could_be_best: ranking.contenders.iter().map(name).collect(),
+            runner_up: ranking.order.get(1).map(name),
+            margin: ranking.margin,
+        });
+        let mut results = serializer.serialize_struct("Results", 11)?;
+        results.serialize_field("replications", &self.replications())?;
+        results.serialize_field("batches", &design.batches)?;
+        results.serialize_field("antithetic", &design.antithetic)?;
+        results.serialize_field("independent", &design.independent)?;
+        results.serialize_field("confidence", &design.confidence)?;
+        results.serialize_field("parameters", &design.parameters)?;
+        results.serialize_field("lead", &Vec::from_iter(self.lead().map(Column::name)))?;
+        results.serialize_field("best", &best)?;
+        results.serialize_field("shortfalls", self.shortfalls())?;
+        results.serialize_field("warnings", self.warnings())?;
+        results.serialize_field("scenarios", &Vec::from_iter(self.scenarios()))?;
+        results.end()
+    }
+}
+
+/// A map from outputs to estimates, which are worked out as they are written.
+struct Estimates<'a>(ScenarioResults<'a>, fn(&ScenarioResults<'a>, &Column) -> Option<Estimate>);
+
+impl Serialize for Estimates<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(scenario, estimate) = self;
+        let columns = scenario.results.columns();
+        serializer.collect_map(columns.filter_map(|it| Some((it.name(), estimate(scenario, it)?))))
+    }
+}
+
+impl Serialize for ScenarioResults<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            #[serde(flatten)]
+            design: &'a super::Scenario,
+            suggested_warm_up: Option<f64>,
+            outputs: Estimates<'a>,
+            differences: Estimates<'a>,
+        }
+
+        let fields = Fields {
+            design: self.design(),
+            suggested_warm_up: self.suggested_warm_up(),
+            outputs: Estimates(*self, ScenarioResults::estimate),
+            differences: Estimates(*self, ScenarioResults::paired),
+        };
+        fields.serialize(serializer)
+    }
+}

@@ -1,0 +1,32 @@
+//! What many runs say together: estimates, comparisons and warnings.
+//!
+//! A [`Reader`] boils each run's report down to a [`Replication`]. [`Samples`] takes those in any
+//! order and gives [`Results`], which depend on the [`Design`] and the replications alone.
+
+mod catalog;
+mod design;
+mod detail;
+mod estimate;
+mod export;
+mod precision;
+mod ranking;
+mod replication;
+mod results;
+mod samples;
+mod sheet;
+mod text;
+mod trend;
+mod warnings;
+
+pub use catalog::{Column, OutputError, nearest};
+pub use design::{Design, Direction, Goal, Job, Scenario};
+pub use detail::{Detail, LevelProfile, Track};
+pub use estimate::Estimate;
+pub use precision::{Precision, PrecisionError, Shortfall};
+pub use ranking::Ranking;
+pub use replication::{Heading, Layout, Reader, Replication, Row};
+pub use results::{Results, ScenarioResults};
+pub use samples::Samples;
+pub use text::Page;
+pub use trend::mser;
+pub use warnings::{Warning, WarningKind};

@@ -1,0 +1,228 @@
+//! When a study has enough replications.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::detail::FIRST_REPLICATIONS;
+use super::estimate::{Spread, Student};
+use super::sheet::Sheet;
+use super::{Column, Estimate, Samples};
+
+/// A half-width to add replications for.
+///
+/// Unless it names an output, it is for the study's goal or, without one, for the outputs that
+/// lead the table.
+///
+/// ```
+/// # use sim_stats::study::Precision;
+/// assert_eq!("5%".parse(), Ok(Precision::percent(5.0)));
+/// assert_eq!("clerks.wait.mean=0.1".parse(), Ok(Precision::absolute(0.1).of("clerks.wait.mean")));
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Precision {
+    pub(super) output: Option<String>,
+    half_width: f64,
+    is_percent: bool,
+}
+
+/// A precision that makes no sense.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a precision is a half-width above 0, such as `5%`, `0.1` or `OUTPUT=5%`, not `{0}`")]
+pub struct PrecisionError(String);
+
+impl Precision {
+    /// The fewest replications that a precision stops at. Fewer would too often be close by luck.
+    pub const FEWEST_REPLICATIONS: u64 = FIRST_REPLICATIONS;
+
+    /// A half-width in the output's own unit.
+    pub fn absolute(half_width: f64) -> Self {
+        Self { output: None, half_width, is_percent: false }
+    }
+
+    /// A half-width as a percentage of the output's mean.
+    pub fn percent(half_width: f64) -> Self {
+        Self { output: None, half_width, is_percent: true }
+    }
+
+    /// Makes it the precision of one output.
+    #[must_use]
+    pub fn of(self, output: impl Into<String>) -> Self {
+        Self { output: Some(output.into()), ..self }
+    }
+
+    /// Fails unless the half-width is finite and above zero.
+    pub fn check(&self) -> Result<(), PrecisionError> {
+        let is_sound = self.half_width > 0.0 && self.half_width.is_finite();
+        if is_sound { Ok(()) } else { Err(PrecisionError(self.to_string())) }
+    }
+
+    /// The half-width alone, such as `5%`.
+    pub(super) fn size(&self) -> String {
+        format!("{}{}", self.half_width, if self.is_percent { "%" } else { "" })
+    }
+
+    /// How many times too wide an interval is. NaN if there is none.
+    fn excess(&self, estimate: Option<Estimate>) -> f64 {
+        let Some(Estimate { mean, half_width: Some(half_width), .. }) = estimate else {
+            return f64::NAN;
+        };
+        let wanted = self.half_width * if self.is_percent { mean.abs() / 100.0 } else { 1.0 };
+        if half_width == 0.0 { 0.0 } else { half_width / wanted }
+    }
+
+    fn is_met(&self, estimate: Option<Estimate>) -> bool {
+        self.excess(estimate) <= 1.0
+    }
+}
+
+impl FromStr for Precision {
+    type Err = PrecisionError;
+
+    fn from_str(text: &str) -> Result<Self, PrecisionError> {
+        let (output, size) = text.rsplit_once('=').map_or((None, text), |it| (Some(it.0), it.1));
+        let percent = size.trim().strip_suffix('%');
+        let number = percent.unwrap_or(size).trim().parse();
+        let precision = Self {
+            output: output.map(|name| name.trim().to_owned()),
+            half_width: number.map_err(|_| PrecisionError(text.to_owned()))?,
+            is_percent: percent.is_some(),
+        };
+        precision.check().map(|()| precision)
+    }
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.output.iter().try_for_each(|output| write!(f, "{output}="))?;
+        f.write_str(&self.size())
+    }
+}
+
+/// An output that had not reached its precision when the study reached its cap.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Shortfall {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The output's name.
+    pub output: String,
+    /// The half-width that was asked for, such as `5%`.
+    pub wanted: String,
+    /// What was reached.
+    pub estimate: Option<Estimate>,
+    /// Roughly how many replications it would take, if that can be told.
+    pub replications_needed: Option<u64>,
+}
+
+pub(super) enum Progress {
+    /// Every scenario needs the replications up to this one.
+    Needs(u64),
+    /// The results are those of this many replications.
+    Complete(u64),
+}
+
+/// One output of one scenario, and its precision.
+struct Target<'a> {
+    scenario: usize,
+    column: &'a Column,
+    precision: &'a Precision,
+}
+
+impl Samples {
+    /// The outputs that have a precision. Only the fewest replications have a say in which.
+    pub(super) fn precise_outputs(&self) -> Vec<(&Column, &Precision)> {
+        let design = &self.design;
+        let get = |name: &str| self.catalog.get(name, design.replications);
+        let is_named = |column: &Column| {
+            design.precision.iter().any(|it| it.output.as_deref() == Some(column.name()))
+        };
+        let mut outputs = Vec::new();
+        for precision in &design.precision {
+            let mut columns = match (&precision.output, &design.goal) {
+                (Some(name), _) => Vec::from_iter(get(name)),
+                (None, Some(goal)) => Vec::from_iter(get(&goal.output)),
+                (None, None) => self.lead(design.replications),
+            };
+            if precision.output.is_none() {
+                // A rare mishap that nobody asked about must not take the study to its cap.
+                let is_chosen = design.goal.is_some() || !design.lead.is_empty();
+                columns.retain(|it| !is_named(it) && (is_chosen || !it.is_mishap()));
+            }
+            outputs.extend(columns.into_iter().map(|column| (column, precision)));
+        }
+        outputs
+    }
+
+    fn targets(&self) -> Vec<Target<'_>> {
+        let (outputs, rows) = (self.precise_outputs(), self.design.rows(self.design.replications));
+        let mut targets = Vec::new();
+        for (scenario, sheet) in self.sheets.iter().enumerate() {
+            for &(column, precision) in &outputs {
+                // More runs will not help an output that a scenario does not have.
+                let is_defined = || sheet.series(column, rows).values().any(|it| !it.is_nan());
+                if precision.output.is_some() || is_defined() {
+                    targets.push(Target { scenario, column, precision });
+                }
+            }
+        }
+        targets
+    }
+
+    fn observations(&self, target: &Target<'_>, replications: u64) -> impl Iterator<Item = f64> {
+        let series = self.sheets[target.scenario].series(target.column, replications as usize);
+        series.observations(self.design.group())
+    }
+
+    /// The study stops at the least count at which every target is met, as if it had been checked
+    /// after each replication. Whatever was run beyond that is not used.
+    pub(super) fn progress(&self) -> Progress {
+        let design = &self.design;
+        let have = self.sheets.iter().map(Sheet::unbroken).min().unwrap_or(0);
+        if have < design.replications {
+            return Progress::Needs(design.replications);
+        } else if design.precision.is_empty() {
+            return Progress::Complete(design.replications);
+        }
+        let (group, student) = (design.group() as u64, Student::new(design.tail()));
+        // Whether all are met after each number of observations.
+        let counts = 1..=have / group;
+        let mut met: Vec<_> = counts.map(|count| count * group >= design.replications).collect();
+        let mut worst: f64 = 1.0;
+        for target in self.targets() {
+            let mut spread = Spread::default();
+            for (observation, met) in self.observations(&target, have).zip(&mut met) {
+                spread.add(observation);
+                *met = *met && target.precision.is_met(spread.estimate(&student));
+            }
+            let excess = target.precision.excess(spread.estimate(&student));
+            worst = worst.max(if excess.is_nan() { f64::INFINITY } else { excess });
+        }
+        match met.iter().position(|&met| met) {
+            Some(at) => Progress::Complete((at as u64 + 1) * group),
+            None if have >= design.max_replications => Progress::Complete(have),
+            None => {
+                // An early guess at the count is rough, so a round goes only so far towards it.
+                let guess = (have as f64 * worst * worst) as u64;
+                let next = guess.clamp(have + (have / 16).max(8), (3 * have).max(have + 8));
+                Progress::Needs(next.next_multiple_of(group).min(design.max_replications))
+            }
+        }
+    }
+
+    pub(super) fn shortfalls(&self, replications: u64, student: &Student) -> Vec<Shortfall> {
+        let shortfall = |target: Target<'_>| {
+            let estimate = Spread::of(self.observations(&target, replications)).estimate(student);
+            let needed = replications as f64 * target.precision.excess(estimate).powi(2);
+            (!target.precision.is_met(estimate)).then(|| Shortfall {
+                scenario: self.design.scenarios[target.scenario].name.clone(),
+                output: target.column.name().to_owned(),
+                wanted: target.precision.size(),
+                estimate,
+                replications_needed: needed.is_finite().then(|| needed.ceil() as u64),
+            })
+        };
+        self.targets().into_iter().filter_map(shortfall).collect()
+    }
+}

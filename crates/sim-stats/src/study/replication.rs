@@ -1,0 +1,125 @@
+//! What is kept of one run.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sim_core::spans::Shape;
+
+use super::{Design, Detail, Job};
+use crate::{Output, Report, Thing};
+
+/// What a study keeps of one run.
+#[derive(Clone, Debug)]
+pub struct Replication {
+    /// One row, or one for each batch.
+    pub rows: Vec<Row>,
+    /// What warnings and charts need. It is empty for most runs.
+    pub detail: Detail,
+}
+
+/// The outputs of a run or a batch.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// What the values are. Most rows share theirs.
+    pub layout: Arc<Layout>,
+    /// The model's own outputs, and then the layout's. NaN is undefined.
+    pub values: Vec<f64>,
+}
+
+/// The things that a run measured, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Layout(pub(super) Vec<Heading>);
+
+/// A thing that was measured.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Heading {
+    /// The name that its outputs' names start with.
+    pub name: String,
+    /// The name of its type, such as `Resource`.
+    pub kind: String,
+    /// What is measured about it.
+    #[serde(with = "shape")]
+    pub shape: Shape,
+    /// The name of the thing that it is a class, value or part of.
+    pub parent: Option<String>,
+    pub(super) outputs: Vec<Output>,
+}
+
+mod shape {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+    use sim_core::spans::Shape;
+
+    pub(super) fn serialize<S: Serializer>(shape: &Shape, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(shape.as_str())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Shape, D::Error> {
+        let word = String::deserialize(from)?;
+        Shape::parse(&word).ok_or_else(|| Error::custom(format_args!("`{word}` is not a shape")))
+    }
+}
+
+/// Boils reports down to replications. It remembers the last layout, so that it builds no names.
+#[derive(Debug, Default)]
+pub struct Reader {
+    layout: Arc<Layout>,
+    /// The outputs of the report in hand, and where each thing's end.
+    outputs: Vec<Output>,
+    ends: Vec<usize>,
+}
+
+impl Reader {
+    /// Reads the report of `job`. `own` adds the model's own outputs for a run or a batch.
+    pub fn read<E>(
+        &mut self,
+        design: &Design,
+        job: Job,
+        report: &Report,
+        mut own: impl FnMut(&Report, &mut Vec<f64>) -> Result<(), E>,
+    ) -> Result<Replication, E> {
+        let parts = design.batches.map_or(std::slice::from_ref(report), |_| report.batches());
+        let mut rows = Vec::with_capacity(parts.len());
+        for part in parts {
+            let mut values = Vec::with_capacity(design.outputs.len() + self.outputs.len());
+            own(part, &mut values)?;
+            rows.push(self.row(part, values));
+        }
+        Ok(Replication { rows, detail: Detail::of(report, job) })
+    }
+
+    fn row(&mut self, report: &Report, mut values: Vec<f64>) -> Row {
+        self.outputs.clear();
+        self.ends.clear();
+        for thing in report.things() {
+            thing.visit(|output, value| {
+                self.outputs.push(output);
+                values.push(value.unwrap_or(f64::NAN));
+            });
+            self.ends.push(self.outputs.len());
+        }
+        let things = || {
+            let starts = [0].iter().chain(&self.ends);
+            report.things().zip(starts.zip(&self.ends).map(|(&from, &to)| &self.outputs[from..to]))
+        };
+        let is_same = self.layout.0.len() == self.ends.len()
+            && things().zip(&self.layout.0).all(|((thing, outputs), heading)| {
+                (thing.name(), thing.shape(), outputs)
+                    == (&*heading.name, heading.shape, &*heading.outputs)
+                    && thing.kind() == heading.kind
+                    && thing.parent().map(|it| it.name()) == heading.parent.as_deref()
+            });
+        if !is_same {
+            let heading = |(thing, outputs): (Thing<'_>, &[Output])| Heading {
+                name: thing.name().to_owned(),
+                kind: thing.kind().to_owned(),
+                shape: thing.shape(),
+                parent: thing.parent().map(|parent| parent.name().to_owned()),
+                outputs: outputs.to_vec(),
+            };
+            self.layout = Arc::new(Layout(things().map(heading).collect()));
+        }
+        Row { layout: self.layout.clone(), values }
+    }
+}

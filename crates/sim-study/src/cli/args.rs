@@ -1,0 +1,175 @@
+//! The flags that every study has.
+
+use std::ffi::OsString;
+
+use clap::{Args, Parser, Subcommand};
+use sim_stats::study::{Direction, Goal, Precision};
+
+use super::print::PrintArgs;
+use crate::StudyError;
+use crate::parameters::{Assignment, is_same_key};
+use crate::request::{Method, Request};
+use crate::sweep::Sweep;
+
+/// Runs a simulation study. Results go to standard output, and all else to standard error.
+#[derive(Debug, Parser)]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) study: StudyArgs,
+    #[command(flatten)]
+    pub(crate) print: PrintArgs,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Runs one replication of the study again
+    Replay(ReplayArgs),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ReplayArgs {
+    /// The scenario [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) scenario: Option<String>,
+    /// The replication, from 1
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub(crate) replication: u64,
+    #[command(flatten)]
+    pub(crate) study: StudyArgs,
+}
+
+/// The flags that say what a study is. Each overrides the model's code.
+#[derive(Clone, Debug, Args)]
+#[command(about = None, long_about = None, next_help_heading = "Runs")]
+pub(crate) struct StudyArgs {
+    /// Replications of each scenario; with --precision, the fewest
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    replications: Option<u64>,
+    /// Add replications until the half-width is this small, as in 5%, 0.1 or OUTPUT=5%
+    #[arg(long, value_name = "[OUTPUT=]SIZE")]
+    precision: Vec<Precision>,
+    /// The most replications that --precision may take [default: 10000]
+    #[arg(long, value_name = "N")]
+    max_replications: Option<u64>,
+    /// Use N batches of one long run in place of replications
+    #[arg(long, value_name = "N", conflicts_with_all = ["replications", "precision"])]
+    batches: Option<usize>,
+    /// The seed of the random numbers
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<u64>,
+    /// Start the statistics at this model time
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    warm_up: Option<f64>,
+    /// End each run at this model time, which includes the warm-up
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    until: Option<f64>,
+    /// Run replications in antithetic pairs
+    #[arg(long)]
+    antithetic: bool,
+    /// The confidence of the intervals [default: 95%]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    confidence: Option<f64>,
+    /// Threads to run on, which changes no result [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
+    /// Change a parameter, as in clerks=3, triage.units=2 or "service=exponential(mean=4)"
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair, help_heading = "Scenarios")]
+    set: Vec<(String, String)>,
+    /// A scenario for each value, as in KEY=1..=5, KEY=0.5..=2:0.25 or KEY=a,b,c; crossed if repeated
+    #[arg(long, value_name = "KEY=VALUES", value_parser = pair, help_heading = "Scenarios")]
+    sweep: Vec<(String, String)>,
+    /// Name the scenarios that could have the least of this output
+    #[arg(long, value_name = "OUTPUT", conflicts_with = "maximize", help_heading = "Scenarios")]
+    minimize: Option<String>,
+    /// Name the scenarios that could have the most of this output
+    #[arg(long, value_name = "OUTPUT", help_heading = "Scenarios")]
+    maximize: Option<String>,
+    /// Give each scenario its own random numbers, in place of common ones
+    #[arg(long, help_heading = "Scenarios")]
+    independent: bool,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+fn percent(text: &str) -> Result<f64, std::num::ParseFloatError> {
+    text.trim_end_matches('%').parse()
+}
+
+/// `--name=value` for each value. In this form a value can start with a dash.
+pub(crate) fn flags(name: &str, values: impl IntoIterator<Item: ToString>) -> Vec<OsString> {
+    values.into_iter().map(|value| format!("--{name}={}", value.to_string()).into()).collect()
+}
+
+impl StudyArgs {
+    /// What the code asked for, with these flags on top.
+    pub(crate) fn apply(&self, request: &mut Request) -> Result<(), StudyError> {
+        let set = self.set.iter();
+        let set =
+            set.map(|(key, value)| Assignment::text(key, value, format!("--set {key}={value}")));
+        request.assignments.extend(set);
+        if !self.sweep.is_empty() {
+            let sweep =
+                |(key, values)| Sweep { origin: format!("--sweep {key}={values}"), key, values };
+            request.sweeps = self.sweep.iter().cloned().map(sweep).collect();
+        } else {
+            // A value on the command line must not be lost to a sweep in the code.
+            request.sweeps.retain(|it| !self.set.iter().any(|set| is_same_key(&set.0, &it.key)));
+        }
+
+        let method =
+            self.replications.map(Method::Replications).or(self.batches.map(Method::Batches));
+        // A count on the command line is the count, and a precision there needs replications.
+        if !self.precision.is_empty() || method.is_some() && self.max_replications.is_none() {
+            request.precision.clone_from(&self.precision);
+            request.max_replications.take_if(|_| self.precision.is_empty());
+        }
+        request.method = method.or(request.method);
+        request.max_replications = self.max_replications.or(request.max_replications);
+        request.seed = self.seed.or(request.seed);
+        request.warm_up = self.warm_up.or(request.warm_up);
+        request.until = self.until.or(request.until);
+        request.confidence = self.confidence.or(request.confidence);
+        request.threads = self.threads.or(request.threads);
+        request.antithetic |= self.antithetic;
+        request.independent |= self.independent;
+        let goals = [(&self.minimize, Direction::Minimize), (&self.maximize, Direction::Maximize)];
+        for (output, direction) in goals {
+            let goal = output.clone().map(|output| Goal { output, direction });
+            request.goal = goal.or(request.goal.take());
+        }
+        Ok(())
+    }
+
+    /// These flags, to be given to the program again.
+    pub(crate) fn to_args(&self) -> Vec<OsString> {
+        let pairs = |pairs: &[(String, String)]| {
+            Vec::from_iter(pairs.iter().map(|(key, value)| format!("{key}={value}")))
+        };
+        let switch = |name: &str, is_on: bool| Vec::from_iter(is_on.then(|| name.into()));
+        let all = [
+            flags("replications", self.replications),
+            flags("precision", &self.precision),
+            flags("max-replications", self.max_replications),
+            flags("batches", self.batches),
+            flags("seed", self.seed),
+            flags("warm-up", self.warm_up),
+            flags("until", self.until),
+            switch("--antithetic", self.antithetic),
+            flags("confidence", self.confidence),
+            flags("threads", self.threads),
+            flags("set", pairs(&self.set)),
+            flags("sweep", pairs(&self.sweep)),
+            flags("minimize", &self.minimize),
+            flags("maximize", &self.maximize),
+            switch("--independent", self.independent),
+        ];
+        all.concat()
+    }
+}

@@ -1,0 +1,112 @@
+//! The command line that every study has.
+
+mod args;
+mod help;
+mod print;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+use sim_stats::study::Reader;
+
+use self::args::{Cli, Command, StudyArgs, flags};
+use crate::StudyError;
+use crate::model::Model;
+use crate::plan::Plan;
+use crate::request::Request;
+use crate::runner::Runner;
+
+/// The exit code of a command line that is refused, as clap has it.
+const REFUSED: u8 = 2;
+
+/// Where a command's text goes.
+pub(crate) struct Console<'a> {
+    pub(crate) out: &'a mut dyn Write,
+    pub(crate) err: &'a mut dyn Write,
+    /// Whether these are the process's own streams, so that a progress bar belongs there.
+    pub(crate) is_own: bool,
+}
+
+pub(crate) fn main(
+    model: &dyn Model,
+    request: &Request,
+    args: Vec<OsString>,
+    mut console: Console<'_>,
+) -> ExitCode {
+    let program = args.first().cloned().unwrap_or_default();
+    let command = Cli::command().after_help(help::about(model, request));
+    let outcome = match command.try_get_matches_from(args).and_then(|it| Cli::from_arg_matches(&it))
+    {
+        Ok(cli) => run(model, request, &cli, &mut console).map_err(|mut error| {
+            if let StudyError::Failed(failure) = &mut error {
+                let replay = [
+                    vec![program, "replay".into()],
+                    flags("scenario", [&failure.scenario]),
+                    flags("replication", [failure.replication]),
+                    cli.study_args().to_args(),
+                ];
+                failure.repeat = command_line(&replay.concat());
+            }
+            error
+        }),
+        Err(refusal) if refusal.use_stderr() => {
+            console.note(refusal.to_string().trim_end());
+            return ExitCode::from(REFUSED);
+        }
+        Err(help) => console.print(|out| write!(out, "{help}")),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    console.note(format!("error: {error}"));
+    match error {
+        StudyError::Failed(_) | StudyError::Threads(_) | StudyError::Print(_) => ExitCode::FAILURE,
+        _ => ExitCode::from(REFUSED),
+    }
+}
+
+impl Cli {
+    fn study_args(&self) -> &StudyArgs {
+        match &self.command {
+            Some(Command::Replay(replay)) => &replay.study,
+            None => &self.study,
+        }
+    }
+}
+
+fn run(
+    model: &dyn Model,
+    request: &Request,
+    cli: &Cli,
+    console: &mut Console<'_>,
+) -> Result<(), StudyError> {
+    let mut request = request.clone();
+    cli.study_args().apply(&mut request)?;
+    let plan = Plan::new(model, &request)?;
+    match &cli.command {
+        None => {
+            let runner = Runner::new(&plan, request.threads)?;
+            let results = if console.is_own { runner.with_progress() } else { runner }.results()?;
+            cli.print.print(&results, console)
+        }
+        Some(Command::Replay(replay)) => {
+            let job = plan.job(replay.scenario.as_deref(), replay.replication)?;
+            let (report, _) = plan.run(job, &mut Reader::default())?;
+            console.print(|out| writeln!(out, "{report}"))
+        }
+    }
+}
+
+/// A command as it would be typed into a shell.
+pub(crate) fn command_line(words: &[OsString]) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let quote = |text: &str| quoter.quote(text).unwrap_or_default().into_owned();
+    let word = |word: &OsString| {
+        let word = word.to_string_lossy();
+        match word.split_once('=').filter(|_| word.starts_with("--")) {
+            Some((flag, value)) => format!("{}={}", quote(flag), quote(value)),
+            None => quote(&word),
+        }
+    };
+    Vec::from_iter(words.iter().map(word)).join(" ")
+}

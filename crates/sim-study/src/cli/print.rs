@@ -1,0 +1,117 @@
+//! Prints results.
+
+use std::io::{self, BufWriter, Write};
+
+use clap::{Args, ValueEnum};
+use sim_stats::study::{Column, Results};
+
+use super::Console;
+use crate::StudyError;
+use crate::plan::MOST_DECIMALS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+/// The flags that say how results are shown. They change no result.
+#[derive(Clone, Debug, Args)]
+#[command(about = None, long_about = None, next_help_heading = "Output")]
+pub(crate) struct PrintArgs {
+    /// JSON and CSV have every output, at full precision
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Show this output in the text, or all that start with this name and a dot
+    #[arg(long, value_name = "OUTPUT")]
+    show: Vec<String>,
+    /// Show every output, scenario and warning in the text
+    #[arg(long)]
+    all: bool,
+    /// Decimals in the text [default: those that each interval supports]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=MOST_DECIMALS as i64))]
+    decimals: Option<u8>,
+}
+
+impl PrintArgs {
+    pub(crate) fn print(
+        &self,
+        results: &Results,
+        console: &mut Console<'_>,
+    ) -> Result<(), StudyError> {
+        let mut page = results.page();
+        page.decimals = self.decimals.map(usize::from).or(page.decimals);
+        page.is_whole = self.all;
+        let shown = self.shown(results, console);
+        if !shown.is_empty() {
+            page.columns = shown;
+        } else if self.all {
+            page.columns = results.columns().collect();
+        }
+
+        if self.format != Format::Text {
+            console.note(page.cautions().to_string().trim_end());
+        }
+        console.print(|out| match self.format {
+            Format::Text => writeln!(out, "{page}"),
+            Format::Json => serde_json::to_writer_pretty(&mut *out, results)
+                .map_err(io::Error::from)
+                .and_then(|()| writeln!(out)),
+            Format::Csv => results.write_csv(out),
+        })?;
+
+        if self.format == Format::Text {
+            let more = results.columns().len().saturating_sub(page.columns.len());
+            if more > 0 && self.show.is_empty() {
+                console
+                    .note(format!("\n{more} more outputs are a flag away: --all, or --show NAME."));
+            }
+            if results.scenarios().len() > 1 && results.ranking().is_none() {
+                console
+                    .note("To name the best scenario, add --minimize OUTPUT or --maximize OUTPUT.");
+            }
+        }
+        Ok(())
+    }
+
+    /// The outputs that `--show` names. A wrong name is no reason to lose a study's results.
+    fn shown<'a>(&self, results: &'a Results, console: &mut Console<'_>) -> Vec<&'a Column> {
+        let mut shown = Vec::new();
+        for name in &self.show {
+            let (before, family) = (shown.len(), format!("{name}."));
+            shown.extend(
+                results.columns().filter(|it| it.name() == name || it.name().starts_with(&family)),
+            );
+            if shown.len() == before
+                && let Err(error) = results.column(name)
+            {
+                console.note(format!("Warning: --show: {error}"));
+            }
+        }
+        shown
+    }
+}
+
+impl Console<'_> {
+    /// Writes to standard output. A reader that has gone away, like `head`, is no error.
+    pub(crate) fn print(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), StudyError> {
+        let mut out = BufWriter::with_capacity(1 << 16, &mut *self.out);
+        match write(&mut out).and_then(|()| out.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(StudyError::Print(error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes a line to standard error, unless it is empty. A failure has nowhere to be told.
+    pub(crate) fn note(&mut self, note: impl AsRef<str>) {
+        if !note.as_ref().is_empty() {
+            _ = writeln!(self.err, "{}", note.as_ref());
+        }
+    }
+}

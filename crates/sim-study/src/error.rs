@@ -1,0 +1,113 @@
+//! Why a study gave no results.
+
+use std::{fmt, io};
+
+use sim_core::RunError;
+use sim_stats::study::{OutputError, PrecisionError};
+
+use crate::ParameterError;
+
+/// A study that was refused, or that failed.
+///
+/// `Debug` prints the same text as `Display`, so that `main` can return it.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+pub enum StudyError {
+    /// A parameter cannot be set as asked.
+    #[error(transparent)]
+    Parameter(#[from] ParameterError),
+    /// A sweep's values cannot be used.
+    #[error("{origin}: {fault}")]
+    Sweep {
+        /// Where it was written.
+        origin: String,
+        /// What is wrong.
+        fault: String,
+    },
+    /// Two scenarios have one name.
+    #[error("{origin}: there is already a scenario called `{name}`")]
+    RepeatedScenario {
+        /// Where the second was written.
+        origin: String,
+        /// The name.
+        name: String,
+    },
+    /// No scenario has the name that was asked for.
+    #[error("there is no scenario `{name}`; did you mean `{nearest}`?")]
+    UnknownScenario {
+        /// The name that was asked for.
+        name: String,
+        /// The real name that is most like it.
+        nearest: String,
+    },
+    /// The study is past the limit on scenarios.
+    #[error("a study can have {most} scenarios at most")]
+    TooManyScenarios {
+        /// The limit.
+        most: usize,
+    },
+    /// A setting is out of its range, or does not go with another.
+    #[error("{0}")]
+    Setting(String),
+    /// A precision makes no sense.
+    #[error(transparent)]
+    Precision(#[from] PrecisionError),
+    /// An output's name is unknown or taken.
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    /// A replication failed.
+    #[error(transparent)]
+    Failed(Box<Failure>),
+    /// The threads could not be started.
+    #[error("cannot start the study's threads: {0}")]
+    Threads(#[source] io::Error),
+    /// The results could not be printed.
+    #[error("cannot print the results: {0}")]
+    Print(#[source] io::Error),
+}
+
+impl fmt::Debug for StudyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The first replication of a study to fail.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "replication {replication} of scenario `{scenario}` (seed {seed}) failed {cause}\n\
+     To repeat it: {repeat}"
+)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The run's seed.
+    pub seed: u64,
+    /// The replication, from 1.
+    pub replication: u64,
+    /// What went wrong.
+    pub cause: FailureCause,
+    /// The command or call that runs it again.
+    pub repeat: String,
+}
+
+/// What went wrong in a replication.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FailureCause {
+    /// The run failed.
+    #[error(transparent)]
+    Run(#[from] RunError),
+    /// One of the model's own outputs panicked, or was infinite.
+    #[error("after its run: the output `{name}` {fault}")]
+    Output {
+        /// The output's name.
+        name: String,
+        /// What it did.
+        fault: &'static str,
+    },
+    /// A run was stopped before all of its batches were complete.
+    #[error("to fill its batches: it was stopped after {0} of them")]
+    Batches(usize),
+}

@@ -1,0 +1,47 @@
+//! What is asked of a study, first by its code and then by its command line. Nothing is checked yet.
+
+use sim_stats::study::{Goal, Precision};
+
+use crate::parameters::Assignment;
+use crate::sweep::Sweep;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Request {
+    /// Changes to the defaults, for every scenario. A later one wins.
+    pub(crate) assignments: Vec<Assignment>,
+    /// Scenarios in place of those in the code.
+    pub(crate) scenarios: Option<Vec<Variant>>,
+    pub(crate) sweeps: Vec<Sweep>,
+    pub(crate) method: Option<Method>,
+    pub(crate) max_replications: Option<u64>,
+    pub(crate) precision: Vec<Precision>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) warm_up: Option<f64>,
+    pub(crate) until: Option<f64>,
+    pub(crate) antithetic: bool,
+    pub(crate) independent: bool,
+    pub(crate) terminating: bool,
+    /// In percent.
+    pub(crate) confidence: Option<f64>,
+    pub(crate) goal: Option<Goal>,
+    pub(crate) lead: Vec<String>,
+    pub(crate) decimals: Option<usize>,
+    pub(crate) threads: Option<usize>,
+}
+
+/// Where a study's independent observations come from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Method {
+    Replications(u64),
+    /// Of one run.
+    Batches(usize),
+}
+
+/// A scenario, as changes to the parameters.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Variant {
+    pub(crate) name: String,
+    pub(crate) assignments: Vec<Assignment>,
+    /// Where it was written, which starts the message of an error.
+    pub(crate) origin: String,
+}

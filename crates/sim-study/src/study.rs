@@ -1,0 +1,282 @@
+//! Many runs of a model.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::{fmt, io};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sim_core::{Outcome, RunError};
+use sim_stats::study::{Direction, Goal, Precision, Reader, Results};
+use sim_stats::{Report, Running};
+
+use crate::model::{Case, Model, OwnOutput};
+use crate::parameters::{Assignment, Unfit, Value, from_value, to_value};
+use crate::plan::Plan;
+use crate::request::{Method, Request};
+use crate::runner::Runner;
+use crate::sweep::Sweep;
+use crate::{Simulation, StudyError, cli};
+
+type Change<P> = Box<dyn Fn(&mut P) + Send + Sync>;
+
+/// Runs a model many times on all cores, and compares scenarios.
+///
+/// The model is an `async fn` of its parameters, which are a struct that derives `Clone`,
+/// `Serialize` and `Deserialize`, or `()`. A run gets what serde reads back from them, so a
+/// `#[serde(skip)]` field has its default.
+///
+/// ```
+/// # use sim_core::*;
+/// # use sim_random::*;
+/// # use sim_study::*;
+/// # use sim_sync::*;
+/// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+/// struct Params {
+///     clerks: usize,
+/// }
+///
+/// async fn bank(params: Params) {
+///     let clerks = Resource::new("clerks", params.clerks);
+///     let service = Random::new("service", Exponential::mean(0.7));
+///     Arrivals::gaps("customers", Exponential::mean(1.0))
+///         .spawn(async move || clerks.serve(&service).await);
+/// }
+///
+/// let results = Study::new(bank, Params { clerks: 1 })
+///     .simulation(|_| Simulation::new().until(100.0))
+///     .replications(10)
+///     .sweep("clerks", "1..=2")
+///     .minimize("clerks.wait.mean")
+///     .run()?;
+/// let gain = results.scenario("clerks=2").unwrap().difference("clerks.wait.mean").unwrap();
+/// assert!(gain.mean < 0.0);
+/// println!("{results}");
+/// # Ok::<(), StudyError>(())
+/// ```
+#[must_use = "a study does nothing until it is run"]
+pub struct Study<P> {
+    model: Box<dyn Start<P>>,
+    defaults: P,
+    simulation: Box<dyn Fn(&P) -> Simulation + Send + Sync>,
+    scenarios: Vec<(String, Change<P>)>,
+    outputs: Vec<OwnOutput>,
+    request: Request,
+}
+
+impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
+    /// A study of 30 replications of `model`, whose future need not be `Send`.
+    pub fn new<O: Outcome>(
+        model: impl AsyncFn(P) -> O + Send + Sync + 'static,
+        defaults: P,
+    ) -> Self {
+        Self {
+            model: Box::new(model),
+            defaults,
+            simulation: Box::new(|_| Simulation::new()),
+            scenarios: Vec::new(),
+            outputs: Vec::new(),
+            request: Request::default(),
+        }
+    }
+
+    /// Gives each scenario's runs their warm-up, end and other settings.
+    pub fn simulation(self, simulation: impl Fn(&P) -> Simulation + Send + Sync + 'static) -> Self {
+        Self { simulation: Box::new(simulation), ..self }
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Request)) -> Self {
+        change(&mut self.request);
+        self
+    }
+
+    /// Sets the replications of each scenario or, with a precision, the fewest.
+    pub fn replications(self, count: u64) -> Self {
+        self.with(|it| it.method = Some(Method::Replications(count)))
+    }
+
+    /// Takes the intervals from this many batches of one long run, in place of replications.
+    pub fn batches(self, count: usize) -> Self {
+        self.with(|it| it.method = Some(Method::Batches(count)))
+    }
+
+    /// Adds replications until this precision, and any others, are reached in every scenario.
+    pub fn precision(self, precision: Precision) -> Self {
+        self.with(|it| it.precision.push(precision))
+    }
+
+    /// Sets the most replications that a precision may take, in place of 10,000.
+    pub fn max_replications(self, count: u64) -> Self {
+        self.with(|it| it.max_replications = Some(count))
+    }
+
+    /// Sets the seed, in place of the simulation's.
+    pub fn seed(self, seed: u64) -> Self {
+        self.with(|it| it.seed = Some(seed))
+    }
+
+    /// Sets the number of threads, in place of one for each core. It changes no result.
+    pub fn threads(self, count: usize) -> Self {
+        self.with(|it| it.threads = Some(count))
+    }
+
+    /// Sets the confidence of the intervals as a percentage, in place of 95.
+    pub fn confidence(self, percent: f64) -> Self {
+        self.with(|it| it.confidence = Some(percent))
+    }
+
+    /// Says that the real system starts and ends as the run does, like a shop's day. The study
+    /// then looks for no warm-up, and does not warn of queues that grow.
+    pub fn terminating(self) -> Self {
+        self.with(|it| it.terminating = true)
+    }
+
+    /// Gives each scenario its own random numbers, in place of common ones.
+    pub fn independent(self) -> Self {
+        self.with(|it| it.independent = true)
+    }
+
+    /// Adds an output that is worked out from each run's report. `None` or NaN leaves that run out.
+    pub fn output(
+        mut self,
+        name: impl Into<String>,
+        value: impl Fn(&Report) -> Option<f64> + Send + Sync + 'static,
+    ) -> Self {
+        self.outputs.push(OwnOutput { name: name.into(), value: Box::new(value) });
+        self
+    }
+
+    /// Chooses the outputs that the table shows, in order. The rest are a flag away.
+    pub fn lead(self, outputs: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.with(|it| it.lead = outputs.into_iter().map(Into::into).collect())
+    }
+
+    /// Shows this many decimals in the table, in place of those that each interval supports.
+    pub fn decimals(self, decimals: usize) -> Self {
+        self.with(|it| it.decimals = Some(decimals))
+    }
+
+    /// Changes a parameter for every scenario, as `--set KEY=VALUE` does.
+    pub fn set(self, key: &str, value: impl fmt::Display) -> Self {
+        let assignment = Assignment::text(key, &value.to_string(), format!("set {key}={value}"));
+        self.with(|it| it.assignments.push(assignment))
+    }
+
+    /// Adds a scenario. The first is the one that the others are compared with.
+    pub fn scenario(
+        mut self,
+        name: impl Into<String>,
+        change: impl Fn(&mut P) + Send + Sync + 'static,
+    ) -> Self {
+        self.scenarios.push((name.into(), Box::new(change)));
+        self
+    }
+
+    /// Makes a scenario for each of `values`, such as `1..=5`, `0.5..=2:0.25` or `a,b,c`, crossed
+    /// with the other sweeps and scenarios.
+    pub fn sweep(self, key: &str, values: &str) -> Self {
+        let origin = format!("sweep {key}={values}");
+        self.with(|it| it.sweeps.push(Sweep { key: key.into(), values: values.into(), origin }))
+    }
+
+    /// Says that the best scenario has the least of this output.
+    pub fn minimize(self, output: impl Into<String>) -> Self {
+        self.with(|it| {
+            it.goal = Some(Goal { output: output.into(), direction: Direction::Minimize })
+        })
+    }
+
+    /// Says that the best scenario has the most of this output.
+    pub fn maximize(self, output: impl Into<String>) -> Self {
+        self.with(|it| {
+            it.goal = Some(Goal { output: output.into(), direction: Direction::Maximize })
+        })
+    }
+
+    /// Checks every scenario, and runs the study.
+    pub fn run(&self) -> Result<Results, StudyError> {
+        Runner::new(&Plan::new(self, &self.request)?, self.request.threads)?.results()
+    }
+
+    /// Runs one replication of one scenario again, on this thread. A lone scenario is `base`.
+    pub fn replay(&self, scenario: &str, replication: u64) -> Result<Report, StudyError> {
+        let plan = Plan::new(self, &self.request)?;
+        Ok(plan.run(plan.job(Some(scenario), replication)?, &mut Reader::default())?.0)
+    }
+
+    /// Runs the study as the program's command line says, and prints the results.
+    #[must_use = "return it from `main`"]
+    pub fn main(&self) -> ExitCode {
+        let console = cli::Console { out: &mut io::stdout(), err: &mut io::stderr(), is_own: true };
+        cli::main(self, &self.request, std::env::args_os().collect(), console)
+    }
+
+    /// As [`main`](Self::main), with these arguments, of which the first is the program's name, and
+    /// these in place of standard output and standard error.
+    pub fn main_with(
+        &self,
+        args: impl IntoIterator<Item: Into<OsString>>,
+        out: &mut dyn io::Write,
+        err: &mut dyn io::Write,
+    ) -> ExitCode {
+        let args = args.into_iter().map(Into::into).collect();
+        cli::main(self, &self.request, args, cli::Console { out, err, is_own: false })
+    }
+}
+
+impl<P> fmt::Debug for Study<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Study").field("request", &self.request).finish_non_exhaustive()
+    }
+}
+
+/// A model's function, without the type of its future.
+trait Start<P>: Send + Sync {
+    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
+}
+
+impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
+    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
+        simulation.start(self(parameters))
+    }
+}
+
+fn tree(parameters: &impl Serialize) -> Result<Value, Unfit> {
+    to_value(parameters).map_err(|error| Unfit { path: Vec::new(), message: error.to_string() })
+}
+
+impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
+    fn defaults(&self) -> Result<Value, Unfit> {
+        tree(&self.defaults)
+    }
+
+    fn scenarios(&self) -> Vec<&str> {
+        self.scenarios.iter().map(|scenario| &*scenario.0).collect()
+    }
+
+    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, Unfit> {
+        let mut parameters = from_value(parameters)?;
+        self.scenarios[scenario].1(&mut parameters);
+        tree(&parameters)
+    }
+
+    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), Unfit> {
+        let parameters: P = from_value(parameters)?;
+        let taken = tree(&parameters)?;
+        Ok((Box::new((self, parameters)), taken))
+    }
+
+    fn outputs(&self) -> &[OwnOutput] {
+        &self.outputs
+    }
+}
+
+impl<P: Clone + Sync> Case for (&Study<P>, P) {
+    fn simulation(&self) -> Simulation {
+        (self.0.simulation)(&self.1)
+    }
+
+    fn start(&self, simulation: &Simulation) -> Result<Running<'_>, RunError> {
+        self.0.model.start(self.1.clone(), simulation)
+    }
+}

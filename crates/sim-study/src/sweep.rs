@@ -1,0 +1,63 @@
+//! The values that a parameter is taken through.
+
+use crate::StudyError;
+use crate::parameters::{Assignment, split};
+use crate::plan::MOST_SCENARIOS;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sweep {
+    pub(crate) key: String,
+    /// `1..=5`, `1..5`, `0.5..=2:0.25` or `a,b,c`.
+    pub(crate) values: String,
+    /// Where it was written.
+    pub(crate) origin: String,
+}
+
+impl Sweep {
+    pub(crate) fn assignments(&self) -> Result<Vec<Assignment>, StudyError> {
+        let mut values = Vec::new();
+        for part in split(&self.values) {
+            match range(part) {
+                Some(range) => values.extend(range.map_err(|fault| self.error(fault))?),
+                None if part.is_empty() => return Err(self.error("a value is missing")),
+                None => values.push(part.to_owned()),
+            }
+            if values.len() > MOST_SCENARIOS {
+                return Err(StudyError::TooManyScenarios { most: MOST_SCENARIOS });
+            }
+        }
+        if values.is_empty() {
+            return Err(self.error("it has no values"));
+        }
+        Ok(values.iter().map(|value| Assignment::text(&self.key, value, &self.origin)).collect())
+    }
+
+    pub(crate) fn error(&self, fault: &str) -> StudyError {
+        StudyError::Sweep { origin: self.origin.clone(), fault: fault.to_owned() }
+    }
+}
+
+/// The values of `text`, if it is a range: up to one more than a study can have scenarios.
+fn range(text: &str) -> Option<Result<Vec<String>, &'static str>> {
+    let (start, rest) = text.split_once("..")?;
+    let start: f64 = start.trim().parse().ok()?;
+    let (is_inclusive, rest) = rest.strip_prefix('=').map_or((false, rest), |rest| (true, rest));
+    let (end, step) = rest.split_once(':').map_or((rest, None), |it| (it.0, Some(it.1)));
+    let number = |text: &str| text.trim().parse().ok().filter(|it: &f64| it.is_finite());
+    let (Some(end), Some(size)) = (number(end), step.map_or(Some(1.0), number)) else {
+        return Some(Err("write a range as `1..=5`, or with a step as `0.5..=2:0.25`"));
+    };
+    if step.is_none() && (start.fract() != 0.0 || end.fract() != 0.0) {
+        return Some(Err("a range of fractions needs a step, as in `0.5..=2:0.25`"));
+    } else if size <= 0.0 {
+        return Some(Err("the step must be above 0"));
+    }
+    // Rounding to the digits that were written makes 0.1 + 0.2 be 0.3.
+    let decimals = |number: f64| number.to_string().split_once('.').map_or(0, |it| it.1.len());
+    let decimals = decimals(start).max(decimals(size));
+    let value = |k: usize| format!("{:.decimals$}", start + k as f64 * size).parse::<f64>().ok();
+    let values = (0..=MOST_SCENARIOS).map_while(value);
+    let values = values.take_while(|&value| value < end || is_inclusive && value == end);
+    let values: Vec<_> = values.map(|value| (value + 0.0).to_string()).collect();
+    Some(if values.is_empty() { Err("the range is empty") } else { Ok(values) })
+}
