@@ -9,6 +9,7 @@ macro_rules! example {
 
 mod bank;
 mod traces;
+mod tracing;
 
 use std::process::Command;
 

@@ -126,3 +126,28 @@ impl Simulation {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sim_core::Run;
+
+    use super::*;
+
+    #[test]
+    fn every_setting_reaches_a_run_on_another_thread() {
+        let simulation = Simulation::new().seed(7).replication(4).antithetic(true).poll_limit(99);
+        let simulation = simulation.time_unit(TimeUnit::Hours).warm_up(1.0).until(3.0).batches(2);
+        let simulation = simulation.statistics(false).pace(Duration::ZERO);
+        let model = async || {
+            let run = Run::current();
+            let settings = run.settings();
+            assert!(run.is_mirrored() && !settings.statistics);
+            assert_eq!((settings.poll_limit, settings.pace), (99, Some(Duration::ZERO)));
+        };
+        let report = std::thread::scope(|scope| scope.spawn(|| simulation.run(model())).join());
+        let report = report.unwrap().unwrap();
+        assert_eq!((report.seed(), report.replication()), (7, 4));
+        assert_eq!((report.start_time(), report.end_time()), (1.0, 3.0));
+        assert_eq!((report.time_unit(), report.batches().len()), (Some("hours"), 2));
+    }
+}
