@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::panic::Location;
 
-use crate::{Delay, Run, misuse};
+use crate::{Delay, Run, misuse, misuse_at};
 
 /// Ticks every `period`, starting one period from now.
 ///
@@ -43,6 +43,13 @@ impl Interval {
             let now = self.run.now();
             // The quotient may be rounded either way, so the search starts just below it.
             let passed = ((now - self.start) / self.period) as u64;
+            if now + self.period == now {
+                let period = self.period;
+                misuse_at(
+                    location,
+                    format_args!("a period of {period:e} is too small to move the clock"),
+                );
+            }
             let mut tick = passed.saturating_sub(1).max(self.ticks.get() + 1);
             while self.time_of(tick) < now {
                 tick += 1;
