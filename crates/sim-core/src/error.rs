@@ -42,8 +42,9 @@ pub enum Cause {
     Deadlock(Listing),
     /// Processes kept running without letting time pass.
     #[error(
-        "time stands still after {polls} polls of {}; look for a loop that has no delay, or one \
-         too small to move the clock, or raise `poll_limit` if this much happens at one instant",
+        "time stands still after {polls} polls of {}; look for a loop whose delay is missing, not \
+         awaited or too small to move the clock, or raise `poll_limit` if this much happens at \
+         one instant",
         processes.join(", ")
     )]
     Spin {

@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe, Location};
-use std::task::Waker;
 
 use crate::spans::Site;
 use crate::stall::Snapshot;
@@ -73,9 +72,9 @@ impl<'a> Executor<'a> {
     /// Returns `false` if there was none left before the end of the run.
     pub fn step(&mut self) -> Result<bool, RunError> {
         self.guard(|run| {
-            let is_ready = !run.0.halted.get() && run.0.processes.borrow().has_ready();
-            let stepped = is_ready || run.fire(run.last_time());
-            run.run_ready();
+            let stepped =
+                !run.0.halted.get() && (run.0.processes.has_ready() || run.fire(run.last_time()));
+            run.run_events::<false>(0.0);
             if !stepped && run.settings().until.is_some() {
                 run.reach(run.last_time());
             }
@@ -93,7 +92,7 @@ impl<'a> Executor<'a> {
         }
         self.guard(|run| {
             let limit = run.last_time().min(time + 0.0);
-            run.run_events(limit);
+            run.run_events::<true>(limit);
             run.reach(limit);
         })
     }
@@ -111,7 +110,7 @@ impl<'a> Executor<'a> {
     /// Runs to the end, drops every process that is left, and returns the end time.
     pub fn finish(mut self) -> Result<f64, RunError> {
         // An error is kept in the run, and is returned below.
-        let _ = self.guard(|run| run.run_events(run.last_time()));
+        let _ = self.guard(|run| run.run_events::<true>(run.last_time()));
         self.tear_down(true);
         self.error().map(|()| self.run.now())
     }
@@ -122,8 +121,8 @@ impl<'a> Executor<'a> {
         let run = &self.run;
         let _entered = run.enter();
         let value = run.catch(|| action(run));
-        if let Some(lost) = strays().find(|&token| run.0.processes.borrow().is_alive(token)) {
-            let process = run.0.processes.borrow().label(lost);
+        if let Some(lost) = strays().find(|&token| run.0.processes.is_alive(token)) {
+            let process = run.0.processes.label(lost);
             run.fail_with(RunError::new(run.now(), process, Cause::StrayWake));
         }
         self.error().map(|()| value.expect("a panic fails the run"))
@@ -144,7 +143,7 @@ impl<'a> Executor<'a> {
         run.freeze();
         run.catch(|| run.close_unfinished());
         for _ in 0..TEARDOWN_ROUNDS {
-            let live = run.0.processes.borrow().live();
+            let live = run.0.processes.live();
             for process in live {
                 run.catch(|| run.drop_unfinished(process.token));
             }
@@ -185,51 +184,47 @@ impl Run {
         value
     }
 
+    /// Runs the processes that are ready and, with `TIMERS`, every timer up to `limit`.
     #[inline(never)]
-    fn run_events(&self, limit: f64) {
-        let state = &*self.0;
-        while !state.halted.get() {
-            let ready = state.processes.borrow_mut().next_ready();
-            let process = match ready {
-                Some(process) => process,
+    fn run_events<const TIMERS: bool>(&self, limit: f64) {
+        let table = &self.0.processes;
+        while self.count_poll() {
+            let record = match table.next_ready() {
+                Some(record) => record,
+                None if !TIMERS => break,
                 None => {
-                    let due = state.timers.borrow_mut().try_fire(limit.to_bits());
-                    let process = due.map(|due| self.arrive(&due));
-                    let Some(process) = process.or_else(|| self.next_timer(limit)) else { break };
-                    process
+                    let simple = self.0.timers.borrow_mut().try_fire(table, limit.to_bits());
+                    if let Some((due, record)) = simple {
+                        self.arrive(&due);
+                        record
+                    } else if self.fire(limit) {
+                        continue;
+                    } else {
+                        break;
+                    }
                 }
             };
-            self.poll(process);
+            self.poll(record);
         }
     }
 
-    fn run_ready(&self) {
-        while !self.0.halted.get() {
-            let Some(process) = self.0.processes.borrow_mut().next_ready() else { break };
-            self.poll_apart(process);
-        }
-    }
-
-    /// Fires the next timer and queues its process.
-    fn fire(&self, limit: f64) -> bool {
-        let process = (!self.0.halted.get()).then(|| self.next_timer(limit)).flatten();
-        process.map(|process| self.0.processes.borrow_mut().wake(process)).is_some()
-    }
-
-    /// Fires any kind of timer, and returns the process to poll for it.
+    /// Fires the next timer, of any kind, and queues its process.
     #[inline(never)]
-    fn next_timer(&self, limit: f64) -> Option<Token> {
-        let prefetch = |batch: &[Token]| self.0.processes.borrow().prefetch(batch);
-        let (due, waker) = self.0.timers.borrow_mut().fire(limit, prefetch)?;
-        let process = self.arrive(&due);
-        Some(waker.map(Waker::wake).map_or(process, |()| Token::NOBODY))
+    fn fire(&self, limit: f64) -> bool {
+        let fired = self.0.timers.borrow_mut().fire(&self.0.processes, limit);
+        let Some((due, process, relay)) = fired else { return false };
+        self.arrive(&due);
+        match relay {
+            Some(waker) => waker.wake(),
+            None => drop(self.0.processes.wake(process)),
+        }
+        true
     }
 
     #[inline(always)]
-    fn arrive(&self, due: &Due) -> Token {
+    fn arrive(&self, due: &Due) {
         self.advance(due.time);
         self.0.shortcuts.fired.set(due.id);
-        due.process
     }
 
     /// Moves the clock to the end of the run, and notes who still waits.

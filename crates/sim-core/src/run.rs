@@ -44,7 +44,7 @@ pub(crate) struct State {
     /// How many waits have joined a line.
     pub(crate) arrivals: Cell<u64>,
     pub(crate) spin: SpinGuard,
-    pub(crate) processes: RefCell<Table>,
+    pub(crate) processes: Table,
     pub(crate) timers: RefCell<Timers>,
     pub(crate) shortcuts: Shortcuts,
     pub(crate) audience: Audience,
@@ -71,8 +71,8 @@ impl Run {
             priority: Cell::new(0),
             arrivals: Cell::new(0),
             spin: SpinGuard::new(),
-            processes: RefCell::new(Table::new(mix(id))),
-            timers: RefCell::new(Timers::new(id)),
+            processes: Table::new(mix(id)),
+            timers: RefCell::default(),
             shortcuts: Shortcuts::new(id),
             audience: Audience::new(&settings),
             pools: RefCell::default(),
@@ -228,7 +228,7 @@ impl Run {
     /// Records the run's first error, and halts it.
     #[cold]
     pub(crate) fn fail(&self, cause: Cause) {
-        let process = self.0.processes.borrow().label(self.0.process.get());
+        let process = self.0.processes.label(self.0.process.get());
         self.fail_with(RunError::new(self.now(), process, cause));
     }
 

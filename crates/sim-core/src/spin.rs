@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::panic::Location;
+use std::thread;
 
 use crate::error::raise;
 use crate::{Cause, Run, misuse_at};
@@ -16,7 +17,7 @@ const POLL: i64 = 8;
 
 const POLLS_PER_PROCESS: u64 = 100;
 
-/// The clock is looked at after every so many polls. Live processes are counted the first time
+/// The clock is looked at after every so many polls. Processes are counted the first time
 /// that it has not moved: counted later, those of a runaway arrival loop would raise the limit
 /// faster than it is used up.
 const ROUND: u64 = 10_000;
@@ -62,10 +63,26 @@ impl SpinGuard {
 }
 
 impl Run {
-    /// Counts a poll of the current process.
+    /// Counts a poll that is to come, and says whether the run goes on.
     #[inline(always)]
-    pub(crate) fn count_poll(&self) {
-        if !self.0.spin.spend(POLL) {
+    pub(crate) fn count_poll(&self) -> bool {
+        self.0.spin.spend(POLL) || self.count_poll_slowly()
+    }
+
+    #[cold]
+    fn count_poll_slowly(&self) -> bool {
+        self.drop_if_doomed();
+        if !self.0.halted.get() {
+            self.refill();
+        }
+        !self.0.halted.get()
+    }
+
+    /// Counts a wait that never suspended, so that a loop with no `.await` is caught too.
+    #[inline]
+    pub(crate) fn count_unpolled(&self) {
+        let is_ordinary = || self.is_running() && !self.0.cut_short.get() && !thread::panicking();
+        if !self.0.spin.spend(1) && is_ordinary() {
             self.refill();
         }
     }
@@ -97,7 +114,7 @@ impl Run {
         let has_moved = spin.time.replace(self.now()) != self.now();
         spin.rounds.set(if has_moved { 0 } else { spin.rounds.get() + 1 });
         if spin.rounds.get() <= 1 {
-            let allowance = POLLS_PER_PROCESS * self.0.processes.borrow().len() as u64;
+            let allowance = POLLS_PER_PROCESS * self.0.processes.records.len() as u64;
             spin.limit.set(self.settings().poll_limit.saturating_add(allowance));
             spin.watched.set(0);
         }
@@ -114,7 +131,7 @@ impl Run {
         if spin.watched.replace(spin.watched.get() + 1) == 0 {
             culprits.clear();
         }
-        let name = self.0.processes.borrow().name(self.0.process.get());
+        let name = self.0.processes.name(self.0.process.get());
         culprits.extend(name.map(|name| format!("`{name}`")));
         if spin.watched.get() > WATCHED_STEPS {
             raise(Cause::Spin { polls: spin.limit.get(), processes: Vec::from_iter(culprits) });

@@ -15,14 +15,14 @@ use crate::{Run, drop_apart};
 
 const _: () = assert!(usize::BITS >= 64, "dwell needs a 64-bit target");
 
-/// A process's slot in the table, under a stamp that tells it from that slot's other occupants
+/// The index of a process's record, under a stamp that tells it from that record's other users
 /// and from the processes of other runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Token(u64);
 
 impl Token {
     const SLOT_BITS: u32 = 27;
-    /// The most processes that can be live at once. The last slot is never used.
+    /// The most records that a run can have. The last index is never used.
     pub(crate) const SLOTS: usize = (1 << Self::SLOT_BITS) - 1;
     pub(crate) const NOBODY: Self = Self(u64::MAX);
 
@@ -60,7 +60,7 @@ static VTABLE: RawWakerVTable =
 
 fn wake(data: *const ()) {
     let token = Token(data.addr() as u64);
-    if !Run::try_current().is_some_and(|run| run.0.processes.borrow_mut().wake(token)) {
+    if !Run::try_current().is_some_and(|run| run.0.processes.wake(token)) {
         let count = STRAY_COUNT.fetch_add(1, Ordering::AcqRel);
         STRAYS[count % STRAYS.len()].store(token.0, Ordering::Release);
     }
@@ -111,7 +111,7 @@ impl Wakeup {
     #[inline(always)]
     pub(crate) fn wake(&self, run: &Run) {
         match &*self.foreign {
-            None => drop(run.0.processes.borrow_mut().wake(self.process)),
+            None => drop(run.0.processes.wake(self.process)),
             Some(waker) => relay(run, waker),
         }
     }

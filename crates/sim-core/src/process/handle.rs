@@ -111,7 +111,7 @@ impl<T> Process<T> {
 
     /// Whether the process has neither finished nor been aborted.
     pub fn is_alive(&self) -> bool {
-        self.run().0.processes.borrow().is_alive(self.token)
+        self.run().0.processes.is_alive(self.token)
     }
 
     /// As [`ProcessId::abort`].
@@ -152,8 +152,8 @@ impl<T: Clone> Clone for Process<T> {
             }
         };
         let (run, token) = (self.run(), &self.token);
-        if let Some(slot) = run.0.processes.borrow_mut().get_mut(*token) {
-            slot.handles += 1;
+        if let Some(record) = run.0.processes.get(*token) {
+            record.slot.handles.update(|handles| handles + 1);
         }
         Self::new(run.clone(), *token, Location::caller(), value)
     }
@@ -176,7 +176,7 @@ impl<T> Future for Process<T> {
             return Poll::Pending;
         }
         let Ended { run, token, location, .. } = &*ended;
-        if run.0.processes.borrow().get(*token).is_some_and(|slot| slot.life == Life::Aborted) {
+        if run.0.processes.get(*token).is_some_and(|it| it.slot.life.get() == Life::Aborted) {
             return Poll::Ready(Err(Aborted));
         }
         let taken = || misuse_at(location, "this process's value has been taken already");
@@ -201,7 +201,11 @@ impl<T> Drop for Process<T> {
 
 #[inline]
 fn let_go(run: Option<Run>, token: Token) {
-    run.inspect(|run| run.0.processes.borrow_mut().let_go(token));
+    let Some(run) = run else { return };
+    if let Some(record) = run.0.processes.records.get(token.slot()) {
+        record.slot.handles.update(|handles| handles - 1);
+        run.0.processes.vacate_if_unused(record);
+    }
 }
 
 impl<T> fmt::Debug for Process<T> {
@@ -227,10 +231,9 @@ impl Ended {
 
     /// The line of those who wait for the process, unless it has ended.
     fn joiners(&self) -> Option<Joiners> {
-        let mut table = self.run.0.processes.borrow_mut();
-        let slot = table.alive_mut(self.token)?;
-        let name = slot.name();
-        let (list, _) = slot.extras().joiners.get_or_insert_with(|| {
+        let name = self.run.0.processes.name(self.token)?;
+        let mut extras = self.run.0.processes.extras(self.token)?;
+        let (list, _) = extras.joiners.get_or_insert_with(|| {
             let list = WaitList::new(Instrument::unnamed(self.run.clone(), name, "process"));
             list.set_stock(1, 1, true);
             let hold = list.hold_for(self.token, 1);

@@ -39,7 +39,7 @@ pub struct ProcessId {
 impl ProcessId {
     pub(crate) fn new(run: &Run, token: Token) -> Self {
         let is_nobody = token == Token::NOBODY;
-        let number = if is_nobody { u64::MAX } else { run.0.processes.borrow().number(token) };
+        let number = if is_nobody { u64::MAX } else { run.0.processes.number(token) };
         Self { run: run.0.id, number, token }
     }
 
@@ -60,7 +60,7 @@ impl ProcessId {
     /// Whether the process has neither finished nor been aborted.
     #[track_caller]
     pub fn is_alive(self) -> bool {
-        self.run().0.processes.borrow().is_alive(self.token)
+        self.run().0.processes.is_alive(self.token)
     }
 
     /// Waits until the process has finished or been aborted.
@@ -109,11 +109,10 @@ impl ProcessId {
         if run.0.process.get() == self.token && !run.is_over() {
             misuse("a process cannot pause itself; wait on a `Suspension` instead");
         }
-        let mut table = run.0.processes.borrow_mut();
-        let Some(slot) = table.alive_mut(self.token) else { return };
-        slot.extras().pauses += 1;
-        drop(table);
-        run.0.timers.borrow_mut().pause(self.token, run.now());
+        let Some(mut extras) = run.0.processes.extras(self.token) else { return };
+        extras.pauses += 1;
+        drop(extras);
+        run.0.timers.borrow_mut().pause(&run.0.processes, self.token, run.now());
         run.set_priority(run.0.priority.get());
         self.show(&run, "pause");
     }
@@ -128,13 +127,11 @@ impl ProcessId {
             misuse(format_args!("process {self} was resumed, but is not paused"));
         }
         self.show(&run, "resume");
-        let mut table = run.0.processes.borrow_mut();
-        let Some(extras) = table.get_mut(self.token).map(|slot| slot.extras()) else { return };
-        extras.pauses -= 1;
-        if extras.pauses == 0 {
+        let table = &run.0.processes;
+        table.extras(self.token).into_iter().for_each(|mut extras| extras.pauses -= 1);
+        if !self.is_paused() {
             table.wake(self.token);
-            drop(table);
-            let wakers = run.0.timers.borrow_mut().resume(self.token, run.now());
+            let wakers = run.0.timers.borrow_mut().resume(table, self.token, run.now());
             wakers.into_iter().for_each(std::task::Waker::wake);
         }
     }
@@ -142,7 +139,8 @@ impl ProcessId {
     /// Whether the process is paused.
     #[track_caller]
     pub fn is_paused(self) -> bool {
-        self.run().0.processes.borrow().get(self.token).is_some_and(|slot| slot.is_paused())
+        let table = &self.run().0.processes;
+        table.alive(self.token).is_some_and(|record| table.pause_and_span(record).0)
     }
 
     #[track_caller]

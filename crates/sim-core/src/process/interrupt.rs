@@ -101,8 +101,8 @@ pub(super) struct Inbox {
 
 impl Inbox {
     pub(super) fn of(run: &Run, process: Token) -> Option<Self> {
-        let mut table = run.0.processes.borrow_mut();
-        let inbox = table.alive_mut(process)?.extras().inbox.get_or_insert_with(|| {
+        let mut extras = run.0.processes.extras(process)?;
+        let inbox = extras.inbox.get_or_insert_with(|| {
             let instrument = Instrument::unnamed(run.clone(), Name::OfType(""), "an interrupt");
             Self { causes: Rc::default(), listeners: WaitList::on_the_side(instrument) }
         });

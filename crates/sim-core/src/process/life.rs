@@ -2,92 +2,78 @@
 
 use std::task::Context;
 
-use super::table::{Extras, Life};
-use super::task::Lent;
+use super::records::{Handle, Lent};
+use super::table::Life;
 use crate::Run;
-use crate::spans::{Outcome, SpanId};
+use crate::spans::Outcome;
 use crate::waker::Token;
 
 impl Run {
-    /// Runs a process until it waits. A stale token does nothing.
+    /// Runs a process until it waits.
     #[inline(always)]
-    pub(crate) fn poll(&self, token: Token) {
+    pub(crate) fn poll(&self, record: Handle<'_>) {
+        match (!record.slot.is_special.get()).then(|| record.lend()).flatten() {
+            Some(future) => self.run_future(record, future),
+            None => self.poll_special(record),
+        }
+    }
+
+    #[inline(never)]
+    fn poll_special(&self, record: Handle<'_>) {
+        let (is_paused, span) = self.0.processes.pause_and_span(record);
+        if !record.slot.is_alive() {
+            self.0.processes.retire(record, record.slot.life.get());
+            self.0.processes.vacate_if_unused(record);
+        } else if let Some(mut future) = (!is_paused).then(|| record.lend()).flatten() {
+            self.set_priority(record.slot.priority.get());
+            let inside = self.0.audience.enter_span(span);
+            let has_finished = self.resume_future(record, &mut future);
+            drop(inside);
+            if has_finished {
+                self.end(record, future, Life::Finished);
+            }
+            self.set_priority(0);
+        }
+    }
+
+    #[inline(always)]
+    fn run_future(&self, record: Handle<'_>, mut future: Lent<'_>) {
+        if self.resume_future(record, &mut future) {
+            self.end(record, future, Life::Finished);
+        }
+    }
+
+    /// Says whether the future has finished.
+    #[inline(always)]
+    fn resume_future(&self, record: Handle<'_>, future: &mut Lent<'_>) -> bool {
+        let token = record.slot.token.get();
         self.0.process.set(token);
-        self.count_poll();
-        let mut table = self.0.processes.borrow_mut();
-        let Some(slot) = table.get_mut(token) else { return };
-        slot.queued = false;
-        let task = (!slot.is_special).then(|| slot.task.lend()).flatten();
-        drop(table);
-        match task {
-            Some(task) => self.run_task(token, task, SpanId::NONE),
-            None => self.poll_special(token),
-        }
+        future.poll(&mut Context::from_waker(&token.waker())).is_ready()
     }
 
-    /// [`poll`](Self::poll), for callers that are not worth a copy of it.
-    #[inline(never)]
-    pub(crate) fn poll_apart(&self, token: Token) {
-        self.poll(token);
-    }
-
-    #[inline(never)]
-    fn poll_special(&self, token: Token) {
-        let mut table = self.0.processes.borrow_mut();
-        let Some(slot) = table.get_mut(token).filter(|slot| !slot.is_paused()) else { return };
-        let span = slot.extras.as_ref().map_or(SpanId::NONE, |extras| extras.span);
-        let (Some(task), priority) = (slot.task.lend(), slot.priority) else { return };
-        drop(table);
-        self.set_priority(priority);
-        self.run_task(token, task, span);
-        self.set_priority(0);
-    }
-
-    #[inline(always)]
-    fn run_task(&self, token: Token, mut task: Lent, span: SpanId) {
-        let inside = self.0.audience.enter_span(span);
-        let poll = task.poll(&mut Context::from_waker(&token.waker()));
-        drop(inside);
-        if poll.is_ready() {
-            self.finish(token, task);
-        } else if self.0.cut_short.get() {
-            drop(task);
-            self.drop_if_doomed(token);
-        }
-    }
-
-    #[inline(always)]
-    fn finish(&self, token: Token, task: Lent) {
-        self.end(token, task, Life::Finished);
+    /// Drops the process that was polled last, if it was aborted meanwhile.
+    pub(crate) fn drop_if_doomed(&self) {
         self.0.cut_short.set(self.0.halted.get());
-    }
-
-    #[cold]
-    fn drop_if_doomed(&self, token: Token) {
-        self.0.cut_short.set(self.0.halted.get());
-        if self.0.processes.borrow().get(token).is_some_and(|slot| slot.life == Life::Doomed) {
-            self.abort(token);
+        let process = self.0.process.get();
+        if self.0.processes.get(process).is_some_and(|it| it.slot.life.get() == Life::Doomed) {
+            self.abort(process);
         }
     }
 
     /// Drops a process now or, if it is running, when it next waits.
     pub(crate) fn abort(&self, token: Token) {
-        let mut table = self.0.processes.borrow_mut();
-        let Some(slot) = table.alive_mut(token) else { return };
-        slot.life = Life::Doomed;
-        let task = slot.task.lend();
-        drop(table);
-        let Some(task) = task else {
+        let Some(record) = self.0.processes.alive(token) else { return };
+        record.slot.life.set(Life::Doomed);
+        let Some(future) = record.lend() else {
             // It is being polled, unless it is being dropped already.
-            if self.0.processes.borrow().get(token).is_some_and(|slot| slot.task.is_polled()) {
-                self.cut_short();
-            }
-            return;
+            return if record.is_polled() {
+                self.cut_short()
+            };
         };
         // Destructors run on behalf of their own process, not of the one that aborts it.
         let caller = self.0.process.replace(token);
         let was_aborting = self.0.aborting.replace(true);
-        self.end(token, task, Life::Aborted);
+        self.end(record, future, Life::Aborted);
         self.0.aborting.set(was_aborting);
         self.0.process.set(caller);
     }
@@ -95,24 +81,25 @@ impl Run {
     /// Drops a process at the end of the run. One whose destructor panicked has no future left.
     pub(crate) fn drop_unfinished(&self, token: Token) {
         self.abort(token);
-        let mut table = self.0.processes.borrow_mut();
-        let extras = table.is_alive(token).then(|| table.retire(token, Life::Aborted));
-        drop(table);
-        drop(extras);
+        if let Some(record) = self.0.processes.alive(token) {
+            self.retire_special(record, Life::Aborted);
+        }
     }
 
     #[inline(always)]
-    fn end(&self, token: Token, task: Lent, life: Life) {
-        task.drop_future();
-        let extras = self.0.processes.borrow_mut().retire(token, life);
-        if let Some(extras) = extras {
-            self.announce_end(&extras, life);
-            crate::drop_apart(extras);
+    fn end(&self, record: Handle<'_>, future: Lent<'_>, life: Life) {
+        future.drop_future();
+        if record.slot.is_special.get() {
+            self.retire_special(record, life);
+        } else {
+            self.0.processes.retire(record, life);
         }
     }
 
     #[inline(never)]
-    fn announce_end(&self, extras: &Extras, life: Life) {
+    fn retire_special(&self, record: Handle<'_>, life: Life) {
+        let extras = self.0.processes.take_extras(record).unwrap_or_default();
+        self.0.processes.retire(record, life);
         if let Some((joiners, hold)) = &extras.joiners {
             joiners.release(*hold);
             joiners.grant_while(|_| true);

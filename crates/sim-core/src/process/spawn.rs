@@ -1,5 +1,6 @@
 //! Starting processes.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::mem::ManuallyDrop;
 use std::panic::Location;
@@ -10,10 +11,10 @@ use std::task::{Context, Poll, ready};
 use pin_project::pin_project;
 
 use super::handle::{Process, Value};
-use super::task::Task;
+use super::records::Handle;
 use crate::spans::{Field, Site};
 use crate::waker::Token;
-use crate::{Cause, Delay, Draw, Run, misuse_at};
+use crate::{Cause, Delay, Draw, Run};
 
 /// What a spawned process may return: `()`, or a `Result<(), E>` whose `Err` ends the run.
 #[diagnostic::on_unimplemented(
@@ -153,53 +154,40 @@ impl Spawner {
     {
         let (future, value) = (ManuallyDrop::new(future), ManuallyDrop::new(value));
         let (run, location) = (Run::current(), Location::caller());
-        let task = match self.lag {
-            None => {
-                let mut table = run.0.processes.borrow_mut();
-                Task::new::<N, F>(future, &mut table.pool)
-            }
-            Some(lag) => {
-                self.lagging::<N, F>(&run, location, lag, ManuallyDrop::into_inner(future))
-            }
+        let token = match self.lag {
+            None => self.enrol(&run, location, run.0.processes.records.add::<N, F>(future)),
+            Some(lag) => self.lag::<N, F>(&run, location, lag, ManuallyDrop::into_inner(future)),
         };
-        let token = self.add(&run, location, task);
         Process::new(run, token, location, ManuallyDrop::into_inner(value))
     }
 
     #[inline(never)]
-    fn lagging<N, F: Future<Output: Outcome> + 'static>(
+    fn lag<N, F: Future<Output: Outcome> + 'static>(
         &self,
         run: &Run,
         location: &'static Location<'static>,
         lag: f64,
         future: F,
-    ) -> Task {
+    ) -> Token {
+        let lag = Rc::new(RefCell::new(Delay::new(lag, location).priority(self.priority)));
+        let lagging = ManuallyDrop::new(Lagging { lag: Some(lag.clone()), future });
+        let token = self.enrol(run, location, run.0.processes.records.add::<N, _>(lagging));
         // Set here, so that it fires ahead of timers that the spawner sets later.
-        let mut lag = Delay::new(lag, location).priority(self.priority);
-        let mut table = run.0.processes.borrow_mut();
-        lag.set_for(run, table.next_token());
-        Task::new::<N, _>(ManuallyDrop::new(Lagging { lag, future }), &mut table.pool)
+        lag.borrow_mut().set_for(run, token);
+        token
     }
 
-    #[inline]
-    fn add(&self, run: &Run, location: &'static Location<'static>, task: Task) -> Token {
-        let mut table = run.0.processes.borrow_mut();
-        if table.len() >= Token::SLOTS {
-            drop(table);
-            too_many(location);
+    #[inline(always)]
+    fn enrol(&self, run: &Run, location: &'static Location<'static>, record: Handle<'_>) -> Token {
+        let token = run.0.processes.enrol(record, self.name.as_ref(), self.priority);
+        if self.lag.is_none() {
+            run.0.processes.enqueue(record);
         }
-        let token = table.insert(task, self.name.clone(), self.priority, self.lag.is_none());
-        drop(table);
         if run.0.audience.is_observed() {
             run.open_process(token, self.priority, location);
         }
         token
     }
-}
-
-#[cold]
-fn too_many(location: &'static Location<'static>) -> ! {
-    misuse_at(location, format_args!("at most {} processes can be live", Token::SLOTS))
 }
 
 impl Run {
@@ -212,19 +200,17 @@ impl Run {
     #[track_caller]
     pub(crate) unsafe fn spawn_root<F: Future<Output: Outcome>>(&self, future: F) {
         let location = Location::caller();
-        let (future, mut table) = (ManuallyDrop::new(future), self.0.processes.borrow_mut());
         // SAFETY: as the caller promises.
-        let task = unsafe { Task::borrowing::<F, F>(future, &mut table.pool) };
-        drop(table);
-        let token = Spawner::new().add(self, location, task);
+        let record =
+            unsafe { self.0.processes.records.add_borrowing::<F, F>(ManuallyDrop::new(future)) };
+        let token = Spawner::new().enrol(self, location, record);
         drop(Process::new(self.clone(), token, location, Value::unit()));
     }
 
     #[cold]
     fn open_process(&self, token: Token, priority: i32, location: &'static Location<'static>) {
-        let table = self.0.processes.borrow();
+        let table = &self.0.processes;
         let (Some(name), number) = (table.name(token), table.number(token)) else { return };
-        drop(table);
         let parent = self.process_number();
         let span = self.open(
             Site::Process,
@@ -238,8 +224,8 @@ impl Run {
                 ],
             ],
         );
-        if let Some(slot) = self.0.processes.borrow_mut().get_mut(token) {
-            slot.extras().span = span;
+        if let Some(mut extras) = table.extras(token) {
+            extras.span = span;
         }
     }
 }
@@ -248,8 +234,8 @@ impl Run {
 
 #[pin_project]
 struct Lagging<F> {
-    #[pin]
-    lag: Delay,
+    /// Shared with the spawner, which can set it only once the process has a token.
+    lag: Option<Rc<RefCell<Delay>>>,
     #[pin]
     future: F,
 }
@@ -259,7 +245,10 @@ impl<F: Future> Future for Lagging<F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        ready!(this.lag.poll(cx));
+        if let Some(lag) = this.lag {
+            ready!(Pin::new(&mut *lag.borrow_mut()).poll(cx));
+            *this.lag = None;
+        }
         this.future.poll(cx)
     }
 }

@@ -1,16 +1,16 @@
 //! The processes of a run, and the queue of those that are ready.
 
-use std::collections::VecDeque;
+use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
-use slab::Slab;
+use hashbrown::HashMap;
 
 use super::Name;
 use super::interrupt::Inbox;
-use super::task::{Pool, Task};
+use super::records::{Handle, NO_RECORD, Records};
 use crate::spans::SpanId;
 use crate::waker::Token;
-use crate::{Hold, WaitList};
+use crate::{Hold, WaitList, misuse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Life {
@@ -21,18 +21,49 @@ pub(super) enum Life {
     Aborted,
 }
 
-pub(super) struct Slot {
-    pub(super) task: Task,
-    pub(super) token: Token,
-    pub(super) name: Option<Rc<String>>,
-    pub(super) extras: Option<Box<Extras>>,
-    pub(super) priority: i32,
-    /// The slot outlives its process while a handle may still ask how it ended.
-    pub(super) handles: u32,
-    pub(super) queued: bool,
-    pub(super) life: Life,
-    /// It has a priority or extras, so a poll takes more than usual.
-    pub(super) is_special: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    Asleep,
+    Queued,
+    /// It has ended and is not in the queue.
+    Never,
+}
+
+/// A record's process. The record outlives it while a handle, the queue or a timer needs it.
+pub(crate) struct Slot {
+    /// In a record that is only a timer, the process that set the timer.
+    pub(crate) token: Cell<Token>,
+    pub(super) name: Cell<Option<Rc<String>>>,
+    pub(super) priority: Cell<i32>,
+    pub(super) handles: Cell<u32>,
+    next_ready: Cell<u32>,
+    turn: Cell<Turn>,
+    pub(super) life: Cell<Life>,
+    /// It has a priority or extras, so a poll and its end take more than usual.
+    pub(super) is_special: Cell<bool>,
+}
+
+impl Slot {
+    pub(super) fn new(index: usize) -> Self {
+        if index >= Token::SLOTS {
+            misuse(format_args!("a run can hold {} processes and timers at once", Token::SLOTS));
+        }
+        Self {
+            token: Cell::new(Token::NOBODY),
+            name: Cell::new(None),
+            priority: Cell::new(0),
+            handles: Cell::new(0),
+            next_ready: Cell::new(NO_RECORD),
+            turn: Cell::new(Turn::Never),
+            life: Cell::new(Life::Finished),
+            is_special: Cell::new(false),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_alive(&self) -> bool {
+        matches!(self.life.get(), Life::Live | Life::Doomed)
+    }
 }
 
 /// What most processes never need.
@@ -45,26 +76,6 @@ pub(super) struct Extras {
     pub(super) span: SpanId,
 }
 
-impl Slot {
-    #[inline(always)]
-    pub(super) fn is_alive(&self) -> bool {
-        matches!(self.life, Life::Live | Life::Doomed)
-    }
-
-    pub(super) fn is_paused(&self) -> bool {
-        self.extras.as_ref().is_some_and(|extras| extras.pauses > 0)
-    }
-
-    pub(super) fn extras(&mut self) -> &mut Extras {
-        self.is_special = true;
-        self.extras.get_or_insert_default()
-    }
-
-    pub(super) fn name(&self) -> Name {
-        self.name.clone().map_or_else(|| Name::OfType(self.task.type_name()), Name::Given)
-    }
-}
-
 /// A live process, as a listing sees it.
 pub(crate) struct Entry {
     pub(crate) token: Token,
@@ -73,144 +84,143 @@ pub(crate) struct Entry {
 }
 
 pub(crate) struct Table {
-    slots: Slab<Slot>,
-    ready: VecDeque<Token>,
-    pub(super) pool: Pool,
-    /// Added to a process's number to make its stamp, so that runs do not share stamps.
+    first_ready: Cell<u32>,
+    last_ready: Cell<u32>,
+    /// The next stamp. A process's number is how far its stamp is past the salt, which keeps runs
+    /// from sharing stamps.
+    stamp: Cell<u64>,
     salt: u64,
-    spawned: u64,
+    pub(crate) records: Records,
+    /// By record. It is only ever searched, so its order cannot reach a result.
+    extras: RefCell<HashMap<usize, Extras>>,
 }
 
 impl Table {
     pub(crate) fn new(salt: u64) -> Self {
-        Self { slots: Slab::new(), ready: VecDeque::new(), pool: Pool::default(), salt, spawned: 0 }
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    /// One more than the largest slot that a token can have.
-    pub(crate) fn width(&self) -> usize {
-        self.slots.capacity()
-    }
-
-    /// The token that the next process will get.
-    #[inline(always)]
-    pub(super) fn next_token(&self) -> Token {
-        Token::new(self.slots.vacant_key(), self.salt.wrapping_add(self.spawned))
-    }
-
-    /// Adds a process that has one handle.
-    #[inline(always)]
-    pub(super) fn insert(
-        &mut self,
-        task: Task,
-        name: Option<Rc<String>>,
-        priority: i32,
-        is_ready: bool,
-    ) -> Token {
-        let token = self.next_token();
-        self.spawned += 1;
-        self.slots.insert(Slot {
-            task,
-            token,
-            name,
-            extras: None,
-            priority,
-            handles: 1,
-            queued: is_ready,
-            life: Life::Live,
-            is_special: priority != 0,
-        });
-        if is_ready {
-            self.ready.push_back(token);
+        // Half of it is enough, and the stamp then never overflows.
+        let salt = salt >> 1;
+        Self {
+            first_ready: Cell::new(NO_RECORD),
+            last_ready: Cell::new(NO_RECORD),
+            stamp: Cell::new(salt),
+            salt,
+            records: Records::default(),
+            extras: RefCell::default(),
         }
+    }
+
+    /// Makes a new record's future a process, which has one handle.
+    #[inline(always)]
+    pub(super) fn enrol(
+        &self,
+        record: Handle<'_>,
+        name: Option<&Rc<String>>,
+        priority: i32,
+    ) -> Token {
+        let token = Token::new(record.index(), self.stamp.replace(self.stamp.get() + 1));
+        let slot = &record.slot;
+        slot.token.set(token);
+        slot.name.set(name.cloned());
+        slot.priority.set(priority);
+        slot.handles.set(1);
+        slot.turn.set(Turn::Asleep);
+        slot.life.set(Life::Live);
+        slot.is_special.set(priority != 0);
         token
     }
 
+    /// The process's record, until that is used again.
     #[inline(always)]
-    pub(super) fn get(&self, token: Token) -> Option<&Slot> {
-        self.slots.get(token.slot()).filter(|slot| slot.token == token)
+    pub(crate) fn get(&self, token: Token) -> Option<Handle<'_>> {
+        self.records.get(token.slot()).filter(|record| record.slot.token.get() == token)
     }
 
-    #[inline(always)]
-    pub(super) fn get_mut(&mut self, token: Token) -> Option<&mut Slot> {
-        self.slots.get_mut(token.slot()).filter(|slot| slot.token == token)
-    }
-
-    #[inline(always)]
-    pub(super) fn alive_mut(&mut self, token: Token) -> Option<&mut Slot> {
-        self.get_mut(token).filter(|slot| slot.is_alive())
+    pub(super) fn alive(&self, token: Token) -> Option<Handle<'_>> {
+        self.get(token).filter(|record| record.slot.is_alive())
     }
 
     pub(crate) fn is_alive(&self, token: Token) -> bool {
-        self.get(token).is_some_and(Slot::is_alive)
+        self.alive(token).is_some()
     }
 
-    /// Notes that a process has ended, and returns its extras. Its future has been dropped.
+    /// A live process's extras, which are made if it has none.
+    pub(super) fn extras(&self, token: Token) -> Option<RefMut<'_, Extras>> {
+        self.alive(token)?.slot.is_special.set(true);
+        Some(RefMut::map(self.extras.borrow_mut(), |all| all.entry(token.slot()).or_default()))
+    }
+
+    /// Whether the process is paused, and its span.
+    pub(super) fn pause_and_span(&self, record: Handle<'_>) -> (bool, SpanId) {
+        let all = self.extras.borrow();
+        let extras = record.slot.is_special.get().then(|| all.get(&record.index())).flatten();
+        extras.map_or((false, SpanId::NONE), |extras| (extras.pauses > 0, extras.span))
+    }
+
+    pub(super) fn take_extras(&self, record: Handle<'_>) -> Option<Extras> {
+        self.extras.borrow_mut().remove(&record.index())
+    }
+
+    /// Notes that a process has ended.
     #[inline(always)]
-    pub(super) fn retire(&mut self, token: Token, life: Life) -> Option<Box<Extras>> {
-        let slot = self.slots.get_mut(token.slot())?;
-        slot.task.recycle(&mut self.pool);
-        (slot.life, slot.name) = (life, None);
-        let extras = slot.extras.take();
-        if slot.handles == 0 {
-            self.vacate(token);
+    pub(super) fn retire(&self, record: Handle<'_>, life: Life) {
+        record.slot.life.set(life);
+        if record.slot.turn.get() == Turn::Asleep {
+            record.slot.turn.set(Turn::Never);
+            self.vacate_if_unused(record);
         }
-        extras
     }
 
-    /// Notes that a handle has been dropped.
     #[inline(always)]
-    pub(super) fn let_go(&mut self, token: Token) {
-        let Some(slot) = self.slots.get_mut(token.slot()) else { return };
-        slot.handles -= 1;
-        if !slot.is_alive() && slot.handles == 0 {
-            self.vacate(token);
+    pub(crate) fn vacate_if_unused(&self, record: Handle<'_>) {
+        let slot = &record.slot;
+        if slot.turn.get() == Turn::Never && slot.handles.get() == 0 && record.timer.is_free() {
+            self.records.vacate(record);
         }
-    }
-
-    #[inline(always)]
-    fn vacate(&mut self, token: Token) {
-        // A retired slot owns nothing.
-        std::mem::forget(self.slots.try_remove(token.slot()));
     }
 
     /// Queues a process unless it is queued already, and says whether the token is this run's.
     #[inline(always)]
-    pub(crate) fn wake(&mut self, token: Token) -> bool {
-        let Some(slot) = self.get_mut(token) else { return false };
-        if !std::mem::replace(&mut slot.queued, true) {
-            self.ready.push_back(token);
-        }
-        true
+    pub(crate) fn wake(&self, token: Token) -> bool {
+        self.get(token).inspect(|&record| self.enqueue(record)).is_some()
     }
 
     #[inline(always)]
-    pub(crate) fn next_ready(&mut self) -> Option<Token> {
-        self.ready.pop_front()
+    pub(super) fn enqueue(&self, record: Handle<'_>) {
+        if record.slot.turn.get() == Turn::Asleep {
+            record.slot.turn.set(Turn::Queued);
+            record.slot.next_ready.set(NO_RECORD);
+            let index = record.index() as u32;
+            match self.records.get(self.last_ready.replace(index) as usize) {
+                Some(last) if self.has_ready() => last.slot.next_ready.set(index),
+                _ => self.first_ready.set(index),
+            }
+        }
     }
 
+    #[inline(always)]
+    pub(crate) fn next_ready(&self) -> Option<Handle<'_>> {
+        let record = self.records.get(self.first_ready.get() as usize)?;
+        self.first_ready.set(record.slot.next_ready.get());
+        record.slot.turn.set(Turn::Asleep);
+        Some(record)
+    }
+
+    #[inline(always)]
     pub(crate) fn has_ready(&self) -> bool {
-        !self.ready.is_empty()
-    }
-
-    /// Starts loading processes that are about to run. Their cache misses overlap.
-    #[inline(never)]
-    pub(crate) fn prefetch(&self, processes: &[Token]) {
-        let slots = processes.iter().filter_map(|token| self.slots.get(token.slot()));
-        slots.for_each(|slot| slot.task.prefetch());
+        self.first_ready.get() != NO_RECORD
     }
 
     /// How many processes were spawned before this one.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn number(&self, token: Token) -> u64 {
-        self.spawned.wrapping_sub(token.age(self.salt.wrapping_add(self.spawned)))
+        (self.stamp.get() - self.salt).wrapping_sub(token.age(self.stamp.get()))
     }
 
     pub(crate) fn name(&self, token: Token) -> Option<Name> {
-        self.get(token).map(Slot::name)
+        let record = self.get(token)?;
+        let given = record.slot.name.take();
+        record.slot.name.set(given.clone());
+        Some(given.map_or_else(|| Name::OfType(record.type_name()), Name::Given))
     }
 
     /// The name and number that messages use.
@@ -220,12 +230,12 @@ impl Table {
 
     /// The live processes, in spawn order.
     pub(crate) fn live(&self) -> Vec<Entry> {
-        let live = self.slots.iter().map(|(_, slot)| slot).filter(|slot| slot.is_alive());
-        let entry = |slot: &Slot| Entry {
-            token: slot.token,
-            is_paused: slot.is_paused(),
-            is_ready: slot.queued,
+        let entry = |record: Handle<'_>| Entry {
+            token: record.slot.token.get(),
+            is_paused: self.pause_and_span(record).0,
+            is_ready: record.slot.turn.get() == Turn::Queued,
         };
+        let live = self.records.iter().filter(|record| record.slot.is_alive());
         let mut entries: Vec<Entry> = live.map(entry).collect();
         entries.sort_unstable_by_key(|entry| self.number(entry.token));
         entries

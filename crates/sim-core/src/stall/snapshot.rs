@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use slab::Slab;
 
 use crate::process::{Entry, Name};
+use crate::time::Timers;
 use crate::waker::Token;
 use crate::{Place, Run};
 
@@ -116,7 +117,7 @@ impl Snapshot {
     /// Keeps the processes that the verdict may name, and starts to note who owns each hold.
     pub(crate) fn at_end(run: &Run) -> Self {
         let lines = Self::lines(run);
-        let mut is_explained = vec![false; run.0.processes.borrow().width()];
+        let mut is_explained = vec![false; run.0.processes.records.len()];
         let mut mark = |process: Token, value| {
             if let Some(mark) = is_explained.get_mut(process.slot()) {
                 *mark = value;
@@ -124,7 +125,11 @@ impl Snapshot {
         };
         let waits =
             |line: &LineView| line.waits.iter().map(|wait| wait.process).collect::<Vec<_>>();
-        run.0.timers.borrow().pending().for_each(|timer| mark(timer.process, true));
+        run.0
+            .timers
+            .borrow()
+            .pending(&run.0.processes, run.now())
+            .for_each(|timer| mark(timer.process, true));
         lines.iter().flat_map(waits).for_each(|process| mark(process, true));
 
         let stocks = || lines.iter().filter(|line| line.limits.is_some());
@@ -141,7 +146,7 @@ impl Snapshot {
     }
 
     fn take(run: &Run, lines: Vec<LineView>, keep: impl Fn(&Entry) -> bool) -> Self {
-        let (table, timers) = (run.0.processes.borrow(), run.0.timers.borrow());
+        let (table, timers) = (&run.0.processes, run.0.timers.borrow());
         let mut kept = table.live();
         kept.retain(keep);
         let indices: HashMap<_, _> = kept.iter().map(|entry| entry.token).zip(0..).collect();
@@ -153,14 +158,14 @@ impl Snapshot {
             timers: Vec::new(),
         };
         let mut processes: Vec<_> = kept.iter().map(view).collect();
-        for timer in timers.pending().take_while(|_| !indices.is_empty()) {
+        for timer in timers.pending(table, run.now()).take_while(|_| !indices.is_empty()) {
             if let Some(&index) = indices.get(&timer.process) {
-                let view = TimerView { until: timer.due(run.now()), location: timer.location };
+                let view = TimerView { until: timer.until, location: timer.location };
                 let process: &mut ProcessView = &mut processes[index];
                 process.timers.push(view);
             }
         }
-        let is_idle = timers.is_empty() && !run.0.halted.get();
+        let is_idle = Timers::is_idle(table) && !run.0.halted.get();
         Self { time: run.now(), is_idle, lines, processes, indices }
     }
 

@@ -174,11 +174,9 @@ impl Delay {
     #[track_caller]
     pub fn remaining(&self) -> f64 {
         let Some(run) = &*self.run else { return (self.setting.time - crate::now()).max(0.0) };
-        match run.0.timers.borrow().get(self.id) {
-            Some(timer) if timer.stage == Stage::Paused => timer.time,
-            Some(timer) => (timer.time - run.now()).max(0.0),
-            None => 0.0,
-        }
+        let Some(record) = self.id.record(&run.0.processes) else { return 0.0 };
+        let time = record.timer.time.get();
+        if record.timer.stage.get() == Stage::Paused { time } else { (time - run.now()).max(0.0) }
     }
 
     /// Sets the timer, for a process that need not have been polled yet.
@@ -188,25 +186,24 @@ impl Delay {
         if !self.has_own_rank {
             setting.rank = Rank::of(run.0.priority.get());
             if setting.time == now {
-                setting.rank = timers.rank_after_due(setting.rank, now);
+                setting.rank = timers.rank_after_due(&run.0.processes, setting.rank, now);
             }
         }
-        self.id = timers.set(process, setting, now);
+        self.id = timers.set(&run.0.processes, process, setting, now);
         *self.run = Some(run.clone());
     }
 
-    /// Every poll but the one that the timer causes.
-    #[inline(never)]
-    fn poll_unfired(&mut self, waker: &Waker) -> Poll<()> {
-        let set = |run: &Run| {
-            let (state, now) = (&*run.0, run.now());
-            let is_plain = self.id == state.shortcuts.plain.get() && self.setting.time > now;
-            let process = Token::of(waker).filter(|_| is_plain)?;
-            self.id = state.timers.try_borrow_mut().ok()?.try_set(process, self.setting, now)?;
-            self.run = ManuallyDrop::new(Some(run.clone()));
-            Some(Poll::Pending)
-        };
-        current::with(set).flatten().unwrap_or_else(|| self.poll_slowly(waker))
+    /// Sets the timer in its process's own record, if nothing about that is unusual.
+    #[inline(always)]
+    fn try_set(&mut self, run: &Run, waker: &Waker) -> Option<()> {
+        let (state, now) = (&*run.0, run.now());
+        let is_plain = self.id == state.shortcuts.plain.get() && self.setting.time > now;
+        let process =
+            Token::of(waker).filter(|&process| is_plain && process == state.process.get())?;
+        let record = state.processes.records.get(process.slot()).filter(|it| it.timer.is_free())?;
+        self.id = state.timers.borrow_mut().arm(record, Stage::Simple, self.setting, now);
+        self.run = ManuallyDrop::new(Some(run.clone()));
+        Some(())
     }
 
     #[inline(never)]
@@ -221,20 +218,17 @@ impl Delay {
             misuse_at(location, self.run.as_ref().map_or_else(unset, |run| run.outside("a delay")))
         };
         if self.run.is_some() {
-            let timer = run.0.timers.borrow().get(self.id).map(|timer| (timer.stage, timer.time));
-            match timer {
-                None => return self.end(),
-                Some((Stage::Resumed, time)) => {
-                    self.cancel();
-                    (self.id, self.setting.time) = (run.0.shortcuts.unset, time);
-                }
-                Some(_) => {}
+            let Some(record) = self.id.record(&run.0.processes) else { return self.end() };
+            if record.timer.stage.get() == Stage::Resumed {
+                self.setting.time = record.timer.time.get();
+                self.cancel();
+                self.id = run.0.shortcuts.unset;
             }
         }
-        let own = Token::of(waker);
-        let process = own.unwrap_or(run.0.process.get());
+        let process = Token::of(waker).unwrap_or(run.0.process.get());
         if self.run.is_none() {
             if self.id == DONE || self.setting.time < run.now() {
+                run.count_unpolled();
                 return self.end();
             }
             self.set_for(&run, process);
@@ -242,7 +236,9 @@ impl Delay {
                 run.show(Site::Delay, location, &[(Field::End, &self.setting.time)]);
             }
         }
-        run.0.timers.borrow_mut().set_waker(self.id, process, own.is_none().then_some(waker));
+        if let Some(record) = self.id.record(&run.0.processes) {
+            run.0.timers.borrow_mut().set_waker(record, process, waker);
+        }
         Poll::Pending
     }
 
@@ -254,8 +250,10 @@ impl Delay {
 
     #[inline(never)]
     fn cancel(&mut self) {
-        if let Some(run) = self.run.take().filter(|run| !run.is_over()) {
-            run.0.timers.borrow_mut().cancel(self.id);
+        match self.run.take() {
+            Some(run) if run.is_over() => {}
+            Some(run) => run.0.timers.borrow_mut().cancel(&run.0.processes, self.id),
+            None => drop(current::with(Run::count_unpolled)),
         }
     }
 }
@@ -265,15 +263,23 @@ impl Future for Delay {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let has_fired = self.run.as_ref().is_some_and(|run| run.0.shortcuts.fired.get() == self.id);
-        if has_fired { self.end() } else { self.poll_unfired(cx.waker()) }
+        let settled = match &*self.run {
+            Some(run) => (run.0.shortcuts.fired.get() == self.id).then(|| self.end()),
+            None => current::with(
+                #[inline(always)]
+                |run| self.try_set(run, cx.waker()),
+            )
+            .flatten()
+            .map(|()| Poll::Pending),
+        };
+        settled.unwrap_or_else(|| self.poll_slowly(cx.waker()))
     }
 }
 
 impl Drop for Delay {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.run.is_some() {
+        if self.id != DONE {
             self.cancel();
         }
     }

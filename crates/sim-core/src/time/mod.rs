@@ -13,5 +13,5 @@ pub(crate) use delay::Shortcuts;
 pub use delay::{Delay, Draw, delay, delay_until, yield_now};
 pub use interval::{Interval, interval};
 pub use timeout::{Elapsed, Timeout, timeout};
-pub(crate) use timers::{Due, Timers};
+pub(crate) use timers::{Due, Timer, Timers};
 pub use unit::{TimeUnit, days, hours, minutes, seconds};

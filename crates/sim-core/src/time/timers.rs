@@ -1,9 +1,11 @@
 //! The timers behind delays and timeouts.
 //!
-//! Cancelling a timer that is not at hand marks its slot and leaves its calendar entry to be
-//! skipped. The calendar is swept when more than half of it is dead, so cancelling takes constant
-//! time on average and memory follows the live timers.
+//! A timer lies in its process's record or, if that has one already, in a record of its own.
+//! Cancelling one that is not at hand leaves its calendar entry to be skipped. The calendar is
+//! swept when such entries keep half of all records in use, so cancelling takes constant time on
+//! average, and memory follows the live timers.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::panic::Location;
 use std::task::Waker;
@@ -11,62 +13,85 @@ use std::task::Waker;
 use hashbrown::HashMap;
 
 use crate::calendar::{Calendar, Entry, Moment, Rank};
+use crate::process::{Handle, Table};
 use crate::waker::Token;
 
 /// Sweeping visits every bucket, so it waits for at least this many dead entries.
 const SWEEP_AFTER: usize = 1024;
-/// With more timers than this, their processes do not fit the processor's cache.
-const CACHED: usize = 2048;
-const NO_SLOT: u32 = u32::MAX;
+/// More records than this do not fit the processor's cache.
+const CACHED: usize = 1024;
 
-/// A slot's key, under a count of the slot's uses. Firing frees the slot and moves the count on,
-/// which is how a delay knows that it has ended.
+/// A record's index, under a count of its timer's uses. Firing frees the timer and moves the count
+/// on, which is how a delay knows that it has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TimerId(pub(super) u64);
 
 impl TimerId {
     #[inline(always)]
-    fn key(self) -> usize {
-        self.0 as u32 as usize
+    fn of(record: Handle<'_>) -> Self {
+        Self(u64::from(record.timer.uses.get()) << 32 | record.index() as u64)
+    }
+
+    /// The timer's record, unless the timer has fired.
+    #[inline(always)]
+    pub(super) fn record(self, table: &Table) -> Option<Handle<'_>> {
+        table.records.get(self.0 as u32 as usize).filter(|&record| Self::of(record) == self)
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stage {
-    /// It fires at its time, and all that takes is a poll of its process.
+    Free,
+    /// All that it takes to fire is a poll of its own record's process.
+    Simple,
+    /// Any other that is to fire.
     Armed,
-    /// It fires at its time, and may have a combinator's waker or be tracked.
-    ArmedWithExtras,
     /// Its process is paused, and its time is what remains.
     Paused,
     /// Its process has resumed, and its delay has yet to set it again.
     Resumed,
     /// Its delay has been dropped.
     Cancelled,
-    Free,
 }
 
 pub(crate) struct Timer {
-    id: TimerId,
-    pub(crate) process: Token,
-    pub(crate) time: f64,
-    pub(crate) location: &'static Location<'static>,
-    next_free: u32,
-    pub(crate) stage: Stage,
+    pub(super) time: Cell<f64>,
+    location: Cell<&'static Location<'static>>,
+    uses: Cell<u32>,
+    pub(super) stage: Cell<Stage>,
     /// The time is a duration's end, so a pause moves it.
-    relative: bool,
-    /// It is not armed, but the calendar still holds its entry.
-    is_dead_entry: bool,
+    relative: Cell<bool>,
+    /// It is not to fire, but the calendar still holds its entry.
+    is_dead_entry: Cell<bool>,
+}
+
+impl Default for Timer {
+    fn default() -> Self {
+        Self {
+            time: Cell::new(0.0),
+            location: Cell::new(Location::caller()),
+            uses: Cell::new(0),
+            stage: Cell::new(Stage::Free),
+            relative: Cell::new(false),
+            is_dead_entry: Cell::new(false),
+        }
+    }
 }
 
 impl Timer {
-    /// When it fires, or would if its process were resumed now.
-    pub(crate) fn due(&self, now: f64) -> f64 {
-        if self.stage == Stage::Paused { now + self.time } else { self.time }
+    #[inline(always)]
+    pub(crate) fn is_free(&self) -> bool {
+        self.stage.get() == Stage::Free
     }
 
     fn is_armed(&self) -> bool {
-        matches!(self.stage, Stage::Armed | Stage::ArmedWithExtras)
+        matches!(self.stage.get(), Stage::Simple | Stage::Armed)
+    }
+
+    #[inline(always)]
+    fn free(&self) {
+        self.uses.set(self.uses.get().wrapping_add(1));
+        self.stage.set(Stage::Free);
     }
 }
 
@@ -83,125 +108,113 @@ pub(super) struct Setting {
 pub(crate) struct Due {
     pub(crate) id: TimerId,
     pub(crate) time: f64,
-    pub(crate) process: Token,
 }
 
+/// A timer that a process is waiting for.
+pub(crate) struct Pending {
+    pub(crate) process: Token,
+    /// When it fires, or would if its process were resumed now.
+    pub(crate) until: f64,
+    pub(crate) location: &'static Location<'static>,
+}
+
+#[derive(Default)]
 pub(crate) struct Timers {
-    slots: Vec<Timer>,
-    first_free: u32,
     calendar: Calendar,
-    /// Where each slot's count starts, so that runs do not share ids.
-    salt: u64,
     /// Calendar entries that will not fire.
     dead: usize,
     /// Some timer has had a positive priority.
     has_late_ranks: bool,
-    /// The wakers of combinators, by key.
-    wakers: HashMap<usize, Waker>,
+    /// By record: who awaits a timer and how to wake it, where that is not plainly its setter.
+    relays: HashMap<usize, (Token, Waker)>,
     /// Each process's timers. Kept only once a process has been paused.
     by_process: Option<BTreeSet<(Token, usize)>>,
 }
 
 impl Timers {
-    pub(crate) fn new(run: u64) -> Self {
-        Self {
-            slots: Vec::new(),
-            first_free: NO_SLOT,
-            calendar: Calendar::default(),
-            salt: crate::run::mix(run) << 32,
-            dead: 0,
-            has_late_ranks: false,
-            wakers: HashMap::new(),
-            by_process: None,
-        }
-    }
-
-    /// Whether nothing is left to fire.
-    pub(crate) fn is_empty(&self) -> bool {
-        !self.slots.iter().any(|timer| timer.is_armed() && timer.time.is_finite())
-    }
-
-    /// Whether every timer has to be set with [`set`](Self::set).
+    /// Whether no timer may be simple.
     pub(super) fn is_tracking(&self) -> bool {
         self.by_process.is_some()
     }
 
-    /// The timer, unless it has fired.
-    #[inline]
-    pub(super) fn get(&self, id: TimerId) -> Option<&Timer> {
-        self.slots.get(id.key()).filter(|timer| timer.id == id)
+    pub(crate) fn pending(&self, table: &Table, now: f64) -> impl Iterator<Item = Pending> {
+        table.records.iter().filter_map(move |record| {
+            let until = match record.timer.stage.get() {
+                Stage::Free | Stage::Cancelled => return None,
+                Stage::Paused => now + record.timer.time.get(),
+                _ => record.timer.time.get(),
+            };
+            Some(Pending {
+                process: self.owner(record),
+                until,
+                location: record.timer.location.get(),
+            })
+        })
     }
 
-    /// The timers that a process is waiting for.
-    pub(crate) fn pending(&self) -> impl Iterator<Item = &Timer> {
-        self.slots.iter().filter(|timer| !matches!(timer.stage, Stage::Cancelled | Stage::Free))
+    /// Whether nothing is left to fire.
+    pub(crate) fn is_idle(table: &Table) -> bool {
+        !table.records.iter().any(|it| it.timer.is_armed() && it.timer.time.get().is_finite())
     }
 
-    /// Sets a timer that needs no extras and has no late rank, if a slot is free.
+    fn owner(&self, record: Handle<'_>) -> Token {
+        self.relays.get(&record.index()).map_or(record.slot.token.get(), |relay| relay.0)
+    }
+
+    /// Sets a free timer that has no late rank.
     #[inline(always)]
-    pub(super) fn try_set(
+    pub(super) fn arm(
         &mut self,
-        process: Token,
+        record: Handle<'_>,
+        stage: Stage,
         setting: Setting,
         now: f64,
-    ) -> Option<TimerId> {
-        let key = self.first_free as usize;
-        let timer = self.slots.get_mut(key)?;
-        self.first_free = timer.next_free;
-        (timer.process, timer.time, timer.location) = (process, setting.time, setting.location);
-        (timer.stage, timer.relative) = (Stage::Armed, setting.relative);
-        let id = timer.id;
-        self.calendar.insert(Entry::new(setting.time, setting.rank, key), now);
-        Some(id)
+    ) -> TimerId {
+        let timer = &record.timer;
+        timer.time.set(setting.time);
+        timer.location.set(setting.location);
+        timer.stage.set(stage);
+        timer.relative.set(setting.relative);
+        self.calendar.insert(Entry::new(setting.time, setting.rank, record.index()), now);
+        TimerId::of(record)
     }
 
     /// Sets any timer.
-    pub(super) fn set(&mut self, process: Token, setting: Setting, now: f64) -> TimerId {
-        if self.first_free == NO_SLOT {
-            self.first_free = self.slots.len() as u32;
-            self.slots.push(Timer {
-                id: TimerId(self.salt | u64::from(self.first_free)),
-                process,
-                time: setting.time,
-                location: setting.location,
-                next_free: NO_SLOT,
-                stage: Stage::Free,
-                relative: false,
-                is_dead_entry: false,
-            });
-        }
-        let id = self.try_set(process, setting, now).expect("a slot is free");
+    pub(super) fn set(
+        &mut self,
+        table: &Table,
+        process: Token,
+        setting: Setting,
+        now: f64,
+    ) -> TimerId {
+        let own = table.get(process).filter(|it| it.timer.is_free() && table.is_alive(process));
+        let record = own.unwrap_or_else(|| table.records.add_bare());
+        record.slot.token.set(process);
         self.has_late_ranks |= Rank::of(0) < setting.rank && setting.rank < Rank::LAST;
-        if let Some(pairs) = &mut self.by_process {
-            pairs.insert((process, id.key()));
-            self.slots[id.key()].stage = Stage::ArmedWithExtras;
-        }
-        id
+        self.by_process.as_mut().map(|pairs| pairs.insert((process, record.index())));
+        let is_simple = own.is_some() && !self.is_tracking();
+        self.arm(record, if is_simple { Stage::Simple } else { Stage::Armed }, setting, now)
     }
 
-    /// Notes who awaits a timer now, and the combinator's waker if there is one.
-    pub(super) fn set_waker(&mut self, id: TimerId, process: Token, waker: Option<&Waker>) {
-        let (key, timer) = (id.key(), &mut self.slots[id.key()]);
-        let before = std::mem::replace(&mut timer.process, process);
-        if let Some(pairs) = self.by_process.as_mut().filter(|_| before != process) {
-            pairs.remove(&(before, key));
-            pairs.insert((process, key));
+    /// Notes that `process` awaits a timer with `waker`.
+    pub(super) fn set_waker(&mut self, record: Handle<'_>, process: Token, waker: &Waker) {
+        let is_plain = Token::of(waker) == Some(record.slot.token.get());
+        if is_plain && self.relays.is_empty() {
+            return;
         }
-        if let Some(waker) = waker {
-            self.wakers.insert(key, waker.clone());
-            if timer.stage == Stage::Armed {
-                timer.stage = Stage::ArmedWithExtras;
-            }
-        } else if timer.stage != Stage::Armed {
-            self.wakers.remove(&key);
+        self.forget(record);
+        self.by_process.as_mut().map(|pairs| pairs.insert((process, record.index())));
+        if !is_plain {
+            self.relays.insert(record.index(), (process, waker.clone()));
+            record.timer.stage.update(|it| if it == Stage::Simple { Stage::Armed } else { it });
         }
     }
 
     /// The rank that puts a new timer after every one that is due now, timeouts apart.
-    pub(super) fn rank_after_due(&mut self, own: Rank, now: f64) -> Rank {
-        let (slots, first_free, dead) = (&mut self.slots, &mut self.first_free, &mut self.dead);
-        let is_live = |key: usize, removes| {
-            slots[key].is_armed() || removes && bury(&mut slots[key], first_free, dead)
+    pub(super) fn rank_after_due(&mut self, table: &Table, own: Rank, now: f64) -> Rank {
+        let is_live = |key, removes| {
+            let record = record_of(table, key);
+            record.timer.is_armed() || removes && bury(table, record, &mut self.dead)
         };
         let last = self.has_late_ranks.then(|| self.calendar.last_rank(now, is_live)).flatten();
         own.max(Rank::of(0)).max(last.unwrap_or(own))
@@ -209,135 +222,139 @@ impl Timers {
 
     /// Forgets a timer, unless it has fired.
     #[inline]
-    pub(super) fn cancel(&mut self, id: TimerId) {
-        let Some(timer) = self.get(id) else { return };
-        if timer.stage != Stage::Armed {
-            self.drop_extras(id.key());
+    pub(super) fn cancel(&mut self, table: &Table, id: TimerId) {
+        let Some(record) = id.record(table) else { return };
+        if record.timer.stage.get() != Stage::Simple {
+            self.forget(record);
         }
-        self.disarm(id.key(), Stage::Cancelled);
-        let timer = &mut self.slots[id.key()];
-        if !timer.is_dead_entry {
-            free(timer, &mut self.first_free);
-        } else if self.dead > (self.slots.len() / 2).max(SWEEP_AFTER) {
-            self.sweep();
+        self.disarm(record, Stage::Cancelled);
+        if !record.timer.is_dead_entry.get() {
+            record.timer.free();
+            table.vacate_if_unused(record);
+        } else if self.dead > (table.records.len() / 2).max(SWEEP_AFTER) {
+            self.sweep(table);
         }
     }
 
     #[inline(never)]
-    fn sweep(&mut self) {
-        let (slots, first_free, dead) = (&mut self.slots, &mut self.first_free, &mut self.dead);
-        self.calendar.sweep(|key| slots[key].is_armed() || bury(&mut slots[key], first_free, dead));
+    fn sweep(&mut self, table: &Table) {
+        self.calendar.sweep(|key| {
+            let record = record_of(table, key);
+            record.timer.is_armed() || bury(table, record, &mut self.dead)
+        });
     }
 
+    /// Drops what is kept beside a timer, and returns its waker if it had one.
     #[inline(never)]
-    fn drop_extras(&mut self, key: usize) -> Option<Waker> {
-        if let Some(pairs) = &mut self.by_process {
-            pairs.remove(&(self.slots[key].process, key));
-        }
-        self.wakers.remove(&key)
+    fn forget(&mut self, record: Handle<'_>) -> Option<Waker> {
+        let pair = (self.owner(record), record.index());
+        self.by_process.as_mut().map(|pairs| pairs.remove(&pair));
+        self.relays.remove(&record.index()).map(|relay| relay.1)
     }
 
     #[inline]
-    fn disarm(&mut self, key: usize, stage: Stage) {
-        let timer = &mut self.slots[key];
-        if timer.is_armed() && !self.calendar.try_remove(timer.time, key) {
-            timer.is_dead_entry = true;
+    fn disarm(&mut self, record: Handle<'_>, stage: Stage) {
+        let timer = &record.timer;
+        if timer.is_armed() && !self.calendar.try_remove(timer.time.get(), record.index()) {
+            timer.is_dead_entry.set(true);
             self.dead += 1;
         }
-        timer.stage = stage;
+        timer.stage.set(stage);
     }
 
-    /// Fires the next timer, if it is at hand, is due by `limit` and has no extras.
+    /// Fires the next timer, if it is at hand, is due by `limit` and is simple.
     #[inline(always)]
-    pub(crate) fn try_fire(&mut self, limit: Moment) -> Option<Due> {
+    pub(crate) fn try_fire<'a>(
+        &mut self,
+        table: &'a Table,
+        limit: Moment,
+    ) -> Option<(Due, Handle<'a>)> {
         let entry = Some(self.calendar.peek()).filter(|entry| entry.moment() <= limit)?;
-        let timer = self.slots.get_mut(entry.key()).filter(|timer| timer.stage == Stage::Armed)?;
-        let due = Due { id: timer.id, time: entry.time(), process: timer.process };
-        free(timer, &mut self.first_free);
+        let record =
+            table.records.get(entry.key()).filter(|it| it.timer.stage.get() == Stage::Simple)?;
+        let due = Due { id: TimerId::of(record), time: entry.time() };
+        record.timer.free();
         self.calendar.drop_peeked();
-        Some(due)
+        Some((due, record))
     }
 
-    /// Fires the next timer, if one is due by `limit`, and gives its combinator's waker.
-    ///
-    /// `prefetch` hears of the processes that follow, when they are unlikely to be in the cache.
+    /// Fires the next timer, if one is due by `limit`, and gives its process or its relay.
     #[inline]
     pub(crate) fn fire(
         &mut self,
+        table: &Table,
         limit: f64,
-        prefetch: impl Fn(&[Token]),
-    ) -> Option<(Due, Option<Waker>)> {
+    ) -> Option<(Due, Token, Option<Waker>)> {
         loop {
-            let is_batch = self.slots.len() > CACHED && self.calendar.needs_refill();
+            let is_batch = table.records.len() > CACHED && self.calendar.needs_refill();
             let entry = self.calendar.pop(limit)?;
+            let record = record_of(table, entry.key());
             if is_batch {
-                let (mut processes, mut count) = ([Token::NOBODY; 32], 0);
-                let keys = [entry.key()].into_iter().chain(self.calendar.next_keys());
-                for (process, key) in processes.iter_mut().zip(keys) {
-                    (*process, count) = (self.slots[key].process, count + 1);
-                }
-                prefetch(&processes[..count]);
+                record.prefetch();
+                self.calendar.next_keys().for_each(|key| record_of(table, key).prefetch());
             }
-            let timer = &mut self.slots[entry.key()];
-            if !timer.is_armed() {
-                bury(timer, &mut self.first_free, &mut self.dead);
-                continue;
+            if record.timer.is_armed() {
+                let due = Due { id: TimerId::of(record), time: entry.time() };
+                let relay =
+                    (record.timer.stage.get() != Stage::Simple).then(|| self.forget(record));
+                record.timer.free();
+                table.vacate_if_unused(record);
+                return Some((due, record.slot.token.get(), relay.flatten()));
             }
-            let due = Due { id: timer.id, time: entry.time(), process: timer.process };
-            let waker = (timer.stage != Stage::Armed).then(|| self.drop_extras(entry.key()));
-            free(&mut self.slots[entry.key()], &mut self.first_free);
-            return Some((due, waker.flatten()));
+            bury(table, record, &mut self.dead);
         }
     }
 
     /// Stops the timers of `process`, keeping what remains of each.
-    pub(crate) fn pause(&mut self, process: Token, now: f64) {
-        for key in self.keys_of(process) {
-            if self.slots[key].relative && self.slots[key].stage != Stage::Paused {
-                self.disarm(key, Stage::Paused);
-                self.slots[key].time = (self.slots[key].time - now).max(0.0);
+    pub(crate) fn pause(&mut self, table: &Table, process: Token, now: f64) {
+        for record in self.records_of(table, process) {
+            if record.timer.relative.get() && record.timer.stage.get() != Stage::Paused {
+                self.disarm(record, Stage::Paused);
+                record.timer.time.update(|time| (time - now).max(0.0));
             }
         }
     }
 
     /// Gives the paused timers of `process` their new times, and returns the combinators that
     /// must poll them again.
-    pub(crate) fn resume(&mut self, process: Token, now: f64) -> Vec<Waker> {
+    pub(crate) fn resume(&mut self, table: &Table, process: Token, now: f64) -> Vec<Waker> {
         let mut wakers = Vec::new();
-        for key in self.keys_of(process) {
-            let timer = &mut self.slots[key];
-            if timer.stage == Stage::Paused {
-                (timer.stage, timer.time) = (Stage::Resumed, now + timer.time);
-                wakers.extend(self.wakers.get(&key).cloned());
+        for record in self.records_of(table, process) {
+            if record.timer.stage.get() == Stage::Paused {
+                record.timer.stage.set(Stage::Resumed);
+                record.timer.time.update(|remaining| now + remaining);
+                wakers.extend(self.relays.get(&record.index()).map(|relay| relay.1.clone()));
             }
         }
         wakers
     }
 
-    fn keys_of(&mut self, process: Token) -> Vec<usize> {
-        let pairs = self.by_process.get_or_insert_with(|| {
-            let armed = self.slots.iter_mut().filter(|timer| timer.is_armed());
-            let track = |timer: &mut Timer| {
-                timer.stage = Stage::ArmedWithExtras;
-                (timer.process, timer.id.key())
+    fn records_of<'a>(&mut self, table: &'a Table, process: Token) -> Vec<Handle<'a>> {
+        let pairs = self.by_process.take().unwrap_or_else(|| {
+            let armed = table.records.iter().filter(|record| record.timer.is_armed());
+            let track = |record: Handle<'_>| {
+                record.timer.stage.set(Stage::Armed);
+                (self.owner(record), record.index())
             };
             armed.map(track).collect()
         });
-        pairs.range((process, 0)..=(process, usize::MAX)).map(|pair| pair.1).collect()
+        let own = self.by_process.insert(pairs).range((process, 0)..=(process, usize::MAX));
+        own.map(|pair| record_of(table, pair.1)).collect()
     }
 }
 
 #[inline(always)]
-fn free(timer: &mut Timer, first_free: &mut u32) {
-    timer.next_free = std::mem::replace(first_free, timer.id.0 as u32);
-    (timer.id.0, timer.stage) = (timer.id.0.wrapping_add(1 << 32), Stage::Free);
+fn record_of(table: &Table, key: usize) -> Handle<'_> {
+    table.records.get(key).expect("a timer's key is that of a record")
 }
 
 /// Notes that a dead entry leaves the calendar. Returns `false`, for "do not keep it".
-fn bury(timer: &mut Timer, first_free: &mut u32, dead: &mut usize) -> bool {
-    (*dead, timer.is_dead_entry) = (*dead - 1, false);
-    if timer.stage == Stage::Cancelled {
-        free(timer, first_free);
+fn bury(table: &Table, record: Handle<'_>, dead: &mut usize) -> bool {
+    *dead -= 1;
+    record.timer.is_dead_entry.set(false);
+    if record.timer.stage.get() == Stage::Cancelled {
+        record.timer.free();
+        table.vacate_if_unused(record);
     }
     false
 }

@@ -328,7 +328,11 @@ impl<P: Primitive> Wait<P> {
 
     #[inline(never)]
     fn cancel(&mut self) {
+        let is_unpolled = matches!(*self.progress, Progress::New(_));
         self.withdraw();
+        if is_unpolled {
+            self.primitive.list().run().count_unpolled();
+        }
     }
 }
 

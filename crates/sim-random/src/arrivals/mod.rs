@@ -153,11 +153,11 @@ impl Arrivals {
                     break;
                 }
                 delay_until(time).await;
-                let size = group_size.as_ref().map_or(1.0, |draw| draw());
-                if f64::from(size as u32) != size {
-                    refuse(Fault::Group(size));
-                }
-                for _ in 0..size as u32 {
+                let size = group_size.as_ref().map_or(1, |draw| match draw() {
+                    size if f64::from(size as u32) == size => size as u32,
+                    size => refuse(Fault::Group(size)) as u32,
+                });
+                for _ in 0..size {
                     let arrival = Rc::clone(&arrival);
                     spawner.spawn(async move { arrival().await });
                 }

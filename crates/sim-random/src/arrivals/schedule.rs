@@ -50,7 +50,7 @@ pub(super) enum Fault {
 
 impl Schedule {
     /// Infinite if nobody else comes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_time(&mut self) -> Result<f64, Fault> {
         let now = now();
         let time = match self {

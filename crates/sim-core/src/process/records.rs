@@ -1,0 +1,326 @@
+//! The memory of processes: a record, with a future of erased type right behind it.
+//!
+//! Invariants:
+//!
+//! - Every pointer in `all` is to a block of the arena that starts with a [`Record`]. Blocks never
+//!   move or shrink, and records are only ever shared, so a [`Handle`] is good for as long as the
+//!   [`Records`] are.
+//! - A block has room for any future of its vtable's class. While its record says `Idle` or `Lent`
+//!   it holds a live future of the vtable's type, which only the one [`Lent`] touches.
+//! - A record is on its class's free list exactly while it says `Vacant`, which follows `Dropped`.
+
+#![allow(unsafe_code)]
+
+use std::alloc::Layout;
+use std::any::type_name;
+use std::cell::{Cell, UnsafeCell};
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::pin::Pin;
+use std::ptr::NonNull;
+use std::task::{Context, Poll};
+
+use bumpalo::Bump;
+
+use super::table::Slot;
+use crate::Outcome;
+use crate::time::Timer;
+
+/// Blocks come in multiples of this size, with this alignment.
+const GRAIN: usize = 16;
+/// A future that needs this many grains or more is boxed.
+const CLASSES: usize = 128;
+/// The index of no record.
+pub(crate) const NO_RECORD: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Idle,
+    Lent,
+    Dropping,
+    Dropped,
+    Vacant,
+}
+
+/// A process and its first timer, or only a timer. Side by side, they let a timer's firing reach
+/// the future with no search.
+pub(crate) struct Record {
+    vtable: Cell<&'static VTable>,
+    next_free: Cell<u32>,
+    future: Cell<Use>,
+    pub(crate) slot: Slot,
+    pub(crate) timer: Timer,
+}
+
+#[repr(C)]
+struct Block<F> {
+    record: Record,
+    future: F,
+}
+
+struct VTable {
+    poll: unsafe fn(NonNull<Record>, &mut Context<'_>) -> Poll<()>,
+    drop: unsafe fn(NonNull<Record>),
+    /// The block's size in grains.
+    class: usize,
+    type_name: fn() -> &'static str,
+}
+
+impl VTable {
+    const fn of<N, F: Future<Output: Outcome>>() -> Self {
+        let class = size_of::<Block<F>>().div_ceil(GRAIN);
+        Self { poll: poll::<F>, drop: drop::<F>, class, type_name: type_name::<N> }
+    }
+}
+
+const fn fits<F>() -> bool {
+    size_of::<Block<F>>() <= (CLASSES - 1) * GRAIN && align_of::<Block<F>>() <= GRAIN
+}
+
+/// # Safety
+///
+/// `block` is a `Block<F>` with a live future, and nothing else refers to that.
+unsafe fn poll<F: Future<Output: Outcome>>(
+    block: NonNull<Record>,
+    cx: &mut Context<'_>,
+) -> Poll<()> {
+    // SAFETY: as the caller promises, and the future never moves.
+    let future = unsafe { Pin::new_unchecked(&mut (*block.cast::<Block<F>>().as_ptr()).future) };
+    future.poll(cx).map(Outcome::settle)
+}
+
+/// # Safety
+///
+/// As for [`poll`], and the future is not used again.
+unsafe fn drop<F>(block: NonNull<Record>) {
+    // SAFETY: as the caller promises.
+    unsafe { (&raw mut (*block.cast::<Block<F>>().as_ptr()).future).drop_in_place() }
+}
+
+/// Records by index. Their memory is reused, and goes back to the allocator with the run.
+pub(crate) struct Records {
+    all: UnsafeCell<Vec<NonNull<Record>>>,
+    first_free: [Cell<u32>; CLASSES],
+    arena: Bump,
+}
+
+impl Default for Records {
+    fn default() -> Self {
+        let first_free = [const { Cell::new(NO_RECORD) }; CLASSES];
+        Self { all: UnsafeCell::default(), first_free, arena: Bump::new() }
+    }
+}
+
+impl Records {
+    #[inline(always)]
+    fn all(&self) -> &[NonNull<Record>] {
+        // SAFETY: only `grow` changes the vector, and no caller keeps this slice across a call.
+        unsafe { &*self.all.get() }
+    }
+
+    /// One more than the largest index.
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.all().len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> Option<Handle<'_>> {
+        self.all().get(index).map(|&block| Handle {
+            block,
+            index: index as u32,
+            records: PhantomData,
+        })
+    }
+
+    /// Every record, vacant or not.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Handle<'_>> {
+        (0..self.len()).filter_map(|index| self.get(index))
+    }
+
+    /// A record with `future` behind it, which takes its name from the type `N`.
+    ///
+    /// With no destructor to run if something panics on the way here, the compiler builds the
+    /// future in its block, and does not copy it three times.
+    #[inline(always)]
+    pub(super) fn add<N, F>(&self, future: ManuallyDrop<F>) -> Handle<'_>
+    where
+        F: Future<Output: Outcome> + 'static,
+    {
+        // SAFETY: the future borrows nothing.
+        unsafe { self.add_borrowing::<N, F>(future) }
+    }
+
+    /// # Safety
+    ///
+    /// The future is neither polled nor dropped once a borrow in `F` has ended.
+    #[inline(always)]
+    pub(super) unsafe fn add_borrowing<N, F>(&self, future: ManuallyDrop<F>) -> Handle<'_>
+    where
+        F: Future<Output: Outcome>,
+    {
+        // SAFETY: the one fits, a box always does, and the caller vouches for the borrows.
+        unsafe {
+            if const { fits::<F>() } {
+                self.add_fitting::<N, F>(future)
+            } else {
+                self.add_fitting::<N, _>(ManuallyDrop::new(Box::pin(ManuallyDrop::into_inner(
+                    future,
+                ))))
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`add_borrowing`](Self::add_borrowing), and `F` [`fits`].
+    #[inline(always)]
+    unsafe fn add_fitting<N, F: Future<Output: Outcome>>(
+        &self,
+        future: ManuallyDrop<F>,
+    ) -> Handle<'_> {
+        let record = self.take_vacant(&const { VTable::of::<N, F>() });
+        let block = record.block.cast::<Block<F>>().as_ptr();
+        // SAFETY: the block holds no future, and is large and aligned enough for this one.
+        unsafe { (&raw mut (*block).future).write(ManuallyDrop::into_inner(future)) };
+        record.future.set(Use::Idle);
+        record
+    }
+
+    /// A record with no future, for a timer.
+    pub(crate) fn add_bare(&self) -> Handle<'_> {
+        self.take_vacant(&const { VTable::of::<(), std::future::Pending<()>>() })
+    }
+
+    #[inline(always)]
+    fn take_vacant(&self, vtable: &'static VTable) -> Handle<'_> {
+        let first_free = &self.first_free[vtable.class];
+        let record = self.get(first_free.get() as usize).unwrap_or_else(|| self.grow(vtable));
+        first_free.set(record.next_free.get());
+        record.vtable.set(vtable);
+        record.future.set(Use::Dropped);
+        record
+    }
+
+    #[inline(never)]
+    fn grow(&self, vtable: &'static VTable) -> Handle<'_> {
+        let (index, layout) = (self.len(), Layout::from_size_align(vtable.class * GRAIN, GRAIN));
+        let (slot, timer) = (Slot::new(index), Timer::default());
+        let block = self.arena.alloc_layout(layout.expect("a class is small")).cast::<Record>();
+        let (next_free, future) = (Cell::new(NO_RECORD), Cell::new(Use::Vacant));
+        // SAFETY: the block is new and has room for a record, and no slice of `all` is in use.
+        unsafe {
+            block.write(Record { vtable: Cell::new(vtable), next_free, future, slot, timer });
+            (*self.all.get()).push(block);
+        }
+        Handle { block, index: index as u32, records: PhantomData }
+    }
+
+    /// Lets a record be used again, if its future has been dropped.
+    #[inline(always)]
+    pub(super) fn vacate(&self, record: Handle<'_>) {
+        debug_assert!(self.all()[record.index()] == record.block);
+        if record.future.get() == Use::Dropped {
+            record.future.set(Use::Vacant);
+            record.next_free.set(self.first_free[record.vtable.get().class].replace(record.index));
+        }
+    }
+}
+
+impl Drop for Records {
+    fn drop(&mut self) {
+        // The arena runs no destructors. Any future that is left has never been polled.
+        self.iter().for_each(|record| record.slot.name.set(None));
+    }
+}
+
+/// A reference to a record, which can reach the future behind it.
+#[derive(Clone, Copy)]
+pub(crate) struct Handle<'a> {
+    block: NonNull<Record>,
+    index: u32,
+    records: PhantomData<&'a Records>,
+}
+
+impl Deref for Handle<'_> {
+    type Target = Record;
+
+    #[inline(always)]
+    fn deref(&self) -> &Record {
+        // SAFETY: by the first invariant.
+        unsafe { self.block.as_ref() }
+    }
+}
+
+impl<'a> Handle<'a> {
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.index as usize
+    }
+
+    /// The future, unless it is lent already or has been dropped.
+    #[inline(always)]
+    pub(super) fn lend(self) -> Option<Lent<'a>> {
+        (self.future.get() == Use::Idle).then(|| {
+            self.future.set(Use::Lent);
+            Lent(self)
+        })
+    }
+
+    pub(super) fn is_polled(self) -> bool {
+        self.future.get() == Use::Lent
+    }
+
+    pub(super) fn type_name(self) -> &'static str {
+        (self.vtable.get().type_name)()
+    }
+
+    /// Starts loading the record and the future into the cache.
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        for offset in [0, 64, 128, 176] {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            let line = self.block.as_ptr().cast::<i8>().wrapping_add(offset).cast_const();
+            // SAFETY: a prefetch accepts any address, and every x86-64 processor has it.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(line) };
+        }
+    }
+}
+
+/// The sole right to a record's future.
+pub(super) struct Lent<'a>(Handle<'a>);
+
+impl Lent<'_> {
+    #[inline(always)]
+    pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        // SAFETY: by the second invariant.
+        unsafe { (self.0.vtable.get().poll)(self.0.block, cx) }
+    }
+
+    #[inline(always)]
+    pub(super) fn drop_future(self) {
+        /// Holds even if the destructor panics.
+        struct Dropped<'a>(Handle<'a>);
+
+        impl Drop for Dropped<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.future.set(Use::Dropped);
+            }
+        }
+
+        let dropped = Dropped(ManuallyDrop::new(self).0);
+        dropped.0.future.set(Use::Dropping);
+        // SAFETY: by the second invariant, and the future is never lent again.
+        unsafe { (dropped.0.vtable.get().drop)(dropped.0.block) }
+    }
+}
+
+impl Drop for Lent<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.future.set(Use::Idle);
+    }
+}
