@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 
 use futures::Stream;
+use sim_core::spans::SpanId;
 use sim_core::{InstrumentId, Primitive, Terms, Wait, WaitId, WaitList, Waiter};
 
 use super::{Channel, Entry};
@@ -90,18 +91,20 @@ fn insert_in_place<T>(entries: &mut VecDeque<Entry<T>>, entry: Entry<T>) {
 }
 
 impl<T> Channel<T> {
-    /// Gives an item to the first receiver that wants it, or leaves it free.
+    /// Gives the newest item to the first receiver that wants it, or leaves it free.
     #[inline(always)]
-    pub(super) fn offer(&self, entry: Entry<T>, is_newest: bool) {
-        if is_newest && self.receivers.is_empty() {
-            self.free.write().push_back(entry);
+    pub(super) fn offer_newest(&self, item: T, stay: SpanId) {
+        if self.receivers.is_empty() {
+            self.free.write().push_back(Entry { item, number: self.next_number(), stay });
         } else {
-            self.offer_in_line(entry);
+            self.offer(item, self.next_number(), stay);
         }
     }
 
+    /// The same, for an item of any age.
     #[inline(never)]
-    fn offer_in_line(&self, entry: Entry<T>) {
+    pub(super) fn offer(&self, item: T, number: u64, stay: SpanId) {
+        let entry = Entry { item, number, stay };
         let Some(first) = self.receivers.nth(0) else {
             return insert_in_place(&mut self.free.write(), entry);
         };

@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use sim_core::{InstrumentId, Primitive, Terms, Wait, WaitList, Waiter};
 
-use super::{Channel, Entry};
+use super::Channel;
 
 pub(super) struct Parcel<T> {
     item: T,
@@ -38,7 +38,7 @@ impl<T> Channel<T> {
     }
 
     #[inline(always)]
-    fn next_number(&self) -> u64 {
+    pub(super) fn next_number(&self) -> u64 {
         self.numbered.replace(self.numbered.get() + 1)
     }
 
@@ -53,7 +53,7 @@ impl<T> Channel<T> {
     pub(super) fn put(&self, item: T, at: &'static Location<'static>, line: Option<InstrumentId>) {
         self.room.update(|room| room - 1);
         let stay = self.instrument.open_stay(at, line);
-        self.offer(Entry { item, number: self.next_number(), stay }, true);
+        self.offer_newest(item, stay);
     }
 
     #[inline(never)]
@@ -100,7 +100,7 @@ impl<T> Primitive for Rules<'_, T> {
         self.0.promised.update(|promised| promised - 1);
         let stay = self.0.instrument.open_stay(sender.terms().location, None);
         let Parcel { item, number } = sender.request;
-        self.0.offer(Entry { item, number, stay }, false);
+        self.0.offer(item, number, stay);
     }
 
     fn withdrawn(&self, sender: &mut Waiter<Parcel<T>>) {
