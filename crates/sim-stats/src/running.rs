@@ -7,12 +7,12 @@ use std::rc::Rc;
 use sim_core::{Executor, Listing, Outcome, RunError, Settings};
 
 use crate::Report;
-use crate::recorder::{self, RECORDER, Shared};
+use crate::recorder::{self, Home, RECORDER};
 
 /// What a run keeps, so that its things can read their own statistics.
 #[derive(Default)]
 pub(crate) struct Link {
-    pub(crate) ledger: OnceCell<Shared>,
+    pub(crate) home: OnceCell<Home>,
     /// How far the run has been driven, which can be past its last event.
     pub(crate) reached: Cell<f64>,
 }
@@ -35,7 +35,7 @@ pub(crate) struct Link {
 /// ```
 pub struct Running<'a> {
     executor: Executor<'a>,
-    ledger: Shared,
+    home: Home,
     link: Rc<Link>,
 }
 
@@ -47,9 +47,9 @@ impl<'a> Running<'a> {
         root: impl Future<Output: Outcome> + 'a,
     ) -> Result<Self, RunError> {
         let executor = Executor::new(Settings { recorder: Some(&RECORDER), ..settings }, root)?;
-        let (ledger, link) = (recorder::newest(), executor.run().local::<Link>());
-        link.ledger.get_or_init(|| ledger.clone());
-        Ok(Self { executor, ledger, link })
+        let (home, link) = (recorder::newest(), executor.run().local::<Link>());
+        link.home.get_or_init(|| home.clone());
+        Ok(Self { executor, home, link })
     }
 
     /// As [`new`](Self::new), and also measures each of `batches` equal stretches between the
@@ -63,10 +63,10 @@ impl<'a> Running<'a> {
         let location = std::panic::Location::caller();
         let until = settings.until.filter(|&until| until > settings.warm_up);
         let mut running = Self::new(settings, root)?;
-        let ledger = running.ledger.clone();
+        let home = running.home.clone();
         running.enter(|| match until {
             Some(until) if (1..=Report::MOST_BATCHES).contains(&batches) => {
-                ledger.borrow_mut().split(batches, until);
+                recorder::with_ledger(&home, |ledger| ledger.split(batches, until));
             }
             Some(_) => {
                 let most = Report::MOST_BATCHES;
@@ -111,7 +111,7 @@ impl<'a> Running<'a> {
     /// Runs to the end.
     pub fn finish(self) -> Result<Report, RunError> {
         let end = self.executor.finish()?;
-        Ok(self.ledger.take().into_report(end))
+        Ok(self.home.take().expect("a run that has ended is not current").into_report(end))
     }
 }
 

@@ -64,6 +64,8 @@ pub(crate) struct Account {
     /// A resource's claims. For a state, the stays in all of its values.
     pub(crate) held: Passage,
     pub(crate) capacity: Level,
+    /// The capacity now, as a count.
+    units: i64,
     pub(crate) has_capacity: bool,
     pub(crate) supply: Option<Box<Supply>>,
     pub(crate) counts: Counts,
@@ -99,6 +101,8 @@ impl Account {
             main: resource.map_or(&blank, |resource| &resource.main).heir(),
             held: resource.map_or(&blank, |resource| &resource.held).heir(),
             capacity: level(),
+            // Only a resource has to notice when it is busy past its capacity.
+            units: if shape == Shape::Resource { 0 } else { i64::MAX },
             has_capacity: matches!(shape, Shape::Resource | Shape::Class),
             supply: (shape == Shape::Resource).then(|| Box::new(supply())),
             counts: Counts::default(),
@@ -160,9 +164,9 @@ impl Account {
 
     #[inline(always)]
     pub(super) fn add_busy(&mut self, time: f64, units: i64) {
-        let before = self.held.level.value();
         self.held.level.add(time, units);
-        if before > self.capacity.value() || self.held.level.value() > self.capacity.value() {
+        // The larger of the counts before and after.
+        if self.held.level.count().wrapping_sub(units.min(0)) > self.units {
             self.offer(time);
         }
     }
@@ -194,6 +198,7 @@ impl Account {
             self.capacity.keep(CAPACITIES_KEPT);
         }
         self.capacity.set(time, capacity);
+        self.units = capacity as i64;
         self.offer(time);
     }
 

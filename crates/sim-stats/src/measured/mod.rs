@@ -12,6 +12,7 @@ pub use histogram::{Bar, Histogram};
 pub use stats::Stats;
 
 use crate::ledger::place;
+use crate::recorder::with_ledger;
 use crate::running::Link;
 use crate::{Entry, Measure, Summary, Thing, Timeline};
 
@@ -77,20 +78,22 @@ fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -
     instrument.check_read();
     let run = instrument.run();
     let link = run.local::<Link>();
-    let Some(ledger) = link.ledger.get().filter(|_| run.settings().statistics) else {
+    let Some(home) = link.home.get().filter(|_| run.settings().statistics) else {
         misuse(format_args!("the statistics of {instrument} were read, but statistics are off"))
     };
     let Some(id) = instrument.id() else { misuse(format_args!("{instrument} is not measured")) };
-    let (ledger, at) = (ledger.borrow(), place(id.get() as u32));
-    let (mut books, end) = (Cow::Borrowed(&ledger.books), run.now().max(link.reached.get()));
-    // A driver can be past the warm-up before any event is.
-    let warm_up = run.settings().warm_up;
-    if books.from < warm_up && warm_up < end {
-        books.to_mut().reset(warm_up);
-    }
-    let has_target = judges && books.accounts[at].target.is_some();
-    let overdue = if has_target { ledger.overdue(end) } else { Vec::new() };
-    look(Thing { books: &books, at, end, overdue: &overdue })
+    let at = place(id.get() as u32);
+    with_ledger(home, |ledger| {
+        let (mut books, end) = (Cow::Borrowed(&ledger.books), run.now().max(link.reached.get()));
+        // A driver can be past the warm-up before any event is.
+        let warm_up = run.settings().warm_up;
+        if books.from < warm_up && warm_up < end {
+            books.to_mut().reset(warm_up);
+        }
+        let has_target = judges && books.accounts[at].target.is_some();
+        let overdue = if has_target { ledger.overdue(end) } else { Vec::new() };
+        look(Thing { books: &books, at, end, overdue: &overdue })
+    })
 }
 
 /// One measure of a thing, from [`Measured::monitor`]. A resource's classes follow its switches.
