@@ -1,5 +1,7 @@
 //! Memory follows the number of names, not the length of the run.
 
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use sim_core::*;
 use sim_stats::*;
 use sim_sync::*;
@@ -26,6 +28,22 @@ fn a_million_customers_take_the_same_memory_as_ten_thousand() {
         expect(&report, &[("desk.wait.max", 0.0)]);
     };
     assert_eq!(peak(|| serve(1e6)), peak(|| serve(1e4)));
+}
+
+#[test]
+fn random_stays_add_only_the_powers_of_two_that_they_reach() {
+    let visit = |visits| {
+        run(Settings::default(), async {
+            let (zone, mut random) = (Zone::new("zone"), Xoshiro256PlusPlus::seed_from_u64(1));
+            for _ in 0..visits {
+                let _visit = zone.enter();
+                delay(-(1.0 - random.random::<f64>()).ln()).await;
+            }
+        });
+    };
+    // The least of a hundred times as many is about seven powers smaller, at 512 bytes each. The
+    // bound allows for chance, and for two copies of some 25 of them while the sketch grows.
+    assert!(peak(|| visit(1_000_000)) < peak(|| visit(10_000)) + 16_384);
 }
 
 #[test]
