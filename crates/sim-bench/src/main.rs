@@ -12,6 +12,7 @@ mod engines;
 mod meter;
 mod once;
 mod output;
+mod study;
 mod theory;
 mod timing;
 mod workload;
@@ -34,6 +35,8 @@ enum Suite {
     Draws(timing::Options),
     /// Run one engine on one workload in this process, as a profiler needs
     Once(once::Args),
+    /// Time what a study costs around its model, and its memory
+    Study(study::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -42,5 +45,6 @@ fn main() -> anyhow::Result<()> {
         None => compare::run(&cli.compare),
         Some(Suite::Draws(options)) => draws::run(&options),
         Some(Suite::Once(args)) => once::run(&args),
+        Some(Suite::Study(args)) => study::run(&args),
     }
 }

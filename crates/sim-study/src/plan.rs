@@ -50,7 +50,10 @@ impl<'a> Plan<'a> {
             let (case, parameters) = assign(start, assignments, origin, |tree| model.case(tree))?;
             let simulation = overridden(case.simulation(), request);
             let settings = simulation.settings();
-            if let Some(fault) = settings.fault() {
+            let is_empty = settings.warm_up > 0.0 && settings.until == Some(settings.warm_up);
+            let empty =
+                || "the run would end with its warm-up, so nothing would be measured".into();
+            if let Some(fault) = settings.fault().or_else(|| is_empty.then(empty)) {
                 let place = if origin.is_empty() { String::new() } else { format!("`{name}`: ") };
                 return Err(StudyError::Setting(place + &fault));
             }

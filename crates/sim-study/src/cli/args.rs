@@ -110,6 +110,12 @@ pub(crate) fn flags(name: &str, values: impl IntoIterator<Item: ToString>) -> Ve
 impl StudyArgs {
     /// What the code asked for, with these flags on top.
     pub(crate) fn apply(&self, request: &mut Request) -> Result<(), StudyError> {
+        if let (Some(fewest), Some(most)) = (self.replications, self.max_replications)
+            && fewest > most
+        {
+            let fault = format!("--replications {fewest} is above the cap of {most}");
+            return Err(StudyError::Setting(fault));
+        }
         let set = self.set.iter();
         let set =
             set.map(|(key, value)| Assignment::text(key, value, format!("--set {key}={value}")));

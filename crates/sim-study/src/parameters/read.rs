@@ -148,6 +148,13 @@ impl<'de> Deserializer<'de> for Reader {
         visitor.visit_f64(self.float().ok_or_else(|| self.expected(what))?)
     }
 
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.float().is_some_and(|it| it.is_finite() && (it as f32).is_infinite()) {
+            return Err(self.expected("a number of single precision"));
+        }
+        self.deserialize_f64(visitor)
+    }
+
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.0 {
             Value::None | Value::List(_) | Value::Table(_) => Err(self.expected("text")),
@@ -208,7 +215,6 @@ impl<'de> Deserializer<'de> for Reader {
     }
 
     same_as! {
-        deserialize_f32() => deserialize_f64;
         deserialize_char() => deserialize_string;
         deserialize_str() => deserialize_string;
         deserialize_identifier() => deserialize_string;

@@ -1,0 +1,13 @@
+//! Studies, from code and from the command line.
+
+#![cfg(feature = "study")]
+
+mod command_line;
+mod comparisons;
+mod estimates;
+mod failures;
+mod parameters;
+mod precision;
+mod runs;
+mod support;
+mod warnings;
