@@ -45,3 +45,12 @@ pub use sim_sync as sync;
 pub use sim_table as table;
 #[cfg(feature = "trace")]
 pub use sim_view as view;
+
+/// Compiles and runs the samples in the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/statistics.md")]
+    mod statistics {}
+    #[doc = include_str!("../../../docs/tracing.md")]
+    mod tracing {}
+}
