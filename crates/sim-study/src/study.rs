@@ -146,9 +146,9 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
         self
     }
 
-    /// Chooses the outputs that the table shows, in order. The rest are a flag away.
+    /// Adds to the outputs that the table shows, in order. The rest are a flag away.
     pub fn lead(self, outputs: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.with(|it| it.lead = outputs.into_iter().map(Into::into).collect())
+        self.with(|it| it.lead.extend(outputs.into_iter().map(Into::into)))
     }
 
     /// Shows this many decimals in the table, in place of those that each interval supports.
