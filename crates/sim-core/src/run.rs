@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -118,8 +119,19 @@ impl Run {
     #[track_caller]
     pub fn check(&self, what: impl fmt::Display) {
         if !self.0.entered.get() {
-            misuse(self.outside(what));
+            self.refuse(&what);
         }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn refuse(&self, what: &dyn fmt::Display) {
+        let message = self.outside(what);
+        if !std::thread::panicking() {
+            misuse(message);
+        }
+        // Unwinding from a destructor would now abort the program, so this run fails instead.
+        self.fail(Cause::Misuse { message, location: Location::caller() });
     }
 
     /// [`check`](Self::check) for a call that changes nothing, which may also come between the
@@ -165,6 +177,19 @@ impl Run {
             clean_up();
         } else {
             self.tidy_from_outside(clean_up);
+        }
+    }
+
+    /// [`tidy`](Self::tidy), for a clean-up that may call the model's predicates or comparators.
+    ///
+    /// If one panics while the thread is unwinding already, only the first panic is kept.
+    #[inline]
+    pub fn tidy_with_callbacks(&self, clean_up: impl FnOnce()) {
+        let result = panic::catch_unwind(AssertUnwindSafe(|| self.tidy(clean_up)));
+        if let Err(payload) = result
+            && !std::thread::panicking()
+        {
+            panic::resume_unwind(payload);
         }
     }
 

@@ -65,6 +65,7 @@ impl Waiting {
 }
 
 /// Everyone in line, in order.
+#[track_caller]
 pub(crate) fn everyone<R>(
     list: &WaitList<R>,
     view: impl Fn(&Waiter<R>) -> Waiting,

@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 
 use super::{Limits, Snapshot, WaitView};
 use crate::Place;
+use crate::wait::Role;
 
 /// A line for held units.
 struct Stock<'a> {
@@ -44,7 +45,7 @@ pub(super) fn find(snapshot: &Snapshot) -> Vec<usize> {
 
 fn suspects(snapshot: &Snapshot) -> Vec<bool> {
     let mut verdicts = vec![None; snapshot.processes.len()];
-    for line in snapshot.lines.iter().filter(|line| !line.is_on_the_side) {
+    for line in snapshot.lines.iter().filter(|line| line.role != Role::OnTheSide) {
         for wait in &line.waits {
             // A request above the capacity waits for a new capacity, not for a release.
             let needs_release =

@@ -8,6 +8,7 @@ use slab::Slab;
 
 use crate::process::{Entry, Name};
 use crate::time::Timers;
+use crate::wait::Role;
 use crate::waker::Token;
 use crate::{Place, Run};
 
@@ -30,7 +31,7 @@ pub(crate) struct LineView {
     /// Its waits are for a process to end.
     pub(crate) is_process: bool,
     pub(crate) is_measured: bool,
-    pub(crate) is_on_the_side: bool,
+    pub(crate) role: Role,
     pub(crate) limits: Option<Limits>,
     /// Those in line come first, in order.
     pub(crate) waits: Vec<WaitView>,

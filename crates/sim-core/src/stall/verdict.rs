@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Snapshot, deadlock};
 use crate::spans::{Field, Notice, Site};
+use crate::wait::Role;
 use crate::{Cause, Run, RunError};
 
 /// No more notices of one kind than this are sent.
@@ -74,7 +75,7 @@ impl Snapshot {
             let is_counted = |wait: &&super::WaitView| line.is_measured && wait.is_in_line;
             let uncounted =
                 line.waits.iter().filter(|it| !it.is_granted && !is_counted(it)).count();
-            if uncounted > 0 && !line.is_on_the_side {
+            if uncounted > 0 && line.role == Role::Ordinary {
                 *counts.entry(format!("waiting for {}", line.title)).or_default() += uncounted;
             }
         }

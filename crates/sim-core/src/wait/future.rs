@@ -6,6 +6,7 @@ use std::panic::Location;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
+use super::Role;
 use super::waiter::Stage;
 use crate::spans::{Outcome, Site};
 use crate::{Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
@@ -273,7 +274,7 @@ impl<P: Primitive> Wait<P> {
         }
         waiter.stage = Stage::Waiting;
         waiter.wakeup.set(list.run(), waker);
-        if list.run().0.audience.is_listening() && !list.0.is_on_the_side {
+        if list.run().0.audience.is_listening() && list.0.role == Role::Ordinary {
             waiter.span = list.instrument().open(Site::Wait, &self.terms, None);
         }
         None
@@ -318,7 +319,7 @@ impl<P: Primitive> Wait<P> {
     fn leave(&self, key: Key) -> P::Request {
         let list = self.primitive.list();
         let mut waiter = list.remove(key);
-        list.run().tidy(|| {
+        list.run().tidy_with_callbacks(|| {
             list.instrument().close(waiter.span, Outcome::Abandoned);
             self.primitive.withdrawn(&mut waiter);
             self.primitive.review();

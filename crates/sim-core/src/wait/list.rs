@@ -35,23 +35,36 @@ pub(super) struct Shared<R> {
     pub(super) stock: Stock,
     /// The key under which the run knows this list.
     pub(super) key: usize,
-    pub(super) is_on_the_side: bool,
+    pub(super) role: Role,
+}
+
+/// How a line shows in spans and in the search for a deadlock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Ordinary,
+    Silent,
+    OnTheSide,
 }
 
 impl<R: 'static> WaitList<R> {
     /// An empty line that reports through `instrument`.
     pub fn new(instrument: Instrument) -> Self {
-        Self::register(instrument, false)
+        Self::register(instrument, Role::Ordinary)
+    }
+
+    /// A line whose waits emit no spans, because something else measures them.
+    pub fn silent(instrument: Instrument) -> Self {
+        Self::register(instrument, Role::Silent)
     }
 
     /// A line for waits that only watch over another wait, as for an interrupt.
     ///
     /// They emit no spans, and do not save their process from counting as deadlocked.
     pub fn on_the_side(instrument: Instrument) -> Self {
-        Self::register(instrument, true)
+        Self::register(instrument, Role::OnTheSide)
     }
 
-    fn register(instrument: Instrument, is_on_the_side: bool) -> Self {
+    fn register(instrument: Instrument, role: Role) -> Self {
         Self(Rc::new_cyclic(|weak: &std::rc::Weak<Shared<R>>| {
             let key = instrument.run().0.lists.borrow_mut().add(weak.clone());
             Shared {
@@ -63,7 +76,7 @@ impl<R: 'static> WaitList<R> {
                 is_plain: Cell::new(true),
                 stock: Stock::default(),
                 key,
-                is_on_the_side,
+                role,
             }
         }))
     }
@@ -98,6 +111,7 @@ impl<R> WaitList<R> {
 
     /// The wait at `rank`, from 0.
     #[inline]
+    #[track_caller]
     pub fn nth(&self, rank: usize) -> Option<WaitId> {
         self.pick(|line| line.nth(rank))
     }
@@ -150,6 +164,7 @@ impl<R> WaitList<R> {
     }
 
     /// The waits in line, in order. The current one may be granted on the way.
+    #[track_caller]
     pub fn ids(&self) -> impl Iterator<Item = WaitId> {
         // `successors` finds each id before it yields the one ahead.
         std::iter::successors(self.nth(0), |&id| self.next(id))
@@ -302,6 +317,7 @@ impl<R> WaitList<R> {
     }
 
     #[inline]
+    #[track_caller]
     fn pick(&self, choose: impl FnOnce(&Sequence<Waiter<R>>) -> Option<Key>) -> Option<WaitId> {
         let line = self.0.line.read();
         choose(&line).map(|key| WaitId { key, place: line[key].place })

@@ -10,6 +10,7 @@ mod stock;
 mod waiter;
 
 pub use future::{Primitive, Wait};
+pub(crate) use list::Role;
 pub use list::WaitList;
 pub use stock::Hold;
 pub use waiter::{Place, Terms, WaitId, Waiter};

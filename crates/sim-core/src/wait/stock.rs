@@ -79,7 +79,7 @@ impl<R> Inspect for Shared<R> {
             title: self.instrument.to_string(),
             is_process: self.instrument.kind() == "process",
             is_measured: self.instrument.id().is_some(),
-            is_on_the_side: self.is_on_the_side,
+            role: self.role,
             limits: self.stock.limits.get(),
             waits: waits.collect(),
             holds: holds.collect(),

@@ -1,9 +1,12 @@
 //! A log of what a model did, as `what@time`, and checks of it and of errors.
+//!
+//! Futures are boxed, so that the executor is not compiled anew for each.
 
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::Location;
 
+use futures::FutureExt;
 use sim_core::{Cause, Executor, Outcome, Process, RunError, Settings, Spawner, try_now};
 
 thread_local! {
@@ -31,12 +34,13 @@ impl<F: FnMut()> Drop for OnDrop<F> {
 
 /// Starts a process after `lag`.
 pub(crate) fn after(lag: f64, process: impl Future<Output: Outcome> + 'static) -> Process {
-    Spawner::new().after(lag).spawn(process)
+    Spawner::new().after(lag).spawn(process.boxed_local())
 }
 
 /// Runs `model` to its last event. An endless instant is caught early.
 pub(crate) fn run(model: impl Future<Output: Outcome>) -> Result<f64, RunError> {
-    Executor::new(Settings { poll_limit: 20_000, ..Settings::default() }, model)?.finish()
+    Executor::new(Settings { poll_limit: 20_000, ..Settings::default() }, model.boxed_local())?
+        .finish()
 }
 
 /// Checks that `model` runs without an error and notes exactly `expected`.

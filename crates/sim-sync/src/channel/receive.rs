@@ -93,6 +93,7 @@ fn insert_in_place<T>(entries: &mut VecDeque<Entry<T>>, entry: Entry<T>) {
 impl<T> Channel<T> {
     /// Gives the newest item to the first receiver that wants it, or leaves it free.
     #[inline(always)]
+    #[track_caller]
     pub(super) fn offer_newest(&self, item: T, stay: SpanId) {
         if self.receivers.is_empty() {
             self.free.write().push_back(Entry { item, number: self.next_number(), stay });

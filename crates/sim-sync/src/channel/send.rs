@@ -50,6 +50,7 @@ impl<T> Channel<T> {
 
     /// Adds an item that there is room for. `line` is that of the senders, if this is a wait.
     #[inline(always)]
+    #[track_caller]
     pub(super) fn put(&self, item: T, at: &'static Location<'static>, line: Option<InstrumentId>) {
         self.room.update(|room| room - 1);
         let stay = self.instrument.open_stay(at, line);

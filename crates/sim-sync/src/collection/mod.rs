@@ -253,6 +253,8 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     #[track_caller]
     fn reading(&self) -> &Store<T> {
         self.0.instrument.check_read();
+        // Tried here, so that an error from a callback names the model's call.
+        drop(self.0.items.read());
         &self.0
     }
 }

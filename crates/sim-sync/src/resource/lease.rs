@@ -3,14 +3,18 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::future::poll_fn;
 use std::ops::Bound;
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::task::{Context, Poll};
 
 use futures::future::Either;
 use sim_core::spans::Outcome;
-use sim_core::{Delay, Place, Primitive, Terms, Wait, WaitId, WaitList, Waiter};
+use sim_core::{
+    Delay, Place, Primitive, ProcessId, Terms, Wait, WaitId, WaitList, Waiter, current_process,
+};
 
 use super::Claim;
 use super::request::{Granted, Request, Rules};
@@ -50,8 +54,8 @@ struct Tenancy {
     /// Its first place in line, which it keeps.
     place: Place,
     request: Request,
-    /// When a service's work ends.
-    ends: Cell<f64>,
+    /// A service's work in hand, and the process that does it.
+    work: RefCell<Option<(Delay, ProcessId)>>,
     /// What the shift or breakdown that evicted it does to work in hand.
     stopped: Cell<Option<Preempt>>,
     is_renewed: Cell<bool>,
@@ -122,12 +126,14 @@ impl Units {
             let Some(victim) = last else { break };
             leases.remove(&victim);
             // Work that ends at this very instant is complete, whichever timer fires first.
-            if victim.ends.get() == self.line.run().now() {
+            if victim.remaining() == Some(0.0) {
                 victim.claim.end(Outcome::Done);
             } else {
                 victim.claim.end(Outcome::Preempted);
                 victim.stopped.set(stop);
-                if victim.kind != Kind::Manual {
+                // A paused service cannot come back at once, so nobody waits for it to.
+                let is_paused = victim.work.borrow().as_ref().is_some_and(|it| it.1.is_paused());
+                if victim.kind != Kind::Manual && !is_paused {
                     leases.displaced.borrow_mut().insert(victim.turn());
                 }
             }
@@ -141,6 +147,14 @@ impl Units {
 impl Tenancy {
     fn turn(&self) -> (i32, Place) {
         (self.terms.priority, self.place)
+    }
+
+    fn remaining(&self) -> Option<f64> {
+        self.work.borrow().as_ref().map(|(work, _)| work.remaining())
+    }
+
+    fn poll_work(&self, cx: &mut Context<'_>) -> Poll<()> {
+        self.work.borrow_mut().as_mut().map_or(Poll::Ready(()), |(work, _)| Pin::new(work).poll(cx))
     }
 
     fn is_evicted(&self) -> bool {
@@ -180,7 +194,7 @@ impl Lease {
             terms,
             place: wait.place().unwrap_or(now),
             request,
-            ends: Cell::new(f64::NAN),
+            work: RefCell::default(),
             stopped: Cell::new(None),
             is_renewed: Cell::new(false),
             alarms: RefCell::default(),
@@ -252,15 +266,13 @@ impl Lease {
     async fn serve(mut self, duration: f64) {
         let (mut remaining, location) = (duration, self.0.terms.location);
         loop {
-            let mut work = Delay::new(remaining, location);
-            self.0.ends.set(self.0.claim.resource.line.run().now() + remaining);
-            if self.during_at(&mut work, location).await.is_ok() || work.remaining() == 0.0 {
-                return;
-            }
+            self.0.work.replace(Some((Delay::new(remaining, location), current_process())));
+            let _ = self.during_at(poll_fn(|cx| self.0.poll_work(cx)), location).await;
+            let Some(left) = self.0.remaining().filter(|&left| left > 0.0) else { return };
+            self.0.work.take();
             let own = if let Kind::Service(own) = self.0.kind { own } else { None };
             let restarts = own.or(self.0.stopped.get()) == Some(Preempt::Restart);
-            remaining = if restarts { duration } else { work.remaining() };
-            drop(work);
+            remaining = if restarts { duration } else { left };
             self = self.renew().await;
         }
     }

@@ -111,9 +111,19 @@ fn is_free(seize: &Seize<'_>) -> bool {
     resource(seize).is_free(seize.wait.terms().units)
 }
 
+/// Whether the request would be granted at once, without evicting anyone.
+fn is_open(seize: &Seize<'_>) -> bool {
+    let (units, last) = (resource(seize), (i32::MAX, resource(seize).line.run().next_place()));
+    is_free(seize)
+        || units.pick.get() == Pick::FirstFit && units.fits(seize.wait.terms().units, last)
+}
+
 #[track_caller]
 fn checked<'a>(requests: impl IntoIterator<Item = Seize<'a>>) -> Vec<Seize<'a>> {
-    let requests: Vec<_> = requests.into_iter().collect();
+    let mut requests: Vec<_> = requests.into_iter().collect();
+    // A request that was made through a function pointer would name the standard library.
+    let location = std::panic::Location::caller();
+    requests.iter_mut().for_each(|seize| seize.wait.terms_mut().location = location);
     let mut resources: Vec<_> = requests.iter().map(resource).collect();
     resources.sort_unstable_by_key(|resource| Rc::as_ptr(resource));
     if let Some(twice) = resources.windows(2).find(|pair| Rc::ptr_eq(pair[0], pair[1])) {
@@ -188,9 +198,6 @@ pub fn seize_any<'a>(
     requests: impl IntoIterator<Item = Seize<'a>>,
 ) -> impl Future<Output = (usize, Claim)> {
     let mut requests = checked(requests);
-    // A request that was made through a function pointer would name the standard library.
-    let location = std::panic::Location::caller();
-    requests.iter_mut().for_each(|seize| seize.wait.terms_mut().location = location);
     async move {
         if let Some(index) = rule.choose(&requests) {
             return (index, requests.swap_remove(index).await);
@@ -203,7 +210,7 @@ pub fn seize_any<'a>(
 impl Choose {
     /// The one line to join, unless the request is to wait in all.
     fn choose(self, requests: &[Seize<'_>]) -> Option<usize> {
-        let mut free = (0..requests.len()).filter(|&index| is_free(&requests[index]));
+        let mut free = (0..requests.len()).filter(|&index| is_open(&requests[index]));
         let units = |index: usize| resource(&requests[index]);
         match self {
             Self::InOrder => free.next(),
