@@ -1,0 +1,18 @@
+//! The primitives as a model sees them, through the prelude.
+
+#[macro_use]
+mod support;
+#[path = "../../../sim-core/tests/core/trace.rs"]
+mod trace;
+
+mod cancelling;
+mod careless;
+mod channels;
+mod collections;
+mod deadlocks;
+mod interaction;
+mod measures;
+mod pitfalls;
+mod preemption;
+mod programs;
+mod resources;
