@@ -146,8 +146,10 @@ async fn in_a_crowd(cases: Vec<&dyn Case>, is_unordered: bool) {
     assert_eq!(join(all, grants).await.0.len(), 100);
 }
 
+type Steps<'a> = dyn Fn(&[Box<dyn Case>]) -> LocalBoxFuture<'_, ()> + 'a;
+
 fn check_awaitable(grant: Grant, make: fn() -> Box<dyn Case>) {
-    let check = |steps: &dyn Fn(&[Box<dyn Case>]) -> LocalBoxFuture<'_, ()>, count| {
+    let check = |steps: &Steps<'_>, count| {
         complete(async {
             let cases: Vec<_> = (0..count).map(|_| make()).collect();
             steps(&cases).await;

@@ -12,6 +12,7 @@ mod collections;
 mod deadlocks;
 mod interaction;
 mod measures;
+mod memory;
 mod pitfalls;
 mod preemption;
 mod programs;

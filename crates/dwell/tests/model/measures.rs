@@ -80,19 +80,6 @@ fn statistics_freeze_before_the_last_destructors() {
 }
 
 #[test]
-fn a_million_customers_are_all_counted() {
-    let report = report_of(Simulation::new().until(2e6), "", async {
-        let (server, clock) = (Resource::new("server", 1), interval(2.0));
-        for _ in 0..1_000_000 {
-            server.serve(1.0).await;
-            clock.tick().await;
-        }
-    });
-    check_outputs(&report, &[("server.service.count", 1e6), ("server.utilization", 0.5)]);
-    check_outputs(&report, &[("server.wait.max", 0.0)]);
-}
-
-#[test]
 fn classes_are_measured_beside_the_whole_and_against_its_target() {
     let report = report("", async {
         let desk = Resource::new("desk", 1).target(4.0);

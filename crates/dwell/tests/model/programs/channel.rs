@@ -78,7 +78,7 @@ fn receive(
     wants: Wants,
     priority: i32,
 ) -> LocalBoxFuture<'_, Vec<usize>> {
-    let matches = move |item: &usize| item % wants.factor == 0;
+    let matches = move |item: &usize| item.is_multiple_of(wants.factor);
     let many = match (wants.amount, wants.factor) {
         (Some(1), 1) => {
             return queue.recv().priority(priority).map(|item| vec![item]).boxed_local();
@@ -117,7 +117,8 @@ fn a_blocking_queue_agrees_with_its_reference() {
                 }
                 (6..=8, Some(id), _) => assert_eq!(receives.poll(id), model.receive(id)),
                 (9, Some(id), _) => {
-                    (receives.cancel(id), model.receivers.remove(id)).0;
+                    receives.cancel(id);
+                    model.receivers.remove(id);
                     model.items.iter_mut().for_each(|it| _ = it.granted_to.take_if(|to| *to == id));
                 }
                 (10 | 11, _, Some(id)) => assert_eq!(sends.poll(id), model.send(id)),
