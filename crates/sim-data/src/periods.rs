@@ -79,8 +79,9 @@ impl FromFile for RateTable {
 
 /// The columns `from`, `to` and `capacity`, or `duration` and `capacity`.
 ///
-/// The capacity is 0 outside the periods. A table of clock times lasts whole days, so that
-/// [`repeat`](Shifts::repeat) starts it again at midnight.
+/// With `from` and `to`, the capacity is 0 outside the periods.
+/// A table of clock times lasts whole days, so that [`repeat`](Shifts::repeat) starts
+/// it again at midnight.
 impl FromFile for Shifts {
     fn read(path: &Path, unit: Option<TimeUnit>) -> Result<Self, FileError> {
         let (table, mut clock) = (Table::read(path, Layout::With(CAPACITY))?, Clock::new(unit));
@@ -91,10 +92,12 @@ impl FromFile for Shifts {
             shifts.push((period.end - period.start, row.cell(capacity).count()?));
             end = period.end;
         }
-        if let (Some(day), Some(_)) = (clock.day(), table.find(FROM)?) {
+        let has_ends = table.find(FROM)?.is_some();
+        if let Some(day) = clock.day().filter(|_| has_ends) {
             shifts.push(((end / day).ceil() * day - end, 0));
         }
         shifts.retain(|&(duration, _)| duration > 0.0);
-        Self::try_new(shifts).map_err(|error| table.place().refuse(error))
+        let shifts = Self::try_new(shifts).map_err(|error| table.place().refuse(error))?;
+        Ok(if has_ends { shifts.then_close() } else { shifts })
     }
 }

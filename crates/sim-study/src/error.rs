@@ -4,8 +4,9 @@ use std::{fmt, io};
 
 use sim_core::RunError;
 use sim_stats::study::{OutputError, PrecisionError};
+use sim_table::FileError;
 
-use crate::ParameterError;
+use crate::{ParameterError, SaveError, SlurmError};
 
 /// A study that was refused, or that failed.
 ///
@@ -58,6 +59,15 @@ pub enum StudyError {
     /// A replication failed.
     #[error(transparent)]
     Failed(Box<Failure>),
+    /// An input file cannot be used.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The study's folder cannot be used.
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    /// The study could not be submitted to Slurm.
+    #[error(transparent)]
+    Slurm(#[from] SlurmError),
     /// The threads could not be started.
     #[error("cannot start the study's threads: {0}")]
     Threads(#[source] io::Error),

@@ -14,6 +14,8 @@ mod cli;
 #[cfg(feature = "study")]
 mod error;
 #[cfg(feature = "study")]
+mod inputs;
+#[cfg(feature = "study")]
 mod model;
 #[cfg(feature = "study")]
 mod parameters;
@@ -24,7 +26,11 @@ mod request;
 #[cfg(feature = "study")]
 mod runner;
 #[cfg(feature = "study")]
+mod saved;
+#[cfg(feature = "study")]
 mod scenarios;
+#[cfg(feature = "study")]
+mod slurm;
 #[cfg(feature = "study")]
 mod study;
 #[cfg(feature = "study")]
@@ -34,6 +40,8 @@ mod sweep;
 pub use {
     error::{Failure, FailureCause, StudyError},
     parameters::{ParameterError, ParameterFault},
+    saved::SaveError,
     sim_stats::study::{Estimate, Precision, Results},
+    slurm::SlurmError,
     study::Study,
 };

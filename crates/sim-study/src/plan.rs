@@ -8,6 +8,7 @@ use sim_stats::study::{
     Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest,
 };
 use sim_stats::{Report, Running};
+use sim_table::Files;
 
 use crate::model::{Case, Model, OwnOutput};
 use crate::parameters::{ParameterError, assign};
@@ -26,6 +27,7 @@ pub(crate) struct Plan<'a> {
     design: Design,
     cases: Vec<(Box<dyn Case + 'a>, Simulation)>,
     outputs: &'a [OwnOutput],
+    files: Files,
 }
 
 fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), StudyError> {
@@ -34,6 +36,11 @@ fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), StudyError
 
 impl<'a> Plan<'a> {
     pub(crate) fn new(model: &'a dyn Model, request: &Request) -> Result<Self, StudyError> {
+        let files = Files::default();
+        files.enter(|| Self::checked(model, request, files.clone()))
+    }
+
+    fn checked(model: &'a dyn Model, request: &Request, files: Files) -> Result<Self, StudyError> {
         const DEFAULTS: &str = "the default parameters";
         let defaults = model
             .defaults()
@@ -97,7 +104,12 @@ impl<'a> Plan<'a> {
             None => (design.replications, design.max_replications) = counts(&design, request)?,
         }
         check_outputs(&design)?;
-        Ok(Self { design, cases, outputs: model.outputs() })
+        Ok(Self { design, cases, outputs: model.outputs(), files })
+    }
+
+    /// The files that the model has read. Runs within [`Files::enter`] do not read them again.
+    pub(crate) fn files(&self) -> &Files {
+        &self.files
     }
 
     pub(crate) fn design(&self) -> &Design {

@@ -2,8 +2,8 @@
 
 use std::io;
 use std::num::NonZero;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -56,22 +56,20 @@ impl<'a> Runner<'a> {
 
     /// Runs the whole study in memory.
     pub(crate) fn results(self) -> Result<Results, StudyError> {
-        let (mut samples, never) =
-            (Samples::new(self.plan.design().clone()), AtomicBool::new(false));
+        let mut samples = Samples::new(self.plan.design().clone());
         while let jobs @ [_, ..] = &*samples.remaining() {
-            self.run(jobs, &never, |job, replication| Ok(samples.add(job, replication)?))?;
+            self.run(jobs, |job, replication| Ok(samples.add(job, replication)?))?;
         }
         Ok(samples.finish().expect("no job remains"))
     }
 
     /// Runs `jobs`, and hands each to `sink` when it is finished, in no fixed order.
     ///
-    /// Once `stop` is set or anything has failed, no job is begun, and those under way are
+    /// Once anything has failed, no job is begun, and those under way are
     /// finished. Jobs are begun in order, so the failure that is returned is always the first.
     pub(crate) fn run(
         &self,
         jobs: &[Job],
-        stop: &AtomicBool,
         sink: impl FnMut(Job, Replication) -> Result<(), StudyError> + Send,
     ) -> Result<(), StudyError> {
         let (next, sink, first_error) = (AtomicUsize::new(0), Mutex::new(sink), Mutex::new(None));
@@ -95,7 +93,7 @@ impl<'a> Runner<'a> {
         let work = || {
             let _subscribed = subscriber.as_ref().map(dispatcher::set_default);
             let (mut reader, mut finished, mut since) = (Reader::default(), vec![], Instant::now());
-            while !stop.load(Relaxed) {
+            loop {
                 let at = next.fetch_add(1, Relaxed);
                 let Some(&job) = jobs.get(at) else { break };
                 match self.plan.run(job, &mut reader) {
@@ -113,7 +111,8 @@ impl<'a> Runner<'a> {
         self.bar.inc_length(jobs.len() as u64);
         let pool = ThreadPoolBuilder::new().num_threads(self.threads.min(jobs.len()).max(1));
         let pool = pool.stack_size(STACK).thread_name(|number| format!("study-{number}")).build();
-        pool.map_err(|error| StudyError::Threads(io::Error::other(error)))?.broadcast(|_| work());
+        pool.map_err(|error| StudyError::Threads(io::Error::other(error)))?
+            .broadcast(|_| self.plan.files().enter(work));
         lock(&first_error).take().map_or(Ok(()), |(_, error)| Err(error))
     }
 }

@@ -84,14 +84,19 @@ impl Files {
     }
 
     fn note(&self, path: &Path, bytes: &[u8]) -> Result<(), Problem> {
-        let hash = hexadecimal(&Sha256::digest(bytes));
+        let hash = hash_of(bytes);
         let mut hashes = self.0.hashes.lock().unwrap_or_else(PoisonError::into_inner);
         let first = hashes.entry(path.to_owned()).or_insert_with(|| hash.clone());
         if *first == hash { Ok(()) } else { Err(Problem::Changed) }
     }
 }
 
-/// The SHA-256 of a file of any size, in hexadecimal.
+/// The SHA-256 of some bytes, in hexadecimal.
+pub fn hash_of(bytes: &[u8]) -> String {
+    hexadecimal(&Sha256::digest(bytes))
+}
+
+/// [`hash_of`] a file of any size.
 pub fn hash_of_file(path: &Path) -> io::Result<String> {
     let (mut file, mut hash) = (BufReader::new(File::open(path)?), Sha256::new());
     while let block @ [_, ..] = file.fill_buf()? {

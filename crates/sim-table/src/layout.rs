@@ -5,13 +5,15 @@ use crate::grid::{Grid, Kind};
 /// How many rows, blank ones aside, are searched for the header.
 pub(crate) const HEADER_WITHIN: usize = 100;
 
-/// Whether two names differ only in letter case and in their spaces, hyphens and underscores.
+/// What counts in a name: not its letter case, nor its spaces, hyphens and underscores.
+pub fn name_key(name: &str) -> impl Iterator<Item = char> {
+    let counts = |&c: &char| !(c.is_whitespace() || matches!(c, '_' | '-'));
+    name.chars().filter(counts).flat_map(char::to_lowercase)
+}
+
+/// Whether two names have the same [`name_key`].
 pub fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        let counts = |&c: &char| !(c.is_whitespace() || matches!(c, '_' | '-'));
-        name.chars().filter(counts).flat_map(char::to_lowercase)
-    }
-    letters(a).eq(letters(b))
+    name_key(a).eq(name_key(b))
 }
 
 pub(crate) fn is_one_of(text: &str, names: &[&str]) -> bool {

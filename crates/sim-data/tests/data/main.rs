@@ -52,7 +52,7 @@ fn a_bad_period_is_named_by_row_and_column() {
 
 #[test]
 fn shifts_by_the_clock_last_whole_days() {
-    let day = Shifts::new([(8.0, 0), (4.0, 2), (1.0, 0), (4.0, 3), (7.0, 0)]);
+    let day = Shifts::new([(8.0, 0), (4.0, 2), (1.0, 0), (4.0, 3), (7.0, 0)]).then_close();
     assert_eq!(read("from,to,staff\n08:00,12:00,2\n13:00,17:00,3", Some(Hours)), Ok(day));
     let listed = Shifts::new([(8.0, 2), (4.0, 1)]);
     assert_eq!(read("duration,capacity\n8:00,2\n4:00,1.0", Some(Hours)), Ok(listed));

@@ -1,15 +1,19 @@
 //! The flags that every study has.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use sim_stats::study::{Direction, Goal, Precision};
 
 use super::print::PrintArgs;
-use crate::StudyError;
+use super::saving::{MergeArgs, SaveArgs, SubmitArgs};
+use crate::model::Model;
 use crate::parameters::{Assignment, is_same_key};
 use crate::request::{Method, Request};
+use crate::saved::Hashes;
 use crate::sweep::Sweep;
+use crate::{StudyError, inputs};
 
 /// Runs a simulation study. Results go to standard output, and all else to standard error.
 #[derive(Debug, Parser)]
@@ -21,12 +25,18 @@ pub(crate) struct Cli {
     pub(crate) study: StudyArgs,
     #[command(flatten)]
     pub(crate) print: PrintArgs,
+    #[command(flatten)]
+    pub(crate) save: SaveArgs,
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Runs one replication of the study again
     Replay(ReplayArgs),
+    /// Joins the shards in a folder, or prints a saved study again
+    Merge(MergeArgs),
+    /// Submits the study to Slurm, as a job array and a merge
+    Submit(SubmitArgs),
 }
 
 #[derive(Debug, Args)]
@@ -76,6 +86,12 @@ pub(crate) struct StudyArgs {
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
 
+    /// Change the parameters that this TOML file has; --set comes after it
+    #[arg(long, value_name = "FILE", help_heading = "Scenarios")]
+    params: Vec<PathBuf>,
+    /// A CSV or XLSX table with a column `scenario` of names, and a column for each parameter
+    #[arg(long, value_name = "FILE", help_heading = "Scenarios")]
+    scenarios: Option<PathBuf>,
     /// Change a parameter, as in clerks=3, triage.units=2 or "service=exponential(mean=4)"
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair, help_heading = "Scenarios")]
     set: Vec<(String, String)>,
@@ -108,14 +124,19 @@ pub(crate) fn flags(name: &str, values: impl IntoIterator<Item: ToString>) -> Ve
 }
 
 impl StudyArgs {
-    /// What the code asked for, with these flags on top.
-    pub(crate) fn apply(&self, request: &mut Request) -> Result<(), StudyError> {
+    /// What the code asked for, with these flags on top. It gives the files that they name.
+    pub(crate) fn apply(
+        &self,
+        model: &dyn Model,
+        request: &mut Request,
+    ) -> Result<Hashes, StudyError> {
         if let (Some(fewest), Some(most)) = (self.replications, self.max_replications)
             && fewest > most
         {
             let fault = format!("--replications {fewest} is above the cap of {most}");
             return Err(StudyError::Setting(fault));
         }
+        let files = inputs::read(&self.params, self.scenarios.as_deref(), model, request)?;
         let set = self.set.iter();
         let set =
             set.map(|(key, value)| Assignment::text(key, value, format!("--set {key}={value}")));
@@ -150,7 +171,7 @@ impl StudyArgs {
             let goal = output.clone().map(|output| Goal { output, direction });
             request.goal = goal.or(request.goal.take());
         }
-        Ok(())
+        Ok(files)
     }
 
     /// These flags, to be given to the program again.
@@ -170,6 +191,8 @@ impl StudyArgs {
             switch("--antithetic", self.antithetic),
             flags("confidence", self.confidence),
             flags("threads", self.threads),
+            flags("params", self.params.iter().map(|path| path.display())),
+            flags("scenarios", self.scenarios.iter().map(|path| path.display())),
             flags("set", pairs(&self.set)),
             flags("sweep", pairs(&self.sweep)),
             flags("minimize", &self.minimize),

@@ -3,6 +3,7 @@
 mod args;
 mod help;
 mod print;
+mod saving;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -12,11 +13,12 @@ use clap::{CommandFactory, FromArgMatches};
 use sim_stats::study::Reader;
 
 use self::args::{Cli, Command, StudyArgs, flags};
-use crate::StudyError;
+use self::saving::Checked;
 use crate::model::Model;
 use crate::plan::Plan;
 use crate::request::Request;
 use crate::runner::Runner;
+use crate::{SaveError, SlurmError, StudyError};
 
 /// The exit code of a command line that is refused, as clap has it.
 const REFUSED: u8 = 2;
@@ -60,7 +62,11 @@ pub(crate) fn main(
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     console.note(format!("error: {error}"));
     match error {
-        StudyError::Failed(_) | StudyError::Threads(_) | StudyError::Print(_) => ExitCode::FAILURE,
+        StudyError::Failed(_)
+        | StudyError::Threads(_)
+        | StudyError::Print(_)
+        | StudyError::Save(SaveError::Write { .. })
+        | StudyError::Slurm(SlurmError::Failed { .. }) => ExitCode::FAILURE,
         _ => ExitCode::from(REFUSED),
     }
 }
@@ -69,7 +75,8 @@ impl Cli {
     fn study_args(&self) -> &StudyArgs {
         match &self.command {
             Some(Command::Replay(replay)) => &replay.study,
-            None => &self.study,
+            Some(Command::Submit(submit)) => &submit.study,
+            Some(Command::Merge(_)) | None => &self.study,
         }
     }
 }
@@ -80,16 +87,26 @@ fn run(
     cli: &Cli,
     console: &mut Console<'_>,
 ) -> Result<(), StudyError> {
-    let mut request = request.clone();
-    cli.study_args().apply(&mut request)?;
-    let plan = Plan::new(model, &request)?;
+    let check = || {
+        let (mut request, args) = (request.clone(), cli.study_args());
+        let inputs = args.apply(model, &mut request)?;
+        let plan = Plan::new(model, &request)?;
+        Ok::<_, StudyError>(Checked { plan, threads: request.threads, args, inputs })
+    };
     match &cli.command {
         None => {
-            let runner = Runner::new(&plan, request.threads)?;
-            let results = if console.is_own { runner.with_progress() } else { runner }.results()?;
-            cli.print.print(&results, console)
+            let study = check()?;
+            let runner = Runner::new(&study.plan, study.threads)?;
+            let runner = if console.is_own { runner.with_progress() } else { runner };
+            match &cli.save.out {
+                Some(folder) => cli.save.run(folder, &study, runner, &cli.print, console),
+                None => cli.print.print(&runner.results()?, console),
+            }
         }
+        Some(Command::Merge(merge)) => merge.run(console),
+        Some(Command::Submit(submit)) => submit.run(&check()?, console),
         Some(Command::Replay(replay)) => {
+            let plan = check()?.plan;
             let job = plan.job(replay.scenario.as_deref(), replay.replication)?;
             let (report, _) = plan.run(job, &mut Reader::default())?;
             console.print(|out| writeln!(out, "{report}"))

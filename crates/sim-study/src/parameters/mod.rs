@@ -5,6 +5,7 @@ mod value;
 mod write;
 
 use sim_stats::study::nearest;
+pub(crate) use sim_table::same_name as is_same_key;
 
 pub(crate) use read::{Unfit, from_value};
 pub(crate) use value::{Table, Value, split};
@@ -61,15 +62,6 @@ impl From<Unfit> for ParameterFault {
     fn from(Unfit { path, message }: Unfit) -> Self {
         Self::BadValue { key: path.join("."), message }
     }
-}
-
-/// Whether two keys differ only in case, or in how their words are set apart.
-pub(crate) fn is_same_key(a: &str, b: &str) -> bool {
-    fn letters(key: &str) -> impl Iterator<Item = char> {
-        let letters = key.chars().filter(|it| !it.is_whitespace() && !matches!(it, '_' | '-'));
-        letters.flat_map(char::to_lowercase)
-    }
-    letters(a).eq(letters(b))
 }
 
 fn place(table: &Table, key: &str) -> Option<usize> {

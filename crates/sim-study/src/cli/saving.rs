@@ -1,0 +1,143 @@
+//! The commands that use a study's folder: `--out`, `--shard`, `merge` and `submit`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process;
+
+use clap::Args;
+use sim_stats::study::Results;
+
+use super::Console;
+use super::args::StudyArgs;
+use super::print::PrintArgs;
+use crate::StudyError;
+use crate::plan::Plan;
+use crate::runner::Runner;
+use crate::saved::{self, Folder, Hashes, MOST_SHARDS, Manifest, Program, SaveError, Shard};
+use crate::slurm::{self, Order};
+
+#[derive(Debug, Args)]
+#[command(about = None, long_about = None, next_help_heading = "Output")]
+pub(crate) struct SaveArgs {
+    /// Save the results in this folder, or resume the same study there
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Run only part I of N, from 1; `merge` joins the parts
+    #[arg(long, value_name = "I/N", requires = "out")]
+    shard: Option<Shard>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct MergeArgs {
+    /// The folder that was given to --out
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SubmitArgs {
+    /// How many parts to split the study into
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_SHARDS.into()))]
+    shards: u32,
+    /// The study's folder, which every node must be able to reach
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Options for sbatch, as in -- --partition=short --time=2:00:00
+    #[arg(last = true, value_name = "SBATCH_OPTIONS")]
+    options: Vec<OsString>,
+    #[command(flatten)]
+    pub(crate) study: StudyArgs,
+}
+
+/// A study that has been checked, and what it was made from.
+pub(crate) struct Checked<'a> {
+    pub(crate) plan: Plan<'a>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) args: &'a StudyArgs,
+    /// The parameter and scenario files.
+    pub(crate) inputs: Hashes,
+}
+
+impl Checked<'_> {
+    fn claim(&self, path: &Path) -> Result<Folder, SaveError> {
+        let flags = self.args.to_args().into_iter().map(|it| it.to_string_lossy().into_owned());
+        let flags = flags.filter(|flag| !flag.starts_with("--threads="));
+        let command = [Program::this()?.name.clone()].into_iter().chain(flags).collect();
+        let (design, data) = (self.plan.design().clone(), self.plan.files().hashes());
+        Folder::claim(path, Manifest::new(design, command, self.inputs.clone(), data)?)
+    }
+}
+
+impl SaveArgs {
+    pub(crate) fn run(
+        &self,
+        path: &Path,
+        study: &Checked,
+        runner: Runner,
+        print: &PrintArgs,
+        console: &mut Console<'_>,
+    ) -> Result<(), StudyError> {
+        if self.shard.is_some() {
+            saved::check_splits(study.plan.design())?;
+        }
+        let mut folder = study.claim(path)?;
+        if console.is_own {
+            stop_on_ctrl_c(path);
+        }
+        let resumed = |runs| {
+            if runs > 0 {
+                console.note(format!("Resuming: {runs} runs are already in {}.", path.display()));
+            }
+        };
+        if let Some(shard) = self.shard {
+            let runs = saved::run_shard(&mut folder, shard, &study.plan, &runner, resumed)?;
+            drop(runner);
+            console.note(format!("Shard {shard} is complete: {runs} runs in {}.", path.display()));
+            return Ok(());
+        }
+        let results = saved::run_whole(&mut folder, &study.plan, &runner, resumed)?;
+        drop(runner);
+        conclude(&mut folder, &results, print, console)
+    }
+}
+
+/// Runs are saved as they finish, so there is no need to wait for those under way.
+fn stop_on_ctrl_c(folder: &Path) {
+    let folder = folder.display().to_string();
+    // If the model has a handler of its own, that stays.
+    _ = ctrlc::set_handler(move || {
+        eprintln!("\nStopped. The finished runs are in {folder}, and the same command resumes.");
+        process::exit(130);
+    });
+}
+
+/// Prints the results even if they cannot be written.
+fn conclude(
+    folder: &mut Folder,
+    results: &Results,
+    print: &PrintArgs,
+    console: &mut Console<'_>,
+) -> Result<(), StudyError> {
+    let published = saved::publish(folder, results);
+    print.print(results, console)?;
+    published?;
+    console.note(format!("The results are saved in {}.", folder.path().display()));
+    Ok(())
+}
+
+impl MergeArgs {
+    pub(crate) fn run(&self, console: &mut Console<'_>) -> Result<(), StudyError> {
+        let (mut folder, results) = saved::merge(&self.folder)?;
+        conclude(&mut folder, &results, &self.print, console)
+    }
+}
+
+impl SubmitArgs {
+    pub(crate) fn run(&self, study: &Checked, console: &mut Console<'_>) -> Result<(), StudyError> {
+        saved::check_splits(study.plan.design())?;
+        let order = Order::new(self.shards, self.study.to_args(), &self.options)?;
+        slurm::submit(&mut study.claim(&self.out)?, &order, |line| console.note(line))
+    }
+}

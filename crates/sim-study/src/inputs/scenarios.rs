@@ -1,0 +1,97 @@
+//! A table of scenarios.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use sim_table::{Cell, Column, FileError, Layout, Row, Table, name_key};
+
+use crate::model::Model;
+use crate::parameters::{Assignment, Value, assign};
+use crate::plan::MOST_SCENARIOS;
+use crate::request::Variant;
+use crate::{ParameterFault, StudyError};
+
+const NAMES: &[&str] = &["scenario", "scenarios", "scenario_name"];
+
+/// A column that sets a parameter.
+struct Setting<'a> {
+    column: &'a Column,
+    /// Whether the parameter is text, which is not to be read as a number.
+    is_text: bool,
+}
+
+pub(super) fn table(path: &Path) -> Result<Table, FileError> {
+    let table = Table::read(path, Layout::With(NAMES))?;
+    if let Some(row) = table.rows().nth(MOST_SCENARIOS) {
+        return Err(row.place().refuse(StudyError::TooManyScenarios { most: MOST_SCENARIOS }));
+    }
+    Ok(table)
+}
+
+/// A scenario for each row. `shared` is what all of them start from, on top of `defaults`.
+pub(super) fn variants(
+    table: &Table,
+    model: &dyn Model,
+    defaults: &Value,
+    shared: &[Assignment],
+) -> Result<Vec<Variant>, StudyError> {
+    let names = table.column(NAMES)?;
+    let (mut settings, mut keys) = (Vec::new(), HashSet::new());
+    for column in table.columns() {
+        if column.heading() == names.heading() || column.heading().starts_with('#') {
+            continue;
+        }
+        let place = table.place_of_heading(column);
+        if !keys.insert(String::from_iter(name_key(column.heading()))) {
+            return Err(place.refuse("an earlier column sets the same parameter").into());
+        }
+        // Only text takes this and gives it back unchanged.
+        const PROBE: &str = "01.50";
+        let probe = Assignment::text(column.heading(), PROBE, place.to_string());
+        let assignments = Vec::from_iter(shared.iter().chain([&probe]));
+        let is_text = match assign(defaults, &assignments, "", |tree| model.case(tree)) {
+            Ok((_, taken)) => taken.to_string().contains(&format!("{PROBE:?}")),
+            // Otherwise it is for each row to show, since another cell may bring the key about.
+            Err(error)
+                if matches!(error.fault, ParameterFault::UnknownKey { .. })
+                    && !has_outer(table, column) =>
+            {
+                return Err(error.into());
+            }
+            Err(_) => false,
+        };
+        settings.push(Setting { column, is_text });
+    }
+    // `service.mean` changes what `service` has set, wherever their columns stand.
+    settings.sort_by_key(|setting| setting.column.heading().matches('.').count());
+    Ok(table.rows().map(|row| variant(row, names, &settings)).collect::<Result<_, _>>()?)
+}
+
+/// Whether another column sets something in the same group as this one.
+fn has_outer(table: &Table, column: &Column) -> bool {
+    fn group(column: &Column) -> impl Iterator<Item = char> {
+        name_key(column.heading().split('.').next().unwrap_or_default())
+    }
+    table.columns().iter().filter(|other| group(other).eq(group(column))).count() > 1
+}
+
+fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, FileError> {
+    let name = row.cell(names);
+    if name.is_empty() {
+        return Err(name.expected("the scenario's name"));
+    }
+    let assignment = |(setting, cell): (&Setting, Cell)| {
+        let numeral = if setting.is_text { None } else { cell.numeral()? };
+        let text = numeral.as_deref().map_or_else(|| cell.text(), Ok)?;
+        Ok(Assignment::text(setting.column.heading(), text, cell.place().to_string()))
+    };
+    let cells = settings.iter().map(|setting| (setting, row.cell(setting.column)));
+    Ok(Variant {
+        name: Vec::from_iter(name.text()?.lines().map(str::trim)).join(" "),
+        assignments: cells
+            .filter(|(_, cell)| !cell.is_empty())
+            .map(assignment)
+            .collect::<Result<_, _>>()?,
+        origin: row.place().to_string(),
+    })
+}

@@ -1,0 +1,258 @@
+//! The file to which one shard appends its finished replications.
+//!
+//! It is a series of frames, each with its length and checksum. Reading stops at the first that
+//! is not whole, so whatever a crash or a full disk cuts off is simply run again.
+//! `docs/files.md` gives the layout.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sim_stats::study::{Job, Layout, Replication, Row};
+
+use super::error::{Context, SaveError};
+use super::manifest::Hashes;
+
+const HEADER: u8 = b'H';
+const DATA: u8 = b'D';
+const REPLICATION: u8 = b'R';
+
+/// How many layouts a row can refer back to, rather than repeat.
+const SLOTS: usize = 64;
+
+/// Replications outlive the program as soon as they are written, and the machine this much later.
+const SYNC_EVERY: Duration = Duration::from_secs(10);
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    study: String,
+}
+
+pub(super) enum Entry {
+    /// The first entry: the identity of the study.
+    Header(String),
+    /// The files that the model has read.
+    Data(Hashes),
+    Replication(Job, Replication),
+}
+
+pub(super) struct Reader {
+    path: PathBuf,
+    file: BufReader<File>,
+    frame: Vec<u8>,
+    layouts: Vec<Option<Arc<Layout>>>,
+    /// The length of the whole frames so far.
+    sound: u64,
+}
+
+impl Reader {
+    pub(super) fn open(path: &Path) -> Result<Self, SaveError> {
+        Ok(Self::new(path, File::open(path).reading(path)?))
+    }
+
+    /// Opens or creates a journal that nobody else may write to. [`Writer::after`] continues it.
+    pub(super) fn lock(path: &Path) -> Result<Self, SaveError> {
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = file.writing(path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(SaveError::Busy(path.to_owned())),
+            // Some cluster file systems have no locks. The checksums hold there too.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self::new(path, file)),
+        }
+    }
+
+    fn new(path: &Path, file: File) -> Self {
+        let (path, file) = (path.to_owned(), BufReader::with_capacity(1 << 16, file));
+        Self { path, file, frame: Vec::new(), layouts: vec![None; SLOTS], sound: 0 }
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<Entry>, SaveError> {
+        if !self.next_frame().reading(&self.path)? {
+            return Ok(None);
+        }
+        let entry = decode(&self.frame, &mut self.layouts)
+            .filter(|entry| matches!(entry, Entry::Header(_)) == (self.sound == 0))
+            .ok_or_else(|| SaveError::Damaged(self.path.clone()))?;
+        self.sound += 8 + self.frame.len() as u64;
+        Ok(Some(entry))
+    }
+
+    fn next_frame(&mut self) -> io::Result<bool> {
+        let mut read = |length: u32, into: &mut Vec<u8>| {
+            into.clear();
+            self.file.by_ref().take(length.into()).read_to_end(into)
+        };
+        read(8, &mut self.frame)?;
+        let mut start = Bytes(&self.frame);
+        let (Some(length @ 1..), Some(checksum)) = (start.u32(), start.u32()) else {
+            return Ok(false);
+        };
+        let is_whole = read(length, &mut self.frame)? == length as usize;
+        Ok(is_whole && crc32fast::hash(&self.frame) == checksum)
+    }
+}
+
+fn decode(frame: &[u8], layouts: &mut [Option<Arc<Layout>>]) -> Option<Entry> {
+    let mut bytes = Bytes(frame);
+    match bytes.array()? {
+        [HEADER] => return Some(Entry::Header(bytes.json::<Header>()??.study)),
+        [DATA] => return Some(Entry::Data(bytes.json()??)),
+        [REPLICATION] => {}
+        _ => return None,
+    }
+    let job =
+        Job { scenario: bytes.u32()? as usize, replication: u64::from_le_bytes(bytes.array()?) };
+    let (detail, mut rows) = (bytes.json()?.unwrap_or_default(), Vec::new());
+    while let Some([slot]) = bytes.array() {
+        let slot = layouts.get_mut(usize::from(slot))?;
+        if let Some(layout) = bytes.json()? {
+            *slot = Some(Arc::new(layout));
+        }
+        let values = bytes.block()?.as_chunks().0.iter().map(|&x| f64::from_le_bytes(x)).collect();
+        rows.push(Row { layout: slot.clone()?, values });
+    }
+    Some(Entry::Replication(job, Replication { rows, detail }))
+}
+
+struct Bytes<'a>(&'a [u8]);
+
+impl<'a> Bytes<'a> {
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    fn block(&mut self) -> Option<&'a [u8]> {
+        let length = self.u32()?;
+        self.0.split_off(..length as usize)
+    }
+
+    /// The inner `None` is an empty block.
+    fn json<T: DeserializeOwned>(&mut self) -> Option<Option<T>> {
+        match self.block()? {
+            [] => Some(None),
+            text => serde_json::from_slice(text).ok().map(Some),
+        }
+    }
+}
+
+pub(super) struct Writer {
+    path: PathBuf,
+    file: File,
+    frame: Vec<u8>,
+    layouts: Layouts,
+    synced: Instant,
+    /// Set after a failure, since a later frame might refer to a layout that was never written.
+    failure: Option<io::ErrorKind>,
+}
+
+impl Writer {
+    /// Continues a locked journal that has been read to its end.
+    pub(super) fn after(reader: Reader, study: &str) -> Result<Self, SaveError> {
+        let Reader { path, file, frame, sound, .. } = reader;
+        let mut file = file.into_inner();
+        file.set_len(sound).and_then(|()| file.seek(SeekFrom::Start(sound))).writing(&path)?;
+        let (layouts, synced) = (Layouts::default(), Instant::now());
+        let mut writer = Self { path, file, frame, layouts, synced, failure: None };
+        if sound == 0 {
+            writer.write(HEADER, |to, _| json(to, Some(&Header { study: study.to_owned() })))?;
+        }
+        Ok(writer)
+    }
+
+    pub(super) fn add_data(&mut self, data: &Hashes) -> Result<(), SaveError> {
+        self.write(DATA, |to, _| json(to, Some(data)))
+    }
+
+    pub(super) fn add(&mut self, job: Job, replication: &Replication) -> Result<(), SaveError> {
+        self.write(REPLICATION, |to, layouts| {
+            to.extend((job.scenario as u32).to_le_bytes());
+            to.extend(job.replication.to_le_bytes());
+            json(to, Some(&replication.detail).filter(|detail| !detail.is_empty()))?;
+            replication.rows.iter().try_for_each(|row| {
+                let (slot, is_new) = layouts.slot(&row.layout);
+                to.push(slot as u8);
+                json(to, is_new.then_some(&*row.layout))?;
+                block(to, |to| {
+                    to.extend(row.values.iter().flat_map(|value| value.to_le_bytes()));
+                    Ok(())
+                })
+            })
+        })?;
+        if self.synced.elapsed() > SYNC_EVERY { self.sync() } else { Ok(()) }
+    }
+
+    fn write(
+        &mut self,
+        kind: u8,
+        fill: impl FnOnce(&mut Vec<u8>, &mut Layouts) -> io::Result<()>,
+    ) -> Result<(), SaveError> {
+        let write = || {
+            self.failure.map_or(Ok(()), Err)?;
+            self.frame.clear();
+            self.frame.extend([0; 8]);
+            self.frame.push(kind);
+            fill(&mut self.frame, &mut self.layouts)?;
+            let (head, body) = self.frame.split_at_mut(8);
+            head[..4].copy_from_slice(&length(body)?);
+            head[4..].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
+            self.file.write_all(&self.frame)
+        };
+        write().inspect_err(|error| self.failure = Some(error.kind())).writing(&self.path)
+    }
+
+    /// Waits for the disk. Over a network, this is where a full one shows.
+    pub(super) fn sync(&mut self) -> Result<(), SaveError> {
+        self.file.sync_data().writing(&self.path)?;
+        self.synced = Instant::now();
+        Ok(())
+    }
+}
+
+/// The layouts written last. The oldest gives way, since a model may have another in every run.
+#[derive(Default)]
+struct Layouts {
+    slots: Vec<Arc<Layout>>,
+    written: usize,
+}
+
+impl Layouts {
+    /// A layout's slot, and whether it is new there.
+    fn slot(&mut self, layout: &Arc<Layout>) -> (usize, bool) {
+        if let Some(slot) = self.slots.iter().position(|known| known == layout) {
+            return (slot, false);
+        }
+        let slot = self.written % SLOTS;
+        self.written += 1;
+        match self.slots.get_mut(slot) {
+            Some(oldest) => *oldest = layout.clone(),
+            None => self.slots.push(layout.clone()),
+        }
+        (slot, true)
+    }
+}
+
+fn block(to: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> io::Result<()> {
+    let start = to.len();
+    to.extend([0; 4]);
+    fill(to)?;
+    let (head, body) = to[start..].split_at_mut(4);
+    head.copy_from_slice(&length(body)?);
+    Ok(())
+}
+
+fn json(to: &mut Vec<u8>, value: Option<&impl Serialize>) -> io::Result<()> {
+    block(to, |to| Ok(value.map_or(Ok(()), |value| serde_json::to_writer(to, value))?))
+}
+
+fn length(body: &[u8]) -> io::Result<[u8; 4]> {
+    let too_long = |_| io::Error::other("one replication's results take more than 4 GiB");
+    u32::try_from(body.len()).map(u32::to_le_bytes).map_err(too_long)
+}
