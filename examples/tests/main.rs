@@ -7,7 +7,13 @@ macro_rules! example {
     };
 }
 
+#[macro_use]
+mod outputs;
+
 mod bank;
+mod ksl_tables;
+mod reasoned;
+mod references;
 mod traces;
 mod tracing;
 
