@@ -198,7 +198,8 @@ impl Run {
                         self.arrive(&due);
                         record
                     } else if self.fire(limit) {
-                        continue;
+                        let Some(record) = table.next_ready() else { continue };
+                        record
                     } else {
                         break;
                     }

@@ -78,11 +78,13 @@ impl Run {
         !self.0.halted.get()
     }
 
-    /// Counts a wait that never suspended, so that a loop with no `.await` is caught too.
+    /// Counts a wait that was dropped unpolled, so that a loop with no `.await` is caught too.
+    ///
+    /// It costs a whole poll, since such a loop may spawn a process each time round.
     #[inline]
     pub(crate) fn count_unpolled(&self) {
         let is_ordinary = || self.is_running() && !self.0.cut_short.get() && !thread::panicking();
-        if !self.0.spin.spend(1) && is_ordinary() {
+        if !self.0.spin.spend(POLL) && is_ordinary() {
             self.refill();
         }
     }

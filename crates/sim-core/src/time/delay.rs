@@ -228,8 +228,8 @@ impl Delay {
         let process = Token::of(waker).unwrap_or(run.0.process.get());
         if self.run.is_none() {
             if self.id == DONE || self.setting.time < run.now() {
-                run.count_unpolled();
-                return self.end();
+                // Counted, so that a loop on a delay that is over is caught.
+                return if run.admit(location, &"a delay") { self.end() } else { Poll::Pending };
             }
             self.set_for(&run, process);
             if self.setting.rank != Rank::LAST && run.0.audience.is_observed() {

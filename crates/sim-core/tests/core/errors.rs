@@ -156,7 +156,6 @@ fn a_loop_that_never_lets_time_pass_is_an_error() {
 }
 
 #[test]
-#[ignore = "such a loop is not counted yet"]
 fn a_loop_that_forgets_to_await_is_an_error() {
     check_spin(async |_| drop(delay(1.0)));
     check_spin(async |gate| drop(gate.pass()));
@@ -164,7 +163,6 @@ fn a_loop_that_forgets_to_await_is_an_error() {
 }
 
 #[test]
-#[ignore = "such a loop is not counted yet"]
 fn a_loop_on_a_delay_that_is_over_is_an_error() {
     let error = error_of(async {
         let mut closing = delay(1.0);

@@ -9,5 +9,6 @@ mod order;
 mod processes;
 mod sequence;
 mod support;
+mod timers;
 mod trace;
 mod waits;
