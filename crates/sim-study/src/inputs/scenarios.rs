@@ -51,10 +51,10 @@ pub(super) fn variants(
         let assignments = Vec::from_iter(shared.iter().chain([&probe]));
         let is_text = match assign(defaults, &assignments, "", |tree| model.case(tree)) {
             Ok((_, taken)) => taken.to_string().contains(&format!("{PROBE:?}")),
-            // Otherwise it is for each row to show, since another cell may bring the key about.
+            // A cell beside it may bring the key about, so a filled column is left to its rows.
             Err(error)
                 if matches!(error.fault, ParameterFault::UnknownKey { .. })
-                    && !has_outer(table, column) =>
+                    && table.rows().all(|row| row.cell(column).is_empty()) =>
             {
                 return Err(error.into());
             }
@@ -65,14 +65,6 @@ pub(super) fn variants(
     // `service.mean` changes what `service` has set, wherever their columns stand.
     settings.sort_by_key(|setting| setting.column.heading().matches('.').count());
     Ok(table.rows().map(|row| variant(row, names, &settings)).collect::<Result<_, _>>()?)
-}
-
-/// Whether another column sets something in the same group as this one.
-fn has_outer(table: &Table, column: &Column) -> bool {
-    fn group(column: &Column) -> impl Iterator<Item = char> {
-        name_key(column.heading().split('.').next().unwrap_or_default())
-    }
-    table.columns().iter().filter(|other| group(other).eq(group(column))).count() > 1
 }
 
 fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, FileError> {
