@@ -93,5 +93,13 @@ pub(crate) fn heirs<R>(
 ) -> impl Iterator<Item = WaitId> {
     let is_limited = dropped.is_granted() && dropped.place() < sent;
     let first = is_limited.then(|| list.partition_point(|other| other.turn() < dropped.turn()));
-    std::iter::successors(first.flatten(), |&id| list.next(id)).filter(move |id| id.place() < sent)
+    // Behind a newcomer, all of its priority are newcomers too.
+    let skip_newcomers = move |mut next: Option<WaitId>| {
+        while let Some(newcomer) = next.filter(|id| id.place() >= sent) {
+            let priority = list.get(newcomer)?.terms().priority;
+            next = list.partition_point(|other| other.terms().priority <= priority);
+        }
+        next
+    };
+    std::iter::successors(skip_newcomers(first.flatten()), move |&id| skip_newcomers(list.next(id)))
 }

@@ -146,6 +146,21 @@ fn a_limited_wake_up_that_is_dropped_passes_only_to_those_who_were_waiting() {
 }
 
 #[test]
+fn a_signal_that_is_dropped_passes_over_a_newcomer_of_a_better_priority() {
+    check("patient@3", async {
+        let bell = Signal::new("bell");
+        let first = waiter!("first", 0.0, [bell], bell.wait());
+        waiter!("patient", 0.0, [bell], bell.wait().priority(1));
+        waiter!("newcomer", 2.0, [bell], bell.wait());
+        delay(1.0).await;
+        first.pause();
+        bell.signal(0);
+        delay(2.0).await;
+        first.abort();
+    });
+}
+
+#[test]
 fn signals_of_one_name_are_pooled() {
     let report = report("", async {
         for lag in [1.0, 3.0] {

@@ -4,7 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::fmt;
 use std::rc::Rc;
 
-use sim_core::{WaitId, Waiter};
+use sim_core::{Terms, WaitId, Waiter};
 
 use super::request::Request;
 use super::units::Units;
@@ -91,16 +91,16 @@ impl Units {
     pub(super) fn next_in_turn(&self) -> Option<WaitId> {
         let first = self.line.nth(0)?;
         let terms = |id| self.line.get(id).map(|waiter| waiter.terms());
-        let best = terms(first)?.priority;
+        let Terms { priority: best, units: enough, .. } = terms(first)?;
         match self.pick.get() {
             Pick::First => Some(first),
             Pick::FirstFit => {
                 // A later priority can evict less, so the room shrinks along the line.
-                let mut room = self.room(best);
+                let mut room = self.room(best, enough);
                 loop {
                     let id = self.line.first_within(room)?;
                     let terms = terms(id)?;
-                    room = self.room(terms.priority);
+                    room = self.room(terms.priority, enough);
                     if terms.units <= room {
                         return Some(id);
                     }
@@ -110,7 +110,7 @@ impl Units {
                 Some(id)
             }
             // The draw waits until it matters, so that all who have come by then take part.
-            Pick::Random(_) if self.room(best) == 0 => None,
+            Pick::Random(_) if self.room(best, 1) == 0 => None,
             Pick::Random(_) => {
                 let rest = self.line.partition_point(|waiter| waiter.terms().priority == best);
                 let count = rest.and_then(|id| self.line.rank(id)).unwrap_or(self.line.len());

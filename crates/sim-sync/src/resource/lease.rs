@@ -74,9 +74,16 @@ pub(super) struct Leases {
 }
 
 impl Leases {
-    pub(super) fn evictable(&self, priority: i32) -> usize {
-        let worse = (Bound::Excluded(priority), Bound::Unbounded);
-        self.evictable.borrow().range(worse).map(|(_, units)| units).sum()
+    /// The units that a request of this priority may evict, counted until they are `enough`.
+    pub(super) fn evictable(&self, priority: i32, enough: usize) -> usize {
+        let (worse, mut sum) = ((Bound::Excluded(priority), Bound::Unbounded), 0);
+        for (_, units) in self.evictable.borrow().range(worse) {
+            sum += units;
+            if sum >= enough {
+                break;
+            }
+        }
+        sum
     }
 
     pub(super) fn first_displaced(&self) -> Option<(i32, Place)> {
