@@ -147,6 +147,10 @@ fn things_that_never_let_time_pass_are_caught() {
         desk().shifts(Shifts::new([(1e-300, 1), (1e-300, 0)]).repeat());
     }));
     stands_still(run(async {
+        let (desk, belt) = (desk(), BlockingQueue::unbounded("belt"));
+        (0..1_000_000).for_each(|part| drop((desk.serve(1.0), belt.send(part))));
+    }));
+    stands_still(run(async {
         let (list, open) = (List::<u8>::new("list"), State::new("open", true));
         while open.wait_for(true).await {
             list.batch(1, 0.0).await;

@@ -161,6 +161,17 @@ fn a_schedule_counts_from_its_call_and_its_last_capacity_stays() {
 }
 
 #[test]
+fn a_schedule_can_close_after_its_last_shift() {
+    check("first@9 0@9", async {
+        let desk = Resource::new("desk", 0).shifts(Shifts::new([(8.0, 1)]).then_close());
+        waiter!("too late", 8.0, [desk], desk.seize());
+        desk.serve(9.0).await;
+        note("first");
+        note(desk.capacity());
+    });
+}
+
+#[test]
 fn a_claim_outlasts_a_shift_and_a_breakdown() {
     report_of(Simulation::new().until(30.0), "1@20", async {
         let desk = Resource::new("desk", 1).shifts(day().preempt(Preempt::Resume));

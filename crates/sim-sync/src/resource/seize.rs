@@ -176,7 +176,8 @@ impl<'a, D: Draw> Serve<'a, D> {
     }
 
     /// Lets a request of smaller priority take the units away. The service then queues again by
-    /// itself, in its old place, and `then` says how much of the work is left.
+    /// itself, in its old place, and `then` says how much of the work is left. If its process
+    /// is paused, it queues again once that resumes.
     pub fn preemptible(mut self, then: Preempt) -> Self {
         self.preempt = Some(then);
         self
