@@ -3,6 +3,7 @@
 mod cargo;
 mod ci;
 mod example;
+mod slurm;
 
 use std::env;
 use std::ffi::OsString;
@@ -16,6 +17,7 @@ Usage: cargo xtask COMMAND
   example NAME [ARGS]  Run one example in release mode
   examples             List the examples
   bench [ARGS]         Time dwell and its peers (see `bench --help`)
+  slurm                Test `submit` on a one-node Slurm cluster (needs root)
   ci                   Check formatting, lints and docs, and run the tests";
 
 fn main() -> ExitCode {
@@ -36,6 +38,8 @@ fn dispatch(args: &[OsString]) -> Result<ExitCode> {
         }
         (Some("examples"), []) => example::list()?,
         (Some("ci"), []) => ci::run()?,
+        (Some("slurm"), []) => slurm::run()?,
+        (Some("slurm-inside"), []) => slurm::inside()?,
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
         _ => bail!("cannot understand `{}`\n\n{USAGE}", args.join(" ".as_ref()).display()),
     }

@@ -30,7 +30,9 @@ pub struct Place {
     pub path: PathBuf,
     /// The sheet of a workbook.
     pub sheet: Option<String>,
-    /// The row of a sheet or the line of a text, from 1.
+    /// The line of a text, from 1.
+    pub line: Option<u32>,
+    /// The row of a table, from 1. In a CSV file it is the line on which the row starts.
     pub row: Option<u32>,
     /// The column's heading, or its number from 1 if it has none.
     pub column: Option<String>,
@@ -61,6 +63,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.path.display())?;
         self.sheet.iter().try_for_each(|sheet| write!(f, ", sheet `{sheet}`"))?;
+        self.line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
         self.row.iter().try_for_each(|row| write!(f, ", row {row}"))?;
         self.column.iter().try_for_each(|column| write!(f, ", column {column}"))
     }

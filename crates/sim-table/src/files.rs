@@ -120,7 +120,8 @@ pub(crate) fn decode(bytes: &[u8], place: &Place) -> Result<String, FileError> {
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
     let damage = text.find(|c| c == '\0' || (is_damaged && c == char::REPLACEMENT_CHARACTER));
     match damage {
-        Some(at) => Err(place.in_row(1 + line_ends(&text[..at])).error(Problem::Encoding)),
+        Some(at) => Err(Place { line: Some(1 + line_ends(&text[..at])), ..place.clone() }
+            .error(Problem::Encoding)),
         None => Ok(text.into_owned()),
     }
 }

@@ -12,6 +12,9 @@ use crate::parameters::{Assignment, Table, Value, is_same_key};
 pub(super) fn assignments(path: &Path, defaults: &Value) -> Result<Vec<Assignment>, FileError> {
     // TOML knows no lone carriage return.
     let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    if text.trim().is_empty() {
+        return Err(Place::file(path).refuse("the file is empty"));
+    }
     let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
     let mut file = File { path, line_starts, assignments: Vec::new() };
     let table = DeTable::parse(&text).map_err(|error| {
@@ -38,7 +41,7 @@ impl File<'_> {
     }
 
     fn place(&self, offset: usize) -> Place {
-        Place { row: Some(self.line(offset) as u32 + 1), ..Place::file(self.path) }
+        Place { line: Some(self.line(offset) as u32 + 1), ..Place::file(self.path) }
     }
 
     /// Takes a group apart key by key, so that an error can name the very line.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use sim_table::{Cell, Column, FileError, Layout, Row, Table, name_key};
+use sim_table::{Cell, Column, FileError, Layout, Row, Table, name_key, same_name};
 
 use crate::model::Model;
 use crate::parameters::{Assignment, Value, assign};
@@ -12,6 +12,9 @@ use crate::request::Variant;
 use crate::{ParameterFault, StudyError};
 
 const NAMES: &[&str] = &["scenario", "scenarios", "scenario_name"];
+/// Headings of columns that are for people, unless the model has such a parameter.
+const NOTES: &[&str] =
+    &["note", "notes", "comment", "comments", "remark", "remarks", "description"];
 
 /// A column that sets a parameter.
 struct Setting<'a> {
@@ -51,12 +54,17 @@ pub(super) fn variants(
         let assignments = Vec::from_iter(shared.iter().chain([&probe]));
         let is_text = match assign(defaults, &assignments, "", |tree| model.case(tree)) {
             Ok((_, taken)) => taken.to_string().contains(&format!("{PROBE:?}")),
-            // A cell beside it may bring the key about, so a filled column is left to its rows.
-            Err(error)
-                if matches!(error.fault, ParameterFault::UnknownKey { .. })
-                    && table.rows().all(|row| row.cell(column).is_empty()) =>
-            {
-                return Err(error.into());
+            Err(error) if matches!(error.fault, ParameterFault::UnknownKey { .. }) => {
+                if NOTES.iter().any(|note| same_name(note, column.heading())) {
+                    continue;
+                }
+                // A cell beside it may bring a nested key about, which only its row can show.
+                if !column.heading().contains('.')
+                    || table.rows().all(|row| row.cell(column).is_empty())
+                {
+                    return Err(error.into());
+                }
+                false
             }
             Err(_) => false,
         };
@@ -64,7 +72,25 @@ pub(super) fn variants(
     }
     // `service.mean` changes what `service` has set, wherever their columns stand.
     settings.sort_by_key(|setting| setting.column.heading().matches('.').count());
-    Ok(table.rows().map(|row| variant(row, names, &settings)).collect::<Result<_, _>>()?)
+    let variants = table.rows().map(|row| variant(row, names, &settings));
+    let variants = variants.collect::<Result<Vec<_>, _>>()?;
+    match footnote(table, &variants) {
+        Some(row) => {
+            let why = "this changes nothing and stands apart, like a footnote; remove it, or move it up if it is a scenario";
+            Err(row.place().refuse(why).into())
+        }
+        None => Ok(variants),
+    }
+}
+
+/// A row below the table proper, which would pass for a scenario with the defaults.
+fn footnote<'a>(table: &'a Table, variants: &[Variant]) -> Option<Row<'a>> {
+    let last_change = variants.iter().rposition(|variant| !variant.assignments.is_empty())?;
+    let rows = Vec::from_iter(table.rows());
+    let gap = |at: usize| if at == 0 { 1 } else { rows[at].number() - rows[at - 1].number() };
+    let is_apart =
+        |&at: &usize| gap(at) > gap(at - 1) || !variants[at].name.contains(char::is_alphanumeric);
+    (last_change + 1..rows.len()).find(is_apart).map(|at| rows[at])
 }
 
 fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, FileError> {

@@ -66,8 +66,8 @@ fn a_row_changes_what_its_cells_say_however_it_is_saved() {
         "scenario,clerks,share,label,desk.service\nnow\nmore,4,0.25,\"1,50\",exponential(mean=2.5)",
         "\u{feff}Plan\r\n\r\nLabel;Scenario; Clerks;SHARE;Desk.Service.Mean;# why\r\n;now;;;;x\r\n\
          1,50; more ;4,0;25%;2,5;y\r\n;;;;;\r\n",
-        "scenario,desk.service.mean,desk.service,clerks,share,label\nnow,,,,,\n\
-         more,2.5,exponential(mean=9),4,.25,\"1,50\"",
+        "scenario,desk.service.mean,desk.service,clerks,share,label,Notes\nnow,,,,,\n\
+         more,2.5,exponential(mean=9),4,.25,\"1,50\",dear",
     ] {
         assert_eq!(changes(&scenarios(text)), expected, "{text:?}");
     }
@@ -90,6 +90,7 @@ fn a_bad_table_is_refused_by_file_row_and_column() {
             "row 1, column `Clerks`: an earlier column sets the same",
         ),
         ("scenario,clerks\na,1\na,2", "row 3: there is already a scenario called `a`"),
+        ("scenario,clerks\na,1\n\nDraft of May,", "row 4: this changes nothing and stands apart"),
         ("scenario,clerks\n,1", "row 2, column `scenario`: expected the scenario's name"),
         ("scenario;desk.service\na;1.500", "row 2, column `desk.service`: `1.500` may mean"),
     ] {
@@ -117,13 +118,14 @@ fn a_parameter_file_comes_between_the_defaults_and_set() {
 #[test]
 fn a_bad_parameter_file_is_refused_by_line() {
     for (text, why) in [
-        ("[desk]\nservice = 2\nunits = 2.5", "row 3: `desk.units`: expected a whole number"),
-        ("\n[desk]\nunit = 2", "row 3: there is no parameter `desk.unit`"),
-        ("clerks = 1\nClerks = 2", "row 2: `Clerks` is set twice"),
-        ("clerks = 1\nshare = 0,5", "row 2: "),
+        ("[desk]\nservice = 2\nunits = 2.5", "line 3: `desk.units`: expected a whole number"),
+        ("\n[desk]\nunit = 2", "line 3: there is no parameter `desk.unit`"),
+        ("clerks = 1\nClerks = 2", "line 2: `Clerks` is set twice"),
+        ("clerks = 1\nshare = 0,5", "line 2: "),
     ] {
         with("--params", "p.toml", text).assert_refused(&format!("p.toml, {why}"));
     }
+    with("--params", "p.toml", "\n").assert_refused("p.toml: the file is empty");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn what_could_be_misread_is_refused() {
     ] {
         assert_refused(wards(text), start);
     }
-    assert_refused(wards(b"ward,beds\na,1\nS\xfcd,2\n"), "t.csv, row 3: this is not UTF-8");
+    assert_refused(wards(b"ward,beds\na,1\nS\xfcd,2\n"), "t.csv, line 3: this is not UTF-8");
 }
 
 fn list(text: &str) -> Result<Vec<f64>, String> {

@@ -1,0 +1,145 @@
+//! Tests `submit` on a real Slurm cluster.
+
+mod cluster;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use self::cluster::{Cluster, isolated, output};
+use crate::cargo::{cargo, check};
+
+const MODEL: &str = "pharmacy";
+const SHARDS: usize = 5;
+/// Long enough that a shard is still running, seconds after its first run, when it is killed.
+const LENGTH: [&str; 2] = ["--replications=25", "--until=2e6"];
+const SCENARIOS: &str = r#"scenario,pharmacists
+as today,
+"=it's ""two"", $HOME",2
+"#;
+/// Whatever a shell or one of Slurm's file name patterns would act on.
+const AWKWARD: &str = r#"it's "a" $(touch x) 100%j"#;
+
+pub(crate) fn run() -> Result<()> {
+    check(cargo().args(["build", "--locked", "--package", "dwell-examples", "--bin", MODEL]))?;
+    let needs = "the test needs root, and the packages that .ci/run installs";
+    output(isolated().args(["sh", "-c", "command -v slurmctld"])).context(needs)?;
+    check(isolated().arg(env::current_exe()?).arg("slurm-inside"))
+}
+
+/// The test itself, which [`run`] starts in namespaces of its own.
+pub(crate) fn inside() -> Result<()> {
+    // A socket's path must be short, so this is not under `target`.
+    let scratch =
+        tempfile::Builder::new().prefix("dwell-slurm-").disable_cleanup(true).tempdir()?;
+    let cluster = Cluster::start(&scratch.path().join("cluster"))?;
+    let home = scratch.path().join(AWKWARD);
+    fs::create_dir(&home)?;
+    let program = home.join("my model");
+    fs::copy(env::current_exe()?.with_file_name(MODEL), &program)?;
+    fs::write(home.join(scenario_file()), SCENARIOS)?;
+
+    let test = Test { cluster, home, program };
+    test.survive_a_killed_task()?;
+    test.take_a_backslash()?;
+    drop(test);
+    println!("ok");
+    Ok(fs::remove_dir_all(scratch.path())?)
+}
+
+fn scenario_file() -> String {
+    format!("{AWKWARD}.csv")
+}
+
+struct Test {
+    cluster: Cluster,
+    /// Where the commands are typed.
+    home: PathBuf,
+    program: PathBuf,
+}
+
+impl Test {
+    fn survive_a_killed_task(&self) -> Result<()> {
+        let scenarios = format!("--scenarios={}", scenario_file());
+        let study = [&scenarios, LENGTH[0], LENGTH[1], "--set=service=uniform(min=1, max=4)"];
+        let (out, folder) = (format!("--out={AWKWARD}"), self.home.join(AWKWARD));
+        let shards = format!("--shards={SHARDS}");
+        let comment = format!("--comment={AWKWARD}");
+        // The cluster has no default partition, so nothing runs unless the options get through.
+        let options = ["--", "--partition=short", &comment];
+        let submit = [&["submit", &shards, &out], &study[..], &options].concat();
+
+        let first = self.succeed(&[&submit[..], &["--hold"]].concat())?.1;
+        says(&first, "for shards 1-3 of 5")?;
+        says(&first, "for shards 4-5 of 5")?;
+        says(&self.succeed(&submit)?.1, "nothing more to submit")?;
+        let numbers = first.lines().filter_map(|line| line.strip_prefix("Submitted job "));
+        let jobs = Vec::from_iter(numbers.filter_map(|rest| rest.split(' ').next()));
+        let task = format!("{}_1", jobs[0]);
+        says(&output(self.cluster.command("scontrol").args(["show", "job", &task]))?, AWKWARD)?;
+        output(self.cluster.command("scontrol").args(["release", &jobs.join(",")]))?;
+
+        let journal = folder.join("parts/2-of-5.bin");
+        let has_runs = || Ok(fs::metadata(&journal).is_ok_and(|file| file.len() > 1_000));
+        self.cluster.wait_for("shard 2 to save a run", has_runs)?;
+        output(self.cluster.command("scancel").args(["--signal=KILL", "--full", &task]))?;
+        self.cluster.wait_until_idle()?;
+        says(&logs(&folder)?, "unfinished: shard 2 of 5")?;
+        ensure!(!folder.join("summary.csv").exists(), "an unfinished study was merged");
+
+        let second = self.succeed(&submit)?.1;
+        says(&second, "for shard 2 of 5")?;
+        ensure!(second.matches("Submitted").count() == 2, "more than one shard and a merge");
+        self.cluster.wait_until_idle()?;
+        says(&logs(&folder)?, "Resuming")?;
+        self.compare(&folder, &study)?;
+        says(&self.succeed(&submit)?.1, "nothing more to submit")
+    }
+
+    /// Slurm reads a path with a backslash in another way.
+    fn take_a_backslash(&self) -> Result<()> {
+        let (name, study) = (r"back\slash %j", ["--replications=4"]);
+        let submit = ["submit", "--shards=2", "--out", name, study[0], "--", "--partition=short"];
+        self.succeed(&submit)?;
+        self.cluster.wait_until_idle()?;
+        says(&logs(&self.home.join(name))?, "Shard 2/2 is complete")?;
+        self.compare(&self.home.join(name), &study)
+    }
+
+    /// Holds what the cluster's own merge wrote, and what `merge` prints, to the unsplit study.
+    fn compare(&self, folder: &Path, study: &[&str]) -> Result<()> {
+        let whole = self.home.join("whole");
+        let expected = self.succeed(&[study, &["--out=whole", "--format=json"]].concat())?.0;
+        for name in ["summary.csv", "replications.csv", "manifest.json"] {
+            let merged = fs::read(folder.join(name)).with_context(|| format!("no {name}"))?;
+            ensure!(merged == fs::read(whole.join(name))?, "{name} differs from the unsplit one");
+        }
+        let merged = self.succeed(&["merge", &folder.to_string_lossy(), "--format=json"])?.0;
+        ensure!(merged == expected, "`merge` prints other results than the unsplit study");
+        Ok(fs::remove_dir_all(whole)?)
+    }
+
+    /// The model's standard output and standard error.
+    fn succeed(&self, args: &[&str]) -> Result<(Vec<u8>, String)> {
+        let mut command = self.cluster.command(&self.program);
+        let output = command.args(args).current_dir(&self.home).output()?;
+        let notes = String::from_utf8(output.stderr)?;
+        ensure!(output.status.success(), "{args:?} failed:\n{notes}");
+        if args[0] == "submit" {
+            print!("{notes}");
+        }
+        Ok((output.stdout, notes))
+    }
+}
+
+fn logs(folder: &Path) -> Result<String> {
+    fs::read_dir(folder.join("slurm/logs"))?
+        .map(|log| Ok(fs::read_to_string(log?.path())?))
+        .collect()
+}
+
+fn says(text: &str, part: &str) -> Result<()> {
+    ensure!(text.contains(part), "expected `{part}` in:\n{text}");
+    Ok(())
+}
