@@ -1,5 +1,6 @@
 //! The project's commands, run as `cargo xtask COMMAND`.
 
+mod browser;
 mod cargo;
 mod ci;
 mod example;
@@ -18,6 +19,7 @@ Usage: cargo xtask COMMAND
   examples             List the examples
   bench [ARGS]         Time dwell and its peers (see `bench --help`)
   slurm                Test `submit` on a one-node Slurm cluster (needs root)
+  browser              Test the HTML report in headless Chromium
   ci                   Check formatting, lints and docs, and run the tests";
 
 fn main() -> ExitCode {
@@ -37,6 +39,7 @@ fn dispatch(args: &[OsString]) -> Result<ExitCode> {
             return cargo::run_program("sim-bench", "sim-bench", "tuned", rest);
         }
         (Some("examples"), []) => example::list()?,
+        (Some("browser"), []) => browser::run()?,
         (Some("ci"), []) => ci::run()?,
         (Some("slurm"), []) => slurm::run()?,
         (Some("slurm-inside"), []) => slurm::inside()?,

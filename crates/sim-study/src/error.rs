@@ -74,6 +74,15 @@ pub enum StudyError {
     /// The results could not be printed.
     #[error("cannot print the results: {0}")]
     Print(#[source] io::Error),
+    /// A replay's trace is not whole.
+    #[error("{place}: {error}")]
+    Trace {
+        /// The file or stream that it went to.
+        place: String,
+        /// What went wrong.
+        #[source]
+        error: sim_view::TraceError,
+    },
 }
 
 impl fmt::Debug for StudyError {

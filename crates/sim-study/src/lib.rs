@@ -14,6 +14,8 @@ mod cli;
 #[cfg(feature = "study")]
 mod error;
 #[cfg(feature = "study")]
+mod html;
+#[cfg(feature = "study")]
 mod inputs;
 #[cfg(feature = "study")]
 mod model;
@@ -39,6 +41,7 @@ mod sweep;
 #[cfg(feature = "study")]
 pub use {
     error::{Failure, FailureCause, StudyError},
+    html::ReportError,
     parameters::{ParameterError, ParameterFault},
     saved::SaveError,
     sim_stats::study::{Estimate, Precision, Results},

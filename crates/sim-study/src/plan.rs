@@ -149,8 +149,18 @@ impl<'a> Plan<'a> {
         job: Job,
         reader: &mut Reader,
     ) -> Result<(Report, Replication), StudyError> {
-        let mut run = || {
-            let report = self.start(job, &self.simulation(job))?.finish()?;
+        self.finish(job, self.start(job, &self.simulation(job)), reader)
+    }
+
+    /// As [`run`](Self::run), for a run that has been started.
+    pub(crate) fn finish(
+        &self,
+        job: Job,
+        running: Result<Running<'_>, RunError>,
+        reader: &mut Reader,
+    ) -> Result<(Report, Replication), StudyError> {
+        let run = || {
+            let report = running?.finish()?;
             if self.design.batches.is_some_and(|batches| report.batches().len() < batches) {
                 return Err(FailureCause::Batches(report.batches().len()));
             }

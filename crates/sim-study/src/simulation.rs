@@ -25,7 +25,7 @@ use tracing::Dispatch;
 #[derive(Clone, Debug, Default)]
 #[must_use = "a simulation does nothing until it is run"]
 pub struct Simulation {
-    settings: Settings,
+    pub(crate) settings: Settings,
     pub(crate) batches: Option<usize>,
 }
 

@@ -5,8 +5,14 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "html")]
+mod flow;
+#[cfg(feature = "html")]
+mod html;
 mod step;
 mod tap;
 mod trace;
 
 pub use trace::{Trace, TraceError};
+#[cfg(feature = "html")]
+pub use {flow::Flow, html::HtmlReport};

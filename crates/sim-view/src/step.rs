@@ -94,6 +94,9 @@ pub(crate) struct Step<'a> {
     pub(crate) what: What<'a>,
     pub(crate) who: Option<&'a Who>,
     pub(crate) place: Option<&'a Place>,
+    /// The number of the process that opened the span. Another may take the item that it added.
+    #[cfg_attr(not(feature = "html"), expect(dead_code))]
+    pub(crate) opener: Option<u64>,
     pub(crate) units: u64,
     /// The model's file and line. A close has those of its opening.
     pub(crate) source: Option<(&'a str, u64)>,

@@ -105,7 +105,7 @@ impl<L: Listener> State<L> {
             _ => None,
         };
         let source = fields.file.as_deref().zip(fields.line);
-        self.listener.hear(&Step { time, what, who, place, units, source });
+        self.listener.hear(&Step { time, what, who, place, opener: fields.process, units, source });
     }
 
     fn begin(&mut self, fields: &Fields) -> u64 {
@@ -215,7 +215,8 @@ impl<L: Listener> State<L> {
 
 impl<L: Listener> Subscriber for Tap<L> {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        Site::of(metadata).is_some()
+        // Spans that are open still close, and a second run is still counted.
+        Site::of(metadata).is_some_and(|it| it == Site::Run || !self.lock().listener.has_enough())
     }
 
     // A run calls its observers directly, and any other hint would slow the user's own macros.

@@ -27,6 +27,6 @@ pub use ranking::Ranking;
 pub use replication::{Heading, Layout, Reader, Replication, Row};
 pub use results::{Results, ScenarioResults};
 pub use samples::Samples;
-pub use text::Page;
+pub use text::{Page, list};
 pub use trend::mser;
 pub use warnings::{Warning, WarningKind};

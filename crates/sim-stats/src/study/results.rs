@@ -171,6 +171,22 @@ impl<'a> ScenarioResults<'a> {
         series.into_iter().flat_map(Series::values).map(|value| (!value.is_nan()).then_some(value))
     }
 
+    /// An output's estimate as it stood after each number of observations that `is_wanted`.
+    pub fn estimates_so_far(
+        &self,
+        output: &str,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Estimate> {
+        let Some(column) = self.results.known(output) else { return Vec::new() };
+        let observations = self.series(column).observations(self.results.design().group());
+        let mut spread = Spread::default();
+        let so_far = observations.filter(|value| !value.is_nan()).filter_map(|value| {
+            spread.add(value);
+            is_wanted(spread.n()).then(|| spread.estimate(&self.results.student))?
+        });
+        so_far.collect()
+    }
+
     /// Its levels over time: all of them in the first 30 replications of the first 32 scenarios,
     /// and its queues, lengths and amounts in the first 10 of the rest.
     pub fn profiles(&self) -> &'a [LevelProfile] {

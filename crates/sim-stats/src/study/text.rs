@@ -12,7 +12,7 @@ const MOST_WARNINGS: usize = 3;
 const MOST_NAMED: usize = 8;
 
 /// `a, b and c`, with a count in place of the end of a long list.
-pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
     let mut items = items.into_iter();
     let mut named: Vec<_> = items.by_ref().take(MOST_NAMED).collect();
     named.extend(Some(items.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));

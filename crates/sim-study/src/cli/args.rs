@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use sim_stats::study::{Direction, Goal, Precision};
 
 use super::print::PrintArgs;
+use super::replay::ReplayArgs;
 use super::saving::{MergeArgs, SaveArgs, SubmitArgs};
 use crate::model::Model;
 use crate::parameters::{Assignment, is_same_key};
@@ -31,24 +32,12 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Runs one replication of the study again
+    /// Runs one replication of the study again, and shows what happened in it
     Replay(ReplayArgs),
     /// Joins the shards in a folder, or prints a saved study again
     Merge(MergeArgs),
     /// Submits the study to Slurm, as a job array and a merge
     Submit(SubmitArgs),
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct ReplayArgs {
-    /// The scenario [default: the first]
-    #[arg(long, value_name = "NAME")]
-    pub(crate) scenario: Option<String>,
-    /// The replication, from 1
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    pub(crate) replication: u64,
-    #[command(flatten)]
-    pub(crate) study: StudyArgs,
 }
 
 /// The flags that say what a study is. Each overrides the model's code.

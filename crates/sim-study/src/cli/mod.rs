@@ -3,6 +3,8 @@
 mod args;
 mod help;
 mod print;
+mod replay;
+mod report;
 mod saving;
 
 use std::ffi::OsString;
@@ -10,12 +12,10 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
-use sim_stats::study::Reader;
 
 use self::args::{Cli, Command, StudyArgs, flags};
 use self::saving::Checked;
 use crate::model::Model;
-use crate::plan::Plan;
 use crate::request::Request;
 use crate::runner::Runner;
 use crate::{SaveError, SlurmError, StudyError};
@@ -65,6 +65,7 @@ pub(crate) fn main(
         StudyError::Failed(_)
         | StudyError::Threads(_)
         | StudyError::Print(_)
+        | StudyError::Trace { .. }
         | StudyError::Save(SaveError::Write { .. })
         | StudyError::Slurm(SlurmError::Failed { .. }) => ExitCode::FAILURE,
         _ => ExitCode::from(REFUSED),
@@ -87,12 +88,7 @@ fn run(
     cli: &Cli,
     console: &mut Console<'_>,
 ) -> Result<(), StudyError> {
-    let check = || {
-        let (mut request, args) = (request.clone(), cli.study_args());
-        let inputs = args.apply(model, &mut request)?;
-        let plan = Plan::new(model, &request)?;
-        Ok::<_, StudyError>(Checked { plan, threads: request.threads, args, inputs })
-    };
+    let check = || Checked::new(model, request, cli.study_args());
     match &cli.command {
         None => {
             let study = check()?;
@@ -103,13 +99,11 @@ fn run(
                 None => cli.print.print(&runner.results()?, console),
             }
         }
-        Some(Command::Merge(merge)) => merge.run(console),
+        Some(Command::Merge(merge)) => merge.run(model, request, console),
         Some(Command::Submit(submit)) => submit.run(&check()?, console),
         Some(Command::Replay(replay)) => {
             let plan = check()?.plan;
-            let job = plan.job(replay.scenario.as_deref(), replay.replication)?;
-            let (report, _) = plan.run(job, &mut Reader::default())?;
-            console.print(|out| writeln!(out, "{report}"))
+            plan.files().enter(|| replay.run(&plan, console))
         }
     }
 }

@@ -7,11 +7,13 @@ use std::process;
 use clap::Args;
 use sim_stats::study::Results;
 
-use super::Console;
 use super::args::StudyArgs;
 use super::print::PrintArgs;
+use super::{Console, report};
 use crate::StudyError;
+use crate::model::Model;
 use crate::plan::Plan;
+use crate::request::Request;
 use crate::runner::Runner;
 use crate::saved::{self, Folder, Hashes, MOST_SHARDS, Manifest, Program, SaveError, Shard};
 use crate::slurm::{self, Order};
@@ -60,7 +62,18 @@ pub(crate) struct Checked<'a> {
     pub(crate) inputs: Hashes,
 }
 
-impl Checked<'_> {
+impl<'a> Checked<'a> {
+    pub(crate) fn new(
+        model: &'a dyn Model,
+        request: &Request,
+        args: &'a StudyArgs,
+    ) -> Result<Self, StudyError> {
+        let mut request = request.clone();
+        let inputs = args.apply(model, &mut request)?;
+        let plan = Plan::new(model, &request)?;
+        Ok(Self { plan, threads: request.threads, args, inputs })
+    }
+
     fn claim(&self, path: &Path) -> Result<Folder, SaveError> {
         let flags = self.args.to_args().into_iter().map(|it| it.to_string_lossy().into_owned());
         let flags = flags.filter(|flag| !flag.starts_with("--threads="));
@@ -99,7 +112,8 @@ impl SaveArgs {
         }
         let results = saved::run_whole(&mut folder, &study.plan, &runner, resumed)?;
         drop(runner);
-        conclude(&mut folder, &results, print, console)
+        let flows = report::flows(&study.plan, &results);
+        conclude(&mut folder, &results, flows, print, console)
     }
 }
 
@@ -117,20 +131,29 @@ fn stop_on_ctrl_c(folder: &Path) {
 fn conclude(
     folder: &mut Folder,
     results: &Results,
+    flows: report::Flows,
     print: &PrintArgs,
     console: &mut Console<'_>,
 ) -> Result<(), StudyError> {
-    let published = saved::publish(folder, results);
+    let page = report::page(folder, results, flows, console);
+    let published = saved::publish(folder, results, page.as_deref());
     print.print(results, console)?;
     published?;
     console.note(format!("The results are saved in {}.", folder.path().display()));
+    console.note(format!("The report is {}.", folder.path().join(saved::REPORT).display()));
     Ok(())
 }
 
 impl MergeArgs {
-    pub(crate) fn run(&self, console: &mut Console<'_>) -> Result<(), StudyError> {
+    pub(crate) fn run(
+        &self,
+        model: &dyn Model,
+        request: &Request,
+        console: &mut Console<'_>,
+    ) -> Result<(), StudyError> {
         let (mut folder, results) = saved::merge(&self.folder)?;
-        conclude(&mut folder, &results, &self.print, console)
+        let flows = report::saved_flows(model, request, folder.manifest(), &results);
+        conclude(&mut folder, &results, flows, &self.print, console)
     }
 }
 

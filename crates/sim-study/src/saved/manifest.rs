@@ -26,9 +26,9 @@ pub(crate) struct Manifest {
     /// The command line that repeats the study, without `--out`.
     pub(crate) command: Vec<String>,
     pub(crate) model: Program,
-    versions: BTreeMap<String, String>,
+    pub(crate) versions: BTreeMap<String, String>,
     /// The parameter and scenario files. What they say is in the design.
-    inputs: Hashes,
+    pub(crate) inputs: Hashes,
     /// The files that the model reads.
     pub(crate) data: Hashes,
     /// How many replications of each scenario the tables hold, once they are written.

@@ -10,6 +10,8 @@ mod manifest;
 mod shard;
 mod tidy;
 
+use std::io::Write;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -26,11 +28,20 @@ use crate::StudyError;
 use crate::plan::Plan;
 use crate::runner::Runner;
 
-/// Writes the files that people read, once a study is complete.
-pub(crate) fn publish(folder: &mut Folder, results: &Results) -> Result<(), SaveError> {
+pub(crate) const REPORT: &str = "report.html";
+
+/// Writes the files that people read, once a study is complete. With no `page`, the report stays.
+pub(crate) fn publish(
+    folder: &mut Folder,
+    results: &Results,
+    page: Option<&str>,
+) -> Result<(), SaveError> {
     let turn = folder.turn()?;
     folder.write(&turn, "summary.csv", |to| results.write_csv(to))?;
     folder.write(&turn, "replications.csv", |to| tidy::write(results, to))?;
+    if let Some(page) = page {
+        folder.write(&turn, REPORT, |to| to.write_all(page.as_bytes()))?;
+    }
     // Last, since it marks the folder as complete.
     folder.amend(&turn, |manifest| manifest.replications = Some(results.replications()))
 }

@@ -10,6 +10,8 @@ mod folder;
 mod inputs;
 mod parameters;
 mod precision;
+mod replay;
+mod report;
 mod runs;
 mod saved;
 mod shards;

@@ -1,0 +1,154 @@
+//! The `replay` command: one replication again, with its traces.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Sender};
+
+use clap::Args;
+use sim_stats::Report;
+use sim_stats::study::{Job, Reader};
+use sim_view::{Trace, TraceError};
+
+use super::Console;
+use super::args::StudyArgs;
+use crate::StudyError;
+use crate::plan::Plan;
+
+#[derive(Debug, Args)]
+#[command(args_override_self = true)]
+pub(crate) struct ReplayArgs {
+    /// The scenario [default: the first]
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+    /// The replication, from 1
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    replication: u64,
+    /// Write an event log to this CSV file, in place of the readable trace
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Write a trace for the Perfetto UI to this file, in place of the readable trace
+    #[arg(long, value_name = "FILE")]
+    perfetto: Option<PathBuf>,
+    /// Show nothing before this model time
+    #[arg(long, value_name = "TIME", value_parser = time, allow_negative_numbers = true)]
+    from: Option<f64>,
+    /// Stop after this model time
+    #[arg(long, value_name = "TIME", value_parser = time, allow_negative_numbers = true)]
+    to: Option<f64>,
+    /// Show only these processes, as in customer or "customer #12"; can be repeated
+    #[arg(long, value_name = "NAME")]
+    process: Vec<String>,
+    /// Show only this resource, queue or other primitive; can be repeated
+    #[arg(long, value_name = "NAME")]
+    primitive: Vec<String>,
+    #[command(flatten)]
+    pub(crate) study: StudyArgs,
+}
+
+fn time(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&time| time >= 0.0).ok_or("expected a model time of 0 or more")
+}
+
+/// Carries a trace, which must own its writer, to a console that only lends its own.
+struct Relay(Sender<Vec<u8>>);
+
+impl Write for Relay {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.send(bytes.to_vec()).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+const STANDARD_OUTPUT: &str = "standard output";
+
+fn fault(place: impl ToString, error: impl Into<TraceError>) -> StudyError {
+    match error.into() {
+        error @ TraceError::UnknownName { .. } => StudyError::Setting(error.to_string()),
+        error => StudyError::Trace { place: place.to_string(), error },
+    }
+}
+
+impl ReplayArgs {
+    pub(crate) fn run(&self, plan: &Plan<'_>, console: &mut Console<'_>) -> Result<(), StudyError> {
+        let job = plan.job(self.scenario.as_deref(), self.replication)?;
+        let (relay, relayed) = mpsc::channel();
+        let mut traces = self.files()?;
+        let is_text = traces.is_empty();
+        if is_text {
+            let trace =
+                if console.is_own { Trace::text(io::stdout()) } else { Trace::text(Relay(relay)) };
+            traces.push((STANDARD_OUTPUT.to_owned(), self.narrowed(trace)));
+        }
+        let mut pass_on = || {
+            let written = relayed.try_iter().try_for_each(|bytes| console.out.write_all(&bytes));
+            written.map_err(|error| fault(STANDARD_OUTPUT, error))
+        };
+
+        let outcome = drive(plan, job, &traces, &mut pass_on);
+        let finish = |(place, trace): (_, Trace)| trace.finish().map_err(|it| fault(place, it));
+        let finished = Vec::from_iter(traces.into_iter().map(finish));
+        let finished = finished.into_iter().chain([pass_on()]).collect::<Result<(), _>>();
+        if let (Err(StudyError::Failed(_)), Err(error)) = (&outcome, &finished) {
+            console.note(format!("error: {error}"));
+        }
+        let report = outcome?;
+        finished?;
+
+        let is_narrowed = self.from.or(self.to).is_some()
+            || !(self.process.is_empty() && self.primitive.is_empty());
+        match report {
+            Some(report) if self.from > Some(report.end_time()) => Err(StudyError::Setting(
+                format!("--from is after the end of the run, at {}", report.end_time()),
+            )),
+            Some(report) if !is_narrowed => {
+                console.print(|out| writeln!(out, "{}{report}", if is_text { "\n" } else { "" }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The traces that go to files, each with its path. No file is touched if a flag is refused.
+    fn files(&self) -> Result<Vec<(String, Trace)>, StudyError> {
+        if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {
+            return Err(StudyError::Setting(format!("--from {from} is after --to {to}")));
+        }
+        let whole = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+        if whole(&self.events).is_some_and(|events| Some(events) == whole(&self.perfetto)) {
+            return Err(StudyError::Setting("--events and --perfetto need a file each".to_owned()));
+        }
+        let create = |path: &Path, format: fn(File) -> Trace| {
+            let file = File::create(path).map_err(|error| fault(path.display(), error))?;
+            Ok((path.display().to_string(), self.narrowed(format(file))))
+        };
+        let events = self.events.iter().map(|path| create(path, Trace::events));
+        events.chain(self.perfetto.iter().map(|path| create(path, Trace::perfetto))).collect()
+    }
+
+    fn narrowed(&self, trace: Trace) -> Trace {
+        let trace = trace.during(self.from.unwrap_or(0.0)..=self.to.unwrap_or(f64::INFINITY));
+        let trace = self.process.iter().fold(trace, |trace, name| trace.process(name));
+        self.primitive.iter().fold(trace, |trace, name| trace.primitive(name))
+    }
+}
+
+/// Runs a job for as long as any trace wants more, and gives its report if that was to the end.
+fn drive(
+    plan: &Plan<'_>,
+    job: Job,
+    traces: &[(String, Trace)],
+    mut after_event: impl FnMut() -> Result<(), StudyError>,
+) -> Result<Option<Report>, StudyError> {
+    let simulation = traces.iter().fold(plan.simulation(job), |it, (_, trace)| it.observe(trace));
+    let mut running = plan.start(job, &simulation).map_err(|error| plan.failure(job, error))?;
+    while running.step().map_err(|error| plan.failure(job, error))? {
+        after_event()?;
+        if traces.iter().all(|(_, trace)| trace.has_enough()) {
+            return Ok(None);
+        }
+    }
+    plan.finish(job, Ok(running), &mut Reader::default()).map(|(report, _)| Some(report))
+}

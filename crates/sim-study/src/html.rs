@@ -1,0 +1,139 @@
+//! The report on a single run, and what a study's report shares with it.
+
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, io};
+
+use sim_core::{Outcome, RunError};
+use sim_stats::study::{Design, Job, Reader, Results, Samples, Scenario};
+use sim_stats::{Report, Running};
+use sim_view::{Flow, HtmlReport};
+use tracing::Dispatch;
+
+use crate::Simulation;
+
+/// Why [`Simulation::run_with_report`] gave no report.
+///
+/// `Debug` prints the same text as `Display`, so that `main` can return it.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+pub enum ReportError {
+    /// The run failed.
+    #[error(transparent)]
+    Run(#[from] RunError),
+    /// The file could not be written.
+    #[error("cannot write {}: {error}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        #[source]
+        error: io::Error,
+        /// The run's statistics, which are not lost.
+        report: Box<Report>,
+    },
+}
+
+impl fmt::Debug for ReportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A program's name as a heading: `job_shop` becomes `Job shop`.
+pub(crate) fn title(program: &Path) -> String {
+    let name = program.file_stem().unwrap_or_default().to_string_lossy().replace(['_', '-'], " ");
+    let mut letters = name.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+impl Simulation {
+    /// As [`run`](Self::run), and also writes the run's report as one page of HTML.
+    ///
+    /// The page has intervals if the run has [`batches`](Self::batches). `model` is called twice:
+    /// for the run, and again to follow the start of it for the diagram, which is much slower.
+    ///
+    /// ```no_run
+    /// # use sim_study::*;
+    /// # async fn bank() {}
+    /// let report = Simulation::new().until(5e5).batches(20).run_with_report("bank.html", bank)?;
+    /// # Ok::<(), ReportError>(())
+    /// ```
+    #[track_caller]
+    pub fn run_with_report<O: Outcome>(
+        &self,
+        path: impl AsRef<Path>,
+        model: impl AsyncFn() -> O,
+    ) -> Result<Report, ReportError> {
+        let report = self.run(model())?;
+        let flow = follow(self, |simulation| simulation.start(model()))?;
+        let program = env::args_os().next().unwrap_or_default();
+        let (results, title) = (self.results(&report), title(program.as_ref()));
+        let page = HtmlReport::new(&title, &results)
+            .flow(0, report.replication(), &flow)
+            .fact("Replication number", report.replication().to_string())
+            .fact("dwell", env!("CARGO_PKG_VERSION"));
+        match fs::write(&path, page.render()) {
+            Ok(()) => Ok(report),
+            Err(error) => {
+                Err(ReportError::Write { path: path.as_ref().into(), error, report: report.into() })
+            }
+        }
+    }
+
+    /// One run as a study of one replication.
+    fn results(&self, report: &Report) -> Results {
+        let scenario = Scenario {
+            name: String::new(),
+            changes: serde_json::Map::new(),
+            seed: report.seed(),
+            warm_up: report.start_time(),
+            until: self.settings().until.map(|_| report.end_time()),
+            time_unit: report.time_unit().map(str::to_owned),
+        };
+        let design = Design {
+            parameters: serde_json::Value::Null,
+            scenarios: vec![scenario],
+            replications: 1,
+            max_replications: 1,
+            // Batches that a `stop` cut short would not cover the run.
+            batches: self.batches.filter(|&batches| batches == report.batches().len()),
+            antithetic: false,
+            independent: false,
+            terminating: false,
+            confidence: 0.95,
+            precision: Vec::new(),
+            goal: None,
+            outputs: Vec::new(),
+            lead: Vec::new(),
+            decimals: None,
+        };
+        let job = Job { scenario: 0, replication: 1 };
+        let Ok(run) = Reader::default().read(&design, job, report, |_, _| Ok::<_, Infallible>(()));
+        let mut samples = Samples::new(design);
+        samples.add(job, run).expect("the design names no output");
+        samples.finish().expect("the design has one run")
+    }
+}
+
+/// Does a run again, unseen and at full speed, for as long as the diagram can use.
+pub(crate) fn follow<'a>(
+    simulation: &Simulation,
+    start: impl FnOnce(&Simulation) -> Result<Running<'a>, RunError>,
+) -> Result<Flow, RunError> {
+    let flow = Flow::new();
+    let mut simulation = simulation.clone();
+    simulation.settings.observers = vec![(&flow).into()];
+    simulation.settings.pace = None;
+    // The caller's own subscriber has seen this run already.
+    tracing::dispatcher::with_default(&Dispatch::none(), || {
+        let mut running = start(&simulation)?;
+        while running.step()? {
+            if flow.has_enough() {
+                return Ok(());
+            }
+        }
+        running.finish().map(drop)
+    })?;
+    Ok(flow)
+}

@@ -1,0 +1,183 @@
+//! What the page holds. `cargo xtask browser` checks what a browser makes of it.
+
+use std::fs;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use sim_core::{Spawner, delay, spawn, timeout};
+use sim_stats::Zone;
+use sim_study::{ReportError, Simulation};
+use sim_sync::{BlockingQueue, Choose, Queue, Resource, seize_any};
+
+use crate::support::{assert_says, command, queue};
+
+fn page_of(simulation: Simulation, model: impl AsyncFn()) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    simulation.run_with_report(file.path(), model).unwrap();
+    fs::read_to_string(file).unwrap()
+}
+
+fn charts(page: &str, kind: &str) -> Vec<Value> {
+    let start = format!("data-chart=\"{kind}\" data-json=\"");
+    let texts = page.split(&start).skip(1).map(|rest| rest.split('"').next().unwrap());
+    texts.map(|text| serde_json::from_str(&text.replace("&quot;", "\"")).unwrap()).collect()
+}
+
+/// Each edge of the first diagram as `from > to: count`, sorted.
+fn routes(page: &str) -> Vec<String> {
+    let flow = &charts(page, "flow")[0];
+    let name = |at: &Value| flow["nodes"][at.as_u64().unwrap() as usize]["name"].as_str().unwrap();
+    let edge = |it: &Value| format!("{} > {}: {}", name(&it["from"]), name(&it["to"]), it["count"]);
+    let mut routes = Vec::from_iter(flow["edges"].as_array().unwrap().iter().map(edge));
+    routes.sort();
+    routes
+}
+
+/// Patients come at 0, 1, 2 and 3 to a nurse who takes 4. They wait 0, 3 and 6, and the last gives
+/// up. Only the first goes on to the doctor.
+async fn clinic() {
+    let (nurse, doctor) = (Resource::new("nurse", 1), Resource::new("doctor", 1));
+    for number in 0..4 {
+        let (nurse, doctor) = (nurse.clone(), doctor.clone());
+        Spawner::new().name(format!("patient {number}")).spawn(async move {
+            let _visit = Zone::new("clinic").enter();
+            let Ok(claim) = timeout(7.0, nurse.seize()).await else { return };
+            delay(4.0).await;
+            drop(claim);
+            if number == 0 {
+                doctor.serve(1.0).await;
+            }
+        });
+        delay(1.0).await;
+    }
+}
+
+#[test]
+fn the_diagram_counts_routes_and_waits() {
+    let page = page_of(Simulation::new().until(20.0), clinic);
+    let expected = [
+        "doctor > done: 1",
+        "nurse > doctor: 1",
+        "nurse > done: 2",
+        "nurse > gave up: 1",
+        "patient > nurse: 4",
+    ];
+    assert_eq!(routes(&page), expected);
+    let flow = &charts(&page, "flow")[0];
+    let nurse = json!({
+        "name": "nurse", "role": "resource", "is_bottleneck": true, "time": 3.0, "gave_up": 1
+    });
+    assert_eq!(flow["nodes"][1], nurse);
+    // At time 3, which is 15% of the way, three wait and the one nurse is busy.
+    assert!(flow["replay"]["levels"][1].as_array().unwrap().contains(&json!([150_000, 3, 1, 1.0])));
+    assert_says(&page, "<b>nurse</b>: it is 60% busy, with a mean wait of about 3 time units.");
+    assert_says(&page, "from a single run, so they have no intervals");
+}
+
+#[test]
+fn the_diagram_leaves_out_the_warm_up() {
+    let page = page_of(Simulation::new().warm_up(4.5).until(20.0), clinic);
+    assert_eq!(routes(&page), ["doctor > done: 1", "nurse > done: 2", "nurse > gave up: 1"]);
+}
+
+#[test]
+fn items_pass_through_workers_and_those_who_join_a_queue_go_on() {
+    let page = page_of(Simulation::new().until(9.0), async || {
+        let (belt, line) = (BlockingQueue::unbounded("belt"), Queue::new("line"));
+        let desks = [Resource::new("desk", 0), Resource::new("shut", 0)];
+        let desk = desks[0].clone();
+        let (sent, joined) = (belt.clone(), line.clone());
+        Spawner::new().name("guest").spawn(async move {
+            sent.send(()).await;
+            joined.join(()).await.unwrap();
+            drop(seize_any(Choose::InOrder, desks.iter().map(Resource::seize)).await);
+        });
+        Spawner::new().name("host").spawn(async move {
+            delay(1.0).await;
+            belt.recv().await;
+            line.take().await;
+            delay(1.0).await;
+            desk.set_capacity(1);
+        });
+    });
+    let expected = [
+        "belt > host: 1",
+        "desk > done: 1",
+        "guest > belt: 1",
+        "guest > line: 1",
+        "line > desk: 1",
+    ];
+    assert_eq!(routes(&page), expected);
+}
+
+#[test]
+fn a_large_model_and_a_long_run_say_what_is_left_out() {
+    let page = page_of(Simulation::new().until(1e4), async || {
+        let desks = Vec::from_iter((0..20).map(|at| Resource::new(format!("desk {at}"), 1)));
+        spawn(async move {
+            for desk in desks.iter().cycle() {
+                desk.serve(0.25).await;
+            }
+        });
+    });
+    assert_says(&page, "It leaves out the 12 places where the least time is spent waiting");
+    assert_says(&page, "The replay shows what fits: from 0 to ");
+}
+
+#[test]
+fn a_name_is_never_markup() {
+    let page = page_of(Simulation::new(), async || {
+        Resource::new("</script><u>\"x'", 1).serve(1.0).await;
+    });
+    assert!(page.contains("&lt;u&gt;") && !page.contains("<u>"));
+}
+
+#[test]
+fn a_model_that_does_nothing_has_a_page_and_a_failed_write_keeps_the_statistics() {
+    assert_says(page_of(Simulation::new(), async || {}), "The model measured nothing.");
+    let outcome = Simulation::new().run_with_report("no/such/page.html", clinic);
+    let Err(ReportError::Write { report, .. }) = outcome else { panic!("it was written") };
+    assert_eq!(report.get("nurse.wait.mean"), Some(3.0));
+}
+
+#[test]
+fn a_merged_study_has_the_page_of_a_whole_one_with_the_numbers_of_its_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let [whole, split] = ["whole", "split"].map(|name| folder.path().join(name));
+    let study = queue(0.8, 10.0, 100.0).replications(6);
+    let flags = "--sweep service=0.8,0.4,0.6 --minimize clerks.wait.mean";
+    let json = command(&study, &format!("{flags} --format json --out {}", whole.display())).json();
+    for shard in 1..=2 {
+        command(&study, &format!("{flags} --shard {shard}/2 --out {}", split.display()));
+    }
+    assert_eq!(command(&study, &format!("merge {}", split.display())).code, ExitCode::SUCCESS);
+    let [page, merged] =
+        [whole, split].map(|it| fs::read_to_string(it.join("report.html")).unwrap());
+    assert!(page == merged);
+
+    assert_eq!(charts(&page, "flow").len(), 2);
+    let of = |at: usize, part: &str| json["scenarios"][at][part]["clerks.wait.mean"].clone();
+    let (best, difference) = (&charts(&page, "forest")[0]["rows"][0], of(1, "differences"));
+    assert_eq!(best["name"], "service=0.4");
+    assert_eq!(
+        [&best["mean"], &best["half_width"]],
+        [&difference["mean"], &difference["half_width"]]
+    );
+    let point = |x: f64, at| json!([x, of(at, "outputs")["mean"], of(at, "outputs")["half_width"]]);
+    let curve = json!([point(0.4, 1), point(0.6, 2), point(0.8, 0)]);
+    assert_eq!(charts(&page, "sweep")[0]["lines"][0]["points"], curve);
+}
+
+#[test]
+fn a_merge_that_cannot_repeat_a_run_says_so_and_draws_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let (params, out) = (folder.path().join("params.toml"), folder.path().join("out"));
+    let study = queue(0.8, 10.0, 100.0).replications(2);
+    fs::write(&params, "clerks = 2").unwrap();
+    command(&study, &format!("--params {} --shard 1/1 --out {}", params.display(), out.display()));
+    fs::write(&params, "clerks = 3").unwrap();
+    let ran = command(&study, &format!("merge {}", out.display()));
+    assert_says(&ran.err, "params.toml is gone or has changed");
+    assert_eq!(ran.code, ExitCode::SUCCESS);
+    assert!(charts(&fs::read_to_string(out.join("report.html")).unwrap(), "flow").is_empty());
+}

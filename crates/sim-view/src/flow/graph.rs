@@ -1,0 +1,225 @@
+//! Joins the recorded routes into a diagram that is small enough to read.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+use serde::Serialize;
+use sim_core::spans::Shape;
+
+use super::replay::Replay;
+use super::{Act, Log, Stop};
+use crate::html::clip;
+
+/// The most places and edges in a diagram of everything, and in a digest of a larger model.
+const WHOLE: (usize, usize) = (16, 48);
+const DIGEST: (usize, usize) = (8, 18);
+
+#[derive(Serialize)]
+pub(crate) struct Graph {
+    pub(crate) nodes: Vec<Node>,
+    edges: Vec<Edge>,
+    pub(crate) replay: Replay,
+    /// The stretch that the counts are from, and whether it goes to the end of the run.
+    pub(crate) from: f64,
+    pub(crate) to: f64,
+    pub(crate) is_whole: bool,
+    pub(crate) hidden_places: usize,
+    pub(crate) hidden_edges: usize,
+}
+
+/// What a node stands for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Key {
+    Sort(usize),
+    Place(usize),
+    Done,
+    GaveUp,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Node {
+    name: String,
+    /// `process`, `resource`, `line`, `store` or `end`.
+    role: &'static str,
+    is_bottleneck: bool,
+    /// The mean wait or stay.
+    time: Option<f64>,
+    gave_up: u64,
+}
+
+#[derive(Serialize)]
+struct Edge {
+    from: usize,
+    to: usize,
+    count: u64,
+    /// Some of those who took it went through places that are not shown.
+    is_indirect: bool,
+}
+
+/// One process going along an edge.
+pub(super) struct Move {
+    pub(super) time: f64,
+    pub(super) edge: (Key, Key),
+    is_indirect: bool,
+}
+
+/// Where a process is on its route.
+#[derive(Clone, Copy)]
+struct Position {
+    last: Key,
+    is_indirect: bool,
+    gave_up: bool,
+    /// It takes items, so what it puts is what it took, and its route starts again.
+    is_worker: bool,
+}
+
+/// Follows every process past the places that are not `shown`.
+fn moves(log: &Log, shown: &[usize]) -> Vec<Move> {
+    let (mut positions, mut moves) = (HashMap::new(), Vec::new());
+    for (number, mark) in log.marks.iter().enumerate() {
+        let home = Key::Sort(mark.sort);
+        let start = Position { last: home, is_indirect: false, gave_up: false, is_worker: false };
+        let position = positions.entry(mark.process).or_insert(start);
+        let Position { last, is_indirect, gave_up, is_worker } = *position;
+        let is_shown = |at| shown.contains(&at);
+        let edge = match mark.act {
+            Some(Act::Visit(at)) if is_shown(at) => {
+                *position = Position { last: Key::Place(at), is_worker, ..start };
+                Some((last, Key::Place(at)))
+            }
+            Some(Act::Visit(at)) => {
+                if log.stops[at].as_ref().is_some_and(|stop| !stop.is_around) {
+                    (position.is_indirect, position.gave_up) = (true, false);
+                }
+                None
+            }
+            Some(Act::Put(at)) => {
+                if is_worker {
+                    *position = Position { is_worker, ..start };
+                }
+                is_shown(at).then_some((last, Key::Place(at)))
+            }
+            Some(Act::Take(at)) => {
+                *position = Position { is_worker: true, ..start };
+                is_shown(at).then_some((Key::Place(at), home))
+            }
+            Some(Act::Call) => {
+                *position = Position { is_worker: true, ..start };
+                None
+            }
+            Some(Act::GiveUp) => {
+                position.gave_up = true;
+                None
+            }
+            Some(Act::Finish) => {
+                positions.remove(&mark.process);
+                let end = if gave_up { Key::GaveUp } else { Key::Done };
+                (last != home || is_indirect).then_some((last, end))
+            }
+            None => None,
+        };
+        let edge = edge.filter(|_| number >= log.first_mark);
+        moves.extend(edge.map(|edge| Move { time: mark.time, edge, is_indirect }));
+    }
+    moves
+}
+
+/// How many went along each edge, and whether any of them went indirectly.
+type Traffic = BTreeMap<(Key, Key), (u64, bool)>;
+
+/// The edges to draw: the busiest into and out of each node, and then the busiest of the rest.
+fn edges(moves: &[Move], most: usize) -> (Traffic, usize) {
+    let mut all = Traffic::new();
+    for step in moves {
+        let (count, is_indirect) = all.entry(step.edge).or_default();
+        (*count, *is_indirect) = (*count + 1, *is_indirect || step.is_indirect);
+    }
+    let mut ranked = Vec::from_iter(all);
+    ranked.sort_by_key(|&(_, (count, _))| Reverse(count));
+    let (mut sources, mut targets) = (Vec::new(), Vec::new());
+    let (mut kept, rest): (Vec<_>, Vec<_>) =
+        ranked.iter().copied().partition(|&((from, to), _)| {
+            let is_first = from != to && !(sources.contains(&from) && targets.contains(&to));
+            if is_first {
+                sources.push(from);
+                targets.push(to);
+            }
+            is_first
+        });
+    kept.extend(rest.into_iter().take(most.saturating_sub(kept.len())));
+    let hidden = ranked.len() - kept.len();
+    (kept.into_iter().collect(), hidden)
+}
+
+impl Node {
+    fn new(key: Key, log: &Log, bottleneck: Option<&str>) -> Self {
+        let plain = |name: &str, role| Self {
+            name: clip(name),
+            role,
+            is_bottleneck: false,
+            time: None,
+            gave_up: 0,
+        };
+        match key {
+            Key::Sort(sort) => plain(&log.sorts[sort], "process"),
+            Key::Done => plain("done", "end"),
+            Key::GaveUp => plain("gave up", "end"),
+            Key::Place(at) => {
+                let Stop { place, ended, time, gave_up, .. } =
+                    log.stops[at].as_ref().expect("marks are made at stops");
+                let role = place.shape.map_or("line", Shape::as_str);
+                Self {
+                    is_bottleneck: bottleneck == Some(&*place.name),
+                    time: (*ended > 0).then(|| time / *ended as f64),
+                    gave_up: *gave_up,
+                    ..plain(&place.name, role)
+                }
+            }
+        }
+    }
+}
+
+impl Graph {
+    pub(super) fn of(log: &Log, bottleneck: Option<&str>) -> Self {
+        let mut is_visited = vec![false; log.stops.len()];
+        for mark in &log.marks {
+            if let Some(Act::Visit(at) | Act::Put(at) | Act::Take(at)) = mark.act {
+                is_visited[at] = true;
+            }
+        }
+        let stops = log.stops.iter().flatten();
+        let mut stops =
+            Vec::from_iter(stops.filter(|it| !it.is_around && is_visited[it.now.place]));
+        let weight = |stop: &Stop| match bottleneck {
+            Some(name) if name == stop.place.name => f64::INFINITY,
+            _ => stop.time,
+        };
+        stops.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        let (most_places, most_edges) = if stops.len() <= WHOLE.0 { WHOLE } else { DIGEST };
+        let shown = Vec::from_iter(stops.iter().take(most_places).map(|stop| stop.now.place));
+
+        let moves = moves(log, &shown);
+        let (edges, hidden_edges) = edges(&moves, most_edges);
+        let mut keys = Vec::from_iter(edges.keys().flat_map(|&(from, to)| [from, to]));
+        keys.sort();
+        keys.dedup();
+        let node = |key| keys.binary_search(&key).expect("every end of an edge is a node");
+        let edge = |(&(from, to), &(count, is_indirect))| Edge {
+            from: node(from),
+            to: node(to),
+            count,
+            is_indirect,
+        };
+        Self {
+            nodes: keys.iter().map(|&key| Node::new(key, log, bottleneck)).collect(),
+            replay: Replay::of(log, &moves, &keys, &Vec::from_iter(edges.keys().copied())),
+            edges: edges.iter().map(edge).collect(),
+            from: log.from,
+            to: log.to,
+            is_whole: log.is_whole,
+            hidden_places: stops.len() - shown.len(),
+            hidden_edges,
+        }
+    }
+}

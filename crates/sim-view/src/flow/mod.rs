@@ -1,0 +1,304 @@
+//! Records the routes that processes take, for the report's diagram and its replay.
+
+mod graph;
+mod replay;
+
+use std::fmt;
+
+use hashbrown::HashMap;
+use sim_core::spans::{Level, Outcome, Shape};
+use tracing::Dispatch;
+
+use crate::step::{Listener, Place, Span, Step, What, Who};
+use crate::tap::Tap;
+pub(crate) use graph::Graph;
+
+/// The most steps that are followed before the end of the warm-up, and again after it.
+const MOST_STEPS: usize = 1_000_000;
+/// The most changes of level that are kept for the replay to choose from.
+const MOST_CHANGES: usize = 200_000;
+/// The most sorts of process that get a node of their own.
+const MOST_SORTS: usize = 8;
+
+/// Watches one run for the diagram in an [`HtmlReport`](crate::HtmlReport), which has an example.
+///
+/// It follows a long run for a million steps after the warm-up, and no further.
+pub struct Flow(Tap<Log>);
+
+impl Flow {
+    /// A flow to give to `Simulation::observe` by reference.
+    pub fn new() -> Self {
+        Self(Tap::new(Log::default()))
+    }
+
+    /// Whether the rest of the run would add nothing.
+    pub fn has_enough(&self) -> bool {
+        self.0.lock().listener.has_enough()
+    }
+
+    /// The diagram, in which the place called `bottleneck` is marked.
+    pub(crate) fn graph(&self, bottleneck: Option<&str>) -> Graph {
+        Graph::of(&self.0.lock().listener, bottleneck)
+    }
+}
+
+impl Default for Flow {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl From<&Flow> for Dispatch {
+    fn from(flow: &Flow) -> Self {
+        Self::new(flow.0.clone())
+    }
+}
+
+impl fmt::Debug for Flow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Flow").finish_non_exhaustive()
+    }
+}
+
+/// A step on a process's route. Each number is a place's index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Act {
+    Visit(usize),
+    /// It leaves an item there.
+    Put(usize),
+    Take(usize),
+    /// It takes another process out of a queue.
+    Call,
+    GiveUp,
+    Finish,
+}
+
+struct Mark {
+    time: f64,
+    process: u64,
+    sort: usize,
+    /// None for a wait in a line that another line served.
+    act: Option<Act>,
+}
+
+/// A place's levels from some time on.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    time: f64,
+    place: usize,
+    present: u64,
+    busy: u64,
+    capacity: Option<f64>,
+}
+
+/// A place that routes go through.
+struct Stop {
+    place: Place,
+    /// It is a zone inside which processes go elsewhere, so it is no step of its own.
+    is_around: bool,
+    now: Change,
+    /// The waits or stays that have ended, and their sum.
+    ended: u64,
+    time: f64,
+    gave_up: u64,
+}
+
+#[derive(Default)]
+struct Traveller {
+    sort: usize,
+    zones: Vec<usize>,
+    /// The places that it waits at, each with its mark.
+    waits: Vec<(usize, usize)>,
+    /// The mark of the item that it put somewhere, if it has done nothing since.
+    last_put: Option<usize>,
+    /// It calls others out of their queues, so its own waits for a signal are no route.
+    is_dispatcher: bool,
+}
+
+#[derive(Default)]
+struct Log {
+    steps: usize,
+    /// The stretch that is counted, and the first mark in it.
+    from: f64,
+    to: f64,
+    first_mark: usize,
+    is_whole: bool,
+    sorts: Vec<String>,
+    /// By index. Those that routes do not go through are `None`.
+    stops: Vec<Option<Stop>>,
+    travellers: HashMap<u64, Traveller>,
+    marks: Vec<Mark>,
+    changes: Vec<Change>,
+    /// When the first change came that there was no room for.
+    changes_end: Option<f64>,
+}
+
+impl Log {
+    /// The index of a place, if routes go through it.
+    fn stop(&mut self, place: &Place) -> Option<usize> {
+        let index = place.index?;
+        let is_stop = match place.shape? {
+            Shape::Resource | Shape::Store => true,
+            // Those who wait to send or take are shown by the items that they move.
+            Shape::Line => place.parent.is_none() || place.kind == "Container",
+            _ => false,
+        };
+        if !is_stop {
+            return None;
+        }
+        self.stops.resize_with(self.stops.len().max(index + 1), || None);
+        self.stops[index].get_or_insert_with(|| Stop {
+            place: place.clone(),
+            is_around: false,
+            now: Change { place: index, ..Change::default() },
+            ended: 0,
+            time: 0.0,
+            gave_up: 0,
+        });
+        Some(index)
+    }
+
+    fn mark(&mut self, time: f64, who: &Who, act: Act) -> &mut Traveller {
+        let Self { sorts, travellers, stops, marks, .. } = self;
+        let traveller = travellers.entry(who.number).or_insert_with(|| {
+            // `truck 1` and `truck 2` are of one sort.
+            let name =
+                who.name.trim_end_matches(|it: char| it.is_ascii_digit() || " #_-".contains(it));
+            let known = sorts.iter().position(|sort| sort == name);
+            let sort = known.unwrap_or(sorts.len().min(MOST_SORTS));
+            if sort == sorts.len() {
+                sorts.push(if sort < MOST_SORTS { name } else { "other processes" }.to_owned());
+            }
+            Traveller { sort, ..Traveller::default() }
+        });
+        if let Act::Visit(_) | Act::Put(_) | Act::Take(_) = act {
+            for zone in traveller.zones.drain(..) {
+                stops[zone].iter_mut().for_each(|stop| stop.is_around = true);
+            }
+        }
+        marks.push(Mark { time, process: who.number, sort: traveller.sort, act: Some(act) });
+        traveller
+    }
+
+    /// Whether the item that was taken stood for the process that put it, as with `join`: that has
+    /// done nothing since. The put then becomes a visit.
+    fn was_joined(&mut self, step: &Step<'_>, at: usize) -> bool {
+        let owner = step.opener.and_then(|number| self.travellers.get_mut(&number));
+        let Some(mark) = owner.and_then(|owner| owner.last_put) else { return false };
+        let mark = &mut self.marks[mark];
+        let is_joined = mark.act == Some(Act::Put(at))
+            && matches!(step.what, What::Close { since, .. } if since == mark.time);
+        if is_joined {
+            mark.act = Some(Act::Visit(at));
+        }
+        is_joined
+    }
+
+    fn route(&mut self, step: &Step<'_>, who: &Who, place: &Place, at: usize) {
+        let (time, next, is_zone) = (step.time, self.marks.len(), place.is_zone());
+        let is_dispatcher = self.travellers.get(&who.number).is_some_and(|it| it.is_dispatcher);
+        match step.what {
+            _ if is_dispatcher && place.shape == Some(Shape::Line) => {}
+            What::Open(Span::Wait) => self.mark(time, who, Act::Visit(at)).waits.push((at, next)),
+            What::Open(Span::Stay) if is_zone => {
+                self.mark(time, who, Act::Visit(at)).zones.push(at)
+            }
+            What::Open(Span::Stay) => self.mark(time, who, Act::Put(at)).last_put = Some(next),
+            What::AtOnce(outcome) => {
+                self.mark(time, who, Act::Visit(at));
+                if outcome == Outcome::Balked {
+                    self.mark(time, who, Act::GiveUp);
+                }
+            }
+            What::Close { span: Span::Stay, outcome, .. } if !is_zone => {
+                match (outcome, self.was_joined(step, at)) {
+                    (Outcome::Done, true) => self.mark(time, who, Act::Call).is_dispatcher = true,
+                    (Outcome::Done, false) => _ = self.mark(time, who, Act::Take(at)),
+                    (Outcome::Abandoned, true) => _ = self.mark(time, who, Act::GiveUp),
+                    _ => {}
+                }
+            }
+            What::Close { span: Span::Wait | Span::Stay, outcome, .. } => {
+                let Some(traveller) = self.travellers.get_mut(&who.number) else { return };
+                traveller.zones.retain(|&zone| zone != at);
+                let wait = traveller.waits.iter().position(|wait| wait.0 == at);
+                match (wait.map(|it| traveller.waits.swap_remove(it)), outcome) {
+                    (Some((_, mark)), Outcome::Diverted) => self.marks[mark].act = None,
+                    (Some(_), Outcome::Abandoned) => _ = self.mark(time, who, Act::GiveUp),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn count(&mut self, step: &Step<'_>, place: &Place, at: usize) {
+        let Some(stop) = &mut self.stops[at] else { return };
+        match step.what {
+            What::AtOnce(Outcome::Done) => stop.ended += 1,
+            What::Close { span: Span::Wait | Span::Stay, outcome: Outcome::Done, since } => {
+                (stop.ended, stop.time) = (stop.ended + 1, stop.time + step.time - since);
+            }
+            What::AtOnce(_) | What::Close { outcome: Outcome::Abandoned, .. } => stop.gave_up += 1,
+            _ => {}
+        }
+        let &Place { present, busy, capacity, .. } = place;
+        stop.now = Change { time: step.time, place: at, present, busy, capacity };
+        if let What::AtOnce(_) | What::Level(Level::Down, _) = step.what {
+            return;
+        }
+        // A level that lasts no time is not worth its room.
+        self.changes.pop_if(|last| (last.time, last.place) == (step.time, at));
+        if self.changes.len() < MOST_CHANGES {
+            self.changes.push(stop.now);
+        } else {
+            self.changes_end.get_or_insert(step.time);
+        }
+    }
+
+    /// Starts the counts and the replay afresh.
+    fn restart(&mut self, time: f64) {
+        (self.steps, self.from, self.first_mark) = (0, time, self.marks.len());
+        self.changes.clear();
+        self.changes_end = None;
+        for stop in self.stops.iter_mut().flatten() {
+            (stop.ended, stop.time, stop.gave_up) = (0, 0.0, 0);
+            self.changes.push(Change { time, ..stop.now });
+        }
+    }
+}
+
+impl Listener for Log {
+    fn hear(&mut self, step: &Step<'_>) {
+        if self.has_enough() {
+            return;
+        }
+        (self.steps, self.to) = (self.steps + 1, step.time);
+        if let Some(who) = step.who
+            && !matches!(step.what, What::Close { outcome: Outcome::Abandoned, .. })
+            && let Some(traveller) = self.travellers.get_mut(&who.number)
+        {
+            traveller.last_put = None;
+        }
+        match (step.what, step.who, step.place) {
+            (What::WarmUp, ..) => self.restart(step.time),
+            (What::End, ..) => self.is_whole = true,
+            (What::Close { span: Span::Process, .. }, Some(who), _)
+                if self.travellers.contains_key(&who.number) =>
+            {
+                self.mark(step.time, who, Act::Finish);
+                self.travellers.remove(&who.number);
+            }
+            (_, who, Some(place)) => {
+                let Some(at) = self.stop(place) else { return };
+                self.count(step, place, at);
+                who.iter().for_each(|who| self.route(step, who, place, at));
+            }
+            _ => {}
+        }
+    }
+
+    fn has_enough(&self) -> bool {
+        self.is_whole || self.steps >= MOST_STEPS
+    }
+}

@@ -1,0 +1,200 @@
+//! The first section: the key outputs, the best scenarios and the warnings.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use sim_stats::study::{Column, Results, list};
+use sim_stats::{Measure, Number, Output, figure};
+
+use super::places::{UTILIZATION, bottleneck};
+use super::words::{Figure, Label, clip, clip_to, mean, mean_of, roughly};
+use super::{chosen, unit};
+
+const MOST_OUTPUTS: usize = 12;
+const MOST_SCENARIOS: usize = 5;
+const MOST_WARNINGS_OF_A_KIND: usize = 3;
+const MOST_LETTERS: usize = 2_000;
+
+#[derive(Serialize)]
+pub(super) struct Answer {
+    /// Sentences, with names in backticks.
+    verdict: Vec<String>,
+    warnings: Vec<String>,
+    scenarios: Vec<Heading>,
+    rows: Vec<Row>,
+    has_intervals: bool,
+    confidence: String,
+    left_out: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Heading {
+    name: String,
+    standing: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    label: Label,
+    is_goal: bool,
+    figures: Vec<Option<Figure>>,
+}
+
+/// Which sort of key output this is, the most telling first. The rest have none.
+fn sort(column: &Column) -> Option<usize> {
+    match column.source().map(|(_, output)| output) {
+        None => Some(0),
+        Some(Output::Number(Number::Total)) => Some(1),
+        Some(Output::Statistic(Measure::Stay, _)) => Some(2),
+        Some(Output::Statistic(Measure::Wait, _)) => Some(3),
+        Some(UTILIZATION) => Some(5),
+        Some(Output::Number(_)) => Some(4),
+        Some(_) => None,
+    }
+}
+
+/// The outputs that lead the study's table. Of too many it takes each sort in turn, and those of
+/// the busiest resources first.
+pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
+    let design = results.design();
+    let is_other =
+        |column: &Column| design.goal.as_ref().is_none_or(|it| it.output != column.name());
+    let mut outputs = Vec::from_iter(results.lead());
+    if outputs.len() > MOST_OUTPUTS && design.lead.is_empty() {
+        outputs.sort_by_cached_key(|column| {
+            let thing = column.source().map(|(thing, _)| thing);
+            let load = thing.and_then(|it| mean(results.at(0), &it.name, UTILIZATION));
+            (thing.is_some_and(|it| it.parent.is_some()), Reverse(load.map(f64::to_bits)))
+        });
+        let mut taken = [0; 6];
+        outputs.sort_by_cached_key(|column| {
+            let turn = sort(column).map(|sort| {
+                taken[sort] += 1;
+                (taken[sort], sort)
+            });
+            (is_other(column), turn.unwrap_or((usize::MAX, 0)))
+        });
+        outputs.truncate(MOST_OUTPUTS);
+        outputs.sort_by_key(|column| sort(column).unwrap_or(usize::MAX));
+    }
+    outputs.sort_by_key(|column| is_other(column));
+    outputs.truncate(MOST_OUTPUTS);
+    outputs
+}
+
+/// Whether the scenario at a place in the design is the best, or could be.
+pub(super) fn standing(results: &Results, at: usize) -> Option<&'static str> {
+    let contenders = &results.ranking()?.contenders;
+    contenders.contains(&at).then_some(if contenders.len() == 1 { "best" } else { "could be best" })
+}
+
+fn verdict(results: &Results, outputs: &[&Column]) -> Option<String> {
+    let column = outputs.first().filter(|_| results.scenarios().len() > 1)?;
+    let label = Label::of(column, unit(results.at(0)));
+    if let Some(verdict) = results.verdict() {
+        // A share keeps its flat name, because the sentence does not give it as a percentage.
+        let words = if label.unit == "%" { label.name.clone() } else { label.with_unit() };
+        return Some(verdict.replacen(&format!(" {}, ", column.name()), &format!(" {words}, "), 1));
+    }
+    let found = results.scenarios().filter_map(|it| Some((it.name(), it.get(column.name())?)));
+    let mut found = Vec::from_iter(found);
+    found.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
+    let [least, most] = [found.first()?, found.last()?]
+        .map(|&(name, estimate)| format!("{} in `{}`", label.scaled(estimate), clip(name)));
+    Some(format!(
+        "The {} ranges from {least} to {most}. The study has no goal, so it names no best scenario.",
+        label.with_unit()
+    ))
+}
+
+/// The first sentence, and any others together. A full stop in a name ends none.
+fn lead_and_rest(text: &str) -> impl Iterator<Item = String> {
+    let mut stops = text.match_indices(". ").map(|(at, _)| at + 1);
+    let stop = stops.find(|&at| text[..at].matches('`').count().is_multiple_of(2));
+    let parts: [_; 2] = text.split_at(stop.unwrap_or(text.len())).into();
+    parts.into_iter().filter(|it| !it.is_empty()).map(|it| clip_to(it.trim(), MOST_LETTERS))
+}
+
+fn bottleneck_sentence(results: &Results) -> Option<String> {
+    let scenario = results.at(0);
+    let name = bottleneck(results, scenario)?;
+    let load = match 100.0 * mean(scenario, name, UTILIZATION)? {
+        100.0 => "100".to_owned(),
+        99.0.. => "over 99".to_owned(),
+        load => roughly(load),
+    };
+    let wait = mean(scenario, name, mean_of(Measure::Wait)).filter(|&wait| wait > 0.0);
+    let wait =
+        wait.map(|it| format!(", with a mean wait of about {} {}", roughly(it), unit(scenario)));
+    let start = match results.scenarios().len() {
+        1 => "The".to_owned(),
+        _ => format!("In `{}`, the", clip(scenario.name())),
+    };
+    let (name, wait) = (clip(name), wait.unwrap_or_default());
+    Some(format!("{start} bottleneck is `{name}`: it is {load}% busy{wait}."))
+}
+
+fn warnings(results: &Results) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for alike in results.warnings().chunk_by(|a, b| a.kind == b.kind) {
+        let first = &alike[0].scenario;
+        let (shown, rest) = alike.split_at(
+            alike
+                .iter()
+                .take(MOST_WARNINGS_OF_A_KIND)
+                .take_while(|it| it.scenario == *first)
+                .count(),
+        );
+        let scenario = first.as_ref().filter(|_| results.scenarios().len() > 1);
+        let place = scenario.map(|name| format!("In `{}`: ", clip(name))).unwrap_or_default();
+        let mut texts = Vec::from_iter(shown.iter().map(|it| clip_to(&it.message, MOST_LETTERS)));
+        let mut others = Vec::from_iter(rest.iter().flat_map(|it| &it.scenario));
+        others.dedup();
+        if !others.is_empty() {
+            texts.push(format!(
+                "There are like warnings for {}.",
+                list(others.iter().map(|it| format!("`{}`", clip(it))))
+            ));
+        } else if !rest.is_empty() {
+            texts.push(format!("There are {} more like this.", rest.len()));
+        }
+        warnings.push(place + &texts.join(" "));
+    }
+    let missed = results.precision_note().filter(|_| !results.shortfalls().is_empty());
+    warnings.extend(missed.map(|note| clip_to(&note, MOST_LETTERS)));
+    warnings
+}
+
+impl Answer {
+    pub(super) fn of(results: &Results, outputs: &[&Column]) -> Self {
+        let shown = chosen(results, MOST_SCENARIOS);
+        let row = |column: &&Column| Row {
+            label: Label::of(column, unit(results.at(0))),
+            is_goal: results.ranking().is_some_and(|it| it.goal.output == column.name()),
+            figures: shown.iter().map(|&at| Figure::of(results, at, column.name())).collect(),
+        };
+        let heading = |&at: &usize| Heading {
+            name: clip(results.at(at).name()),
+            standing: standing(results, at),
+        };
+        let counts = [
+            (outputs.len(), results.lead().len(), "key outputs"),
+            (shown.len(), results.scenarios().len(), "scenarios"),
+        ];
+        let parts = counts.iter().filter(|it| it.0 < it.1);
+        let parts =
+            Vec::from_iter(parts.map(|(some, all, what)| format!("{some} of {all} {what}")));
+        Self {
+            verdict: (verdict(results, outputs).iter().flat_map(|it| lead_and_rest(it)))
+                .chain(bottleneck_sentence(results))
+                .collect(),
+            warnings: warnings(results),
+            scenarios: shown.iter().map(heading).collect(),
+            rows: outputs.iter().map(row).collect(),
+            has_intervals: results.design().batches.is_some_and(|it| it > 1)
+                || results.replications() > 1 + u64::from(results.design().antithetic),
+            confidence: figure((results.design().confidence * 1e8).round() / 1e6),
+            left_out: (!parts.is_empty()).then(|| parts.join(" and ")),
+        }
+    }
+}

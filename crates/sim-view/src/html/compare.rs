@@ -1,0 +1,192 @@
+//! The second section: paired differences, and the curve of a sweep.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::Value;
+use sim_stats::study::{Column, Design, Results, Scenario};
+
+use super::answer::standing;
+use super::words::{Label, clip};
+use super::{chosen, json, unit};
+
+const MOST_ROWS: usize = 25;
+/// As many lines as there are colours that can be told apart.
+const MOST_LINES: usize = 6;
+const MOST_POINTS: usize = 100;
+
+#[derive(Serialize)]
+pub(super) struct Comparison {
+    baseline: String,
+    is_independent: bool,
+    is_ranked: bool,
+    shown: usize,
+    others: usize,
+    /// What the curves leave out.
+    sweep_note: Option<String>,
+    outputs: Vec<Charts>,
+}
+
+#[derive(Serialize)]
+struct Charts {
+    label: Label,
+    forest: String,
+    sweep: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Forest<'a> {
+    label: &'a Label,
+    baseline: &'a str,
+    rows: Vec<Difference>,
+}
+
+#[derive(Serialize)]
+struct Difference {
+    scenario: usize,
+    name: String,
+    standing: Option<&'static str>,
+    mean: f64,
+    half_width: Option<f64>,
+    text: String,
+    is_clear: bool,
+}
+
+#[derive(Serialize)]
+struct Curves<'a> {
+    label: &'a Label,
+    key: String,
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    name: String,
+    /// The parameter, the mean and the half-width.
+    points: Vec<(f64, f64, Option<f64>)>,
+}
+
+/// Scenarios that vary one number while the other parameters stay the same.
+struct Sweep<'a> {
+    key: &'a str,
+    /// The other parameters, and each scenario's number and place in the design.
+    lines: Vec<(String, Vec<(f64, usize)>)>,
+    note: Option<String>,
+}
+
+fn parameter<'a>(design: &'a Design, scenario: &'a Scenario, key: &str) -> Option<&'a Value> {
+    let unchanged = || key.split('.').try_fold(&design.parameters, |value, word| value.get(word));
+    scenario.changes.get(key).or_else(unchanged)
+}
+
+/// A parameter's value as it would be typed.
+pub(super) fn typed(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl<'a> Sweep<'a> {
+    /// The sweep of the number that takes the most values, if every scenario is on a line of it.
+    fn of(results: &'a Results) -> Option<Self> {
+        let design = results.design();
+        let keys = BTreeSet::from_iter(design.scenarios.iter().flat_map(|it| it.changes.keys()));
+        let number = |scenario, key| parameter(design, scenario, key)?.as_f64();
+        let numbers = keys.iter().filter_map(|&key| {
+            let values = design.scenarios.iter().map(|it| number(it, key).map(f64::to_bits));
+            Some((values.collect::<Option<BTreeSet<_>>>()?.len(), key))
+        });
+        let (_, key) = numbers.rev().max_by_key(|it| it.0)?;
+
+        let mut lines = BTreeMap::<_, Vec<_>>::new();
+        for (at, scenario) in design.scenarios.iter().enumerate() {
+            let others = keys.iter().filter(|&&other| other != key).filter_map(|other| {
+                Some(format!("{other} = {}", typed(parameter(design, scenario, other)?)))
+            });
+            lines
+                .entry(Vec::from_iter(others).join(", "))
+                .or_default()
+                .push((number(scenario, key)?, at));
+        }
+        let mut lines = Vec::from_iter(lines);
+        if lines.iter().any(|(_, points)| points.len() < 2) {
+            return None;
+        }
+        lines.sort_by_key(|(_, points)| points[0].1);
+        lines.iter_mut().for_each(|(_, points)| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+
+        let best = results.ranking().and_then(|ranking| ranking.order.first().copied());
+        let is_best = |point: &(f64, usize)| Some(point.1) == best;
+        thin(&mut lines, MOST_LINES, |(_, points)| points.iter().any(is_best));
+        lines.iter_mut().for_each(|(_, points)| thin(points, MOST_POINTS, is_best));
+        let (shown, all) =
+            (lines.iter().map(|it| it.1.len()).sum::<usize>(), design.scenarios.len());
+        let with_best = if best.is_some() { ", with the best among them" } else { "" };
+        let note = (shown < all)
+            .then(|| format!("It shows {shown} of {all} scenarios, evenly spread{with_best}."));
+        Some(Self { key, lines, note })
+    }
+
+    fn curves<'b>(&self, results: &Results, column: &Column, label: &'b Label) -> Curves<'b> {
+        let point = |&(x, at): &(f64, usize)| {
+            let estimate = label.scaled(results.at(at).get(column.name())?);
+            Some((x, estimate.mean, estimate.half_width))
+        };
+        let line = |(name, points): &(String, Vec<_>)| Line {
+            name: clip(name),
+            points: points.iter().filter_map(point).collect(),
+        };
+        Curves { label, key: clip(self.key), lines: self.lines.iter().map(line).collect() }
+    }
+}
+
+/// Keeps `most` items at even steps from the first to the last, one of them moved to a favourite.
+fn thin<T>(items: &mut Vec<T>, most: usize, is_favourite: impl Fn(&T) -> bool) {
+    if items.len() <= most {
+        return;
+    }
+    let mut kept = Vec::from_iter((0..most).map(|step| step * (items.len() - 1) / (most - 1)));
+    if let Some(favourite) = items.iter().position(is_favourite)
+        && let Some(nearest) = kept.iter_mut().min_by_key(|at| at.abs_diff(favourite))
+    {
+        *nearest = favourite;
+    }
+    let mut places = 0..;
+    items.retain(|_| places.next().is_some_and(|at| kept.contains(&at)));
+}
+
+impl Comparison {
+    pub(super) fn of(results: &Results, outputs: &[&Column]) -> Option<Self> {
+        let others = Some(results.scenarios().len() - 1).filter(|&others| others > 0)?;
+        let (rows, sweep) = (chosen(results, MOST_ROWS + 1), Sweep::of(results));
+        let baseline = clip(results.at(0).name());
+        let charts = |column: &&Column| {
+            let label = Label::of(column, unit(results.at(0)));
+            let difference = |&at: &usize| {
+                let estimate = label.scaled(results.at(at).difference(column.name())?);
+                Some(Difference {
+                    scenario: at,
+                    name: clip(results.at(at).name()),
+                    standing: standing(results, at),
+                    mean: estimate.mean,
+                    half_width: estimate.half_width,
+                    text: format!("{}{estimate}", if estimate.mean > 0.0 { "+" } else { "" }),
+                    is_clear: estimate.half_width.is_some() && !estimate.covers(0.0),
+                })
+            };
+            let rows = rows.iter().filter_map(difference).collect();
+            Charts {
+                forest: json(&Forest { label: &label, baseline: &baseline, rows }),
+                sweep: sweep.as_ref().map(|sweep| json(&sweep.curves(results, column, &label))),
+                label,
+            }
+        };
+        Some(Self {
+            outputs: outputs.iter().map(charts).collect(),
+            is_independent: results.design().independent,
+            is_ranked: results.ranking().is_some(),
+            shown: rows.len() - 1,
+            sweep_note: sweep.and_then(|sweep| sweep.note),
+            baseline,
+            others,
+        })
+    }
+}
