@@ -100,6 +100,11 @@ impl Bins {
         self.pages.push_mut([0.0; PAGE])
     }
 
+    /// The most points that it can have.
+    pub(super) fn room(&self) -> usize {
+        self.pages.len() * PAGE
+    }
+
     /// Each bin's value and weight, ascending.
     pub(super) fn points(&self) -> impl Iterator<Item = (f64, f64)> {
         let pages = (self.first..).zip(&self.places).filter(|&(_, &place)| place != NO_PAGE);

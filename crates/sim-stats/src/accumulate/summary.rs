@@ -43,15 +43,27 @@ impl Summary {
         let mut nonzero = Moments::of(&exact, |point| point);
         if let Some(bins) = bins {
             nonzero.merge(&bins.moments);
-            exact.extend(bins.points());
         }
         let mut all = nonzero;
         if zeros > 0.0 {
             all.merge(&Moments::of_zeros(zeros));
             exact.push((0.0, zeros));
         }
-        exact.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Self { is_level, all, nonzero, points: exact }
+        exact.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let Some(bins) = bins else { return Self { is_level, all, nonzero, points: exact } };
+        // The bins are in order already, and a study does this for every measure of every run.
+        let (mut points, mut rest) = (Vec::with_capacity(exact.len() + bins.room()), &exact[..]);
+        bins.points().for_each(|point| {
+            while let [first, others @ ..] = rest
+                && first.0 <= point.0
+            {
+                points.push(*first);
+                rest = others;
+            }
+            points.push(point);
+        });
+        points.extend(rest);
+        Self { is_level, all, nonzero, points }
     }
 
     /// Whether values are weighted by time.

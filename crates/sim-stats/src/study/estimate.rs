@@ -77,13 +77,17 @@ impl std::fmt::Display for Estimate {
     }
 }
 
-/// The mean and spread of observations so far, by Welford's method. It skips NaN.
+/// The mean and spread of observations so far. It skips NaN.
+///
+/// Distances are taken from the first observation. That is within √n deviations of the mean, so
+/// the variance loses no more than n roundings however large the mean is.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Spread {
     n: usize,
     sum: f64,
-    centre: f64,
-    squares: f64,
+    first: f64,
+    gaps: f64,
+    squared_gaps: f64,
 }
 
 impl Spread {
@@ -96,11 +100,14 @@ impl Spread {
     #[inline]
     pub(super) fn add(&mut self, value: f64) {
         if !value.is_nan() {
-            let gap = value - self.centre;
+            if self.n == 0 {
+                self.first = value;
+            }
+            let gap = value - self.first;
             self.n += 1;
             self.sum += value;
-            self.centre += gap / self.n as f64;
-            self.squares += gap * (value - self.centre);
+            self.gaps += gap;
+            self.squared_gaps += gap * gap;
         }
     }
 
@@ -110,16 +117,16 @@ impl Spread {
 
     /// NaN if there is nothing. It is exact for a constant, and rounded once for counts.
     pub(super) fn mean(&self) -> f64 {
-        if self.n > 0 && self.squares == 0.0 { self.centre } else { self.sum / self.n as f64 }
+        if self.n > 0 && self.squared_gaps == 0.0 { self.first } else { self.sum / self.n as f64 }
     }
 
     /// The sum of squared distances from the mean.
     pub(super) fn squares(&self) -> f64 {
-        self.squares
+        (self.squared_gaps - self.gaps * self.gaps / self.n as f64).max(0.0)
     }
 
     pub(super) fn standard_error(&self) -> Option<f64> {
-        (self.n > 1).then(|| (self.squares / (self.n - 1) as f64 / self.n as f64).sqrt())
+        (self.n > 1).then(|| (self.squares() / (self.n - 1) as f64 / self.n as f64).sqrt())
     }
 
     pub(super) fn estimate(&self, student: &Student) -> Option<Estimate> {
