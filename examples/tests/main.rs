@@ -11,6 +11,7 @@ macro_rules! example {
 mod outputs;
 
 mod bank;
+mod comparisons;
 mod crashes;
 mod ksl_tables;
 mod reasoned;

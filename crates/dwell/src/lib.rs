@@ -51,6 +51,9 @@ pub use sim_view as view;
 mod manual {
     #[doc = include_str!("../../../docs/statistics.md")]
     mod statistics {}
+    #[cfg(feature = "study")]
+    #[doc = include_str!("../../../docs/studies.md")]
+    mod studies {}
     #[doc = include_str!("../../../docs/tracing.md")]
     mod tracing {}
 }

@@ -17,6 +17,7 @@ mod sheet;
 mod text;
 mod trend;
 mod warnings;
+mod words;
 
 pub use catalog::{Column, OutputError, nearest};
 pub use design::{Design, Direction, Goal, Job, Scenario};
@@ -27,6 +28,7 @@ pub use ranking::Ranking;
 pub use replication::{Heading, Layout, Reader, Replication, Row};
 pub use results::{Results, ScenarioResults};
 pub use samples::Samples;
-pub use text::{Page, list};
+pub use text::Page;
 pub use trend::mser;
 pub use warnings::{Warning, WarningKind};
+pub use words::list;

@@ -12,8 +12,8 @@ use super::{Column, Estimate, Samples};
 
 /// A half-width to add replications for.
 ///
-/// Unless it names an output, it is for the study's goal or, without one, for the outputs that
-/// lead the table.
+/// Unless it names an output, it is for the study's goal and the outputs that the model chose to
+/// lead with or, if there are none of either, for those that lead the table.
 ///
 /// ```
 /// # use sim_stats::study::Precision;
@@ -138,18 +138,19 @@ impl Samples {
         let is_named = |column: &Column| {
             design.precision.iter().any(|it| it.output.as_deref() == Some(column.name()))
         };
+        let is_meant = |column: &&Column| match &design.goal {
+            _ if is_named(column) => false,
+            _ if !design.lead.is_empty() => true,
+            Some(goal) => goal.output == column.name(),
+            // A rare mishap that nobody asked about must not take the study to its cap.
+            None => !column.is_mishap(),
+        };
         let mut outputs = Vec::new();
         for precision in &design.precision {
-            let mut columns = match (&precision.output, &design.goal) {
-                (Some(name), _) => Vec::from_iter(get(name)),
-                (None, Some(goal)) => Vec::from_iter(get(&goal.output)),
-                (None, None) => self.lead(design.replications),
+            let columns = match &precision.output {
+                Some(name) => Vec::from_iter(get(name)),
+                None => self.lead(design.replications).into_iter().filter(is_meant).collect(),
             };
-            if precision.output.is_none() {
-                // A rare mishap that nobody asked about must not take the study to its cap.
-                let is_chosen = design.goal.is_some() || !design.lead.is_empty();
-                columns.retain(|it| !is_named(it) && (is_chosen || !it.is_mishap()));
-            }
             outputs.extend(columns.into_iter().map(|column| (column, precision)));
         }
         outputs

@@ -4,8 +4,8 @@ use serde::Serialize;
 use sim_core::spans::Notice;
 
 use super::detail::is_state;
-use super::text::{list, span};
 use super::trend::{Trends, is_correlated};
+use super::words::{list, span};
 use super::{Column, Results, ScenarioResults};
 use crate::report::table::figure;
 use crate::{Measure, Number, Output, Statistic};

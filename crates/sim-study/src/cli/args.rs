@@ -11,6 +11,7 @@ use super::replay::ReplayArgs;
 use super::saving::{MergeArgs, SaveArgs, SubmitArgs};
 use crate::model::Model;
 use crate::parameters::{Assignment, is_same_key};
+use crate::plan::DEFAULT_REPLICATIONS;
 use crate::request::{Method, Request};
 use crate::saved::Hashes;
 use crate::sweep::Sweep;
@@ -146,7 +147,12 @@ impl StudyArgs {
             request.precision.clone_from(&self.precision);
             request.max_replications.take_if(|_| self.precision.is_empty());
         }
-        request.method = method.or(request.method);
+        // A large count in the code would leave such a precision nothing to decide.
+        let start = (!self.precision.is_empty()).then_some(match request.method {
+            Some(Method::Replications(count)) => count.min(DEFAULT_REPLICATIONS),
+            _ => DEFAULT_REPLICATIONS,
+        });
+        request.method = method.or(start.map(Method::Replications)).or(request.method);
         request.max_replications = self.max_replications.or(request.max_replications);
         request.seed = self.seed.or(request.seed);
         request.warm_up = self.warm_up.or(request.warm_up);

@@ -118,12 +118,12 @@ fn scenarios_that_cannot_be_told_apart_all_could_be_best() {
     assert!(results.to_string().starts_with("No clear best"), "{results}");
 
     let twins = dice(0.0).scenario("a", |_| {}).scenario("b", |_| {}).minimize("x.mean");
-    assert_says(twins.run().unwrap(), "exactly the same as the next best, `b`");
+    assert_says(twins.run().unwrap(), "the best are `a` and `b`, which tie in every replication");
     let once = options(&[0.0, 9.0]).minimize("x.mean").replications(1).run().unwrap();
     assert_eq!(once.ranking().unwrap().contenders, [0, 1]);
 }
 
-/// Without the allowance, the best of twelve near equals is lost in about one study in seven.
+/// Twelve near equals are the hardest case: each of eleven tests can lose the best by chance.
 #[test]
 fn the_true_best_is_seldom_ruled_out() {
     let mut means = [1e-6; 12];

@@ -25,7 +25,7 @@ fn it_stops_at_the_first_count_that_is_precise_enough() {
 }
 
 #[test]
-fn a_bare_precision_is_for_the_goal_or_else_the_leading_outputs() {
+fn a_bare_precision_is_for_the_goal_and_the_leading_outputs() {
     let study = || dice(2.0).output("steady", |report| Some(1_000.0 + report.get("x.mean")?));
     let count = |study, args: &str| {
         let results = command(&study, &format!("--format json --precision 5% {args}")).json();
@@ -35,7 +35,8 @@ fn a_bare_precision_is_for_the_goal_or_else_the_leading_outputs() {
     let needed = count(study(), "");
     assert!((270..500).contains(&needed), "{needed}");
     assert_eq!(count(study(), "--minimize steady"), 30);
-    assert_eq!(count(study().lead(["steady"]), ""), 30);
+    assert_eq!(count(study().lead(["x.mean"]), "--minimize steady"), needed);
+    assert_eq!(count(study().lead(["steady"]).replications(2_000), ""), 30);
     assert_eq!(count(study().lead(["steady"]), "--precision x.mean=5%"), needed);
     assert_eq!(count(study(), "--precision x.mean=100% --replications 2"), 10);
 }

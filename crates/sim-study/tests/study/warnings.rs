@@ -155,3 +155,12 @@ fn an_output_that_never_has_a_value() {
     assert_says(&results, "`y` has no value in any replication");
     assert_says(&results, "did you mean `x.mean`?");
 }
+
+#[test]
+fn a_warning_that_scenarios_share_is_told_once() {
+    let study = queue(2.0, 0.0, 200.0).sweep("service", "2,3,4");
+    let text = command(&study, "").out;
+    assert_eq!(text.matches("Still growing").count(), 1, "{text}");
+    assert_says(text, "There is a similar warning for `service=3` and `service=4`.");
+    assert_eq!(command(&study, "--all").out.matches("Still growing").count(), 3);
+}

@@ -1,0 +1,152 @@
+//! Results in plain words.
+
+use super::{Direction, Estimate, Results, Scenario};
+use crate::report::table::figure;
+
+/// The most items that a sentence names.
+const MOST_NAMED: usize = 8;
+
+/// `a, b and c`, with a count in place of the end of a long list.
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let mut named: Vec<_> = items.by_ref().take(MOST_NAMED).collect();
+    named.extend(Some(items.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
+    match named.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => named.concat(),
+    }
+}
+
+/// A stretch of time, with the scenario's unit if it has one.
+pub(super) fn span(time: f64, scenario: &Scenario) -> String {
+    let unit = scenario.time_unit.as_ref().map(|unit| format!(" {unit}"));
+    figure(time) + &unit.unwrap_or_default()
+}
+
+impl Results {
+    /// What was run, in a sentence.
+    pub fn title(&self) -> String {
+        let design = self.design();
+        let first = &design.scenarios[0];
+        let mut title = match design.scenarios.len() {
+            1 => String::new(),
+            count => format!("{count} scenarios, each with "),
+        };
+        title += &match (design.batches, self.replications()) {
+            (Some(batches), _) => format!("{batches} batches of one run"),
+            (None, 1) => "1 replication".to_owned(),
+            (None, count) if design.antithetic => format!("{} antithetic pairs", count / 2),
+            (None, count) => format!("{count} replications"),
+        };
+        if design.scenarios.iter().all(|it| (it.warm_up, it.until) == (first.warm_up, first.until))
+        {
+            let end = first.until.map_or("the last event".to_owned(), |until| span(until, first));
+            title += &format!(", measured from {} to {end}", figure(first.warm_up));
+        }
+        if design.scenarios.iter().all(|scenario| scenario.seed == first.seed) {
+            title += &format!(" (seed {})", first.seed);
+        }
+        title + if design.batches.is_some() { ". Counts are for one batch." } else { "." }
+    }
+
+    /// Which scenario is best, by how much and how surely, if the study has a goal.
+    pub fn verdict(&self) -> Option<String> {
+        let ranking = self.ranking()?;
+        let output = &ranking.goal.output;
+        let Some(best) = ranking.order.first().map(|&at| self.at(at)) else {
+            return Some(format!("No scenario has a value for `{output}`, so none is best."));
+        };
+        let quote = |&at: &usize| format!("`{}`", self.at(at).name());
+        let extreme = match ranking.goal.direction {
+            Direction::Minimize => "lowest",
+            Direction::Maximize => "highest",
+        };
+        let estimate = best.get(output)?;
+        let is_clear = ranking.contenders.len() == 1;
+        let mut text = format!(
+            "{}: {} has the {extreme} {output}, {estimate}.",
+            if is_clear { "Best" } else { "No clear best" },
+            quote(&best.at),
+        );
+
+        let gap = |gap: Estimate, other: String| match gap {
+            _ if is_nil(gap) => format!("exactly the same as {other}"),
+            Estimate { mean, .. } => {
+                let way = if mean < 0.0 { "lower" } else { "higher" };
+                format!("{} {way} than {other}", Estimate { mean: mean.abs(), ..gap })
+            }
+        };
+        let next = ranking.order.get(1);
+        let from_first = best.difference(output).filter(|_| next != Some(&0));
+        let from_next = ranking.margin.zip(next);
+        let gaps = (from_first.map(|it| gap(it, quote(&0))).into_iter())
+            .chain(from_next.map(|(it, next)| gap(it, format!("the next best, {}", quote(next)))));
+        if let gaps @ [_, ..] = &*Vec::from_iter(gaps) {
+            text += &format!(" That is {}.", gaps.join(", and "));
+        }
+
+        let (confidence, count) = (self.confidence(), ranking.order.len());
+        let surely = format!("With {confidence} confidence, allowing for {count} scenarios");
+        text += &match &ranking.contenders[..] {
+            _ if count == 1 => String::new(),
+            [_] => format!(" {surely}, no other could be the best."),
+            _ if estimate.half_width.is_none() => " One value cannot tell them apart.".to_owned(),
+            tied if tied.iter().all(|&at| self.at(at).values(output).eq(best.values(output))) => {
+                let tied = list(tied.iter().map(quote));
+                format!(" {surely}, the best are {tied}, which tie in every replication.")
+            }
+            contenders => format!(
+                " {surely}, the best is one of {}. More replications may tell them apart.",
+                list(contenders.iter().map(quote))
+            ),
+        };
+        if count < self.scenarios().len() {
+            let unranked = self.scenarios().filter(|it| it.get(output).is_none());
+            let unranked = list(unranked.map(|scenario| quote(&scenario.at)));
+            text += &format!(" Not ranked, for want of a value: {unranked}.");
+        }
+        Some(text)
+    }
+
+    /// Whether the precision was reached and by which outputs, if one was asked for.
+    pub fn precision_note(&self) -> Option<String> {
+        let count = self.replications();
+        if self.design().precision.is_empty() {
+            return None;
+        } else if self.shortfalls().is_empty() {
+            let outputs = self.samples.precise_outputs().into_iter();
+            let outputs = outputs.map(|(column, it)| format!("{} ± {}", column.name(), it.size()));
+            return Some(match list(outputs) {
+                none if none.is_empty() => "No output has a precision to reach.".to_owned(),
+                outputs => format!("Precision reached with {count} replications: {outputs}."),
+            });
+        }
+        let missed = self.shortfalls().iter().map(|it| {
+            let reached = it.estimate.map_or("undefined".to_owned(), |it| it.to_string());
+            let place = self.place(Some(&it.scenario));
+            format!("{}{place} is {reached} (wanted ± {})", it.output, it.wanted)
+        });
+        let needed = self.shortfalls().iter().map(|it| it.replications_needed);
+        let needed = needed.reduce(|a, b| Some(a?.max(b?))).flatten();
+        Some(format!(
+            "Precision NOT reached at the cap of {count} replications: {}.{}",
+            list(missed),
+            needed.map(|it| format!(" It would take about {it}.")).unwrap_or_default()
+        ))
+    }
+
+    /// ` in NAME`, if there is more than one scenario.
+    pub(super) fn place(&self, scenario: Option<&str>) -> String {
+        let scenario = scenario.filter(|_| self.scenarios().len() > 1);
+        scenario.map(|name| format!(" in `{name}`")).unwrap_or_default()
+    }
+
+    pub(super) fn confidence(&self) -> String {
+        format!("{}%", (self.design().confidence * 1e8).round() / 1e6)
+    }
+}
+
+/// Whether a difference is zero in every replication.
+pub(super) fn is_nil(difference: Estimate) -> bool {
+    difference.mean == 0.0 && difference.half_width.is_none_or(|it| it == 0.0)
+}
