@@ -49,6 +49,8 @@ pub use sim_view as view;
 /// Compiles and runs the samples in the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../../docs/reports.md")]
+    mod reports {}
     #[doc = include_str!("../../../docs/statistics.md")]
     mod statistics {}
     #[cfg(feature = "study")]

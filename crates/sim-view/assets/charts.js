@@ -9,7 +9,7 @@ const SYMBOLS = ["circle", "square", "triangle", "diamond", "cross", "star"];
 
 const withUnit = (words, unit) => (unit ? `${words} (${unit})` : words);
 const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
-const tick = (x) => (Math.abs(x) >= 1e5 ? d3.format("~s")(x) : d3.format(",.6~g")(x));
+const tick = (x) => (Math.abs(x) >= 1e6 ? d3.format("~s")(x) : d3.format(",.6~g")(x));
 // Not `d3.max` alone: a chart of zeros needs an axis too.
 const upTo = (values) => [Math.min(0, d3.min(values) ?? 0), d3.max(values) > 0 ? d3.max(values) : 1];
 
@@ -38,7 +38,7 @@ function series(names) {
 // The middle of each bin, of which the last may be cut short.
 const middles = ({ width, end, mean }) => mean.map((_, at) => (at * width + Math.min(end, (at + 1) * width)) / 2);
 const warmUpShade = ({ warm_up }) => Plot.rectX([warm_up], { x1: 0, x2: (it) => it, fill: INK, fillOpacity: 0.1 });
-const timeAxis = ({ unit, end }) => ({ label: `Time (${unit})`, domain: [0, end] });
+const timeAxis = ({ unit, end }) => ({ label: `Time (${unit})`, domain: [0, end], tickFormat: end >= 2e4 ? "~s" : tick });
 
 const charts = {
   flow: drawFlow,
@@ -74,7 +74,7 @@ const charts = {
     });
   },
 
-  forest({ rows, label, baseline }) {
+  forest({ rows, label }) {
     const y = (_, at) => at;
     const edge = (sign) => (row) => row.mean + sign * (row.half_width ?? 0);
     const colour = (row) => (row.standing ? BLUE : INK);
@@ -89,7 +89,7 @@ const charts = {
       y: { type: "point", domain: d3.range(rows.length), padding: 0.6, axis: null, grid: false, nice: false },
       marks: [
         Plot.ruleX([0], { stroke: INK }),
-        Plot.text([0], { x: 0, text: () => `same as ${baseline}`, frameAnchor: "top", dy: -16, lineWidth: 24, textOverflow: "ellipsis" }),
+        Plot.text([0], { x: 0, text: () => "no change", frameAnchor: "top", dy: -16 }),
         Plot.ruleY(rows, { y, strokeOpacity: 0.08 }),
         Plot.ruleY(rows, { y, x1: edge(-1), x2: edge(1), stroke: colour, strokeWidth: 2 }),
         Plot.dot(rows, { y, x: "mean", r: 4.5, stroke: colour, fill: (row) => (row.is_clear ? colour(row) : "white") }),
@@ -160,11 +160,15 @@ function draw(element) {
   if (!element.firstChild) element.append(charts[element.dataset.chart](JSON.parse(element.dataset.json), element));
 }
 
-// A chart at a time, so that the page can be read meanwhile.
+// In short bursts, so that the page can be read meanwhile.
 async function drawAll() {
+  let rested = performance.now();
   for (const element of undrawn()) {
-    await new Promise((resume) => setTimeout(resume));
     draw(element);
+    if (performance.now() - rested > 100) {
+      await new Promise((resume) => setTimeout(resume));
+      rested = performance.now();
+    }
   }
   performance.mark("drawn");
 }
@@ -176,5 +180,11 @@ for (const picker of document.querySelectorAll("[data-picks]")) {
   addEventListener("pageshow", pick);
 }
 document.addEventListener("toggle", ({ target }) => target.open && performance.getEntriesByName("drawn").length && drawAll(), true);
-addEventListener("beforeprint", () => undrawn().forEach(draw));
+// Paper cannot be clicked, so every panel that is listed prints open.
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll(".view:not([hidden]) > .place:not([open])");
+  closed.forEach((place) => (place.open = true));
+  addEventListener("afterprint", () => closed.forEach((place) => (place.open = false)), { once: true });
+  undrawn().forEach(draw);
+});
 addEventListener("pageshow", drawAll);

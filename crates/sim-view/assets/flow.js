@@ -18,15 +18,17 @@ const whole = d3.format(",");
 // The lines of a place's box, below its name.
 function facts(node, unit) {
   const noun = node.role === "store" ? "stay" : "wait";
-  const time = node.time === null ? `no ${noun} ended` : node.time === 0 ? `no ${noun}` : `mean ${noun} ${threeDigits(node.time)} ${unit.replace(/^minutes$/, "min").replace(/^seconds$/, "s").replace(/^time units$/, "")}`;
-  return [time, ...(node.gave_up ? [`${whole(node.gave_up)} gave up`] : [])];
+  const short = { seconds: "s", minutes: "min", hours: "h", "time units": "" }[unit] ?? unit;
+  const time = node.time ? `mean ${noun} ${threeDigits(node.time)} ${short}` : `no ${noun}${node.time === null ? " ended" : ""}`;
+  const counted = (count, what) => count && `${whole(count)} ${what}`;
+  return [node.is_bottleneck && "bottleneck", time, counted(node.repeats, "repeat visits"), counted(node.gave_up, "gave up")].filter(Boolean);
 }
 
 function layOut({ nodes, edges }, unit, rankdir, ranksep) {
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 24, edgesep: 14, ranksep, marginx: 8, marginy: 18 });
   nodes.forEach((node, at) => {
     const height = 52 + 16 * facts(node, unit).length + (node.role === "resource" ? 17 : 0);
-    graph.setNode(at, isPlace(node) ? { width: BOX, height } : { width: 28 + 7.5 * shorten(node.name, 20).length, height: 32 });
+    graph.setNode(at, isPlace(node) ? { width: BOX, height } : { width: 30 + 8 * shorten(node.name, 20).length, height: 32 });
   });
   for (const { from, to, count } of edges) {
     // Heavier edges are kept straighter.
@@ -46,9 +48,8 @@ function drawNode(group, node, { width, height }, unit) {
     text("title", width / 2, 20.5).attr("text-anchor", "middle").text(shorten(node.name, 20));
     return () => {};
   }
-  if (node.is_bottleneck) text("flag", 0, -5).text("bottleneck");
   text("title", 10, 20).text(shorten(node.name, 18));
-  facts(node, unit).forEach((fact, at) => text(null, 10, 37 + 16 * at).text(fact));
+  facts(node, unit).forEach((fact, at) => text(fact === "bottleneck" ? "flag" : null, 10, 37 + 16 * at).text(fact));
 
   const isResource = node.role === "resource";
   const row = height - (isResource ? 28 : 11);
@@ -68,10 +69,10 @@ function drawNode(group, node, { width, height }, unit) {
 function play(player, { from, replay }, unit, show) {
   const [button, slider, clock, speeds] = ["button", "input", "output", "select"].map((tag) => player.querySelector(tag));
   const length = replay.to - from;
-  // About six moves a second, and at least ten seconds in all.
-  const usual = length / Math.max(10, replay.moves.length / 6);
+  // About six moves or changes a second, and at least ten seconds in all.
+  const usual = length / Math.max(10, replay.moves.length / 6, d3.sum(replay.levels, (it) => it.length) / 6);
   const choices = [0.25, 1, 4, 16, 64].map((factor) => d3.tickStep(0, usual * factor, 1));
-  speeds.append(...choices.map((speed) => new Option(`${threeDigits(speed)} ${unit} a second`, speed)));
+  speeds.append(...choices.map((speed) => new Option(`${threeDigits(speed)} ${speed === 1 ? unit.slice(0, -1) : unit} a second`, speed)));
   speeds.selectedIndex = 1;
 
   const format = d3.format(`,.${Math.min(20, d3.precisionFixed(Math.min(length / 1000, usual / 2)))}f`);

@@ -65,7 +65,8 @@ fn the_diagram_counts_routes_and_waits() {
     assert_eq!(routes(&page), expected);
     let flow = &charts(&page, "flow")[0];
     let nurse = json!({
-        "name": "nurse", "role": "resource", "is_bottleneck": true, "time": 3.0, "gave_up": 1
+        "name": "nurse", "role": "resource", "is_bottleneck": true, "time": 3.0, "gave_up": 1,
+        "repeats": 0
     });
     assert_eq!(flow["nodes"][1], nurse);
     // At time 3, which is 15% of the way, three wait and the one nurse is busy.
@@ -108,6 +109,18 @@ fn items_pass_through_workers_and_those_who_join_a_queue_go_on() {
         "line > desk: 1",
     ];
     assert_eq!(routes(&page), expected);
+}
+
+#[test]
+fn a_process_that_stays_at_one_place_is_counted_there() {
+    let page = page_of(Simulation::new().warm_up(2.5).until(10.5), async || {
+        let lathe = Resource::new("lathe", 1);
+        loop {
+            lathe.serve(1.0).await;
+        }
+    });
+    // It asks again at 3, 4, … 10.
+    assert_eq!(charts(&page, "flow")[0]["nodes"][0]["repeats"], 8);
 }
 
 #[test]

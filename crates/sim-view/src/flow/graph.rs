@@ -46,6 +46,8 @@ pub(crate) struct Node {
     /// The mean wait or stay.
     time: Option<f64>,
     gave_up: u64,
+    /// How many visits followed one to the same place. A loop would only clutter the diagram.
+    repeats: usize,
 }
 
 #[derive(Serialize)]
@@ -140,7 +142,7 @@ fn edges(moves: &[Move], most: usize) -> (Traffic, usize) {
     let (mut sources, mut targets) = (Vec::new(), Vec::new());
     let (mut kept, rest): (Vec<_>, Vec<_>) =
         ranked.iter().copied().partition(|&((from, to), _)| {
-            let is_first = from != to && !(sources.contains(&from) && targets.contains(&to));
+            let is_first = !(sources.contains(&from) && targets.contains(&to));
             if is_first {
                 sources.push(from);
                 targets.push(to);
@@ -153,13 +155,14 @@ fn edges(moves: &[Move], most: usize) -> (Traffic, usize) {
 }
 
 impl Node {
-    fn new(key: Key, log: &Log, bottleneck: Option<&str>) -> Self {
+    fn new(key: Key, log: &Log, loops: &[Move], bottleneck: Option<&str>) -> Self {
         let plain = |name: &str, role| Self {
             name: clip(name),
             role,
             is_bottleneck: false,
             time: None,
             gave_up: 0,
+            repeats: 0,
         };
         match key {
             Key::Sort(sort) => plain(&log.sorts[sort], "process"),
@@ -173,6 +176,7 @@ impl Node {
                     is_bottleneck: bottleneck == Some(&*place.name),
                     time: (*ended > 0).then(|| time / *ended as f64),
                     gave_up: *gave_up,
+                    repeats: loops.iter().filter(|it| it.edge.0 == key).count(),
                     ..plain(&place.name, role)
                 }
             }
@@ -199,9 +203,11 @@ impl Graph {
         let (most_places, most_edges) = if stops.len() <= WHOLE.0 { WHOLE } else { DIGEST };
         let shown = Vec::from_iter(stops.iter().take(most_places).map(|stop| stop.now.place));
 
-        let moves = moves(log, &shown);
+        let (loops, moves): (Vec<_>, Vec<_>) =
+            moves(log, &shown).into_iter().partition(|it| it.edge.0 == it.edge.1);
         let (edges, hidden_edges) = edges(&moves, most_edges);
         let mut keys = Vec::from_iter(edges.keys().flat_map(|&(from, to)| [from, to]));
+        keys.extend(loops.iter().map(|it| it.edge.0));
         keys.sort();
         keys.dedup();
         let node = |key| keys.binary_search(&key).expect("every end of an edge is a node");
@@ -212,7 +218,7 @@ impl Graph {
             is_indirect,
         };
         Self {
-            nodes: keys.iter().map(|&key| Node::new(key, log, bottleneck)).collect(),
+            nodes: keys.iter().map(|&key| Node::new(key, log, &loops, bottleneck)).collect(),
             replay: Replay::of(log, &moves, &keys, &Vec::from_iter(edges.keys().copied())),
             edges: edges.iter().map(edge).collect(),
             from: log.from,

@@ -164,6 +164,7 @@ impl Log {
             // `truck 1` and `truck 2` are of one sort.
             let name =
                 who.name.trim_end_matches(|it: char| it.is_ascii_digit() || " #_-".contains(it));
+            let name = if name.is_empty() { "processes" } else { name };
             let known = sorts.iter().position(|sort| sort == name);
             let sort = known.unwrap_or(sorts.len().min(MOST_SORTS));
             if sort == sorts.len() {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use sim_stats::study::{Column, Results, list};
 use sim_stats::{Measure, Number, Output, figure};
 
-use super::places::{UTILIZATION, bottleneck};
+use super::places::{UTILIZATION, bottleneck, close_behind};
 use super::words::{Figure, Label, clip, clip_to, mean, mean_of, roughly};
 use super::{chosen, unit};
 
@@ -67,14 +67,16 @@ pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
             (thing.is_some_and(|it| it.parent.is_some()), Reverse(load.map(f64::to_bits)))
         });
         let mut taken = [0; 6];
-        outputs.sort_by_cached_key(|column| {
+        let turns = outputs.iter().map(|&column| {
             let turn = sort(column).map(|sort| {
                 taken[sort] += 1;
                 (taken[sort], sort)
             });
-            (is_other(column), turn.unwrap_or((usize::MAX, 0)))
+            ((is_other(column), turn.unwrap_or((usize::MAX, 0))), column)
         });
-        outputs.truncate(MOST_OUTPUTS);
+        let mut turns = Vec::from_iter(turns);
+        turns.sort_by_key(|&(turn, _)| turn);
+        outputs = turns.into_iter().take(MOST_OUTPUTS).map(|(_, column)| column).collect();
         outputs.sort_by_key(|column| sort(column).unwrap_or(usize::MAX));
     }
     outputs.sort_by_key(|column| is_other(column));
@@ -131,7 +133,10 @@ fn bottleneck_sentence(results: &Results) -> Option<String> {
         _ => format!("In `{}`, the", clip(scenario.name())),
     };
     let (name, wait) = (clip(name), wait.unwrap_or_default());
-    Some(format!("{start} bottleneck is `{name}`: it is {load}% busy{wait}."))
+    let rival = close_behind(results, scenario).into_iter().next();
+    let rival =
+        rival.map(|it| format!(" `{it}` is too close to it to tell apart.")).unwrap_or_default();
+    Some(format!("{start} bottleneck is `{name}`: it is {load}% busy{wait}.{rival}"))
 }
 
 fn warnings(results: &Results) -> Vec<String> {
@@ -152,7 +157,7 @@ fn warnings(results: &Results) -> Vec<String> {
         others.dedup();
         if !others.is_empty() {
             texts.push(format!(
-                "There are like warnings for {}.",
+                "There are similar warnings for {}.",
                 list(others.iter().map(|it| format!("`{}`", clip(it))))
             ));
         } else if !rest.is_empty() {

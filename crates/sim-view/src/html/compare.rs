@@ -37,7 +37,6 @@ struct Charts {
 #[derive(Serialize)]
 struct Forest<'a> {
     label: &'a Label,
-    baseline: &'a str,
     rows: Vec<Difference>,
 }
 
@@ -174,7 +173,7 @@ impl Comparison {
             };
             let rows = rows.iter().filter_map(difference).collect();
             Charts {
-                forest: json(&Forest { label: &label, baseline: &baseline, rows }),
+                forest: json(&Forest { label: &label, rows }),
                 sweep: sweep.as_ref().map(|sweep| json(&sweep.curves(results, column, &label))),
                 label,
             }

@@ -133,6 +133,20 @@ pub(super) fn bottleneck<'a>(
     loads.filter(|it| it.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name)
 }
 
+/// The first few resources whose utilization cannot be told from the bottleneck's.
+pub(super) fn close_behind(results: &Results, scenario: ScenarioResults<'_>) -> Vec<String> {
+    let load = |name: &str| scenario.get(&UTILIZATION.name(name));
+    let Some(top) = bottleneck(results, scenario).and_then(load) else { return Vec::new() };
+    let is_close = |thing: &&Heading| {
+        load(&thing.name).is_some_and(|it| {
+            let reach = it.half_width.unwrap_or(0.0).hypot(top.half_width.unwrap_or(0.0));
+            top.mean - it.mean <= reach
+        })
+    };
+    let others = ranked(results, scenario).into_iter().skip(1);
+    others.filter(is_close).take(5).map(|thing| clip(&thing.name)).collect()
+}
+
 /// Where processes wait or things stay in a scenario: resources from the busiest, and then the rest.
 fn ranked<'a>(results: &'a Results, scenario: ScenarioResults<'_>) -> Vec<&'a Heading> {
     let bottleneck = bottleneck(results, scenario);
@@ -207,6 +221,9 @@ impl Panels<'_> {
         };
         let scenario = self.results.at(self.at);
         let level = self.levels.get(&(thing, measure))?;
+        if measure == Measure::Queue && level.mean(0.0, f64::INFINITY) == 0.0 {
+            return None;
+        }
         let grid = Grid::of(level.tracks.iter(), self.bins)?;
         let capacity = self.levels.get(&(thing, Measure::Capacity));
         let capacity = capacity.filter(|_| measure != Measure::Queue);
@@ -247,18 +264,6 @@ impl Panels<'_> {
             charts: charts.into_iter().flatten().collect(),
         }
     }
-
-    fn close_behind(&self, things: &[&Heading]) -> Vec<String> {
-        let load = |name: &str| self.results.at(self.at).get(&UTILIZATION.name(name));
-        let Some(top) = self.bottleneck.and_then(load) else { return Vec::new() };
-        let is_close = |thing: &&&Heading| {
-            load(&thing.name).is_some_and(|it| {
-                let reach = it.half_width.unwrap_or(0.0).hypot(top.half_width.unwrap_or(0.0));
-                (top.mean - it.mean).abs() <= reach
-            })
-        };
-        things.iter().skip(1).filter(is_close).take(5).map(|thing| clip(&thing.name)).collect()
-    }
 }
 
 pub(super) fn of(results: &Results) -> Vec<Places> {
@@ -283,7 +288,7 @@ pub(super) fn of(results: &Results) -> Vec<Places> {
             standing: standing(results, at),
             replications: scenario.profiles().iter().map(|it| it.tracks.len()).max().unwrap_or(0),
             has_warm_up: scenario.design().warm_up > 0.0,
-            close_behind: panels.close_behind(&things),
+            close_behind: close_behind(results, scenario),
             places: things.iter().take(MOST_PLACES).map(|thing| panels.place(thing)).collect(),
             left_out: things.len().saturating_sub(MOST_PLACES),
         }

@@ -1,6 +1,7 @@
 //! The last section: the warm-up, the precision, the unfinished, and how to repeat the study.
 
 use serde::Serialize;
+use serde_json::Value;
 use sim_stats::study::{Column, LevelProfile, Results, ScenarioResults};
 use sim_stats::{Measure, Number, Output, Statistic, figure};
 
@@ -151,6 +152,18 @@ fn unfinished(scenario: ScenarioResults<'_>, results: &Results) -> Vec<Unfinishe
     rows.collect()
 }
 
+/// Each parameter under `key` by its dotted key, with its value.
+fn leaves(key: &str, value: &Value) -> Vec<(String, String)> {
+    let dot = if key.is_empty() { "" } else { "." };
+    match value {
+        Value::Object(parts) => {
+            parts.iter().flat_map(|(part, it)| leaves(&format!("{key}{dot}{part}"), it)).collect()
+        }
+        Value::Null if key.is_empty() => Vec::new(),
+        _ => vec![(key.to_owned(), typed(value))],
+    }
+}
+
 /// The first few of some named values, and a count of the rest.
 fn listed<N: AsRef<str>>(
     items: impl Iterator<Item = (N, String)>,
@@ -187,7 +200,7 @@ impl Trust {
         };
         let count = design.scenarios.len();
         let scenarios = chosen(results, MOST_SCENARIOS).into_iter().filter(|_| count > 1);
-        let parameters = Vec::from_iter(design.parameters.as_object().into_iter().flatten());
+        let parameters = leaves("", &design.parameters);
         let end = first.design().until.map(|until| format!("{until} {}", unit(first)));
         let own = [
             ("Seed", first.design().seed.to_string()),
@@ -205,11 +218,7 @@ impl Trust {
             unfinished: unfinished(first, results),
             command: command.map(|command| clip_to(command, MOST_COMMAND_LETTERS)),
             facts: listed(own.iter().chain(facts).cloned(), own.len() + facts.len(), MOST_FACTS),
-            parameters: listed(
-                parameters.iter().map(|&(key, value)| (key, typed(value))),
-                parameters.len(),
-                MOST_FACTS,
-            ),
+            parameters: listed(parameters.iter().cloned(), parameters.len(), MOST_FACTS),
             scenarios: listed(scenarios.map(changes), count, MOST_SCENARIOS),
         }
     }

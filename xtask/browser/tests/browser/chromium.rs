@@ -78,6 +78,7 @@ impl Tab {
         for domain in ["Runtime", "Log", "Network"] {
             tab.call(&format!("{domain}.enable"), json!({}));
         }
+        tab.call("Performance.enable", json!({ "timeDomain": "threadTicks" }));
         tab.call("Page.navigate", json!({ "url": format!("file://{}", file.display()) }));
         tab.wait_for("performance.getEntriesByName('drawn').length > 0");
         tab

@@ -192,10 +192,11 @@ fn large_studies_stay_under_five_megabytes() {
         let Study { mut tab, bytes, .. } = study(&[flags, &["--replications=3"]].concat());
         let marks = "['first-contentful-paint', 'drawn'].map(it => Math.round(performance.getEntriesByName(it)[0]?.startTime))";
         let times = tab.value(marks);
-        eprintln!(
-            "{name}: {bytes} bytes, text after {} ms, charts after {} ms",
-            times[0], times[1]
-        );
+        let metrics = tab.call("Performance.getMetrics", json!({}));
+        let mut metrics = metrics["metrics"].as_array().unwrap().iter();
+        let work = &metrics.find(|it| it["name"] == "TaskDuration").unwrap()["value"];
+        let (text, charts) = (&times[0], &times[1]);
+        println!("{name}: {bytes} bytes, text at {text} ms, charts at {charts} ms, CPU {work} s");
         assert!(bytes < 5_000_000, "{name}");
         assert_eq!(tab.faults(), [""; 0]);
     }
