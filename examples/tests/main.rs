@@ -13,6 +13,7 @@ mod outputs;
 mod bank;
 mod comparisons;
 mod crashes;
+mod inputs;
 mod ksl_tables;
 mod reasoned;
 mod references;
