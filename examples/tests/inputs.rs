@@ -6,7 +6,8 @@ use serde_json::Value;
 #[test]
 fn the_options_run_on_top_of_the_winter_parameters() {
     let flags = ["--scenarios=data/options.csv", "--params=data/winter.toml"];
-    let json = example!("treatment_centre", flags[0], flags[1], "--replications=3", "--format=json");
+    let json =
+        example!("treatment_centre", flags[0], flags[1], "--replications=3", "--format=json");
     let results: Value = serde_json::from_str(&json).unwrap();
     assert_eq!(results["parameters"]["times"]["triage"], "exponential(mean=3.5)");
     // A room further on cannot change the wait for triage, and a second bay must.

@@ -51,6 +51,8 @@ pub use sim_view as view;
 mod manual {
     #[doc = include_str!("../../../docs/reports.md")]
     mod reports {}
+    #[doc = include_str!("../../../docs/files.md")]
+    mod files {}
     #[doc = include_str!("../../../docs/statistics.md")]
     mod statistics {}
     #[cfg(feature = "study")]

@@ -1,7 +1,6 @@
 //! Splits a CSV text into cells.
 
 use std::cmp::Reverse;
-use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
 
@@ -12,9 +11,6 @@ use crate::{FileError, Layout, Place, Problem};
 
 /// Of two that do equally well, the earlier wins: so a lone column keeps its decimal commas.
 const SEPARATORS: [u8; 4] = [b';', b'\t', b',', b'|'];
-
-/// A row put after the last. If it does not come back whole, an open quote has swallowed it.
-const END: &str = "\0";
 
 /// The cells, and the separator that gives the widest header.
 pub(crate) fn read(text: &str, layout: Layout, place: &Place) -> Result<(Grid, u8), FileError> {
@@ -42,14 +38,11 @@ fn split(text: &str, separator: u8, most: usize) -> (Grid, Option<u32>) {
         .delimiter(separator)
         .has_headers(false)
         .flexible(true)
-        .from_reader(text.as_bytes().chain(&b"\n"[..]).chain(END.as_bytes()));
+        .from_reader(text.as_bytes());
     let (mut grid, mut record) = (Grid::default(), StringRecord::new());
     let (mut line, mut counted) = (1, 0);
     // The text is in memory and is UTF-8, so reading cannot fail.
     while grid.len() < most && reader.read_record(&mut record).unwrap_or(false) {
-        if record.as_slice() == END {
-            break;
-        }
         // The reader's own position is before the blank lines that it skipped.
         let before = record.position().map_or(0, |position| position.byte() as usize);
         let start = text.len() - text[before..].trim_start_matches(['\r', '\n']).len();
@@ -59,12 +52,11 @@ fn split(text: &str, separator: u8, most: usize) -> (Grid, Option<u32>) {
         if line == 1 && record[0].starts_with("sep=") {
             continue;
         }
+        let source = &text[start..text.len().min(reader.position().byte() as usize)];
         for (column, field) in (0..).zip(&record) {
-            // Two stray quotes close each other, and make one cell of the rows between them.
-            let rows_inside = field.matches(char::from(separator)).count() + 1 >= record.len()
-                && record.len() > 1
-                && field.contains(['\r', '\n']);
-            if field.ends_with(END) || rows_inside {
+            // The reader lets a stray quote make one cell of all up to the next, or to the end.
+            let is_quoted = || source.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
+            if field.contains(['\r', '\n']) && !is_quoted() {
                 return (grid, Some(line));
             }
             grid.push(line, column, Kind::Text, unquote(field));

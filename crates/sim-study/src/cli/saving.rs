@@ -1,6 +1,7 @@
 //! The commands that use a study's folder: `--out`, `--shard`, `merge` and `submit`.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
@@ -122,7 +123,11 @@ fn stop_on_ctrl_c(folder: &Path) {
     let folder = folder.display().to_string();
     // If the model has a handler of its own, that stays.
     _ = ctrlc::set_handler(move || {
-        eprintln!("\nStopped. The finished runs are in {folder}, and the same command resumes.");
+        // The same key may have ended the pipe's reader, so this must not panic.
+        _ = writeln!(
+            io::stderr(),
+            "\nStopped. The finished runs are in {folder}, and the same command resumes."
+        );
         process::exit(130);
     });
 }

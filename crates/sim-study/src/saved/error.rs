@@ -22,6 +22,8 @@ pub enum SaveError {
         folder.display()
     )]
     Occupied { folder: PathBuf, name: String },
+    #[error("{} is a file, and a study is saved in a folder", .0.display())]
+    NoFolder(PathBuf),
     #[error("{} holds a different study ({difference}); choose another folder", folder.display())]
     OtherStudy { folder: PathBuf, difference: String },
     #[error("{} is not a saved study, since it has no manifest.json", .0.display())]

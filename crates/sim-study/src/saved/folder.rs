@@ -43,6 +43,9 @@ impl Folder {
 
     /// A folder for this study: a new or empty one, or one that holds the same study.
     pub(crate) fn claim(path: &Path, manifest: Manifest) -> Result<Self, SaveError> {
+        if path.is_file() {
+            return Err(SaveError::NoFolder(path.to_owned()));
+        }
         fs::create_dir_all(path).writing(path)?;
         // Listed first: whatever another shard adds comes after its manifest.
         let mut names = names_in(path)?;

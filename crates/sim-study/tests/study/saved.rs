@@ -108,6 +108,7 @@ fn a_folder_with_anything_else_is_left_as_it_is() {
         ("study --set mean=2", "a different study (`parameters.mean` was 1.0 and is now 2.0)"),
         ("study --replications 9 --shard 1/2", "was 30 and is now 9"),
         ("notes", "notes holds `summary.csv`, which is not from a saved study"),
+        ("notes/summary.csv", "summary.csv is a file"),
         ("app", "manifest.json is not the manifest of a saved study"),
         ("later", "is in format 2, and this program reads up to 1"),
     ] {

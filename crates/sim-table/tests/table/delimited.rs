@@ -13,7 +13,7 @@ fn every_usual_way_of_saving_gives_the_same_table() {
         "ward,beds\nSüd,\"1,5\"\nNorth,20\n",
         "Ward\nBeds, by ward; 2026\n\n WARD , Beds ,\n,,\n Süd ,\u{a0}1.5,\n\n\nNorth, \"20\"\n,\n",
         ",ward,beds\n0,Süd,1.5\n1,North,20\n",
-        "beds,note,ward\n1.5,\"two\nlines\",Süd\nbeds,note,ward\n20,,North\n",
+        "beds,note,ward\n1.5,\"two, \"\"short\"\",\nlines\",Süd\nbeds,note,ward\n20,,North\n",
     ] {
         assert_eq!(wards(text), Ok(clean()), "{text:?}");
     }
