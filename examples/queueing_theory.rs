@@ -74,7 +74,8 @@ fn exact_values() -> [(&'static str, f64); 11] {
     // Pollaczek and Khinchine: λ E[S²] / (2 (1 − ρ)).
     let mg1 = (0.7 * 0.7 + 1.0 / 12.0) / (2.0 * 0.3);
     // Cobham: the work in service, over the spare capacity without and with the class.
-    let (high, low) = (0.7 / (1.0 - 0.3), 0.7 / ((1.0 - 0.3) * (1.0 - 0.7)));
+    let (in_service, spare) = (0.3 + 0.4, [1.0, 1.0 - 0.3, 1.0 - 0.3 - 0.4]);
+    let [high, low] = [0, 1].map(|class| in_service / (spare[class] * spare[class + 1]));
     // Jackson: each station acts as if alone, with arrivals at 0.5 / (1 − 0.25).
     let stations = [Station::new(1.5, 1.0, 1), Station::new(1.5, 2.0, 2)];
     let present: f64 = stations.iter().map(|station| station.average(|count| count as f64)).sum();

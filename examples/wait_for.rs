@@ -8,13 +8,15 @@ use dwell::prelude::*;
 async fn child(worker: Resource) -> f64 {
     let started = now();
     println!("{started}: the child starts");
-    worker.serve(&Random::on(Stream::mrg32k3a(2), Exponential::mean(3.0))).await;
+    let job = Random::on(Stream::mrg32k3a(2), Exponential::mean(3.0));
+    worker.serve(&job).await;
     println!("{}: the child ends", now());
     now() - started
 }
 
 async fn parent() -> Result<(), Aborted> {
-    delay(&Random::on(Stream::mrg32k3a(1), Exponential::mean(6.0))).await;
+    let gap = Random::on(Stream::mrg32k3a(1), Exponential::mean(6.0));
+    delay(&gap).await;
     println!("{}: the parent starts", now());
     let took = start(child(Resource::new("worker", 1))).await?;
     println!("{}: the parent resumes, after {took:.3}", now());

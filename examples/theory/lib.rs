@@ -98,3 +98,41 @@ impl Station {
         self.servers as f64 / self.service - 1.0 / self.gap
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_close(found: f64, expected: f64) {
+        assert!((found / expected - 1.0).abs() < 1e-8, "{found} is not {expected}");
+    }
+
+    fn present(count: usize) -> f64 {
+        count as f64
+    }
+
+    #[test]
+    fn one_server_has_the_closed_forms() {
+        let station = Station::new(1.0, 0.9, 1);
+        assert_close(station.average(present), 9.0); // ρ / (1 − ρ)
+        assert_close(station.queue(), 8.1); // ρ² / (1 − ρ)
+        assert_close(station.variance(present), 34_200.0 * 0.9); // 2ρ (1 + ρ) / (μ (1 − ρ)⁴)
+    }
+
+    #[test]
+    fn several_servers_follow_erlang_c() {
+        // Two servers: L = 2ρ / (1 − ρ²).
+        assert_close(Station::new(1.0, 1.0, 2).average(present), 4.0 / 3.0);
+        // Four servers and 3.6 erlangs: C = 69.984 / 88.84, and Lq = C ρ / (1 − ρ).
+        assert_close(Station::new(1.0, 3.6, 4).queue(), 9.0 * 69.984 / 88.84);
+    }
+
+    #[test]
+    fn patience_as_long_as_service_gives_the_infinite_server_queue() {
+        // The number present is Poisson, with the autocovariance 4.4 exp(−t).
+        let station = Station { patience: 1.0, ..Station::new(1.0 / 4.4, 1.0, 4) };
+        assert_close(station.average(present), 4.4);
+        assert_close(station.variance(present), 8.8);
+    }
+}

@@ -7,13 +7,30 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::meter::Reading;
-use crate::theory::{Average, SteadyState};
 use crate::workload::{
     CHANNEL, Model, PATIENCE, RENEGE, RESOURCE, SERVICE, Station, WAITERS, network,
 };
 
 /// A normal estimate strays further than this less than once in a million times.
 const STANDARD_ERRORS: f64 = 5.0;
+
+/// The long-run time average of some level.
+#[derive(Clone, Copy)]
+struct Average {
+    mean: f64,
+    /// The asymptotic variance: an average over a time `t` has at most this variance over `t`.
+    variance: f64,
+}
+
+impl Average {
+    /// The number at `station` beyond the first `skipped`.
+    fn of(station: Station, patience: f64, skipped: usize) -> Self {
+        let station = theory::Station::new(station.gap(), SERVICE, station.servers);
+        let station = theory::Station { patience, ..station };
+        let level = |present: usize| present.saturating_sub(skipped) as f64;
+        Self { mean: station.average(level), variance: station.variance(level) }
+    }
+}
 
 /// One figure of a run beside its value in theory.
 #[derive(Serialize, Deserialize)]
@@ -43,14 +60,14 @@ fn figures(model: Model, length: f64, reading: &Reading) -> Vec<(&'static str, f
     // Little's law: the times in the system add up to the area under the number present.
     let present = |theory| ("mean number present", reading.time / length, theory);
     let station = |station: Station, patience, stats| {
-        let state = SteadyState::new(station, patience);
+        let waiting = Average::of(station, patience, station.servers);
         // The process is reversible, so its departures are Poisson like its arrivals.
         let departures = poisson(station.arrival_rate());
-        let mut figures = vec![rate(departures), present(state.present())];
+        let mut figures = vec![rate(departures), present(Average::of(station, patience, 0))];
         if stats {
             let (wait, queue) = reading.means.map_or((f64::NAN, f64::NAN), |m| (m.wait, m.queue));
-            figures.push(("mean queue length", queue, state.waiting()));
-            figures.push(("mean wait", wait, quotient(state.waiting(), departures)));
+            figures.push(("mean queue length", queue, waiting));
+            figures.push(("mean wait", wait, quotient(waiting, departures)));
         }
         figures
     };
@@ -85,7 +102,7 @@ fn network_visits() -> Average {
 /// so taking away the moves between stations can only raise the variance. That leaves independent
 /// stations, slowed down by the probability of an exit.
 fn network_present() -> Average {
-    let one = SteadyState::new(network::STATION, f64::INFINITY).present();
+    let one = Average::of(network::STATION, f64::INFINITY, 0);
     let stations = network::STATIONS as f64;
     Average { mean: stations * one.mean, variance: stations * one.variance / network::EXIT }
 }

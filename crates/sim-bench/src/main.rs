@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod check;
 mod compare;
 mod draws;
@@ -13,7 +14,6 @@ mod meter;
 mod once;
 mod output;
 mod study;
-mod theory;
 mod timing;
 mod workload;
 
@@ -31,6 +31,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Suite {
+    /// Time each building block, with few and with very many waiters or items
+    Blocks(blocks::Args),
     /// Time a draw of every distribution, beside rand_distr
     Draws(timing::Options),
     /// Run one engine on one workload in this process, as a profiler needs
@@ -43,6 +45,7 @@ fn main() -> anyhow::Result<()> {
     let cli = Cli::parse();
     match cli.suite {
         None => compare::run(&cli.compare),
+        Some(Suite::Blocks(args)) => blocks::run(&args),
         Some(Suite::Draws(options)) => draws::run(&options),
         Some(Suite::Once(args)) => once::run(&args),
         Some(Suite::Study(args)) => study::run(&args),

@@ -101,6 +101,7 @@ pub struct Spawner {
     name: Option<Rc<String>>,
     priority: i32,
     lag: Option<f64>,
+    location: Option<&'static Location<'static>>,
 }
 
 impl Spawner {
@@ -126,6 +127,12 @@ impl Spawner {
     #[track_caller]
     pub fn after(mut self, lag: impl Draw) -> Self {
         self.lag = Some(lag.draw());
+        self
+    }
+
+    /// Names `location` as the model's call, for a library that spawns on a model's behalf.
+    pub fn at(mut self, location: &'static Location<'static>) -> Self {
+        self.location = Some(location);
         self
     }
 
@@ -184,7 +191,7 @@ impl Spawner {
             run.0.processes.enqueue(record);
         }
         if run.0.audience.is_observed() {
-            run.open_process(token, self.priority, location);
+            run.open_process(token, self.priority, self.location.unwrap_or(location));
         }
         token
     }

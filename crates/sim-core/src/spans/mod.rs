@@ -36,6 +36,10 @@
 //! outcome `done`, the measure `amount`. Whatever has an `instrument` also has its `name` and `kind`. A line that is not
 //! measured, such as a suspension's, has only those two. `file` and `line` give the model's call.
 //!
+//! The `value` of `end` is how many spans and events with an `instrument`, and `warm_up` events,
+//! observers were sent, and the `run` span records the number of notices as its `value`. So a
+//! subscriber can tell whether a filter hid any.
+//!
 //! The `run` span and the events are at level `DEBUG`, and the other spans and `notice` at `INFO`.
 //! So a subscriber that sees a `run` sees all of that run, unless it filters by name.
 //!
@@ -45,7 +49,8 @@
 //! It hears of measured things only, and for speed may get no more than `instrument`, `start`,
 //! `end`, `time`, `value`, `measure`, `units`, `class`, `at_once` and `outcome` for them. The `run`
 //! span is entered on it whenever that run is the thread's current one, which tells runs apart.
-//! That span opens before the run is first entered, and closes after it was last exited.
+//! A span of one unit and no class that ends as `done` has no fields at all: see [`SpanId::unpack`].
+//! The `run` span opens before the run is first entered, and closes after it was last exited.
 
 mod audience;
 mod emit;

@@ -163,6 +163,13 @@ impl Delay {
         self
     }
 
+    /// Names `location` as the model's call.
+    #[inline(always)]
+    pub fn at(mut self, location: &'static Location<'static>) -> Self {
+        self.setting.location = location;
+        self
+    }
+
     /// Makes this the last timer of its instant.
     #[inline(always)]
     pub(super) fn last(mut self) -> Self {

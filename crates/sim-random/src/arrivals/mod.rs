@@ -144,15 +144,15 @@ impl Arrivals {
             Pattern::Times(times) => Schedule::Times { times, next: 0 },
         };
         let arrival = Rc::new(arrival);
-        let spawner = Spawner::new().name(&name);
-        Spawner::new().name(format!("arrivals of {name}")).spawn(async move {
+        let spawner = Spawner::new().name(&name).at(location);
+        Spawner::new().name(format!("arrivals of {name}")).at(location).spawn(async move {
             let refuse = |fault| misuse_at(location, format_args!("the arrivals `{name}` {fault}"));
             for _ in 0..limit {
                 let time = schedule.next_time().unwrap_or_else(refuse);
                 if time > last || time == f64::INFINITY {
                     break;
                 }
-                delay_until(time).await;
+                delay_until(time).at(location).await;
                 let size = group_size.as_ref().map_or(1, |draw| match draw() {
                     size if f64::from(size as u32) == size => size as u32,
                     size => refuse(Fault::Group(size)) as u32,

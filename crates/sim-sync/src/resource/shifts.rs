@@ -1,5 +1,7 @@
 //! A capacity that follows a schedule.
 
+use std::panic::Location;
+
 use sim_core::{Instrumented, Spawner, delay_until, misuse, now};
 
 use super::{Preempt, Resource};
@@ -83,7 +85,7 @@ impl Shifts {
         self
     }
 
-    async fn keep(self, resource: Resource, start: f64) {
+    async fn keep(self, resource: Resource, start: f64, location: &'static Location<'static>) {
         let mut period = sim_core::Sum::default();
         let starts: Vec<f64> = self
             .shifts
@@ -106,7 +108,7 @@ impl Shifts {
             resource.0.planned.set(to_come[if self.repeats { 0 } else { index }]);
             resource.0.refresh(None);
             let time = start + round as f64 * period.get() + starts[index];
-            delay_until(time.max(now())).priority(i32::MIN).await;
+            delay_until(time.max(now())).priority(i32::MIN).at(location).await;
             if !self.repeats && index + 1 == starts.len() {
                 resource.0.planned.set(0);
             }
@@ -126,7 +128,7 @@ impl Resource {
         self.0.stops_work.update(|stops| stops || shifts.stop.is_some());
         self.0.set_capacity(shifts.shifts[0].1, shifts.stop);
         let spawner = Spawner::new().name(format!("{} shifts", self.instrument().name()));
-        spawner.spawn(shifts.keep(self.clone(), now()));
+        spawner.spawn(shifts.keep(self.clone(), now(), Location::caller()));
         self
     }
 }
