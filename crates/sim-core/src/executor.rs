@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe, Location};
 
+use crate::process::Handle;
 use crate::spans::Site;
 use crate::stall::Snapshot;
-use crate::time::Due;
 use crate::waker::{Token, strays};
 use crate::{Cause, Outcome, Run, RunError, Settings};
 
@@ -179,6 +179,7 @@ impl Run {
         let result = panic::catch_unwind(AssertUnwindSafe(action));
         let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
         self.0.driven.set(was_driven);
+        self.file_latest();
         self.0.process.set(Token::NOBODY);
         self.set_priority(0);
         value
@@ -187,32 +188,36 @@ impl Run {
     /// Runs the processes that are ready and, with `TIMERS`, every timer up to `limit`.
     #[inline(never)]
     fn run_events<const TIMERS: bool>(&self, limit: f64) {
-        let table = &self.0.processes;
         while self.count_poll() {
-            let record = match table.next_ready() {
-                Some(record) => record,
-                None if !TIMERS => break,
-                None => {
-                    let simple = self.0.timers.borrow_mut().try_fire(table, limit.to_bits());
-                    if let Some((due, record)) = simple {
-                        self.arrive(&due);
-                        record
-                    } else if self.fire(limit) {
-                        let Some(record) = table.next_ready() else { continue };
-                        record
-                    } else {
-                        break;
-                    }
+            let mut next = self.next_ready();
+            if TIMERS && next.is_none() {
+                next = self.fire_simple(limit);
+            }
+            let Some(mut record) = next else {
+                if TIMERS && self.fire(limit) {
+                    self.refund_poll();
+                    continue;
                 }
+                break;
             };
-            self.poll(record);
+            // Each of these polls ends in a delay that moves the clock, so none needs counting.
+            loop {
+                self.poll(record);
+                let Some(next) = self.file_and_fire(record, TIMERS.then_some(limit)) else { break };
+                record = next;
+            }
         }
+    }
+
+    #[inline(always)]
+    fn next_ready(&self) -> Option<Handle<'_>> {
+        self.0.processes.next_ready().inspect(|&record| self.0.shortcuts.offer(record))
     }
 
     /// Fires the next timer, of any kind, and queues its process.
     #[inline(never)]
     fn fire(&self, limit: f64) -> bool {
-        let fired = self.0.timers.borrow_mut().fire(&self.0.processes, limit);
+        let fired = self.timers().fire(&self.0.processes, limit);
         let Some((due, process, relay)) = fired else { return false };
         self.arrive(&due);
         match relay {
@@ -220,12 +225,6 @@ impl Run {
             None => drop(self.0.processes.wake(process)),
         }
         true
-    }
-
-    #[inline(always)]
-    fn arrive(&self, due: &Due) {
-        self.advance(due.time);
-        self.0.shortcuts.fired.set(due.id);
     }
 
     /// Moves the clock to the end of the run, and notes who still waits.

@@ -2,9 +2,10 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe, Location};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::current::{self, Current};
@@ -14,8 +15,14 @@ use crate::spans::Audience;
 use crate::spin::SpinGuard;
 use crate::stall::Lists;
 use crate::time::{Clock, Shortcuts, Timers};
+use crate::wait::Holds;
 use crate::waker::Token;
 use crate::{Cause, RunError, Settings, misuse};
+
+thread_local! {
+    /// Lets a delay that is dropped outside its run still cancel its timer.
+    static LIVE: RefCell<BTreeMap<u64, Weak<State>>> = const { RefCell::new(BTreeMap::new()) };
+}
 
 /// A handle on one run.
 ///
@@ -51,6 +58,7 @@ pub(crate) struct State {
     pub(crate) audience: Audience,
     pub(crate) pools: RefCell<Pools>,
     pub(crate) lists: RefCell<Lists>,
+    pub(crate) holds: RefCell<Holds>,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
     pub(crate) error: RefCell<Option<RunError>>,
 }
@@ -59,7 +67,7 @@ impl Run {
     pub(crate) fn new(settings: Settings) -> Self {
         static RUNS: AtomicU64 = AtomicU64::new(1);
         let id = RUNS.fetch_add(1, Ordering::Relaxed);
-        Self(Rc::new(State {
+        let run = Self(Rc::new(State {
             id,
             clock: Clock::new(&settings),
             entered: Cell::new(false),
@@ -74,14 +82,24 @@ impl Run {
             spin: SpinGuard::new(),
             processes: Table::new(mix(id)),
             timers: RefCell::default(),
-            shortcuts: Shortcuts::new(id),
+            shortcuts: Shortcuts::default(),
             audience: Audience::new(&settings),
             pools: RefCell::default(),
             lists: RefCell::default(),
+            holds: RefCell::default(),
             locals: RefCell::default(),
             error: RefCell::default(),
             settings,
-        }))
+        }));
+        LIVE.with_borrow_mut(|live| live.insert(id, Rc::downgrade(&run.0)));
+        run
+    }
+
+    /// This thread's run of that id, if it still exists.
+    #[inline]
+    pub(crate) fn find(id: u64) -> Option<Self> {
+        let other = || LIVE.try_with(|live| live.borrow().get(&id)?.upgrade()).ok()?.map(Self);
+        Self::try_current().filter(|run| run.id() == id).or_else(other)
     }
 
     /// The run that is running on this thread. It is misuse if none is.
@@ -119,14 +137,15 @@ impl Run {
     #[track_caller]
     pub fn check(&self, what: impl fmt::Display) {
         if !self.0.entered.get() {
-            self.refuse(&what);
+            self.refuse(what);
         }
     }
 
     #[cold]
+    #[inline(never)]
     #[track_caller]
-    fn refuse(&self, what: &dyn fmt::Display) {
-        let message = self.outside(what);
+    fn refuse(&self, what: impl fmt::Display) {
+        let message = Self::outside(Some(self), what);
         if !std::thread::panicking() {
             misuse(message);
         }
@@ -145,8 +164,8 @@ impl Run {
     }
 
     #[cold]
-    pub(crate) fn outside(&self, what: impl fmt::Display) -> String {
-        let advice = if self.0.frozen.get() {
+    pub(crate) fn outside(run: Option<&Self>, what: impl fmt::Display) -> String {
+        let advice = if run.is_none_or(Self::is_over) {
             "which has ended; make it anew inside each run"
         } else if Self::try_current().is_some() {
             "while another was running; runs cannot share it"
@@ -270,12 +289,12 @@ impl Run {
     /// Lets the running process go no further than its next wait.
     pub(crate) fn cut_short(&self) {
         self.0.cut_short.set(true);
-        self.0.spin.alert();
+        self.alert();
     }
 
     fn set_entered(&self, is_entered: bool) {
+        self.alert();
         self.0.entered.set(is_entered);
-        self.0.spin.alert();
     }
 
     pub(crate) fn freeze(&self) {
@@ -289,6 +308,13 @@ impl Run {
         current.outer.iter().for_each(|outer| outer.set_entered(false));
         self.set_entered(true);
         Entered { _subscriber: self.0.audience.enter_run(), current }
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        // The list is gone already if the thread is ending.
+        let _ = LIVE.try_with(|live| live.borrow_mut().remove(&self.id));
     }
 }
 

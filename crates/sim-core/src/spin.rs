@@ -25,9 +25,22 @@ const ROUND: u64 = 10_000;
 /// How many more steps are watched past the limit, to learn who takes part in the loop.
 const WATCHED_STEPS: u32 = 200;
 
+thread_local! {
+    /// The current run's budget. It is not in the run, because a store at the end of a chain of
+    /// pointers holds up every later load on a processor that may not guess past stores.
+    static BUDGET: Cell<i64> = const { Cell::new(0) };
+}
+
+#[inline(always)]
+fn spend(cost: i64) -> bool {
+    BUDGET.with(|budget| {
+        budget.update(|left| left - cost);
+        budget.get() >= 0
+    })
+}
+
 pub(crate) struct SpinGuard {
-    budget: Cell<i64>,
-    /// The budget, while something else needs it to be empty.
+    /// The budget, while the run is not current or something else needs it to be empty.
     reserve: Cell<i64>,
     /// The time at which the budget last ran out, and how many rounds had passed at that time.
     time: Cell<f64>,
@@ -40,7 +53,6 @@ pub(crate) struct SpinGuard {
 impl SpinGuard {
     pub(crate) fn new() -> Self {
         Self {
-            budget: Cell::new(0),
             reserve: Cell::new(0),
             time: Cell::new(f64::NAN),
             rounds: Cell::new(0),
@@ -49,24 +61,28 @@ impl SpinGuard {
             culprits: RefCell::default(),
         }
     }
-
-    /// Sends the next wait the long way round.
-    pub(crate) fn alert(&self) {
-        self.reserve.update(|reserve| reserve + self.budget.take());
-    }
-
-    #[inline(always)]
-    fn spend(&self, cost: i64) -> bool {
-        self.budget.set(self.budget.get() - cost);
-        self.budget.get() >= 0
-    }
 }
 
 impl Run {
+    /// Sends the next wait the long way round.
+    pub(crate) fn alert(&self) {
+        if self.0.entered.get() {
+            self.0.spin.reserve.update(|reserve| reserve + BUDGET.take());
+        }
+    }
+
     /// Counts a poll that is to come, and says whether the run goes on.
     #[inline(always)]
     pub(crate) fn count_poll(&self) -> bool {
-        self.0.spin.spend(POLL) || self.count_poll_slowly()
+        spend(POLL) || self.count_poll_slowly()
+    }
+
+    /// Takes back the count of a poll that did not come.
+    #[inline(always)]
+    pub(crate) fn refund_poll(&self) {
+        if !self.0.cut_short.get() {
+            spend(-POLL);
+        }
     }
 
     #[cold]
@@ -83,8 +99,7 @@ impl Run {
     /// It costs a whole poll, since such a loop may spawn a process each time round.
     #[inline]
     pub(crate) fn count_unpolled(&self) {
-        let is_ordinary = || self.is_running() && !self.0.cut_short.get() && !thread::panicking();
-        if !self.0.spin.spend(POLL) && is_ordinary() {
+        if self.is_running() && !spend(POLL) && !self.0.cut_short.get() && !thread::panicking() {
             self.refill();
         }
     }
@@ -92,13 +107,13 @@ impl Run {
     /// Checks and counts the start of a wait, and says whether the process may go on with it.
     #[inline(always)]
     pub(crate) fn admit(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
-        self.0.spin.spend(1) || self.admit_slowly(location, what)
+        self.0.entered.get() && spend(1) || self.admit_slowly(location, what)
     }
 
     #[cold]
     fn admit_slowly(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
         if !self.0.entered.get() {
-            misuse_at(location, self.outside(what));
+            misuse_at(location, Self::outside(Some(self), what));
         } else if !self.0.cut_short.get() {
             self.refill();
         }
@@ -108,8 +123,7 @@ impl Run {
     #[cold]
     fn refill(&self) {
         let spin = &self.0.spin;
-        spin.budget.update(|budget| budget + spin.reserve.take());
-        if spin.budget.get() >= 0 {
+        if spend(-spin.reserve.take()) {
             return;
         }
         let round = self.settings().poll_limit.clamp(1, ROUND);
@@ -121,7 +135,7 @@ impl Run {
             spin.watched.set(0);
         }
         if spin.rounds.get().saturating_mul(round) < spin.limit.get() {
-            spin.budget.set(round as i64 * POLL);
+            BUDGET.set(round as i64 * POLL);
         } else {
             self.watch();
         }

@@ -47,6 +47,12 @@ impl Token {
         ptr::eq(waker.vtable(), &VTABLE).then(|| Self(waker.data().addr() as u64))
     }
 
+    /// A stamp starts at a random value, so no other waker's data is ever this word.
+    #[inline(always)]
+    pub(crate) fn is_woken_by(self, waker: &Waker) -> bool {
+        waker.data().addr() as u64 == self.0
+    }
+
     #[inline]
     pub(crate) fn waker(self) -> ManuallyDrop<Waker> {
         // SAFETY: no function of the vtable dereferences the pointer or shares unsynchronised
@@ -99,6 +105,7 @@ impl Wakeup {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn set_foreign(&mut self, run: &Run, waker: &Waker) {
         self.process = run.0.process.get();
@@ -126,6 +133,7 @@ impl Drop for Wakeup {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn relay(run: &Run, waker: &Waker) {
     if !run.is_over() {

@@ -24,11 +24,9 @@ use crate::{Distribution, Stream};
 /// }
 /// # }
 /// ```
-pub struct Random<T = f64>(Rc<Shared<T>>);
-
-struct Shared<T> {
+pub struct Random<T = f64> {
     stream: Stream,
-    source: Source<T>,
+    source: Rc<Source<T>>,
 }
 
 enum Source<T> {
@@ -49,14 +47,14 @@ impl<T: 'static> Random<T> {
             Some(scaled) => Source::Scaled(scaled),
             None => Source::Other(Box::new(distribution)),
         };
-        Self(Rc::new(Shared { stream, source }))
+        Self { stream, source: Rc::new(source) }
     }
 
     /// The value at the stream's next uniform.
     #[inline]
     #[track_caller]
     pub fn draw(&self) -> T {
-        let Shared { stream, source } = &*self.0;
+        let (stream, source) = (&self.stream, &*self.source);
         stream.check();
         match source {
             Source::Scaled(scaled) => {
@@ -64,7 +62,11 @@ impl<T: 'static> Random<T> {
                 let value: &mut dyn Any = &mut Some(scaled.draw(stream));
                 value.downcast_mut().and_then(Option::take).expect("a scaled variate is an f64")
             }
-            Source::Other(distribution) => distribution.draw_from(stream),
+            Source::Other(distribution) => {
+                // Such a draw costs far more than the jump to it.
+                std::hint::cold_path();
+                distribution.draw_from(stream)
+            }
         }
     }
 }
@@ -79,7 +81,7 @@ impl Draw for Random {
 
 impl<T> Clone for Random<T> {
     fn clone(&self) -> Self {
-        Self(Rc::clone(&self.0))
+        Self { stream: self.stream.clone(), source: Rc::clone(&self.source) }
     }
 }
 

@@ -38,6 +38,16 @@ impl Rank {
     pub(crate) const LAST: Self = Self(1 << 63);
 
     #[inline(always)]
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_top_of(word: u64) -> Self {
+        Self(word & !Entry::KEY_MASK)
+    }
+
+    #[inline(always)]
     pub(crate) fn of(priority: i32) -> Self {
         Self(u64::from(priority.cast_unsigned() ^ (1 << 31)) << Entry::KEY_BITS)
     }
@@ -75,12 +85,12 @@ impl Entry {
 
     #[inline(always)]
     fn rank(self) -> Rank {
-        Rank(self.0 as u64 & !Self::KEY_MASK)
+        Rank::from_top_of(self.0 as u64)
     }
 
     /// Whether this fires after `newer`, although it was set first.
     #[inline(always)]
-    fn follows(self, newer: Self) -> bool {
+    pub(crate) fn follows(self, newer: Self) -> bool {
         self.0 > newer.0 | u128::from(Self::KEY_MASK)
     }
 }
@@ -126,6 +136,7 @@ impl Calendar {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn insert_rarely(&mut self, entry: Entry, now: Moment) {
         self.wheel.start_if_empty(now);
@@ -143,6 +154,12 @@ impl Calendar {
     #[inline(always)]
     pub(crate) fn peek(&self) -> Entry {
         self.front.get(0)
+    }
+
+    /// Whether `entry` would go among those that are at hand.
+    #[inline(always)]
+    pub(crate) fn is_near(&self, entry: Entry) -> bool {
+        entry.moment() < self.horizon
     }
 
     /// Removes the entry that [`peek`](Self::peek) gave, which was due.
@@ -276,6 +293,7 @@ impl Calendar {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn gather_crowd(&mut self, bucket: wheel::Bucket) {
         let mut entries = Vec::with_capacity(bucket.len);

@@ -28,9 +28,13 @@ pub trait Instrumented {
 ///
 /// Things of one kind and name are pooled. Dropping an instrument withdraws its levels from the
 /// pool, except that the last of a name keeps them until another takes the name.
+// In this order, so that what every span needs comes first.
+#[repr(C)]
 pub struct Instrument {
     run: Run,
     id: Option<InstrumentId>,
+    /// Nobody hears of it, so a span costs one test.
+    is_unheard: bool,
     name: Name,
     kind: &'static str,
     /// This thing's part of the pool's levels.
@@ -63,7 +67,8 @@ impl Instrument {
     }
 
     pub(crate) fn unnamed(run: Run, name: Name, kind: &'static str) -> Self {
-        Self { run, id: None, name, kind, shares: Default::default() }
+        let is_unheard = !run.0.audience.is_observed();
+        Self { run, is_unheard, id: None, name, kind, shares: Default::default() }
     }
 
     #[track_caller]
@@ -83,7 +88,8 @@ impl Instrument {
         let kept = pool.totals.map(|total| if is_heir { total.get() } else { 0.0 });
         drop(pools);
 
-        let this = Self { run, id: Some(id), name, kind, shares: kept.map(Cell::new) };
+        let is_unheard = !run.0.audience.is_listening();
+        let this = Self { run, is_unheard, id: Some(id), name, kind, shares: kept.map(Cell::new) };
         if is_new {
             let parent = parent.map(InstrumentId::get);
             this.event(

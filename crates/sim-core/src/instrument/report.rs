@@ -94,6 +94,7 @@ impl Instrument {
         }
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn event_at(&self, site: Site, at: Caller, values: &Values<'_>) {
         self.with_names(|names| self.run.event(site, self.id.is_some(), at, [names, values]));
@@ -101,15 +102,17 @@ impl Instrument {
 
     #[inline]
     pub(crate) fn open(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>) -> SpanId {
+        if self.is_unheard {
+            return SpanId::NONE;
+        }
         let is_plain = || terms.units == 1 && terms.class.is_none() && !self.run.is_over();
         match (self.run.sole_listener(), self.id) {
             (Some(direct), Some(id)) if is_plain() => direct.open_plain(site, id, at_once),
-            (Some(_), None) => SpanId::NONE,
-            _ if !self.run.0.audience.is_listening() => SpanId::NONE,
             _ => self.open_in_full(site, *terms, at_once),
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn open_in_full(&self, site: Site, terms: Terms, at_once: Option<InstrumentId>) -> SpanId {
         let units = (Field::Units, &(terms.units != 1).then_some(terms.units) as &dyn Value);

@@ -112,7 +112,7 @@ impl ProcessId {
         let Some(mut extras) = run.0.processes.extras(self.token) else { return };
         extras.pauses += 1;
         drop(extras);
-        run.0.timers.borrow_mut().pause(&run.0.processes, self.token, run.now());
+        run.timers().pause(&run.0.processes, self.token, run.now());
         run.set_priority(run.0.priority.get());
         self.show(&run, "pause");
     }
@@ -131,7 +131,7 @@ impl ProcessId {
         table.extras(self.token).into_iter().for_each(|mut extras| extras.pauses -= 1);
         if !self.is_paused() {
             table.wake(self.token);
-            let wakers = run.0.timers.borrow_mut().resume(table, self.token, run.now());
+            let wakers = run.timers().resume(table, self.token, run.now());
             wakers.into_iter().for_each(std::task::Waker::wake);
         }
     }

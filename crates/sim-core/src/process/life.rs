@@ -18,6 +18,7 @@ impl Run {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn poll_special(&self, record: Handle<'_>) {
         let (is_paused, span) = self.0.processes.pause_and_span(record);
@@ -25,6 +26,7 @@ impl Run {
             self.0.processes.retire(record, record.slot.life.get());
             self.0.processes.vacate_if_unused(record);
         } else if let Some(mut future) = (!is_paused).then(|| record.lend()).flatten() {
+            self.0.process.set(record.slot.token.get());
             self.set_priority(record.slot.priority.get());
             let inside = self.0.audience.enter_span(span);
             let has_finished = self.resume_future(record, &mut future);
@@ -71,11 +73,14 @@ impl Run {
             };
         };
         // Destructors run on behalf of their own process, not of the one that aborts it.
+        self.file_latest();
         let caller = self.0.process.replace(token);
+        self.offer_own_timer();
         let was_aborting = self.0.aborting.replace(true);
         self.end(record, future, Life::Aborted);
         self.0.aborting.set(was_aborting);
         self.0.process.set(caller);
+        self.offer_own_timer();
     }
 
     /// Drops a process at the end of the run. One whose destructor panicked has no future left.
@@ -89,6 +94,8 @@ impl Run {
     #[inline(always)]
     fn end(&self, record: Handle<'_>, future: Lent<'_>, life: Life) {
         future.drop_future();
+        // A delay may outlive its process, and its record is then still in use.
+        self.file_latest();
         if record.slot.is_special.get() {
             self.retire_special(record, life);
         } else {
@@ -96,6 +103,7 @@ impl Run {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn retire_special(&self, record: Handle<'_>, life: Life) {
         let extras = self.0.processes.take_extras(record).unwrap_or_default();

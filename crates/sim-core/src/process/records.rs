@@ -103,16 +103,15 @@ pub(crate) struct Records {
     all: UnsafeCell<Vec<NonNull<Record>>>,
     first_free: [Cell<u32>; CLASSES],
     arena: Bump,
-}
-
-impl Default for Records {
-    fn default() -> Self {
-        let first_free = [const { Cell::new(NO_RECORD) }; CLASSES];
-        Self { all: UnsafeCell::default(), first_free, arena: Bump::new() }
-    }
+    salt: u32,
 }
 
 impl Records {
+    pub(super) fn new(salt: u32) -> Self {
+        let first_free = [const { Cell::new(NO_RECORD) }; CLASSES];
+        Self { all: UnsafeCell::default(), first_free, arena: Bump::new(), salt }
+    }
+
     #[inline(always)]
     fn all(&self) -> &[NonNull<Record>] {
         // SAFETY: only `grow` changes the vector, and no caller keeps this slice across a call.
@@ -132,6 +131,12 @@ impl Records {
             index: index as u32,
             records: PhantomData,
         })
+    }
+
+    /// Whether there are too many for the processor's cache, so that prefetching pays.
+    #[inline(always)]
+    pub(crate) fn is_large(&self) -> bool {
+        self.len() > 1024
     }
 
     /// Every record, vacant or not.
@@ -203,10 +208,11 @@ impl Records {
         record
     }
 
+    #[cold]
     #[inline(never)]
     fn grow(&self, vtable: &'static VTable) -> Handle<'_> {
         let (index, layout) = (self.len(), Layout::from_size_align(vtable.class * GRAIN, GRAIN));
-        let (slot, timer) = (Slot::new(index), Timer::default());
+        let (slot, timer) = (Slot::new(index), Timer::new(self.salt));
         let block = self.arena.alloc_layout(layout.expect("a class is small")).cast::<Record>();
         let (next_free, future) = (Cell::new(NO_RECORD), Cell::new(Use::Vacant));
         // SAFETY: the block is new and has room for a record, and no slice of `all` is in use.
@@ -268,7 +274,7 @@ impl<'a> Handle<'a> {
         })
     }
 
-    pub(super) fn is_polled(self) -> bool {
+    pub(crate) fn is_polled(self) -> bool {
         self.future.get() == Use::Lent
     }
 
@@ -280,7 +286,7 @@ impl<'a> Handle<'a> {
     #[inline(always)]
     pub(crate) fn prefetch(self) {
         #[cfg(target_arch = "x86_64")]
-        for offset in [0, 64, 128, 176] {
+        for offset in [0, 64, 128, 192, 256] {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             let line = self.block.as_ptr().cast::<i8>().wrapping_add(offset).cast_const();
             // SAFETY: a prefetch accepts any address, and every x86-64 processor has it.

@@ -168,6 +168,7 @@ impl Spawner {
         Process::new(run, token, location, ManuallyDrop::into_inner(value))
     }
 
+    #[cold]
     #[inline(never)]
     fn lag<N, F: Future<Output: Outcome> + 'static>(
         &self,

@@ -104,7 +104,7 @@ impl Table {
             last_ready: Cell::new(NO_RECORD),
             stamp: Cell::new(salt),
             salt,
-            records: Records::default(),
+            records: Records::new(salt as u32),
             extras: RefCell::default(),
         }
     }
@@ -120,7 +120,10 @@ impl Table {
         let token = Token::new(record.index(), self.stamp.replace(self.stamp.get() + 1));
         let slot = &record.slot;
         slot.token.set(token);
-        slot.name.set(name.cloned());
+        // A record usually goes to another process of the same name.
+        let old = slot.name.take();
+        let is_same = old.as_ref().map(Rc::as_ptr) == name.map(Rc::as_ptr);
+        slot.name.set(if is_same { old } else { name.cloned() });
         slot.priority.set(priority);
         slot.handles.set(1);
         slot.turn.set(Turn::Asleep);
@@ -181,6 +184,9 @@ impl Table {
     /// Queues a process unless it is queued already, and says whether the token is this run's.
     #[inline(always)]
     pub(crate) fn wake(&self, token: Token) -> bool {
+        if self.records.is_large() {
+            self.records.get(token.slot()).inspect(|record| record.prefetch());
+        }
         self.get(token).inspect(|&record| self.enqueue(record)).is_some()
     }
 

@@ -162,6 +162,7 @@ impl<T> Sequence<T> {
         key
     }
 
+    #[cold]
     #[inline(never)]
     fn grow(&mut self) {
         assert!(self.links.len() < UNLINKED as usize, "a line holds four billion entries at most");
@@ -196,6 +197,7 @@ impl<T> Sequence<T> {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn graft(&mut self, key: Key) {
         let (Link { prev, next }, weight) = (self.links[key.0 as usize], (self.weigh)(&self[key]));
@@ -232,6 +234,7 @@ impl<T> Sequence<T> {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn prune(&mut self, key: Key) {
         match self.tree.get_mut() {

@@ -58,8 +58,6 @@ pub(crate) struct HoldView {
 #[derive(Default)]
 pub(crate) struct Lists {
     lists: Slab<Weak<dyn Inspect>>,
-    /// Which process dropped each hold of each list at the end of the run, if that is wanted.
-    owners: Option<HashMap<(usize, usize), Token>>,
 }
 
 impl Lists {
@@ -69,13 +67,6 @@ impl Lists {
 
     pub(crate) fn remove(&mut self, key: usize) {
         self.lists.remove(key);
-    }
-
-    #[cold]
-    pub(crate) fn note_owner(&mut self, list: usize, hold: usize, process: Token) {
-        if let Some(owners) = &mut self.owners {
-            owners.entry((list, hold)).or_insert(process);
-        }
     }
 }
 
@@ -115,7 +106,7 @@ impl Snapshot {
         Self::take(run, Self::lines(run), |_| true)
     }
 
-    /// Keeps the processes that the verdict may name, and starts to note who owns each hold.
+    /// Keeps the processes that the verdict may name.
     pub(crate) fn at_end(run: &Run) -> Self {
         let lines = Self::lines(run);
         let mut is_explained = vec![false; run.0.processes.records.len()];
@@ -133,21 +124,26 @@ impl Snapshot {
             .for_each(|timer| mark(timer.process, true));
         lines.iter().flat_map(waits).for_each(|process| mark(process, true));
 
-        let stocks = || lines.iter().filter(|line| line.limits.is_some());
-        stocks().flat_map(waits).for_each(|process| mark(process, false));
-        if stocks().next().is_some() {
-            run.0.lists.borrow_mut().owners = Some(HashMap::new());
-        }
+        let stocks = lines.iter().filter(|line| line.limits.is_some());
+        stocks.flat_map(waits).for_each(|process| mark(process, false));
         Self::take(run, lines, |entry| entry.is_paused || !is_explained[entry.token.slot()])
     }
 
     fn lines(run: &Run) -> Vec<LineView> {
         let lists = run.0.lists.borrow();
-        lists.lists.iter().filter_map(|(_, list)| list.upgrade()?.view()).collect()
+        let views = lists.lists.iter().filter_map(|(_, list)| list.upgrade()?.view());
+        let mut lines: Vec<LineView> = views.collect();
+        for (key, note) in run.0.holds.borrow().notes.iter().enumerate().filter(|it| it.1.units > 0)
+        {
+            if let Ok(at) = lines.binary_search_by_key(&note.list, |line| line.key) {
+                lines[at].holds.push(HoldView { key, process: note.process, units: note.units });
+            }
+        }
+        lines
     }
 
     fn take(run: &Run, lines: Vec<LineView>, keep: impl Fn(&Entry) -> bool) -> Self {
-        let (table, timers) = (&run.0.processes, run.0.timers.borrow());
+        let (table, timers) = (&run.0.processes, run.timers());
         let mut kept = table.live();
         kept.retain(keep);
         let indices: HashMap<_, _> = kept.iter().map(|entry| entry.token).zip(0..).collect();
@@ -180,11 +176,10 @@ impl Snapshot {
     /// A guard can be moved to another process than the one that took it, and only its destructor
     /// tells where it really was.
     pub(super) fn correct_owners(&mut self, run: &Run) {
-        let owners = run.0.lists.borrow_mut().owners.take().unwrap_or_default();
-        for line in &mut self.lines {
-            for hold in &mut line.holds {
-                hold.process = owners.get(&(line.key, hold.key)).copied().unwrap_or(Token::NOBODY);
-            }
+        let holds = run.0.holds.borrow();
+        for hold in self.lines.iter_mut().flat_map(|line| &mut line.holds) {
+            let note = holds.notes[hold.key];
+            hold.process = if note.is_confirmed { note.process } else { Token::NOBODY };
         }
     }
 }

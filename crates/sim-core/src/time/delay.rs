@@ -1,12 +1,12 @@
 //! Waiting for a length of time, or until a time.
 
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
+use std::marker::PhantomData;
 use std::panic::Location;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use super::timers::{Setting, Stage, TimerId};
+use super::timers::{Manner, Setting, Stage, TimerId};
 use crate::calendar::Rank;
 use crate::run::no_run;
 use crate::spans::{Field, Site};
@@ -79,51 +79,20 @@ pub fn yield_now() -> Delay {
 #[derive(Debug)]
 #[must_use = "a delay does nothing unless it is awaited"]
 pub struct Delay {
-    /// Its timer or, without one, its run over one of the marks below.
+    /// Its timer, or one of the marks below.
     id: TimerId,
+    /// Its run's id. Holding the run would cost a count up and down for every delay.
+    run: u64,
     setting: Setting,
-    has_own_rank: bool,
-    /// The run, for as long as there is a timer to cancel.
-    run: ManuallyDrop<Option<Run>>,
+    thread: PhantomData<Rc<()>>,
 }
 
-const UNSET: u32 = u32::MAX;
-/// Not set yet, and with a rank that the short cut cannot take.
-const UNSET_LATE: u32 = u32::MAX - 1;
-/// The id of a delay that has ended, and one that no delay has.
+const UNSET: TimerId = TimerId(u64::MAX);
+/// Not set yet, and with a rank that the short way cannot take.
+const UNSET_LATE: TimerId = TimerId(u64::MAX - 1);
 const DONE: TimerId = TimerId(u64::MAX - 2);
-const NEVER: TimerId = TimerId(u64::MAX - 3);
-
-fn mark(run: u64, mark: u32) -> TimerId {
-    TimerId(run << 32 | u64::from(mark))
-}
-
-/// Ids that let a delay settle its usual polls with one comparison each.
-pub(crate) struct Shortcuts {
-    /// The timer that fired last.
-    pub(crate) fired: Cell<TimerId>,
-    /// That of a new delay of this run.
-    unset: TimerId,
-    /// The same, unless setting a timer takes more than usual just now.
-    plain: Cell<TimerId>,
-}
-
-impl Shortcuts {
-    pub(crate) fn new(run: u64) -> Self {
-        Self { fired: Cell::new(NEVER), unset: mark(run, UNSET), plain: Cell::new(NEVER) }
-    }
-}
-
-impl Run {
-    /// Sets the running process's priority, and whether delays can take their short cut.
-    pub(crate) fn set_priority(&self, priority: i32) {
-        let state = &*self.0;
-        state.priority.set(priority);
-        let is_busy = state.audience.is_observed() || state.timers.borrow().is_tracking();
-        let is_plain = priority == 0 && !is_busy;
-        state.shortcuts.plain.set(if is_plain { state.shortcuts.unset } else { NEVER });
-    }
-}
+/// An id that no delay has.
+pub(super) const NEVER: TimerId = TimerId(u64::MAX - 3);
 
 impl Delay {
     /// A delay on behalf of a call at `location`, which errors and listings then name.
@@ -145,21 +114,17 @@ impl Delay {
         relative: bool,
         location: &'static Location<'static>,
     ) -> Self {
-        Self {
-            id: run.0.shortcuts.unset,
-            setting: Setting { time, rank: Rank::of(0), location, relative },
-            has_own_rank: false,
-            run: ManuallyDrop::new(None),
-        }
+        let setting = Setting { moment: time.to_bits(), location, manner: Manner::new(relative) };
+        Self { id: UNSET, run: run.id(), setting, thread: PhantomData }
     }
 
     /// Orders this timer among those of its instant: a smaller priority fires first.
     #[inline]
     pub fn priority(mut self, priority: i32) -> Self {
-        if priority > 0 && self.id.0 as u32 == UNSET {
-            self.id.0 -= u64::from(UNSET - UNSET_LATE);
+        if priority > 0 && self.id == UNSET {
+            self.id = UNSET_LATE;
         }
-        (self.setting.rank, self.has_own_rank) = (Rank::of(priority), true);
+        self.setting.manner = self.setting.manner.ranked(Rank::of(priority));
         self
     }
 
@@ -173,94 +138,108 @@ impl Delay {
     /// Makes this the last timer of its instant.
     #[inline(always)]
     pub(super) fn last(mut self) -> Self {
-        (self.setting.rank, self.has_own_rank) = (Rank::LAST, true);
+        self.setting.manner = self.setting.manner.ranked(Rank::LAST);
         self
     }
 
     /// The time still to wait. It stands still while the process is paused.
-    #[track_caller]
     pub fn remaining(&self) -> f64 {
-        let Some(run) = &*self.run else { return (self.setting.time - crate::now()).max(0.0) };
-        let Some(record) = self.id.record(&run.0.processes) else { return 0.0 };
-        let time = record.timer.time.get();
-        if record.timer.stage.get() == Stage::Paused { time } else { (time - run.now()).max(0.0) }
+        let Some(run) = Run::find(self.run).filter(|_| self.id != DONE) else { return 0.0 };
+        run.file_latest();
+        match self.id.record(&run.0.processes).as_deref().map(|record| &record.timer) {
+            Some(timer) if timer.stage.get() == Stage::Paused => timer.time(),
+            Some(timer) => (timer.time() - run.now()).max(0.0),
+            None => (self.setting.time() - run.now()).max(0.0),
+        }
+    }
+
+    fn is_set(&self) -> bool {
+        !matches!(self.id, UNSET | UNSET_LATE | DONE)
     }
 
     /// Sets the timer, for a process that need not have been polled yet.
     pub(crate) fn set_for(&mut self, run: &Run, process: Token) {
-        let (mut setting, now) = (self.setting, run.now());
-        let mut timers = run.0.timers.borrow_mut();
-        if !self.has_own_rank {
-            setting.rank = Rank::of(run.0.priority.get());
-            if setting.time == now {
-                setting.rank = timers.rank_after_due(&run.0.processes, setting.rank, now);
+        let (mut setting, now, mut timers) = (self.setting, run.now(), run.timers());
+        if !setting.manner.has_own_rank() {
+            let mut rank = Rank::of(run.0.priority.get());
+            if setting.time() == now {
+                rank = timers.rank_after_due(&run.0.processes, rank, now);
             }
+            setting.manner = setting.manner.ranked(rank);
         }
         self.id = timers.set(&run.0.processes, process, setting, now);
-        *self.run = Some(run.clone());
+        run.offer_own_timer();
     }
 
-    /// Sets the timer in its process's own record, if nothing about that is unusual.
+    /// The two usual polls: the one that sets the process's own timer, and the one that it causes.
     #[inline(always)]
-    fn try_set(&mut self, run: &Run, waker: &Waker) -> Option<()> {
-        let (state, now) = (&*run.0, run.now());
-        let is_plain = self.id == state.shortcuts.plain.get() && self.setting.time > now;
-        let process =
-            Token::of(waker).filter(|&process| is_plain && process == state.process.get())?;
-        let record = state.processes.records.get(process.slot()).filter(|it| it.timer.is_free())?;
-        self.id = state.timers.borrow_mut().arm(record, Stage::Simple, self.setting, now);
-        self.run = ManuallyDrop::new(Some(run.clone()));
-        Some(())
+    fn poll_quickly(&mut self, run: &Run, waker: &Waker) -> Option<Poll<()>> {
+        let shortcuts = &run.0.shortcuts;
+        if self.id != UNSET {
+            return (self.id == shortcuts.fired.get()).then(|| self.end());
+        }
+        let own = shortcuts.own.get();
+        if own != NEVER
+            && self.run == run.id()
+            && run.0.process.get().is_woken_by(waker)
+            && self.setting.moment > run.now().to_bits()
+        {
+            self.id = own;
+            shortcuts.set_latest(&self.setting);
+            return Some(Poll::Pending);
+        }
+        None
     }
 
+    #[cold]
     #[inline(never)]
     fn poll_slowly(&mut self, waker: &Waker) -> Poll<()> {
         let location = self.setting.location;
-        let is_own = |run: &Run| match &*self.run {
-            Some(own) => own.id() == run.id(),
-            None => self.id == DONE || self.id == mark(run.id(), self.id.0 as u32),
+        let Some(run) = Run::try_current().filter(|run| run.id() == self.run) else {
+            misuse_at(location, Run::outside(Run::find(self.run).as_ref(), "a delay"))
         };
-        let Some(run) = Run::try_current().filter(is_own) else {
-            let unset = || "a delay was awaited outside the run that made it".to_owned();
-            misuse_at(location, self.run.as_ref().map_or_else(unset, |run| run.outside("a delay")))
-        };
-        if self.run.is_some() {
+        run.file_latest();
+        if self.is_set() {
             let Some(record) = self.id.record(&run.0.processes) else { return self.end() };
             if record.timer.stage.get() == Stage::Resumed {
-                self.setting.time = record.timer.time.get();
+                self.setting.moment = record.timer.time().to_bits();
                 self.cancel();
-                self.id = run.0.shortcuts.unset;
+                self.id = UNSET_LATE;
             }
         }
         let process = Token::of(waker).unwrap_or(run.0.process.get());
-        if self.run.is_none() {
-            if self.id == DONE || self.setting.time < run.now() {
+        if !self.is_set() {
+            if self.id == DONE || self.setting.time() < run.now() {
                 // Counted, so that a loop on a delay that is over is caught.
                 return if run.admit(location, &"a delay") { self.end() } else { Poll::Pending };
             }
             self.set_for(&run, process);
-            if self.setting.rank != Rank::LAST && run.0.audience.is_observed() {
-                run.show(Site::Delay, location, &[(Field::End, &self.setting.time)]);
+            if self.setting.manner.rank() != Rank::LAST && run.0.audience.is_observed() {
+                run.show(Site::Delay, location, &[(Field::End, &self.setting.time())]);
             }
         }
         if let Some(record) = self.id.record(&run.0.processes) {
-            run.0.timers.borrow_mut().set_waker(record, process, waker);
+            run.timers().set_waker(record, process, waker);
         }
         Poll::Pending
     }
 
     #[inline(always)]
     fn end(&mut self) -> Poll<()> {
-        (self.id, *self.run) = (DONE, None);
+        self.id = DONE;
         Poll::Ready(())
     }
 
+    #[cold]
     #[inline(never)]
     fn cancel(&mut self) {
-        match self.run.take() {
-            Some(run) if run.is_over() => {}
-            Some(run) => run.0.timers.borrow_mut().cancel(&run.0.processes, self.id),
-            None => drop(current::with(Run::count_unpolled)),
+        match Run::find(self.run) {
+            Some(run) if !self.is_set() => run.count_unpolled(),
+            Some(run) if !run.is_over() => {
+                run.timers().cancel(&run.0.processes, self.id);
+                run.offer_own_timer();
+            }
+            _ => {}
         }
     }
 }
@@ -270,16 +249,11 @@ impl Future for Delay {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let settled = match &*self.run {
-            Some(run) => (run.0.shortcuts.fired.get() == self.id).then(|| self.end()),
-            None => current::with(
-                #[inline(always)]
-                |run| self.try_set(run, cx.waker()),
-            )
-            .flatten()
-            .map(|()| Poll::Pending),
-        };
-        settled.unwrap_or_else(|| self.poll_slowly(cx.waker()))
+        let quickly = current::with(
+            #[inline(always)]
+            |run| self.poll_quickly(run, cx.waker()),
+        );
+        quickly.flatten().unwrap_or_else(|| self.poll_slowly(cx.waker()))
     }
 }
 

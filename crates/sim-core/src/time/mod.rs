@@ -3,15 +3,16 @@
 mod clock;
 mod delay;
 mod interval;
+mod shortcuts;
 mod timeout;
 mod timers;
 mod unit;
 
 pub(crate) use clock::Clock;
 pub use clock::{now, try_now};
-pub(crate) use delay::Shortcuts;
 pub use delay::{Delay, Draw, delay, delay_until, yield_now};
 pub use interval::{Interval, interval};
+pub(crate) use shortcuts::Shortcuts;
 pub use timeout::{Elapsed, Timeout, timeout};
-pub(crate) use timers::{Due, Timer, Timers};
+pub(crate) use timers::{Timer, Timers};
 pub use unit::{TimeUnit, days, hours, minutes, seconds};

@@ -18,8 +18,6 @@ use crate::waker::Token;
 
 /// Sweeping visits every bucket, so it waits for at least this many dead entries.
 const SWEEP_AFTER: usize = 1024;
-/// More records than this do not fit the processor's cache.
-const CACHED: usize = 1024;
 
 /// A record's index, under a count of its timer's uses. Firing frees the timer and moves the count
 /// on, which is how a delay knows that it has ended.
@@ -28,7 +26,7 @@ pub(crate) struct TimerId(pub(super) u64);
 
 impl TimerId {
     #[inline(always)]
-    fn of(record: Handle<'_>) -> Self {
+    pub(super) fn of(record: Handle<'_>) -> Self {
         Self(u64::from(record.timer.uses.get()) << 32 | record.index() as u64)
     }
 
@@ -55,33 +53,35 @@ pub(crate) enum Stage {
 }
 
 pub(crate) struct Timer {
-    pub(super) time: Cell<f64>,
+    moment: Cell<Moment>,
     location: Cell<&'static Location<'static>>,
     uses: Cell<u32>,
     pub(super) stage: Cell<Stage>,
-    /// The time is a duration's end, so a pause moves it.
     relative: Cell<bool>,
     /// It is not to fire, but the calendar still holds its entry.
     is_dead_entry: Cell<bool>,
 }
 
-impl Default for Timer {
-    fn default() -> Self {
+impl Timer {
+    /// A free timer. Each run counts from another `uses`, so that runs do not share ids.
+    pub(crate) fn new(uses: u32) -> Self {
         Self {
-            time: Cell::new(0.0),
+            moment: Cell::new(0),
             location: Cell::new(Location::caller()),
-            uses: Cell::new(0),
+            uses: Cell::new(uses),
             stage: Cell::new(Stage::Free),
             relative: Cell::new(false),
             is_dead_entry: Cell::new(false),
         }
     }
-}
 
-impl Timer {
     #[inline(always)]
     pub(crate) fn is_free(&self) -> bool {
         self.stage.get() == Stage::Free
+    }
+
+    pub(super) fn time(&self) -> f64 {
+        f64::from_bits(self.moment.get())
     }
 
     fn is_armed(&self) -> bool {
@@ -89,7 +89,15 @@ impl Timer {
     }
 
     #[inline(always)]
-    fn free(&self) {
+    pub(super) fn arm(&self, stage: Stage, setting: Setting) {
+        self.moment.set(setting.moment);
+        self.location.set(setting.location);
+        self.stage.set(stage);
+        self.relative.set(setting.manner.0 & Manner::RELATIVE != 0);
+    }
+
+    #[inline(always)]
+    pub(super) fn free(&self) {
         self.uses.set(self.uses.get().wrapping_add(1));
         self.stage.set(Stage::Free);
     }
@@ -98,10 +106,47 @@ impl Timer {
 /// What a delay asks for.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Setting {
-    pub(super) time: f64,
-    pub(super) rank: Rank,
+    /// As an integer, which reaches the calendar's comparison sooner than a float would.
+    pub(super) moment: Moment,
     pub(super) location: &'static Location<'static>,
-    pub(super) relative: bool,
+    pub(super) manner: Manner,
+}
+
+impl Setting {
+    #[inline(always)]
+    pub(super) fn time(&self) -> f64 {
+        f64::from_bits(self.moment)
+    }
+}
+
+/// A timer's rank, with two flags in its spare bits, so that one store sets all three.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Manner(u64);
+
+impl Manner {
+    /// The time is a duration's end, so a pause moves it.
+    const RELATIVE: u64 = 1;
+    /// The rank is not inherited from the process.
+    const OWN_RANK: u64 = 2;
+
+    #[inline(always)]
+    pub(super) fn new(relative: bool) -> Self {
+        Self(Rank::of(0).bits() | u64::from(relative))
+    }
+
+    #[inline(always)]
+    pub(super) fn ranked(self, rank: Rank) -> Self {
+        Self(rank.bits() | Self::OWN_RANK | self.0 & Self::RELATIVE)
+    }
+
+    #[inline(always)]
+    pub(super) fn rank(self) -> Rank {
+        Rank::from_top_of(self.0)
+    }
+
+    pub(super) fn has_own_rank(self) -> bool {
+        self.0 & Self::OWN_RANK != 0
+    }
 }
 
 /// A timer that has just fired.
@@ -120,7 +165,7 @@ pub(crate) struct Pending {
 
 #[derive(Default)]
 pub(crate) struct Timers {
-    calendar: Calendar,
+    pub(super) calendar: Calendar,
     /// Calendar entries that will not fire.
     dead: usize,
     /// Some timer has had a positive priority.
@@ -141,8 +186,8 @@ impl Timers {
         table.records.iter().filter_map(move |record| {
             let until = match record.timer.stage.get() {
                 Stage::Free | Stage::Cancelled => return None,
-                Stage::Paused => now + record.timer.time.get(),
-                _ => record.timer.time.get(),
+                Stage::Paused => now + record.timer.time(),
+                _ => record.timer.time(),
             };
             Some(Pending {
                 process: self.owner(record),
@@ -154,29 +199,11 @@ impl Timers {
 
     /// Whether nothing is left to fire.
     pub(crate) fn is_idle(table: &Table) -> bool {
-        !table.records.iter().any(|it| it.timer.is_armed() && it.timer.time.get().is_finite())
+        !table.records.iter().any(|it| it.timer.is_armed() && it.timer.time().is_finite())
     }
 
     fn owner(&self, record: Handle<'_>) -> Token {
         self.relays.get(&record.index()).map_or(record.slot.token.get(), |relay| relay.0)
-    }
-
-    /// Sets a free timer that has no late rank.
-    #[inline(always)]
-    pub(super) fn arm(
-        &mut self,
-        record: Handle<'_>,
-        stage: Stage,
-        setting: Setting,
-        now: f64,
-    ) -> TimerId {
-        let timer = &record.timer;
-        timer.time.set(setting.time);
-        timer.location.set(setting.location);
-        timer.stage.set(stage);
-        timer.relative.set(setting.relative);
-        self.calendar.insert(Entry::new(setting.time, setting.rank, record.index()), now);
-        TimerId::of(record)
     }
 
     /// Sets any timer.
@@ -190,10 +217,14 @@ impl Timers {
         let own = table.get(process).filter(|it| it.timer.is_free() && table.is_alive(process));
         let record = own.unwrap_or_else(|| table.records.add_bare());
         record.slot.token.set(process);
-        self.has_late_ranks |= Rank::of(0) < setting.rank && setting.rank < Rank::LAST;
+        let rank = setting.manner.rank();
+        self.has_late_ranks |= Rank::of(0) < rank && rank < Rank::LAST;
         self.by_process.as_mut().map(|pairs| pairs.insert((process, record.index())));
         let is_simple = own.is_some() && !self.is_tracking();
-        self.arm(record, if is_simple { Stage::Simple } else { Stage::Armed }, setting, now)
+        let stage = if is_simple { Stage::Simple } else { Stage::Armed };
+        record.timer.arm(stage, setting);
+        self.calendar.insert(Entry::new(setting.time(), rank, record.index()), now);
+        TimerId::of(record)
     }
 
     /// Notes that `process` awaits a timer with `waker`.
@@ -236,6 +267,7 @@ impl Timers {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn sweep(&mut self, table: &Table) {
         self.calendar.sweep(|key| {
@@ -245,6 +277,7 @@ impl Timers {
     }
 
     /// Drops what is kept beside a timer, and returns its waker if it had one.
+    #[cold]
     #[inline(never)]
     fn forget(&mut self, record: Handle<'_>) -> Option<Waker> {
         let pair = (self.owner(record), record.index());
@@ -255,27 +288,11 @@ impl Timers {
     #[inline]
     fn disarm(&mut self, record: Handle<'_>, stage: Stage) {
         let timer = &record.timer;
-        if timer.is_armed() && !self.calendar.try_remove(timer.time.get(), record.index()) {
+        if timer.is_armed() && !self.calendar.try_remove(timer.time(), record.index()) {
             timer.is_dead_entry.set(true);
             self.dead += 1;
         }
         timer.stage.set(stage);
-    }
-
-    /// Fires the next timer, if it is at hand, is due by `limit` and is simple.
-    #[inline(always)]
-    pub(crate) fn try_fire<'a>(
-        &mut self,
-        table: &'a Table,
-        limit: Moment,
-    ) -> Option<(Due, Handle<'a>)> {
-        let entry = Some(self.calendar.peek()).filter(|entry| entry.moment() <= limit)?;
-        let record =
-            table.records.get(entry.key()).filter(|it| it.timer.stage.get() == Stage::Simple)?;
-        let due = Due { id: TimerId::of(record), time: entry.time() };
-        record.timer.free();
-        self.calendar.drop_peeked();
-        Some((due, record))
     }
 
     /// Fires the next timer, if one is due by `limit`, and gives its process or its relay.
@@ -286,7 +303,7 @@ impl Timers {
         limit: f64,
     ) -> Option<(Due, Token, Option<Waker>)> {
         loop {
-            let is_batch = table.records.len() > CACHED && self.calendar.needs_refill();
+            let is_batch = table.records.is_large() && self.calendar.needs_refill();
             let entry = self.calendar.pop(limit)?;
             let record = record_of(table, entry.key());
             if is_batch {
@@ -310,7 +327,7 @@ impl Timers {
         for record in self.records_of(table, process) {
             if record.timer.relative.get() && record.timer.stage.get() != Stage::Paused {
                 self.disarm(record, Stage::Paused);
-                record.timer.time.update(|time| (time - now).max(0.0));
+                record.timer.moment.set((record.timer.time() - now).max(0.0).to_bits());
             }
         }
     }
@@ -322,7 +339,7 @@ impl Timers {
         for record in self.records_of(table, process) {
             if record.timer.stage.get() == Stage::Paused {
                 record.timer.stage.set(Stage::Resumed);
-                record.timer.time.update(|remaining| now + remaining);
+                record.timer.moment.set((now + record.timer.time()).to_bits());
                 wakers.extend(self.relays.get(&record.index()).map(|relay| relay.1.clone()));
             }
         }

@@ -274,13 +274,14 @@ impl<P: Primitive> Wait<P> {
         }
         waiter.stage = Stage::Waiting;
         waiter.wakeup.set(list.run(), waker);
-        if list.run().0.audience.is_listening() && list.0.role == Role::Ordinary {
+        if list.0.role == Role::Ordinary {
             waiter.span = list.instrument().open(Site::Wait, &self.terms, None);
         }
         None
     }
 
     /// Ends a wait that was granted as it joined, or else balks.
+    #[cold]
     #[inline(never)]
     fn leave_at_once(&mut self, key: Key) -> Poll<Option<P::Output>> {
         let list = self.primitive.list();
@@ -303,11 +304,15 @@ impl<P: Primitive> Wait<P> {
     }
 
     /// Handles a poll that no grant caused.
+    #[cold]
     #[inline(never)]
     fn wait_on(&self, key: Key, waker: &Waker) {
         let list = self.primitive.list();
         if !list.run().0.entered.get() {
-            misuse_at(self.terms.location, list.run().outside(list.instrument()));
+            misuse_at(
+                self.terms.location,
+                crate::Run::outside(Some(list.run()), list.instrument()),
+            );
         }
         // The wait may have been handed to another process.
         let waiter = &mut list.0.line.write()[key];
@@ -327,6 +332,7 @@ impl<P: Primitive> Wait<P> {
         waiter.request
     }
 
+    #[cold]
     #[inline(never)]
     fn cancel(&mut self) {
         let is_unpolled = matches!(*self.progress, Progress::New(_));

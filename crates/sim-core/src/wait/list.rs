@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-use super::stock::Stock;
 use super::waiter::Stage;
 use crate::spans::{Outcome, SpanId};
+use crate::stall::Limits;
 use crate::waker::{Token, Wakeup};
 use crate::{Guarded, Instrument, Key, Place, ProcessId, Run, Sequence, Terms, WaitId, Waiter};
 
@@ -23,19 +23,22 @@ type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 /// another. No operation on one wait takes more than logarithmic time.
 pub struct WaitList<R>(pub(super) Rc<Shared<R>>);
 
+// In this order, what every wait needs lies in the first three cache lines.
+#[repr(C)]
 pub(super) struct Shared<R> {
-    pub(super) instrument: Instrument,
-    pub(super) line: Guarded<Sequence<Waiter<R>>>,
-    order: Guarded<Option<Order<R>>>,
-    /// Each process's waits. Kept only once a long line has been searched by process.
-    by_process: RefCell<BTreeMap<(Token, Place), Key>>,
+    /// The key under which the run knows this list.
+    pub(super) key: usize,
     is_indexed: Cell<bool>,
     /// A newcomer of priority 0 goes last, and needs no index.
     is_plain: Cell<bool>,
-    pub(super) stock: Stock,
-    /// The key under which the run knows this list.
-    pub(super) key: usize,
     pub(super) role: Role,
+    pub(super) line: Guarded<Sequence<Waiter<R>>>,
+    pub(super) instrument: Instrument,
+    order: Guarded<Option<Order<R>>>,
+    /// Each process's waits. Kept only once a long line has been searched by process.
+    by_process: RefCell<BTreeMap<(Token, Place), Key>>,
+    /// Set if the line waits for units that processes hold.
+    pub(super) limits: Cell<Option<Limits>>,
 }
 
 /// How a line shows in spans and in the search for a deadlock.
@@ -74,7 +77,7 @@ impl<R: 'static> WaitList<R> {
                 by_process: RefCell::default(),
                 is_indexed: Cell::new(false),
                 is_plain: Cell::new(true),
-                stock: Stock::default(),
+                limits: Cell::new(None),
                 key,
                 role,
             }
@@ -294,6 +297,7 @@ impl<R> WaitList<R> {
         line.remove(key)
     }
 
+    #[cold]
     #[inline(never)]
     fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
         self.0.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
@@ -324,6 +328,7 @@ impl<R> WaitList<R> {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn update(index: &RefCell<BTreeMap<(Token, Place), Key>>, entry: (Token, Place), key: Option<Key>) {
     match key {

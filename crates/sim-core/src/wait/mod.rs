@@ -13,4 +13,5 @@ pub use future::{Primitive, Wait};
 pub(crate) use list::Role;
 pub use list::WaitList;
 pub use stock::Hold;
+pub(crate) use stock::Holds;
 pub use waiter::{Place, Terms, WaitId, Waiter};

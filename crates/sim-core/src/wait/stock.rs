@@ -1,22 +1,39 @@
 //! Who holds the units that a line waits for, so that a stuck model can explain itself.
 
-use std::cell::{Cell, RefCell};
-
-use slab::Slab;
-
 use super::list::Shared;
 use crate::WaitList;
-use crate::stall::{HoldView, Inspect, Limits, LineView, WaitView};
+use crate::stall::{Inspect, Limits, LineView, WaitView};
 use crate::waker::Token;
 
-/// A note in a [`WaitList`] that a process holds some of its units.
+/// A note that a process holds some of a [`WaitList`]'s units.
 #[derive(Clone, Copy, Debug)]
 pub struct Hold(usize);
 
+#[derive(Clone, Copy)]
+pub(crate) struct Note {
+    /// Who took the units or, once the run is over and the guard is dropped, who had them.
+    pub(crate) process: Token,
+    pub(crate) is_confirmed: bool,
+    /// 0 in a note that is not in use.
+    pub(crate) units: usize,
+    /// The key of its list or, in a note that is not in use, of the next such note.
+    pub(crate) list: usize,
+}
+
+/// The holds of all of a run's lists. Kept together, the note just freed is the next one used, and
+/// is in the cache however many resources there are.
 #[derive(Default)]
-pub(super) struct Stock {
-    limits: Cell<Option<Limits>>,
-    holds: RefCell<Slab<(Token, usize)>>,
+pub(crate) struct Holds {
+    pub(crate) notes: Vec<Note>,
+    first_free: usize,
+}
+
+impl Holds {
+    #[cold]
+    fn grow(&mut self) {
+        let list = self.notes.len() + 1;
+        self.notes.push(Note { process: Token::NOBODY, is_confirmed: false, units: 0, list });
+    }
 }
 
 impl<R> WaitList<R> {
@@ -26,7 +43,7 @@ impl<R> WaitList<R> {
     /// There are `capacity` units now, and `ceiling` at the most that is already planned.
     /// `overtaking` says whether a request that fits may pass one that does not.
     pub fn set_stock(&self, capacity: usize, ceiling: usize, overtaking: bool) {
-        self.0.stock.limits.set(Some(Limits { capacity, ceiling, overtaking }));
+        self.0.limits.set(Some(Limits { capacity, ceiling, overtaking }));
     }
 
     /// Notes that the running process holds `units`.
@@ -37,22 +54,34 @@ impl<R> WaitList<R> {
 
     #[inline(always)]
     pub(crate) fn hold_for(&self, process: Token, units: usize) -> Hold {
-        Hold(self.0.stock.holds.borrow_mut().insert((process, units)))
+        let holds = &mut *self.run().0.holds.borrow_mut();
+        let key = holds.first_free;
+        if key == holds.notes.len() {
+            holds.grow();
+        }
+        let note = &mut holds.notes[key];
+        holds.first_free = note.list;
+        (note.process, note.units, note.list) = (process, units, self.0.key);
+        Hold(key)
     }
 
     /// Notes that a hold is now of `units`.
     pub fn resize_hold(&self, hold: Hold, units: usize) {
-        self.0.stock.holds.borrow_mut()[hold.0].1 = units;
+        self.run().0.holds.borrow_mut().notes[hold.0].units = units;
     }
 
-    /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is how
-    /// a deadlock's report learns who really had a guard that was handed on.
+    /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is
+    /// how a deadlock's report learns who really had a guard that was handed on.
     #[inline(always)]
     pub fn release(&self, hold: Hold) {
-        self.0.stock.holds.borrow_mut().remove(hold.0);
         let run = self.run();
+        let holds = &mut *run.0.holds.borrow_mut();
+        let note = &mut holds.notes[hold.0];
         if run.is_over() {
-            run.0.lists.borrow_mut().note_owner(self.0.key, hold.0, run.0.process.get());
+            std::hint::cold_path();
+            (note.process, note.is_confirmed) = (run.0.process.get(), true);
+        } else {
+            (note.units, note.list) = (0, std::mem::replace(&mut holds.first_free, hold.0));
         }
     }
 }
@@ -72,17 +101,15 @@ impl<R> Inspect for Shared<R> {
             is_in_line,
             is_granted: waiter.is_granted(),
         });
-        let holds = self.stock.holds.borrow();
-        let holds = holds.iter().map(|(key, &(process, units))| HoldView { key, process, units });
         (line.stored() > 0).then(|| LineView {
             key: self.key,
             title: self.instrument.to_string(),
             is_process: self.instrument.kind() == "process",
             is_measured: self.instrument.id().is_some(),
             role: self.role,
-            limits: self.stock.limits.get(),
+            limits: self.limits.get(),
             waits: waits.collect(),
-            holds: holds.collect(),
+            holds: Vec::new(),
         })
     }
 }

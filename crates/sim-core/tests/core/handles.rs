@@ -96,7 +96,7 @@ fn what_an_ended_run_made_is_misuse_in_another() {
 
     let gate = left_over(async { Turnstile::new() });
     check_misuse("Turnstile `gate` was used outside its run", async { gate.pass().await });
-    check_misuse("outside the run that made it", async {
+    check_misuse("a delay was used outside its run", async {
         let [wait] = left_over(async { [delay(1.0)] });
         wait.await
     });

@@ -26,7 +26,8 @@ impl Beat {
     #[inline]
     fn after(&mut self, now: f64, gap: f64) -> f64 {
         if gap != self.gap || now != self.time() {
-            *self = Self { start: now, gap, count: 0.0 };
+            *self = Self { start: now, gap, count: 1.0 };
+            return now + gap;
         }
         self.count += 1.0;
         self.time()

@@ -50,6 +50,8 @@ struct Channel<T> {
     /// Slots that are set aside for senders who have been woken.
     promised: Cell<usize>,
     numbered: Cell<u64>,
+    /// Until a receiver brings one, nobody waits while an item is free.
+    has_predicates: Cell<bool>,
     receivers: WaitList<Order<T>>,
     senders: WaitList<Parcel<T>>,
 }
@@ -112,6 +114,7 @@ impl<T: 'static> BlockingQueue<T> {
             room: Cell::new(capacity.unwrap_or(usize::MAX)),
             promised: Cell::new(0),
             numbered: Cell::new(0),
+            has_predicates: Cell::new(false),
             receivers,
             senders,
         }))
@@ -219,6 +222,7 @@ impl<T: 'static> BlockingQueue<T> {
 
     #[track_caller]
     fn recv_many(&self, amount: Option<usize>, matches: Option<Predicate<T>>) -> RecvMany<'_, T> {
+        self.0.has_predicates.update(|has| has || matches.is_some());
         match amount {
             Some(0) => misuse(format_args!("{self:?} was asked for 0 items; ask for at least 1")),
             Some(amount) if amount > self.0.capacity => misuse(format_args!(

@@ -95,9 +95,11 @@ impl<T> Channel<T> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn offer_newest(&self, item: T, stay: SpanId) {
-        if self.receivers.is_empty() {
-            self.free.write().push_back(Entry { item, number: self.next_number(), stay });
+        let mut free = self.free.write();
+        if !free.is_empty() && !self.has_predicates.get() || self.receivers.is_empty() {
+            free.push_back(Entry { item, number: self.next_number(), stay });
         } else {
+            drop(free);
             self.offer(item, self.next_number(), stay);
         }
     }
@@ -136,6 +138,7 @@ impl<T> Channel<T> {
     }
 
     /// Lets a new receiver choose from the free items, and from those kept for anyone behind it.
+    #[cold]
     #[inline(never)]
     fn seat(&self, id: WaitId) {
         if let Some(mut order) = self.receivers.request_mut(id) {
@@ -194,7 +197,8 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
     #[inline(always)]
     fn try_now(&self, order: Order<T>, _: &Terms) -> Result<T, Order<T>> {
         // With others in line, this one's priority may entitle it to an older item of theirs.
-        let entry = self.0.free.write().pop_front_if(|_| self.0.receivers.is_empty());
+        let is_alone = !self.0.has_predicates.get() || self.0.receivers.is_empty();
+        let entry = self.0.free.write().pop_front_if(|_| is_alone);
         let Some(entry) = entry else { return Err(order) };
         // It holds nothing yet, and dropping it would cost a call.
         std::mem::forget(order);

@@ -57,6 +57,7 @@ impl<T> Channel<T> {
         self.offer_newest(item, stay);
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn admit_senders(&self) {
         self.senders.grant_while(|sender| {

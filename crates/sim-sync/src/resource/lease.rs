@@ -286,6 +286,7 @@ impl Lease {
 }
 
 /// The rest of a service that can be stopped, once it has been granted.
+#[cold]
 #[inline(never)]
 pub(super) fn serve(
     granted: Granted,

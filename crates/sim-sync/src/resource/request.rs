@@ -16,6 +16,7 @@ impl Granted {
     /// Whether it waited. The request, which is nearly always empty, is dropped out of line.
     #[inline(always)]
     pub(super) fn into_waited(self) -> bool {
+        #[cold]
         #[inline(never)]
         fn drop_details(_: Box<Details>) {}
 
@@ -59,6 +60,7 @@ pub(super) struct Granted {
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
 
 impl Rules<'_> {
+    #[cold]
     #[inline(never)]
     fn welcome(&self, id: WaitId) {
         if let Some(waiter) = self.0.line.get(id) {

@@ -220,6 +220,7 @@ impl<'a, D: Draw> Serve<'a, D> {
 }
 
 impl<D> Serve<'_, D> {
+    #[cold]
     #[inline(never)]
     fn end(&mut self) {
         if let Stage::Serving { record, .. } = mem::replace(&mut *self.stage, Stage::Seizing) {
