@@ -20,7 +20,7 @@ Usage: cargo xtask COMMAND
   bench [ARGS]         Time dwell and its peers (see `bench --help`)
   slurm                Test `submit` on a one-node Slurm cluster (needs root)
   browser              Test the HTML report in headless Chromium
-  ci                   Check formatting, lints and docs, and run the tests";
+  ci                   Check formatting and lints, and run the tests";
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();

@@ -47,15 +47,22 @@ pub use sim_table as table;
 pub use sim_view as view;
 
 /// Compiles and runs the samples in the manual.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "default"))]
 mod manual {
-    #[doc = include_str!("../../../docs/reports.md")]
-    mod reports {}
+    #[doc = include_str!("../../../README.md")]
+    mod readme {}
     #[doc = include_str!("../../../docs/files.md")]
     mod files {}
+    #[doc = include_str!("../../../docs/ordering.md")]
+    mod ordering {}
+    #[doc = include_str!("../../../docs/primitives.md")]
+    mod primitives {}
+    #[doc = include_str!("../../../docs/randomness.md")]
+    mod randomness {}
+    #[doc = include_str!("../../../docs/reports.md")]
+    mod reports {}
     #[doc = include_str!("../../../docs/statistics.md")]
     mod statistics {}
-    #[cfg(feature = "study")]
     #[doc = include_str!("../../../docs/studies.md")]
     mod studies {}
     #[doc = include_str!("../../../docs/tracing.md")]
