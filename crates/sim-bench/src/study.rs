@@ -30,7 +30,7 @@ pub(crate) struct Args {
 enum Case {
     /// 100,000 replications of about 10 customers
     Tiny,
-    /// 1,000 scenarios of 100 replications of about 2,000 customers, which is 4,000 timers
+    /// 1,000 scenarios of 100 replications of about 1,000 customers, which is 2,000 timers
     Scenarios,
 }
 
@@ -58,7 +58,7 @@ impl Work {
     fn new(case: Case, scale: f64) -> Self {
         let (scenarios, replications, until) = match case {
             Case::Tiny => (1, (1e5 * scale) as u64, 10.0),
-            Case::Scenarios => ((1e3 * scale) as u32, 100, 2_000.0),
+            Case::Scenarios => ((1e3 * scale) as u32, 100, 1_000.0),
         };
         let services = (0..scenarios).map(|at| 3.0 + 0.5 * f64::from(at) / f64::from(scenarios));
         Self {

@@ -25,8 +25,11 @@ pub struct Signal(WaitList<Request>);
 
 handle!(Signal, |list| list.instrument());
 
+/// Behind one pointer, since most waiters have neither.
+type Request = Option<Box<Details>>;
+
 #[derive(Default)]
-struct Request {
+struct Details {
     tag: Option<Tag>,
     /// When it was signalled, if that was by rank.
     signalled: Place,
@@ -48,7 +51,7 @@ impl Signal {
     #[inline]
     #[track_caller]
     pub fn wait(&self) -> SignalWait<'_> {
-        SignalWait(Wait::new(Rules(&self.0), Request::default()))
+        SignalWait(Wait::new(Rules(&self.0), None))
     }
 
     /// Wakes the waiters at a rank or a range of ranks, from 0, and counts them.
@@ -67,7 +70,13 @@ impl Signal {
     pub fn signal_where(&self, chosen: impl FnMut(&Waiting) -> bool) -> usize {
         self.0.instrument().check();
         let run = self.0.run();
-        grant_where(&self.0, |waiter| Waiting::of(waiter, run, waiter.request.tag.as_ref()), chosen)
+        grant_where(
+            &self.0,
+            |waiter| {
+                Waiting::of(waiter, run, waiter.request.as_ref().and_then(|it| it.tag.as_ref()))
+            },
+            chosen,
+        )
     }
 
     /// Wakes every waiter, in order, and counts them.
@@ -134,7 +143,7 @@ impl SignalWait<'_> {
     /// Gives the waiter a value for [`Signal::signal_where`] to choose by.
     pub fn tag(mut self, tag: impl Any) -> Self {
         if let Some(request) = self.0.request_mut() {
-            request.tag = Some(Tag::new(tag));
+            request.get_or_insert_default().tag = Some(Tag::new(tag));
         }
         self
     }
@@ -145,7 +154,7 @@ struct Rules<'a>(&'a WaitList<Request>);
 impl Rules<'_> {
     fn grant(&self, id: WaitId, sent: Place) {
         if let Some(mut request) = self.0.request_mut(id) {
-            request.signalled = sent;
+            request.get_or_insert_default().signalled = sent;
         }
         self.0.grant(id);
     }
@@ -167,7 +176,7 @@ impl Primitive for Rules<'_> {
     fn take(&self, _: Waiter<Request>) {}
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {
-        let sent = waiter.request.signalled;
+        let sent = waiter.request.as_ref().map_or_else(Place::default, |it| it.signalled);
         if let Some(heir) = heirs(self.0, waiter, sent).next() {
             self.grant(heir, sent);
         }

@@ -24,7 +24,7 @@ const FRONT_LIMIT: usize = 32;
 /// A bucket up to this size is sorted into the front, and a larger one is split.
 const BATCH_LIMIT: usize = 24;
 /// A refill gathers small buckets until it has this many entries.
-const BATCH_GOAL: usize = 8;
+const BATCH_GOAL: usize = 12;
 
 /// A time as an integer. Times are never negative, so their bits sort as they do.
 pub(crate) type Moment = u64;

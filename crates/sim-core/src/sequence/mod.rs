@@ -49,8 +49,9 @@ pub struct Sequence<T> {
     /// The unused indices, linked through `next`.
     first_free: u32,
     stored: usize,
-    /// A ring through index 0, which spares the ends a special case. Empty until first used.
     links: Vec<Link>,
+    /// The last and the first in line. They close the ring, as index 0.
+    ends: Link,
     len: usize,
     weigh: fn(&T) -> usize,
     tree: OnceCell<Box<Tree>>,
@@ -76,6 +77,7 @@ impl<T> Sequence<T> {
             first_free: NONE,
             stored: 0,
             links: Vec::new(),
+            ends: Link { prev: NONE, next: NONE },
             len: 0,
             weigh,
             tree: OnceCell::new(),
@@ -103,19 +105,19 @@ impl<T> Sequence<T> {
     /// The first in line.
     #[inline(always)]
     pub fn first(&self) -> Option<Key> {
-        key(self.links.first()?.next)
+        key(self.ends.next)
     }
 
     /// The last in line.
     #[inline(always)]
     pub fn last(&self) -> Option<Key> {
-        key(self.links.first()?.prev)
+        key(self.ends.prev)
     }
 
     /// The one behind `of`.
     #[inline(always)]
     pub fn next(&self, of: Key) -> Option<Key> {
-        let link = self.links[of.0 as usize];
+        let link = self.links[of.slot()];
         key(link.next).filter(|_| link.prev != UNLINKED)
     }
 
@@ -128,7 +130,7 @@ impl<T> Sequence<T> {
     /// Whether the value under `key` is in line.
     #[inline(always)]
     pub fn is_linked(&self, key: Key) -> bool {
-        self.links[key.0 as usize].prev != UNLINKED
+        self.links[key.slot()].prev != UNLINKED
     }
 
     /// The keys of the line, in order.
@@ -154,7 +156,7 @@ impl<T> Sequence<T> {
             self.grow();
         }
         let key = Key(self.first_free);
-        self.first_free = self.links[key.0 as usize].next;
+        self.first_free = self.links[key.slot()].next;
         self.stored += 1;
         let slot = &mut self.values[key.slot()];
         // The slot is empty, and dropping that would cost a test.
@@ -165,11 +167,11 @@ impl<T> Sequence<T> {
     #[cold]
     #[inline(never)]
     fn grow(&mut self) {
-        assert!(self.links.len() < UNLINKED as usize, "a line holds four billion entries at most");
-        if self.links.is_empty() {
-            self.links.push(Link { prev: NONE, next: NONE });
-        }
-        self.first_free = self.links.len() as u32;
+        assert!(
+            self.links.len() < UNLINKED as usize - 1,
+            "a line holds four billion entries at most"
+        );
+        self.first_free = self.links.len() as u32 + 1;
         self.links.push(Link { prev: UNLINKED, next: NONE });
         self.values.push(None);
     }
@@ -187,10 +189,9 @@ impl<T> Sequence<T> {
     pub fn link(&mut self, key: Key, next: Option<Key>) {
         debug_assert!(!self.is_linked(key));
         let next = next.map_or(NONE, |next| next.0);
-        let links = &mut self.links[..];
-        let prev = std::mem::replace(&mut links[next as usize].prev, key.0);
-        links[prev as usize].next = key.0;
-        links[key.0 as usize] = Link { prev, next };
+        let prev = std::mem::replace(&mut self.link_mut(next).prev, key.0);
+        self.link_mut(prev).next = key.0;
+        self.links[key.slot()] = Link { prev, next };
         self.len += 1;
         if self.tree.get().is_some() {
             self.graft(key);
@@ -200,7 +201,7 @@ impl<T> Sequence<T> {
     #[cold]
     #[inline(never)]
     fn graft(&mut self, key: Key) {
-        let (Link { prev, next }, weight) = (self.links[key.0 as usize], (self.weigh)(&self[key]));
+        let (Link { prev, next }, weight) = (self.links[key.slot()], (self.weigh)(&self[key]));
         self.tree.get_mut().into_iter().for_each(|tree| tree.insert(key.0, weight, prev, next));
     }
 
@@ -221,12 +222,11 @@ impl<T> Sequence<T> {
     /// Takes a value out of line, if it is in line, and keeps it stored.
     #[inline(always)]
     pub fn unlink(&mut self, key: Key) {
-        let links = &mut self.links[..];
-        let Link { prev, next } = links[key.0 as usize];
+        let Link { prev, next } = self.links[key.slot()];
         if prev != UNLINKED {
-            links[key.0 as usize].prev = UNLINKED;
-            links[prev as usize].next = next;
-            links[next as usize].prev = prev;
+            self.links[key.slot()].prev = UNLINKED;
+            self.link_mut(prev).next = next;
+            self.link_mut(next).prev = prev;
             self.len -= 1;
             if self.tree.get().is_some() {
                 self.prune(key);
@@ -253,7 +253,7 @@ impl<T> Sequence<T> {
     /// Removes a value that is out of line.
     #[inline(always)]
     pub(crate) fn remove_unlinked(&mut self, key: Key) -> T {
-        self.links[key.0 as usize].next = std::mem::replace(&mut self.first_free, key.0);
+        self.links[key.slot()].next = std::mem::replace(&mut self.first_free, key.0);
         self.stored -= 1;
         self.values[key.slot()].take().expect(NO_VALUE)
     }
@@ -295,6 +295,11 @@ impl<T> Sequence<T> {
     /// Every value, in line or not, in no useful order.
     pub fn into_values(self) -> impl Iterator<Item = T> {
         self.values.into_iter().flatten()
+    }
+
+    #[inline(always)]
+    fn link_mut(&mut self, index: u32) -> &mut Link {
+        self.links.get_mut((index as usize).wrapping_sub(1)).unwrap_or(&mut self.ends)
     }
 
     fn tree(&self) -> Option<&Tree> {
