@@ -3,12 +3,15 @@
 use std::fs;
 use std::process::ExitCode;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sim_core::{Spawner, delay, spawn, timeout};
-use sim_stats::Zone;
-use sim_study::{ReportError, Simulation};
+use sim_random::{Dist, Exponential};
+use sim_stats::{Tally, Zone};
+use sim_study::{ReportError, Simulation, Study};
 use sim_sync::{BlockingQueue, Choose, Queue, Resource, seize_any};
 
+use crate::folder::Scratch;
 use crate::support::{assert_says, command, queue};
 
 fn page_of(simulation: Simulation, model: impl AsyncFn()) -> String {
@@ -179,6 +182,31 @@ fn a_merged_study_has_the_page_of_a_whole_one_with_the_numbers_of_its_json() {
     let point = |x: f64, at| json!([x, of(at, "outputs")["mean"], of(at, "outputs")["half_width"]]);
     let curve = json!([point(0.4, 1), point(0.6, 2), point(0.8, 0)]);
     assert_eq!(charts(&page, "sweep")[0]["lines"][0]["points"], curve);
+}
+
+#[test]
+fn a_number_within_a_distribution_or_a_list_has_a_curve() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Params {
+        service: Dist,
+        rates: Vec<f64>,
+    }
+
+    let model = async |params: Params| Tally::new("x").record(params.rates[1]);
+    let defaults = Params { service: Exponential::mean(3.0).into(), rates: vec![1.0, 2.0] };
+    let study = Study::new(model, defaults).replications(2).minimize("x.mean");
+    let curves = |sweep: &str| {
+        let scratch = Scratch::new();
+        scratch.run(&study, &format!("--sweep {sweep} --out ~/out"));
+        charts(&scratch.read("out/report.html"), "sweep")
+    };
+    for (key, heights) in [("service.mean", [2.0, 2.0]), ("rates.1", [3.0, 4.5])] {
+        let curve = &curves(&format!("{key}=4.5,3"))[0];
+        assert_eq!(curve["key"], key);
+        let points = json!([[3.0, heights[0], 0.0], [4.5, heights[1], 0.0]]);
+        assert_eq!(curve["lines"][0]["points"], points);
+    }
+    assert!(curves("service=uniform(1,2),uniform(3,4)").is_empty());
 }
 
 #[test]

@@ -66,8 +66,8 @@ struct Line {
 }
 
 /// Scenarios that vary one number while the other parameters stay the same.
-struct Sweep<'a> {
-    key: &'a str,
+struct Sweep {
+    key: String,
     /// The other parameters, and each scenario's number and place in the design.
     lines: Vec<(String, Vec<(f64, usize)>)>,
     note: Option<String>,
@@ -83,27 +83,50 @@ pub(super) fn typed(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-impl<'a> Sweep<'a> {
+/// The dotted keys and values within a parameter: a list's items, a distribution's arguments, or
+/// else itself.
+fn parts(key: &str, value: &Value) -> Vec<(String, String)> {
+    let item = |(at, item)| (format!("{key}.{at}"), typed(item));
+    let argument = |text: &str| match text.split_once('=') {
+        Some((name, value)) => (format!("{key}.{}", name.trim()), value.to_owned()),
+        None => (key.to_owned(), text.to_owned()),
+    };
+    match value {
+        Value::Array(items) => items.iter().enumerate().map(item).collect(),
+        _ => typed(value).split(['(', ',', ')']).map(argument).collect(),
+    }
+}
+
+/// The one number in a parameter that differs among the scenarios, and its value in each.
+fn axis(design: &Design, key: &str) -> Option<(String, Vec<f64>)> {
+    let parts = |scenario| Some(parts(key, parameter(design, scenario, key)?));
+    let all: Vec<_> = design.scenarios.iter().map(parts).collect::<Option<_>>()?;
+    let first = all.first().filter(|first| all.iter().all(|it| it.len() == first.len()))?;
+    let varied = (0..first.len()).filter(|&at| all.iter().any(|it| it[at] != first[at]));
+    let [at] = *Vec::from_iter(varied) else { return None };
+    let name = &first[at].0;
+    let number = |parts: &Vec<(String, String)>| {
+        parts[at].1.parse().ok().filter(|it: &f64| it.is_finite() && parts[at].0 == *name)
+    };
+    Some((name.clone(), all.iter().map(number).collect::<Option<_>>()?))
+}
+
+impl Sweep {
     /// The sweep of the number that takes the most values, if every scenario is on a line of it.
-    fn of(results: &'a Results) -> Option<Self> {
+    fn of(results: &Results) -> Option<Self> {
         let design = results.design();
         let keys = BTreeSet::from_iter(design.scenarios.iter().flat_map(|it| it.changes.keys()));
-        let number = |scenario, key| parameter(design, scenario, key)?.as_f64();
-        let numbers = keys.iter().filter_map(|&key| {
-            let values = design.scenarios.iter().map(|it| number(it, key).map(f64::to_bits));
-            Some((values.collect::<Option<BTreeSet<_>>>()?.len(), key))
-        });
-        let (_, key) = numbers.rev().max_by_key(|it| it.0)?;
+        let axes = keys.iter().filter_map(|&key| Some((key, axis(design, key)?)));
+        let count =
+            |numbers: &[f64]| BTreeSet::from_iter(numbers.iter().map(|it| it.to_bits())).len();
+        let (key, (name, numbers)) = axes.rev().max_by_key(|(_, (_, numbers))| count(numbers))?;
 
         let mut lines = BTreeMap::<_, Vec<_>>::new();
         for (at, scenario) in design.scenarios.iter().enumerate() {
             let others = keys.iter().filter(|&&other| other != key).filter_map(|other| {
                 Some(format!("{other} = {}", typed(parameter(design, scenario, other)?)))
             });
-            lines
-                .entry(Vec::from_iter(others).join(", "))
-                .or_default()
-                .push((number(scenario, key)?, at));
+            lines.entry(Vec::from_iter(others).join(", ")).or_default().push((numbers[at], at));
         }
         let mut lines = Vec::from_iter(lines);
         if lines.iter().any(|(_, points)| points.len() < 2) {
@@ -121,7 +144,7 @@ impl<'a> Sweep<'a> {
         let with_best = if best.is_some() { ", with the best among them" } else { "" };
         let note = (shown < all)
             .then(|| format!("It shows {shown} of {all} scenarios, evenly spread{with_best}."));
-        Some(Self { key, lines, note })
+        Some(Self { key: name, lines, note })
     }
 
     fn curves<'b>(&self, results: &Results, column: &Column, label: &'b Label) -> Curves<'b> {
@@ -133,7 +156,7 @@ impl<'a> Sweep<'a> {
             name: clip(name),
             points: points.iter().filter_map(point).collect(),
         };
-        Curves { label, key: clip(self.key), lines: self.lines.iter().map(line).collect() }
+        Curves { label, key: clip(&self.key), lines: self.lines.iter().map(line).collect() }
     }
 }
 
