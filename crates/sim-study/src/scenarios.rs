@@ -2,7 +2,7 @@
 
 use crate::StudyError;
 use crate::model::Model;
-use crate::parameters::{Assignment, ParameterError, Value, is_same_key};
+use crate::parameters::{Assignment, ParameterError, Value, holds};
 use crate::plan::MOST_SCENARIOS;
 use crate::request::{Request, Variant};
 
@@ -25,7 +25,7 @@ pub(crate) fn each_scenario(
 
     let (mut sweeps, mut points) = (Vec::new(), 1);
     for (at, sweep) in request.sweeps.iter().enumerate() {
-        if request.sweeps[..at].iter().any(|other| is_same_key(&other.key, &sweep.key)) {
+        if request.sweeps[..at].iter().any(|other| holds(&sweep.key, &other.key)) {
             return Err(sweep.error("that parameter is swept twice"));
         }
         points *= sweeps.push_mut(sweep.assignments()?).len();
@@ -43,9 +43,10 @@ pub(crate) fn each_scenario(
         let changed = changed
             .map_err(|it| ParameterError { origin: variant.origin.clone(), fault: it.into() })?;
         for sweep in &request.sweeps {
-            let is_swept = |key: &str| is_same_key(key, &sweep.key);
+            let is_swept = |key: &str| holds(&sweep.key, key);
             let swept = |tree: &Value| {
-                tree.leaves().into_iter().find(|leaf| is_swept(&leaf.0)).map(|leaf| leaf.1.clone())
+                let leaves = tree.leaves().into_iter().filter(|leaf| is_swept(&leaf.0));
+                Vec::from_iter(leaves.map(|leaf| leaf.1.clone()))
             };
             if variant.assignments.iter().any(|it| is_swept(&it.key))
                 || changed.as_ref().is_some_and(|changed| swept(changed) != swept(base))

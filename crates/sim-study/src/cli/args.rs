@@ -10,7 +10,7 @@ use super::print::PrintArgs;
 use super::replay::ReplayArgs;
 use super::saving::{MergeArgs, SaveArgs, SubmitArgs};
 use crate::model::Model;
-use crate::parameters::{Assignment, is_same_key};
+use crate::parameters::{Assignment, holds};
 use crate::plan::DEFAULT_REPLICATIONS;
 use crate::request::{Method, Request};
 use crate::saved::Hashes;
@@ -137,7 +137,7 @@ impl StudyArgs {
             request.sweeps = self.sweep.iter().cloned().map(sweep).collect();
         } else {
             // A value on the command line must not be lost to a sweep in the code.
-            request.sweeps.retain(|it| !self.set.iter().any(|set| is_same_key(&set.0, &it.key)));
+            request.sweeps.retain(|it| !self.set.iter().any(|set| holds(&it.key, &set.0)));
         }
 
         let method =

@@ -102,7 +102,8 @@ fn run(
         Some(Command::Merge(merge)) => merge.run(model, request, console),
         Some(Command::Submit(submit)) => submit.run(&check()?, console),
         Some(Command::Replay(replay)) => {
-            let plan = check()?.plan;
+            let Checked { plan, inputs, .. } = check()?;
+            replay.spare(inputs.keys().chain(plan.files().hashes().keys()))?;
             plan.files().enter(|| replay.run(&plan, console))
         }
     }

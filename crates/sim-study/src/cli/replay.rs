@@ -111,6 +111,23 @@ impl ReplayArgs {
         }
     }
 
+    /// Refuses to write a trace over a file that the study has read.
+    pub(crate) fn spare<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<(), StudyError> {
+        let real = |path: &PathBuf| path.canonicalize().ok();
+        let targets = Vec::from_iter(self.events.iter().chain(&self.perfetto).filter_map(real));
+        for input in inputs {
+            if real(input).is_some_and(|input| targets.contains(&input)) {
+                let fault =
+                    format!("{} is an input; write the trace to another file", input.display());
+                return Err(StudyError::Setting(fault));
+            }
+        }
+        Ok(())
+    }
+
     /// The traces that go to files, each with its path. No file is touched if a flag is refused.
     fn files(&self) -> Result<Vec<(String, Trace)>, StudyError> {
         if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {

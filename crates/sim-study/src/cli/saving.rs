@@ -102,7 +102,8 @@ impl SaveArgs {
         }
         let resumed = |runs| {
             if runs > 0 {
-                console.note(format!("Resuming: {runs} runs are already in {}.", path.display()));
+                let noun = if runs == 1 { "run is" } else { "runs are" };
+                console.note(format!("Resuming: {runs} {noun} already in {}.", path.display()));
             }
         };
         if let Some(shard) = self.shard {

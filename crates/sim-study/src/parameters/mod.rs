@@ -64,6 +64,12 @@ impl From<Unfit> for ParameterFault {
     }
 }
 
+/// Whether the dotted key `inner` is `outer`, or a part of it.
+pub(crate) fn holds(outer: &str, inner: &str) -> bool {
+    let mut inner = inner.split('.');
+    outer.split('.').all(|word| inner.next().is_some_and(|it| is_same_key(word, it)))
+}
+
 fn place(table: &Table, key: &str) -> Option<usize> {
     table.get_index_of(key).or_else(|| table.keys().position(|real| is_same_key(real, key)))
 }

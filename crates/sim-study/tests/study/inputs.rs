@@ -162,3 +162,38 @@ fn a_study_reads_a_model_s_file_once() {
     assert_eq!(study.run().unwrap().get("x.mean").unwrap().mean, 7.0);
     assert_says(study.run().unwrap_err(), "data.csv: there is no such file");
 }
+
+#[test]
+fn a_sweep_never_undoes_a_part_that_was_set() {
+    let scratch = Scratch::new();
+    scratch.write("s.csv", "scenario,desk.service.mean\na,\nb,9\n");
+    let clash = "the scenario `b` sets that parameter too";
+    scratch.run(&study(), "--scenarios ~/s.csv --sweep desk.service=2,3").assert_refused(clash);
+    let coded = study().scenario("b", |params| params.desk.units = 5);
+    scratch.run(&coded, "--sweep desk={units=2},{units=3}").assert_refused(clash);
+    let (part, whole) =
+        ("--sweep desk.service.mean=4,5", "--sweep desk.service=exponential(mean=1)");
+    scratch.run(&study(), &format!("{part} {whole}")).assert_refused("swept twice");
+
+    let service = |ran: Ran| ran.json()["scenarios"][1]["changes"]["desk.service"].clone();
+    let ran = scratch.run(&study(), &format!("{whole} {part} --format json"));
+    assert_eq!(service(ran), "exponential(mean=5)");
+    let swept = study().sweep("desk.service", "2,3");
+    let json = scratch.run(&swept, "--set desk.service.mean=9 --format json").json();
+    assert_eq!(json["scenarios"][0]["changes"], json!({}));
+    assert_eq!(json["parameters"]["desk"]["service"], "exponential(mean=9)");
+}
+
+#[test]
+fn a_trace_is_not_written_over_an_input() {
+    let scratch = Scratch::new();
+    let (sheet, data) = ("scenario,data\na,~/d.csv\n", "value\n1\n");
+    scratch.write("s.csv", sheet);
+    scratch.write("d.csv", data);
+    let before = scratch.contents("");
+    for flag in ["--events ~/./s.csv", "--perfetto ~/d.csv"] {
+        let ran = scratch.run(&study(), &format!("replay --scenarios ~/s.csv {flag}"));
+        ran.assert_refused("is an input; write the trace to another file");
+    }
+    assert_eq!(scratch.contents(""), before);
+}
