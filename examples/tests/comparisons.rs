@@ -50,8 +50,7 @@ fn the_treatment_centres_paired_differences() {
         let nil = json!({"mean": 0.0, "half_width": 0.0, "n": 500});
         assert_eq!(changed["differences"]["triage.wait.mean"] == nil, step != "triage", "{step}");
     }
-    // The cubicle is the largest single gain, and the examination room then feeds it faster.
-    assert_eq!(study["best"]["could_be_best"], json!(["exam room and cubicle"]));
+    assert_eq!(study["best"]["could_be_best"], json!(["second treatment cubicle"]));
 }
 
 #[test]

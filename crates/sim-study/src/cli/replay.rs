@@ -1,7 +1,7 @@
 //! The `replay` command: one replication again, with its traces.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 
@@ -63,6 +63,34 @@ impl Write for Relay {
     }
 }
 
+/// Holds the trace meant for a file that has contents, which a misspelt name must not cost: such a
+/// name shows only at the end of the run.
+struct Replacement {
+    place: String,
+    draft: File,
+    target: File,
+}
+
+impl Replacement {
+    fn commit(mut self) -> Result<(), StudyError> {
+        let emptied = self.draft.rewind().and_then(|()| self.target.set_len(0));
+        let copied = emptied.and_then(|()| io::copy(&mut self.draft, &mut self.target));
+        copied.map(drop).map_err(|error| fault(&self.place, error))
+    }
+}
+
+/// Opens the file that a trace for `path` is written to.
+fn open(path: &Path, replacements: &mut Vec<Replacement>) -> io::Result<File> {
+    let target = File::options().write(true).create(true).truncate(false).open(path)?;
+    if target.metadata()?.len() == 0 {
+        return Ok(target);
+    }
+    let draft = tempfile::tempfile()?;
+    let place = path.display().to_string();
+    replacements.push(Replacement { place, draft: draft.try_clone()?, target });
+    Ok(draft)
+}
+
 const STANDARD_OUTPUT: &str = "standard output";
 
 fn fault(place: impl ToString, error: impl Into<TraceError>) -> StudyError {
@@ -74,9 +102,24 @@ fn fault(place: impl ToString, error: impl Into<TraceError>) -> StudyError {
 
 impl ReplayArgs {
     pub(crate) fn run(&self, plan: &Plan<'_>, console: &mut Console<'_>) -> Result<(), StudyError> {
+        let mut replacements = Vec::new();
+        let outcome = self.replay(plan, console, &mut replacements);
+        // The trace of a run that fails is what its user came for.
+        if matches!(outcome, Ok(()) | Err(StudyError::Failed(_))) {
+            replacements.into_iter().try_for_each(Replacement::commit)?;
+        }
+        outcome
+    }
+
+    fn replay(
+        &self,
+        plan: &Plan<'_>,
+        console: &mut Console<'_>,
+        replacements: &mut Vec<Replacement>,
+    ) -> Result<(), StudyError> {
         let job = plan.job(self.scenario.as_deref(), self.replication)?;
         let (relay, relayed) = mpsc::channel();
-        let mut traces = self.files()?;
+        let mut traces = self.files(replacements)?;
         let is_text = traces.is_empty();
         if is_text {
             let trace =
@@ -129,7 +172,10 @@ impl ReplayArgs {
     }
 
     /// The traces that go to files, each with its path. No file is touched if a flag is refused.
-    fn files(&self) -> Result<Vec<(String, Trace)>, StudyError> {
+    fn files(
+        &self,
+        replacements: &mut Vec<Replacement>,
+    ) -> Result<Vec<(String, Trace)>, StudyError> {
         if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {
             return Err(StudyError::Setting(format!("--from {from} is after --to {to}")));
         }
@@ -137,12 +183,15 @@ impl ReplayArgs {
         if whole(&self.events).is_some_and(|events| Some(events) == whole(&self.perfetto)) {
             return Err(StudyError::Setting("--events and --perfetto need a file each".to_owned()));
         }
-        let create = |path: &Path, format: fn(File) -> Trace| {
-            let file = File::create(path).map_err(|error| fault(path.display(), error))?;
-            Ok((path.display().to_string(), self.narrowed(format(file))))
-        };
-        let events = self.events.iter().map(|path| create(path, Trace::events));
-        events.chain(self.perfetto.iter().map(|path| create(path, Trace::perfetto))).collect()
+        let formats: [(_, fn(File) -> Trace); 2] =
+            [(&self.events, Trace::events), (&self.perfetto, Trace::perfetto)];
+        let mut traces = Vec::new();
+        for (path, format) in formats {
+            let Some(path) = path else { continue };
+            let file = open(path, replacements).map_err(|error| fault(path.display(), error))?;
+            traces.push((path.display().to_string(), self.narrowed(format(file))));
+        }
+        Ok(traces)
     }
 
     fn narrowed(&self, trace: Trace) -> Trace {

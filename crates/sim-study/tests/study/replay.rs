@@ -80,3 +80,19 @@ fn flags_that_could_show_nothing_are_refused() {
     assert_says(run("--primitive clerk").err, "no primitive called `clerk`; it met `clerks`");
     assert_says(run("--events no/such/log.csv").err, "no/such/log.csv: cannot write the trace");
 }
+
+#[test]
+fn an_earlier_log_is_replaced_whole_unless_a_flag_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log.csv");
+    let log_after = |flags: &str| {
+        command(&queue(0.5, 0.0, 10.0), &format!("replay {flags} --events {}", log.display()));
+        std::fs::read_to_string(&log).unwrap()
+    };
+    let (short, long) = (log_after("--to 3"), log_after(""));
+    assert!(long.starts_with(&short) && long.len() > short.len(), "{short}\n{long}");
+    for flags in ["--process typo", "--primitive typo", "--from 50", "--perfetto no/such/run"] {
+        assert_eq!(log_after(flags), long, "{flags}");
+    }
+    assert_eq!(log_after("--to 3"), short);
+}
