@@ -183,15 +183,15 @@ impl ReplayArgs {
         if whole(&self.events).is_some_and(|events| Some(events) == whole(&self.perfetto)) {
             return Err(StudyError::Setting("--events and --perfetto need a file each".to_owned()));
         }
-        let formats: [(_, fn(File) -> Trace); 2] =
-            [(&self.events, Trace::events), (&self.perfetto, Trace::perfetto)];
-        let mut traces = Vec::new();
-        for (path, format) in formats {
-            let Some(path) = path else { continue };
+        let mut create = |path: &Path, format: fn(File) -> Trace| {
             let file = open(path, replacements).map_err(|error| fault(path.display(), error))?;
-            traces.push((path.display().to_string(), self.narrowed(format(file))));
-        }
-        Ok(traces)
+            Ok((path.display().to_string(), self.narrowed(format(file))))
+        };
+        let events = self.events.as_ref().map(|path| create(path, Trace::events));
+        events
+            .into_iter()
+            .chain(self.perfetto.iter().map(|path| create(path, Trace::perfetto)))
+            .collect()
     }
 
     fn narrowed(&self, trace: Trace) -> Trace {
