@@ -69,7 +69,7 @@ pub(crate) fn each_scenario(
                 words if words.is_empty() => "base".to_owned(),
                 words => words.join(", "),
             };
-            let origin = swept.last().map_or(&variant.origin, |it| &it.origin);
+            let origin = swept.last().map_or(&*variant.origin, |it| &it.origin);
             let assignments = Vec::from_iter(variant.assignments.iter().chain(swept));
             visit(name, origin, changed.as_ref().unwrap_or(base), &assignments)?;
         }

@@ -1,5 +1,7 @@
 //! The values that a parameter is taken through.
 
+use std::sync::Arc;
+
 use crate::StudyError;
 use crate::parameters::{Assignment, split};
 use crate::plan::MOST_SCENARIOS;
@@ -29,7 +31,8 @@ impl Sweep {
         if values.is_empty() {
             return Err(self.error("it has no values"));
         }
-        Ok(values.iter().map(|value| Assignment::text(&self.key, value, &self.origin)).collect())
+        let origin = Arc::<str>::from(&*self.origin);
+        Ok(values.iter().map(|value| Assignment::text(&self.key, value, origin.clone())).collect())
     }
 
     pub(crate) fn error(&self, fault: &str) -> StudyError {
@@ -60,4 +63,17 @@ fn range(text: &str) -> Option<Result<Vec<String>, &'static str>> {
     let values = values.take_while(|&value| value < end || is_inclusive && value == end);
     let values: Vec<_> = values.map(|value| (value + 0.0).to_string()).collect();
     Some(if values.is_empty() { Err("the range is empty") } else { Ok(values) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A copy for each would take memory in the square of a list's length.
+    #[test]
+    fn the_values_of_a_list_share_the_text_that_quotes_it() {
+        let sweep = Sweep { key: "n".into(), values: "1,2".into(), origin: "sweep n=1,2".into() };
+        let values = sweep.assignments().unwrap();
+        assert!(Arc::ptr_eq(&values[0].origin, &values[1].origin));
+    }
 }

@@ -80,7 +80,7 @@ impl File<'_> {
                 }
                 _ => (key, value),
             };
-            self.assignments.push(Assignment { key, value, origin: place.to_string() });
+            self.assignments.push(Assignment { key, value, origin: place.to_string().into() });
         }
         Ok(())
     }

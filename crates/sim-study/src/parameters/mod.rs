@@ -4,6 +4,8 @@ mod read;
 mod value;
 mod write;
 
+use std::sync::Arc;
+
 use sim_stats::study::nearest;
 pub(crate) use sim_table::same_name as is_same_key;
 
@@ -18,8 +20,9 @@ pub(crate) struct Assignment {
     pub(crate) key: String,
     /// A table changes only the keys that it has.
     pub(crate) value: Value,
-    /// Where it was written, which starts the message of an error.
-    pub(crate) origin: String,
+    /// Where it was written, which starts the message of an error. A sweep's quotes all its
+    /// values, so they share it.
+    pub(crate) origin: Arc<str>,
 }
 
 /// A parameter that cannot be set as asked.
@@ -100,7 +103,7 @@ fn call(value: &Value) -> Option<(&str, Vec<&str>, &str)> {
 
 impl Assignment {
     /// A value as a person typed it, which is read as the type of its parameter.
-    pub(crate) fn text(key: &str, text: &str, origin: impl Into<String>) -> Self {
+    pub(crate) fn text(key: &str, text: &str, origin: impl Into<Arc<str>>) -> Self {
         let value = Value::Typed(text.trim().to_owned());
         Self { key: key.trim().to_owned(), value, origin: origin.into() }
     }
