@@ -28,22 +28,34 @@ fn centre(bin: i32) -> f64 {
     f64::from_bits(u64::from(bin.unsigned_abs()) << DROPPED).min(f64::MAX).copysign(bin.into())
 }
 
-/// The least value at which the weights of ascending `points` reach the share `p` of `total`.
-pub(super) fn quantile(
-    points: impl Iterator<Item = (f64, f64)>,
+/// For each of the ascending `shares` of `total`, the least value at which the weights of ascending
+/// `points` reach it.
+pub(super) fn quantiles<const N: usize>(
+    mut points: impl Iterator<Item = (f64, f64)>,
     total: f64,
-    p: f64,
-) -> Option<f64> {
-    // So that rounding does not make nine tenths of ten more than nine.
-    let mut left = p * total * (1.0 - 1e-14);
-    let mut found = None;
-    for (value, weight) in points {
-        (found, left) = (Some(value), left - weight);
-        if left <= 0.0 {
-            break;
+    shares: [f64; N],
+) -> [Option<f64>; N] {
+    let (mut found, mut reached) = (None, 0.0);
+    shares.map(|p| {
+        // So that rounding does not make nine tenths of ten more than nine.
+        let wanted = p * total * (1.0 - 1e-14);
+        while (found.is_none() || reached < wanted)
+            && let Some((value, weight)) = points.next()
+        {
+            (found, reached) = (Some(value), reached + weight);
         }
-    }
-    found.filter(|_| (0.0..=1.0).contains(&p))
+        found.filter(|_| (0.0..=1.0).contains(&p))
+    })
+}
+
+/// The bins of a page that have weight. A mask spares a branch for each that cannot be predicted.
+fn filled(page: &[f64; PAGE]) -> impl Iterator<Item = (i32, f64)> {
+    let mut mask = page.iter().rfold(0_u64, |mask, &weight| mask << 1 | u64::from(weight > 0.0));
+    std::iter::from_fn(move || {
+        let at = mask.trailing_zeros();
+        mask &= mask.wrapping_sub(1);
+        Some((at as i32, *page.get(at as usize)?))
+    })
 }
 
 /// The moments and bins of values that are not zero, while they are being gathered.
@@ -108,9 +120,11 @@ impl Bins {
     /// Each bin's value and weight, ascending.
     pub(super) fn points(&self) -> impl Iterator<Item = (f64, f64)> {
         let pages = (self.first..).zip(&self.places).filter(|&(_, &place)| place != NO_PAGE);
-        let bins = pages.flat_map(|(power, &at)| (power << KEPT..).zip(self.pages[at as usize]));
         let value = |bin| centre(bin).clamp(self.moments.min, self.moments.max);
-        bins.filter(|&(_, weight)| weight > 0.0).map(move |(bin, weight)| (value(bin), weight))
+        pages.flat_map(move |(power, &place)| {
+            let bins = filled(&self.pages[usize::from(place)]);
+            bins.map(move |(at, weight)| (value((power << KEPT) + at), weight))
+        })
     }
 }
 
@@ -147,7 +161,7 @@ impl Sketch {
 
     /// The least value that the share `p` of the weight does not exceed.
     pub fn quantile(&self, p: f64) -> Option<f64> {
-        quantile(self.points(), self.weight(), p)
+        quantiles(self.points(), self.weight(), [p])[0]
     }
 
     /// Adds the weights of `other`.

@@ -30,6 +30,8 @@ pub struct Summary {
     nonzero: Moments,
     /// Values and their weights, ascending.
     points: Vec<(f64, f64)>,
+    /// P50, P90, P95 and P99, which one pass finds.
+    percentiles: [Option<f64>; 4],
 }
 
 impl Summary {
@@ -50,7 +52,7 @@ impl Summary {
             exact.push((0.0, zeros));
         }
         exact.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let Some(bins) = bins else { return Self { is_level, all, nonzero, points: exact } };
+        let Some(bins) = bins else { return Self::of(is_level, all, nonzero, exact) };
         // The bins are in order already, and a study does this for every measure of every run.
         let (mut points, mut rest) = (Vec::with_capacity(exact.len() + bins.room()), &exact[..]);
         bins.points().for_each(|point| {
@@ -63,7 +65,13 @@ impl Summary {
             points.push(point);
         });
         points.extend(rest);
-        Self { is_level, all, nonzero, points }
+        Self::of(is_level, all, nonzero, points)
+    }
+
+    fn of(is_level: bool, all: Moments, nonzero: Moments, points: Vec<(f64, f64)>) -> Self {
+        let percentiles =
+            sketch::quantiles(points.iter().copied(), all.weight, [0.5, 0.9, 0.95, 0.99]);
+        Self { is_level, all, nonzero, points, percentiles }
     }
 
     /// Whether values are weighted by time.
@@ -103,7 +111,7 @@ impl Summary {
 
     /// The least value that the share `p` of the weight does not exceed, within 1%.
     pub fn quantile(&self, p: f64) -> Option<f64> {
-        sketch::quantile(self.points(), self.weight(), p)
+        sketch::quantiles(self.points(), self.weight(), [p])[0]
     }
 
     /// Any statistic.
@@ -115,10 +123,10 @@ impl Summary {
             Statistic::Sd => (all.squares / divisor).sqrt(),
             Statistic::Min => all.min,
             Statistic::Max => all.max,
-            Statistic::P50 => self.quantile(0.5)?,
-            Statistic::P90 => self.quantile(0.9)?,
-            Statistic::P95 => self.quantile(0.95)?,
-            Statistic::P99 => self.quantile(0.99)?,
+            Statistic::P50 => self.percentiles[0]?,
+            Statistic::P90 => self.percentiles[1]?,
+            Statistic::P95 => self.percentiles[2]?,
+            Statistic::P99 => self.percentiles[3]?,
             Statistic::Count | Statistic::Sum if self.is_level => return None,
             Statistic::Count => all.weight,
             Statistic::Sum => all.sum(),
@@ -129,7 +137,7 @@ impl Summary {
     /// The same without the observations of zero, or the time at zero.
     pub fn without_zeros(&self) -> Self {
         let points = self.points().filter(|point| point.0 != 0.0).collect();
-        Self { all: self.nonzero, points, ..*self }
+        Self::of(self.is_level, self.nonzero, self.nonzero, points)
     }
 
     /// Values, each within 1%, and their weights, ascending. A value may be repeated.
