@@ -13,7 +13,8 @@ fn the_options_run_on_top_of_the_winter_parameters() {
     // A room further on cannot change the wait for triage, and a second bay must.
     let change = |at: usize| &results["scenarios"][at]["differences"]["triage.wait.mean"]["mean"];
     assert!(change(1).as_f64().unwrap() < 0.0);
-    assert_eq!([change(2), change(3), change(4)], [0.0; 3].map(Value::from).each_ref());
+    assert_eq!([change(2), change(3)], [0.0; 2].map(Value::from).each_ref());
+    assert_eq!(change(4), change(1));
 }
 
 #[test]
