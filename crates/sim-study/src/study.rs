@@ -175,7 +175,7 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// Makes a scenario for each of `values`, such as `1..=5`, `0.5..=2:0.25` or `a,b,c`, crossed
     /// with the other sweeps and scenarios.
     pub fn sweep(self, key: &str, values: &str) -> Self {
-        let origin = format!("sweep {key}={values}");
+        let origin = format!("sweep {key}={values}").into();
         self.with(|it| it.sweeps.push(Sweep { key: key.into(), values: values.into(), origin }))
     }
 

@@ -12,7 +12,7 @@ pub(crate) struct Sweep {
     /// `1..=5`, `1..5`, `0.5..=2:0.25` or `a,b,c`.
     pub(crate) values: String,
     /// Where it was written.
-    pub(crate) origin: String,
+    pub(crate) origin: Arc<str>,
 }
 
 impl Sweep {
@@ -31,12 +31,14 @@ impl Sweep {
         if values.is_empty() {
             return Err(self.error("it has no values"));
         }
-        let origin = Arc::<str>::from(&*self.origin);
-        Ok(values.iter().map(|value| Assignment::text(&self.key, value, origin.clone())).collect())
+        Ok(values
+            .iter()
+            .map(|value| Assignment::text(&self.key, value, self.origin.clone()))
+            .collect())
     }
 
     pub(crate) fn error(&self, fault: &str) -> StudyError {
-        StudyError::Sweep { origin: self.origin.clone(), fault: fault.to_owned() }
+        StudyError::Sweep { origin: self.origin.to_string(), fault: fault.to_owned() }
     }
 }
 

@@ -132,8 +132,11 @@ impl StudyArgs {
             set.map(|(key, value)| Assignment::text(key, value, format!("--set {key}={value}")));
         request.assignments.extend(set);
         if !self.sweep.is_empty() {
-            let sweep =
-                |(key, values)| Sweep { origin: format!("--sweep {key}={values}"), key, values };
+            let sweep = |(key, values)| Sweep {
+                origin: format!("--sweep {key}={values}").into(),
+                key,
+                values,
+            };
             request.sweeps = self.sweep.iter().cloned().map(sweep).collect();
         } else {
             // A value on the command line must not be lost to a sweep in the code.
