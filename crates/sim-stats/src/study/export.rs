@@ -8,20 +8,14 @@ use serde::{Serialize, Serializer};
 use super::{Column, Estimate, Results, ScenarioResults};
 use crate::as_text;
 
-/// Keeps the kind of a failed write. The csv crate's own conversion would hide a closed pipe or a
-/// full disk.
-#[doc(hidden)]
-pub fn io_error(error: csv::Error) -> io::Error {
-    match error.kind() {
-        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-        _ => error.into(),
-    }
-}
-
 impl Results {
     /// Writes a row for each scenario and output. A cell is empty where its value is undefined.
     pub fn write_csv(&self, to: impl io::Write) -> io::Result<()> {
-        self.write_rows(&mut csv::Writer::from_writer(to)).map_err(io_error)
+        // The csv crate's own conversion would hide a closed pipe or a full disk.
+        self.write_rows(&mut csv::Writer::from_writer(to)).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
+        })
     }
 
     fn write_rows(&self, csv: &mut csv::Writer<impl io::Write>) -> csv::Result<()> {

@@ -23,7 +23,6 @@ pub use catalog::{Column, OutputError, nearest};
 pub use design::{Design, Direction, Goal, Job, Scenario};
 pub use detail::{Detail, LevelProfile, Track};
 pub use estimate::Estimate;
-pub use export::io_error;
 pub use precision::{Precision, PrecisionError, Shortfall};
 pub use ranking::Ranking;
 pub use replication::{Heading, Layout, Reader, Replication, Row};

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use sim_core::spans::{Level, Outcome};
 use sim_stats::as_text;
-use sim_stats::study::io_error;
 
 use super::{Filter, Format};
 use crate::step::{Span, Step, What};
@@ -46,6 +45,14 @@ fn closing(span: Span, outcome: Outcome) -> &'static str {
         (Span::Stay, Outcome::Unfinished) => "still_there",
         (Span::Stay, Outcome::Discarded) => "discard",
         (Span::Stay, _) => "withdraw",
+    }
+}
+
+/// Keeps the kind of a failed write, which the library's own conversion does not.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
     }
 }
 
