@@ -1,12 +1,12 @@
 //! A distribution joined to a stream.
 
-use std::any::Any;
+use std::any::TypeId;
 use std::fmt;
 use std::rc::Rc;
 
 use sim_core::Draw;
 
-use crate::distributions::Scaled;
+use crate::distributions::{Scaled, Shortcut, cast};
 use crate::{Distribution, Stream};
 
 /// A random variable: a distribution, and the stream that it draws from.
@@ -25,13 +25,20 @@ use crate::{Distribution, Stream};
 /// # }
 /// ```
 pub struct Random<T = f64> {
+    // Behind the same pointer as `source`, it made each draw a nanosecond slower.
     stream: Stream,
     source: Rc<Source<T>>,
 }
 
-enum Source<T> {
-    Scaled(Scaled),
-    Other(Box<dyn Distribution<Value = T>>),
+struct Source<T> {
+    /// The commonest shortcut also stands apart, so that one comparison finds it.
+    scaled: Option<Scaled>,
+    method: Method<T>,
+}
+
+enum Method<T> {
+    Shortcut(Shortcut),
+    Call(Box<dyn Distribution<Value = T>>),
 }
 
 impl<T: 'static> Random<T> {
@@ -43,36 +50,35 @@ impl<T: 'static> Random<T> {
 
     /// Draws `distribution` from `stream`.
     pub fn on(stream: Stream, distribution: impl Distribution<Value = T>) -> Self {
-        let source = match distribution.inlined() {
-            Some(scaled) => Source::Scaled(scaled),
-            None => Source::Other(Box::new(distribution)),
-        };
-        Self { stream, source: Rc::new(source) }
+        let shortcut = distribution.inlined().filter(Shortcut::gives::<T>);
+        let scaled =
+            if let Some(Shortcut::Scaled(scaled)) = shortcut { Some(scaled) } else { None };
+        let method =
+            shortcut.map_or_else(|| Method::Call(Box::new(distribution)), Method::Shortcut);
+        Self { stream, source: Rc::new(Source { scaled, method }) }
     }
 
     /// The value at the stream's next uniform.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn draw(&self) -> T {
         let (stream, source) = (&self.stream, &*self.source);
         stream.check();
-        match source {
-            Source::Scaled(scaled) => {
-                // The compiler knows `T`, and removes the cast.
-                let value: &mut dyn Any = &mut Some(scaled.draw(stream));
-                value.downcast_mut().and_then(Option::take).expect("a scaled variate is an f64")
+        if TypeId::of::<T>() == TypeId::of::<f64>() {
+            if let Some(scaled) = source.scaled {
+                return cast(scaled.draw(stream)).expect("the type was just checked");
             }
-            Source::Other(distribution) => {
-                // Such a draw costs far more than the jump to it.
-                std::hint::cold_path();
-                distribution.draw_from(stream)
-            }
+            std::hint::cold_path();
+        }
+        match &source.method {
+            Method::Shortcut(shortcut) => shortcut.draw(stream).expect("its type was checked"),
+            Method::Call(distribution) => distribution.draw_from(stream),
         }
     }
 }
 
 impl Draw for Random {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn draw(&self) -> f64 {
         Random::draw(self)

@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub(crate) use self::build::to_empirical;
 pub use self::error::DistError;
 pub(crate) use self::value::deserialize_with;
-use crate::distributions::Scaled;
+use crate::distributions::Shortcut;
 use crate::inverse::Tails;
 use crate::{Constant, Numeric, Stream};
 
@@ -70,7 +70,7 @@ erase! {
     fn tails(x: f64) -> Tails;
     fn invert(p: Tails) -> f64;
     fn variate(stream: &Stream) -> f64;
-    fn scaled() -> Option<Scaled>;
+    fn shortcut() -> Option<Shortcut>;
     fn clamps() -> (f64, f64);
 }
 

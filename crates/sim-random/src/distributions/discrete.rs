@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::form::{Form, Given, written_as_given};
-use super::{Number, Numeric};
+use super::shortcut::{chance, whole};
+use super::{Number, Numeric, Shortcut};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
@@ -45,10 +46,13 @@ impl Numeric for Bernoulli {
         f64::from(!self.tails(0.0).reaches(p))
     }
 
-    // The customary rule, which published results rest on, is the inverse CDF at 1 − u.
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
-        f64::from(stream.take(Standard::Uniform) <= self.p)
+        f64::from(chance(stream, self.p))
+    }
+
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Chance(self.p))
     }
 }
 
@@ -95,7 +99,11 @@ impl<T: Number> Numeric for UniformInt<T> {
 
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
-        self.min + (stream.take(Standard::Uniform) * self.count) as i64 as f64
+        whole(stream, self.min as i64, self.count) as f64
+    }
+
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Whole { min: self.min as i64, count: self.count })
     }
 }
 

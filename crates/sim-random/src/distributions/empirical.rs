@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::Numeric;
 use super::form::list;
 use crate::error::{Rule, or_misuse};
-use crate::inverse::{Tails, part_of};
+use crate::inverse::Tails;
 use crate::kernel::Standard;
 use crate::{Dist, ParameterError, Stream, dist};
 
@@ -94,7 +94,8 @@ impl Numeric for Empirical {
         if self.interpolated {
             self.invert(Tails::with_below(u))
         } else {
-            self.sorted[part_of(u, self.sorted.len())]
+            // The processor converts signed integers in one step.
+            self.sorted[(u * self.sorted.len() as i64 as f64) as i64 as usize]
         }
     }
 }

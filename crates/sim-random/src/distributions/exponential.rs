@@ -1,13 +1,11 @@
 //! The exponential distribution, and those that are a function of it.
 
-use libm::exp;
-
 use super::form::{Form, Given, written_as_given};
-use super::{Numeric, Scaled};
+use super::{Numeric, Scaled, Shortcut};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
-use crate::kernel::{Standard, ln};
+use crate::kernel::{Standard, exp, ln};
 
 written_as_given!(Exponential, Weibull, Pareto);
 
@@ -66,8 +64,9 @@ impl Numeric for Exponential {
     }
 
     #[inline]
-    fn scaled(&self) -> Option<Scaled> {
-        Some(Scaled { standard: Standard::Exponential, scale: self.mean, shift: 0.0 })
+    fn shortcut(&self) -> Option<Shortcut> {
+        let standard = Standard::Exponential;
+        Some(Shortcut::Scaled(Scaled { standard, scale: self.mean, shift: 0.0 }))
     }
 }
 

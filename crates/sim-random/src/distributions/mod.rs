@@ -12,7 +12,7 @@ mod from_rand;
 mod gamma;
 mod mixture;
 mod normal;
-mod scaled;
+mod shortcut;
 mod uniform;
 
 use std::fmt::Display;
@@ -33,7 +33,7 @@ pub use self::from_rand::FromRand;
 pub use self::gamma::{Erlang, Gamma};
 pub use self::mixture::Mixture;
 pub use self::normal::{LogNormal, Normal};
-pub(crate) use self::scaled::Scaled;
+pub(crate) use self::shortcut::{Scaled, Shortcut, cast};
 pub use self::uniform::{Constant, Triangular, Uniform};
 use crate::Stream;
 use crate::error::{Short, or_misuse};
@@ -65,9 +65,9 @@ pub trait Distribution: 'static {
     /// Makes one value. Models call [`Random::draw`](crate::Random::draw) or [`Stream::draw`].
     fn draw_from(&self, stream: &Stream) -> Self::Value;
 
-    /// The same draws in a form that a `Random` can inline, if there is one. Its values are `f64`.
+    /// The same draws in a form that a `Random` can inline, if there is one.
     #[doc(hidden)]
-    fn inlined(&self) -> Option<Scaled> {
+    fn inlined(&self) -> Option<Shortcut> {
         None
     }
 }
@@ -147,16 +147,14 @@ pub trait Numeric: Display + Send + Sync + 'static {
     #[doc(hidden)]
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
-        match self.scaled() {
-            Some(scaled) => scaled.draw(stream),
-            None => self.invert(Tails::with_below(stream.take(Standard::Uniform))),
-        }
+        let quick = self.shortcut().and_then(|shortcut| shortcut.draw(stream));
+        quick.unwrap_or_else(|| self.invert(Tails::with_below(stream.take(Standard::Uniform))))
     }
 
     /// See [`Distribution::inlined`].
     #[doc(hidden)]
     #[inline]
-    fn scaled(&self) -> Option<Scaled> {
+    fn shortcut(&self) -> Option<Shortcut> {
         None
     }
 
@@ -175,8 +173,8 @@ impl<D: Numeric> Distribution for D {
         Number::from_f64(self.variate(stream))
     }
 
-    fn inlined(&self) -> Option<Scaled> {
-        self.scaled()
+    fn inlined(&self) -> Option<Shortcut> {
+        self.shortcut()
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use libm::{erfc, exp, log, log1p};
+use libm::{erfc, log, log1p};
 
 use super::form::{Form, Given, written_as_given};
-use super::{Numeric, Scaled};
+use super::{Numeric, Scaled, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
-use crate::kernel::{self, Standard};
+use crate::kernel::{self, Standard, exp};
 use crate::{ParameterError, Stream};
 
 written_as_given!(Normal, LogNormal);
@@ -65,8 +65,8 @@ impl Numeric for Normal {
     }
 
     #[inline]
-    fn scaled(&self) -> Option<Scaled> {
-        Some(self.bell.scaled())
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Scaled(self.bell.scaled()))
     }
 }
 

@@ -1,10 +1,9 @@
 //! Distributions between two ends, with straight sides.
 
 use super::form::{Form, Given, Span, written_as_given};
-use super::{Numeric, Scaled};
+use super::{Numeric, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
-use crate::kernel::Standard;
 
 written_as_given!(Constant, Uniform, Triangular);
 
@@ -45,8 +44,8 @@ impl Numeric for Constant {
     }
 
     #[inline]
-    fn scaled(&self) -> Option<Scaled> {
-        Some(Scaled { standard: Standard::Uniform, scale: 0.0, shift: self.value })
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Constant(self.value))
     }
 }
 
@@ -84,8 +83,8 @@ impl Numeric for Uniform {
     }
 
     #[inline]
-    fn scaled(&self) -> Option<Scaled> {
-        Some(self.span.scaled())
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Scaled(self.span.scaled()))
     }
 }
 

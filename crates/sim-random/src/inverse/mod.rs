@@ -14,5 +14,5 @@ pub(crate) use lazy::{Key, Lazy};
 pub(crate) use special::{
     LARGEST_SHAPE, SHAPE, beta_quantile, beta_tails, gamma_quantile, gamma_tails,
 };
-pub(crate) use steps::{Counts, Steps, part_of};
+pub(crate) use steps::{Counts, Steps};
 pub(crate) use tails::Tails;

@@ -7,13 +7,6 @@ use super::Tails;
 use super::tails::FAR_TAIL;
 use crate::kernel;
 
-/// Which of so many equal parts of 0 to 1 holds `u`, which is below 1.
-#[inline]
-pub(crate) fn part_of(u: f64, parts: usize) -> usize {
-    // The processor converts signed integers in one step.
-    (u * parts as i64 as f64) as i64 as usize
-}
-
 /// Cumulative probabilities that end at 1, with Chen and Asau's guide table, which finds a step
 /// in constant time on average.
 #[derive(Debug)]
@@ -21,6 +14,8 @@ pub(crate) struct Steps {
     heights: Vec<f64>,
     /// For each equal part of 0 to 1, the first step above its start.
     guide: Vec<u32>,
+    /// The length of the guide.
+    parts: f64,
 }
 
 impl Steps {
@@ -34,7 +29,7 @@ impl Steps {
             }
             step as u32
         };
-        Self { guide: (0..parts).map(first_above).collect(), heights }
+        Self { guide: (0..parts).map(first_above).collect(), heights, parts: parts as f64 }
     }
 
     pub(crate) fn height(&self, step: usize) -> f64 {
@@ -44,7 +39,8 @@ impl Steps {
     /// The first step that is higher than `u`, which is below 1.
     #[inline]
     pub(crate) fn first_above(&self, u: f64) -> usize {
-        let mut step = self.guide[part_of(u, self.guide.len())] as usize;
+        // This is the cheapest conversion. Should it saturate, the search only starts earlier.
+        let mut step = self.guide[(u * self.parts) as u32 as usize] as usize;
         while self.heights[step] <= u {
             step += 1;
         }

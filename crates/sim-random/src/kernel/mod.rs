@@ -2,8 +2,10 @@
 //!
 //! AVX2 is chosen at run time, and gives the same bits as the plain code.
 
+mod elementary;
 mod lanes;
 mod variates;
 
+pub(crate) use elementary::{exp, horner, ln};
 pub(crate) use lanes::{Lanes, midpoint};
-pub(crate) use variates::{Standard, horner, ln, normal};
+pub(crate) use variates::{Standard, normal};

@@ -7,6 +7,8 @@
 // The coefficients stand as they were published.
 #![allow(clippy::excessive_precision)]
 
+use super::elementary::{Reduced, horner, ln};
+
 /// A distribution without parameters, of which a stream keeps a block ready.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Standard {
@@ -79,63 +81,6 @@ impl Standard {
     }
 }
 
-/// The logarithm of a positive, finite number that is not subnormal, to less than 1 ulp.
-///
-/// This is the method of Sun's fdlibm, without the branches for special values.
-#[inline(always)]
-pub(crate) fn ln(x: f64) -> f64 {
-    let reduced = Reduced::new(x);
-    reduced.ln(reduced.ratio())
-}
-
-/// A number as 2^k × (1 + f), with 1 + f between √½ and √2.
-#[derive(Clone, Copy)]
-struct Reduced {
-    k: f64,
-    f: f64,
-}
-
-impl Reduced {
-    #[inline(always)]
-    fn new(x: f64) -> Self {
-        const ROOT_HALF: u64 = 0x3fe6_a09e << 32;
-        const FRACTION: u64 = (1 << 52) - 1;
-        const TWO_TO_52: f64 = (1_u64 << 52) as f64;
-        let bits = x.to_bits().wrapping_add(1.0_f64.to_bits() - ROOT_HALF);
-        Self {
-            // AVX2 cannot convert 64-bit integers, so k is placed in the low bits of a float.
-            k: f64::from_bits(bits >> 52 | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0),
-            f: f64::from_bits((bits & FRACTION).wrapping_add(ROOT_HALF)) - 1.0,
-        }
-    }
-
-    #[inline(always)]
-    fn ratio(self) -> f64 {
-        self.f / (2.0 + self.f)
-    }
-
-    /// The logarithm, as a series in the [`ratio`](Self::ratio) `s`.
-    #[inline(always)]
-    fn ln(self, s: f64) -> f64 {
-        const LN_2_HIGH: f64 = 6.93147180369123816490e-01;
-        const LN_2_LOW: f64 = 1.90821492927058770002e-10;
-        const EVEN: [f64; 3] =
-            [1.531383769920937332e-01, 2.222219843214978396e-01, 3.999999999940941908e-01];
-        const ODD: [f64; 4] = [
-            1.479819860511658591e-01,
-            1.818357216161805012e-01,
-            2.857142874366239149e-01,
-            6.666666666666735130e-01,
-        ];
-        let Self { k, f } = self;
-        let half_square = 0.5 * f * f;
-        let z = s * s;
-        let w = z * z;
-        let series = z * horner(&ODD, w) + w * horner(&EVEN, w);
-        s * (half_square + series) + k * LN_2_LOW - half_square + f + k * LN_2_HIGH
-    }
-}
-
 /// The standard normal value with probability `below` under it and `above` over it.
 ///
 /// This is Peter Acklam's approximation, whose relative error is under 1.15e-9. It is not
@@ -185,16 +130,6 @@ fn normal_tail(below: f64, above: f64) -> f64 {
         [0.007784695709041462, 0.3224671290700398, 2.445134137142996, 3.754408661907416, 1.0];
     let q = (-2.0 * ln(below.min(above).max(f64::MIN_POSITIVE))).sqrt();
     (horner(&C, q) / horner(&D, q)).copysign(below - above)
-}
-
-/// A polynomial whose coefficients run from the highest power down.
-#[inline(always)]
-pub(crate) fn horner<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
-    let mut sum = coefficients[0];
-    for coefficient in &coefficients[1..] {
-        sum = sum * x + coefficient;
-    }
-    sum
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::kernel::{Lanes, midpoint};
 
 /// How many uniforms are made one at a time, before the first block. It is part of the default
 /// sequence, so changing it changes every result.
-pub(super) const SINGLE_DRAWS: u16 = 16;
+pub(super) const SINGLE_DRAWS: u8 = 16;
 
 /// The default sequence starts with one xoshiro256++, which is all that a short-lived stream
 /// needs. After the single draws, that seeds four more, which take turns.

@@ -14,7 +14,7 @@ use rand::TryRng;
 use rand::rand_core::utils::{fill_bytes_via_next_word, next_u64_via_u32};
 use sim_core::{Run, misuse};
 
-use self::blocks::Blocks;
+use self::blocks::{Allowance, Blocks};
 use self::generator::Generator;
 use self::mrg32k3a::Mrg32k3a;
 use crate::kernel::Standard;
@@ -41,13 +41,21 @@ struct Shared {
     blocks: Blocks,
 }
 
-/// The streams of a run that can be asked for again.
+/// The streams of a run that can be asked for again, and what all its streams share.
 #[derive(Default)]
 struct Registry {
     named: RefCell<HashMap<String, Stream>>,
     numbered: RefCell<HashMap<usize, Stream>>,
     /// How many entities of each kind have taken a stream.
     entities: RefCell<HashMap<String, u64>>,
+    allowance: Rc<Allowance>,
+}
+
+impl Registry {
+    fn open(&self, generator: Generator, run: Run) -> Stream {
+        let blocks = Blocks::new(generator, run.is_mirrored(), Rc::clone(&self.allowance));
+        Stream(Rc::new(Shared { run, blocks }))
+    }
 }
 
 impl Stream {
@@ -62,7 +70,7 @@ impl Stream {
 
     fn find(run: Run, name: &str) -> Self {
         let registry = run.local::<Registry>();
-        let open = || Self::new(Generator::seeded(run.seed_for("stream", name, 0)), run);
+        let open = || registry.open(Generator::seeded(run.seed_for("stream", name, 0)), run);
         registry.named.borrow_mut().entry_ref(name).or_insert_with(open).clone()
     }
 
@@ -85,7 +93,7 @@ impl Stream {
         let mut entities = registry.entities.borrow_mut();
         let count = entities.entry_ref(kind).or_default();
         *count += 1;
-        Self::new(Generator::seeded(run.seed_for("entity", kind, *count)), run)
+        registry.open(Generator::seeded(run.seed_for("entity", kind, *count)), run)
     }
 
     /// Stream `number`, from 1, of L'Ecuyer's MRG32k3a, at the sub-stream of this replication.
@@ -99,13 +107,10 @@ impl Stream {
         }
         let run = Run::current();
         let registry = run.local::<Registry>();
-        let open =
-            || Self::new(Generator::Mrg32k3a(Mrg32k3a::new(number as u64, run.substream())), run);
+        let open = || {
+            registry.open(Generator::Mrg32k3a(Mrg32k3a::new(number as u64, run.substream())), run)
+        };
         registry.numbered.borrow_mut().entry(number).or_insert_with(open).clone()
-    }
-
-    fn new(generator: Generator, run: Run) -> Self {
-        Self(Rc::new(Shared { blocks: Blocks::new(generator, run.is_mirrored()), run }))
     }
 
     /// The next uniform, which lies strictly between 0 and 1.
@@ -131,9 +136,15 @@ impl Stream {
     }
 
     /// The standard variate at the next uniform. The caller has checked the run.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&self, standard: Standard) -> f64 {
         self.0.blocks.take(standard)
+    }
+
+    /// Uses up the next uniform. The caller has checked the run.
+    #[inline]
+    pub(crate) fn skip(&self) {
+        self.0.blocks.skip();
     }
 }
 

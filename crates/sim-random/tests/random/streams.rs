@@ -104,6 +104,37 @@ fn handles_of_any_kind_continue_one_sequence() {
 }
 
 #[test]
+fn a_constant_uses_up_its_uniform_however_many_come_in_a_row() {
+    for open in [|| Stream::named("shared"), || Stream::mrg32k3a(4)] {
+        let expected = in_run(|| uniforms(&open(), 4000));
+        for run_length in [1, 5, 15, 16, 17, 32, 300, 1300] {
+            in_run(|| {
+                let constant = Random::on(open(), Constant::new(2.0));
+                for &u in expected.iter().skip(run_length).step_by(run_length + 1) {
+                    (0..run_length).for_each(|_| assert_eq!(constant.draw(), 2.0));
+                    assert_eq!(open().uniform(), u);
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn whole_numbers_and_chances_are_the_same_in_every_type() {
+    let uniforms = draws(Uniform::new(0.0, 1.0), 300);
+    let dice = || uniforms.iter().map(|u| 1 + (u * 6.0) as u8);
+    assert!(dice().map(usize::from).eq(draws(UniformInt::new(1_usize, 6), 300)));
+    assert!(dice().map(u32::from).eq(draws(UniformInt::new(1_u32, 6), 300)));
+    assert!(dice().map(u64::from).eq(draws(UniformInt::new(1_u64, 6), 300)));
+    assert!(dice().map(|n| i32::from(n) - 4).eq(draws(UniformInt::new(-3, 2), 300)));
+    assert!(dice().map(|n| i64::from(n) - 4).eq(draws(UniformInt::new(-3_i64, 2), 300)));
+    assert!(dice().map(f64::from).eq(draws(Dist::from(UniformInt::new(1, 6)), 300)));
+    let coins = || uniforms.iter().map(|&u| u <= 0.3);
+    assert!(coins().eq(draws(Bernoulli::new(0.3), 300)));
+    assert!(coins().map(f64::from).eq(draws(Dist::from(Bernoulli::new(0.3)), 300)));
+}
+
+#[test]
 fn a_name_continues_after_its_last_handle_is_dropped() {
     let expected = in_run(|| uniforms(&Stream::named("service"), 500));
     let draw = |_| Random::new("service", Uniform::new(0.0, 1.0)).draw();
