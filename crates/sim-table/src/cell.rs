@@ -41,7 +41,8 @@ impl<'a> Cell<'a> {
             Kind::Unusable => self.text.to_owned(),
             Kind::Text | Kind::Number => quoted(self.text),
         };
-        self.place().error(Problem::Expected { expected, found })
+        let may_be_a_note = self.row.may_be_a_note();
+        self.place().error(Problem::Expected { expected, found, may_be_a_note })
     }
 
     /// What it holds, without spaces at either end. A workbook's date or error is refused.

@@ -112,19 +112,30 @@ pub enum Problem {
         "`{0}` looks like a summary of the other rows; remove the row, or give it another name"
     )]
     Totals(String),
+    #[error("this row is the sum of those above it; remove it, or move it up if it is no total")]
+    Sum,
     #[error("there are no rows below the header")]
     NoRows,
     #[error(
-        "`{0}` has no heading above it; in a CSV file, a value that holds the separator, \
-         such as a decimal comma or a distribution, needs \"quotes\""
+        "`{text}` has no heading above it; in a CSV file, a value that holds the separator, \
+         such as a decimal comma or a distribution, needs \"quotes\"{}",
+        note_advice(*may_be_a_note)
     )]
-    NoHeading(String),
-    #[error("expected {expected}, found {found}")]
-    Expected { expected: &'static str, found: String },
+    NoHeading { text: String, may_be_a_note: bool },
+    #[error("expected {expected}, found {found}{}", note_advice(*may_be_a_note))]
+    Expected { expected: &'static str, found: String, may_be_a_note: bool },
     #[error("`{text}` may mean {whole} or {fraction}; write {whole} or {text}0")]
     Ambiguous { text: String, whole: String, fraction: String },
     #[error("{0}")]
     Refused(String),
+}
+
+fn note_advice(may_be_a_note: bool) -> &'static str {
+    if may_be_a_note {
+        "; if this row is a note, remove it or move it above the header"
+    } else {
+        ""
+    }
 }
 
 pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {

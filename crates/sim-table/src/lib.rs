@@ -12,6 +12,7 @@ mod files;
 mod grid;
 mod layout;
 mod number;
+mod summary;
 mod table;
 mod workbook;
 

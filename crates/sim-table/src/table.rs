@@ -8,7 +8,7 @@ use crate::files::{decode, read_bytes};
 use crate::grid::{Entry, Grid, Kind};
 use crate::layout::{HEADER_WITHIN, is_one_of};
 use crate::number::{self, Mark, Reading};
-use crate::{Cell, FileError, Layout, Place, Problem, delimited, workbook};
+use crate::{Cell, FileError, Layout, Place, Problem, delimited, summary, workbook};
 
 /// A table from a CSV file or an XLSX workbook.
 ///
@@ -131,24 +131,16 @@ impl Table {
         if self.rows.is_empty() {
             return Err(self.place.error(Problem::NoRows));
         }
+        summary::check(self, layout)?;
         for row in self.rows() {
-            let first = &row.entries()[0];
-            let (label, column) = (self.grid.text(first), self.column_at(first.column));
-            // A scenario may well be called "Average".
-            let is_name = || column.is_some_and(|c| is_one_of(&c.heading, layout.names()));
-            if label.starts_with(char::is_alphabetic)
-                && (is_one_of(label, &["total", "total:", "totals", "grand total", "sum"])
-                    || is_one_of(label, &["mean", "average"]) && !is_name())
-            {
-                return Err(row.place().error(Problem::Totals(label.to_owned())));
-            }
             // Left of the first heading stand row numbers, as pandas and R write them.
             let is_stray = |entry: &&Entry| {
                 self.column_at(entry.column).is_none()
                     && (entry.column > self.columns[0].position || self.header_row.is_none())
             };
             if let Some(entry) = row.entries().iter().find(is_stray) {
-                let problem = Problem::NoHeading(excerpt(self.grid.text(entry)));
+                let text = excerpt(self.grid.text(entry));
+                let problem = Problem::NoHeading { text, may_be_a_note: row.may_be_a_note() };
                 return Err(self.place_of(row.number(), entry.column).error(problem));
             }
         }
@@ -208,7 +200,7 @@ impl Table {
     }
 
     /// The rows that are not blank. There is at least one.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + DoubleEndedIterator {
         self.rows.iter().map(|&index| Row { table: self, index: index as usize })
     }
 
@@ -262,6 +254,21 @@ impl<'a> Row<'a> {
             Err(_) => (Kind::Text, ""),
         };
         Cell { row: *self, column, kind, text }
+    }
+
+    /// The text of its first cell that holds any, and that cell's column.
+    pub(crate) fn first(&self) -> (&'a str, Option<&'a Column>) {
+        let entry = &self.entries()[0];
+        (self.table.grid.text(entry), self.table.column_at(entry.column))
+    }
+
+    /// Whether it starts with several words, or with a word in a table that it does not fill.
+    pub(crate) fn may_be_a_note(&self) -> bool {
+        let (text, entries) = (self.first().0, self.entries());
+        entries[0].kind == Kind::Text
+            && text.contains(char::is_alphabetic)
+            && !text.starts_with(char::is_numeric)
+            && (text.contains(' ') || entries.len() < self.table.columns.len())
     }
 
     fn entries(&self) -> &'a [Entry] {

@@ -72,25 +72,19 @@ pub(super) fn variants(
     }
     // `service.mean` changes what `service` has set, wherever their columns stand.
     settings.sort_by_key(|setting| setting.column.heading().matches('.').count());
-    let variants = table.rows().map(|row| variant(row, names, &settings));
-    let variants = variants.collect::<Result<Vec<_>, _>>()?;
-    match footnote(table, &variants) {
-        Some(row) => {
-            let why = "this changes nothing and stands apart, like a footnote; remove it, or move it up if it is a scenario";
-            Err(row.place().refuse(why).into())
+    let checked = |(at, row): (usize, Row)| {
+        let variant = variant(row, names, &settings)?;
+        // Nothing tells such a row from a footnote or a subheading.
+        if at > 0 && variant.assignments.is_empty() {
+            return Err(row.place().refuse(format_args!(
+                "`{:.60}` sets no parameter, like a note; remove the row, or, if it is a scenario \
+                 with the defaults, make it the first or write a default in one of its cells",
+                variant.name
+            )));
         }
-        None => Ok(variants),
-    }
-}
-
-/// A row below the table proper, which would pass for a scenario with the defaults.
-fn footnote<'a>(table: &'a Table, variants: &[Variant]) -> Option<Row<'a>> {
-    let last_change = variants.iter().rposition(|variant| !variant.assignments.is_empty())?;
-    let rows = Vec::from_iter(table.rows());
-    let gap = |at: usize| if at == 0 { 1 } else { rows[at].number() - rows[at - 1].number() };
-    let is_apart =
-        |&at: &usize| gap(at) > gap(at - 1) || !variants[at].name.contains(char::is_alphanumeric);
-    (last_change + 1..rows.len()).find(is_apart).map(|at| rows[at])
+        Ok(variant)
+    };
+    Ok(table.rows().enumerate().map(checked).collect::<Result<_, _>>()?)
 }
 
 fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, FileError> {

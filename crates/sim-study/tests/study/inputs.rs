@@ -90,11 +90,34 @@ fn a_bad_table_is_refused_by_file_row_and_column() {
             "row 1, column `Clerks`: an earlier column sets the same",
         ),
         ("scenario,clerks\na,1\na,2", "row 3: there is already a scenario called `a`"),
-        ("scenario,clerks\na,1\n\nDraft of May,", "row 4: this changes nothing and stands apart"),
+        ("scenario,clerks\na,1\n\nDraft of May,", "row 4: `Draft of May` sets no parameter"),
+        ("scenario,clerks\nnow\na,1\nDraft of May", "row 4: `Draft of May` sets no parameter"),
+        ("scenario,clerks\nnow\nStaffing\na,1", "row 3: `Staffing` sets no parameter"),
+        ("scenario,notes,clerks\nnow\nDraft, of May", "row 3: `Draft` sets no parameter"),
+        ("scenario,clerks\na,1\nb,4\nTotal clerks,5", "row 4: this row is the sum"),
         ("scenario,clerks\n,1", "row 2, column `scenario`: expected the scenario's name"),
         ("scenario;desk.service\na;1.500", "row 2, column `desk.service`: `1.500` may mean"),
     ] {
         scenarios(text).assert_refused(&format!("s.csv, {why}"));
+    }
+}
+
+#[test]
+fn a_later_row_keeps_the_defaults_by_giving_one() {
+    let ran = scenarios("scenario,clerks\nmore,4\nnow,3");
+    assert_eq!(changes(&ran), json!([["more", {"clerks": 4}], ["now", {}]]));
+}
+
+#[test]
+fn names_that_differ_stay_apart_in_a_csv_file() {
+    let scratch = Scratch::new();
+    scratch.write("s.csv", "scenario,clerks\n=1+1,1\n'=1+1,2\n''=1+1,4\n'tis,5");
+    scratch.run(&study(), "--scenarios ~/s.csv --out ~/out");
+    for file in ["out/summary.csv", "out/replications.csv"] {
+        let text = scratch.read(file);
+        let mut names = Vec::from_iter(text.lines().skip(1).flat_map(|it| it.split(',').next()));
+        names.dedup();
+        assert_eq!(names, ["'=1+1", "''=1+1", "'''=1+1", "'tis"]);
     }
 }
 

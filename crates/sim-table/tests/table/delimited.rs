@@ -48,6 +48,29 @@ fn what_could_be_misread_is_refused() {
     assert_refused(wards(b"ward,beds\na,1\nS\xfcd,2\n"), "t.csv, line 3: this is not UTF-8");
 }
 
+#[test]
+fn a_total_is_refused_under_any_label_or_none() {
+    let rows = "ward,beds\na,1.5\nb,2\n";
+    for last in [",3.5", "Total of both,3.5", "All (sum),3.501"] {
+        assert_refused(wards(format!("{rows}{last}")), "t.csv, row 4: this row is the sum of");
+    }
+    assert_refused(wards(format!("{rows}Subtotal:,9")), "t.csv, row 4: `Subtotal:` looks like");
+    for last in ["c,3.5", "Total hip replacement,4"] {
+        assert_eq!(wards(format!("{rows}{last}")).unwrap().len(), 3);
+    }
+    assert_refused(list("3\n1\n4\n1\n5\n9\n2\n6\n31"), "t.csv, row 9: this row is the sum of");
+    assert_eq!(list("0\n1\n2\n3\n6").unwrap().len(), 5);
+}
+
+#[test]
+fn a_note_among_the_rows_is_refused_with_advice() {
+    for note in ["Draft", "Source: survey, May", "* as of May, June, July"] {
+        let message = wards(format!("ward,beds\na,1\n{note}")).unwrap_err();
+        assert!(message.starts_with("t.csv, row 3") && message.contains("is a note"), "{message}");
+    }
+    assert!(list("1\n2\nSource: survey").unwrap_err().contains("is a note"));
+}
+
 fn list(text: &str) -> Result<Vec<f64>, String> {
     with_file("t.csv", text, |path| {
         let table = Table::read(path, Layout::List(&["value"]))?;
