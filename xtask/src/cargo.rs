@@ -17,10 +17,12 @@ pub(crate) fn cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
 
-/// Runs `command` in the top folder, and fails if it does.
+/// Runs `command`, in the top folder unless it has another, and fails if it does.
 pub(crate) fn check(command: &mut Command) -> Result<()> {
-    let status = command.current_dir(root()).status();
-    let status = status.with_context(|| format!("cannot start {command:?}"))?;
+    if command.get_current_dir().is_none() {
+        command.current_dir(root());
+    }
+    let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(status.success(), "{command:?} failed");
     Ok(())
 }

@@ -4,6 +4,8 @@ mod browser;
 mod cargo;
 mod ci;
 mod example;
+mod new;
+mod shipped;
 mod slurm;
 
 use std::env;
@@ -15,12 +17,14 @@ use anyhow::{Result, bail};
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
+  new PATH             Start a study of your own in a new folder
   example NAME [ARGS]  Run one example in release mode
   examples             List the examples
   bench [ARGS]         Time dwell and its peers (see `bench --help`)
   slurm                Test `submit` on a one-node Slurm cluster (needs root)
   browser              Test the HTML report in headless Chromium
-  ci                   Check formatting and lints, and run the tests";
+  ci                   Check formatting and lints, and run the tests
+  shipped              Check each feature, the reference, the packages and a new study";
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();
@@ -38,6 +42,10 @@ fn dispatch(args: &[OsString]) -> Result<ExitCode> {
         (Some("bench"), rest) => {
             return cargo::run_program("sim-bench", "sim-bench", "tuned", rest);
         }
+        (Some("new"), [path]) if !path.as_encoded_bytes().starts_with(b"-") => {
+            new::run(path.as_ref())?
+        }
+        (Some("shipped"), []) => shipped::run()?,
         (Some("examples"), []) => example::list()?,
         (Some("browser"), []) => browser::run()?,
         (Some("ci"), []) => ci::run()?,

@@ -1,4 +1,26 @@
 //! Discrete-event simulation with async processes in virtual time.
+//!
+//! A model is a set of `async fn`s. It needs only the [`prelude`], and every resource and queue in
+//! it reports its own statistics.
+//!
+//! ```
+//! use dwell::prelude::*;
+//!
+//! let report = Simulation::new().until(480.0).run(async {
+//!     let clerks = Resource::new("clerks", 3);
+//!     let service = Random::new("service", Exponential::mean(3.0));
+//!     Arrivals::gaps("customers", Exponential::mean(1.25))
+//!         .spawn(async move || clerks.serve(&service).await);
+//! })?;
+//! assert!(report.get("clerks.wait.mean") > Some(0.0));
+//! # Ok::<(), RunError>(())
+//! ```
+//!
+//! | Feature, all on by default | Adds |
+//! |---|---|
+//! | `study` | `Study`: replications, scenarios, the command line and the HTML report |
+//! | `files` | Rates, shifts and observations from CSV and XLSX files |
+//! | `trace` | `Trace`: the readable trace, the event log and the Perfetto trace |
 
 #![forbid(unsafe_code)]
 
@@ -45,26 +67,3 @@ pub use sim_sync as sync;
 pub use sim_table as table;
 #[cfg(feature = "trace")]
 pub use sim_view as view;
-
-/// Compiles and runs the samples in the manual.
-#[cfg(all(doctest, feature = "default"))]
-mod manual {
-    #[doc = include_str!("../../../README.md")]
-    mod readme {}
-    #[doc = include_str!("../../../docs/files.md")]
-    mod files {}
-    #[doc = include_str!("../../../docs/ordering.md")]
-    mod ordering {}
-    #[doc = include_str!("../../../docs/primitives.md")]
-    mod primitives {}
-    #[doc = include_str!("../../../docs/randomness.md")]
-    mod randomness {}
-    #[doc = include_str!("../../../docs/reports.md")]
-    mod reports {}
-    #[doc = include_str!("../../../docs/statistics.md")]
-    mod statistics {}
-    #[doc = include_str!("../../../docs/studies.md")]
-    mod studies {}
-    #[doc = include_str!("../../../docs/tracing.md")]
-    mod tracing {}
-}
