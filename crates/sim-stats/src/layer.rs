@@ -15,6 +15,16 @@ use crate::ledger::{Ledger, Reading};
 use crate::{Collision, Report};
 
 /// Why a [`StatsLayer`] has no report for a run.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # use tracing_subscriber::prelude::*;
+/// let stats = StatsLayer::new();
+/// let observers = vec![tracing_subscriber::registry().with(stats.clone()).into()];
+/// drop(Executor::new(Settings { observers, ..Settings::default() }, async {})?);
+/// assert!(matches!(stats.take_reports()[..], [Err(LayerError::Failed)]));
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LayerError {

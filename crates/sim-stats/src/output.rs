@@ -34,6 +34,11 @@ macro_rules! words {
 
 words! {
     /// A level or a series of observations that a thing has.
+    ///
+    /// ```
+    /// # use sim_stats::*;
+    /// assert_eq!(Measure::Wait.as_str(), "wait"); // as in `clerks.wait.mean`
+    /// ```
     Measure {
         /// How many wait, over time.
         Queue = "queue",
@@ -58,6 +63,11 @@ words! {
 
 words! {
     /// A figure that sums up a [`Measure`].
+    ///
+    /// ```
+    /// # use sim_stats::*;
+    /// assert_eq!(Statistic::P95.as_str(), "p95"); // as in `clerks.wait.p95`
+    /// ```
     Statistic {
         /// The mean.
         Mean = "mean",
@@ -84,6 +94,11 @@ words! {
 
 words! {
     /// An output that is a plain number.
+    ///
+    /// ```
+    /// # use sim_stats::*;
+    /// assert_eq!(Number::WithinTarget.as_str(), "within_target");
+    /// ```
     Number {
         /// Busy time over offered time.
         Utilization = "utilization",

@@ -166,6 +166,16 @@ impl Zone {
 }
 
 /// A stay in a [`Zone`]. Dropping it observes the stay, unless its process is being aborted.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # Running::new(Settings::default(), async {
+/// let shop = Zone::new("shop");
+/// shop.enter().abandon();
+/// assert_eq!(shop.stats().number(Number::Abandoned), Some(1.0));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[must_use = "the stay ends when this is dropped; bind it to a name such as `_visit`"]
 pub struct Visit {
     zone: Rc<Instrument>,

@@ -11,6 +11,12 @@ use crate::{ParameterError, SaveError, SlurmError};
 /// A study that was refused, or that failed.
 ///
 /// `Debug` prints the same text as `Display`, so that `main` can return it.
+///
+/// ```
+/// # use sim_study::*;
+/// let refusal = Study::new(async |()| {}, ()).replications(0).run().unwrap_err();
+/// assert_eq!(refusal.to_string(), "a study needs at least 1 replication");
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum StudyError {
@@ -92,6 +98,13 @@ impl fmt::Debug for StudyError {
 }
 
 /// The first replication of a study to fail.
+///
+/// ```
+/// # use sim_study::*;
+/// let study = Study::new(async |()| Err::<(), _>("the till broke"), ());
+/// let Err(StudyError::Failed(failure)) = study.run() else { panic!("it fails") };
+/// assert_eq!((&*failure.scenario, failure.replication), ("base", 1));
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(
     "replication {replication} of scenario `{scenario}` (seed {seed}) failed {cause}\n\
@@ -112,6 +125,13 @@ pub struct Failure {
 }
 
 /// What went wrong in a replication.
+///
+/// ```
+/// # use sim_study::*;
+/// let study = Study::new(async |()| {}, ()).output("ratio", |_| Some(f64::INFINITY));
+/// let Err(StudyError::Failed(failure)) = study.run() else { panic!("it fails") };
+/// assert!(matches!(failure.cause, FailureCause::Output { .. }));
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FailureCause {

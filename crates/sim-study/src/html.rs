@@ -15,6 +15,12 @@ use crate::Simulation;
 /// Why [`Simulation::run_with_report`] gave no report.
 ///
 /// `Debug` prints the same text as `Display`, so that `main` can return it.
+///
+/// ```
+/// # use sim_study::*;
+/// let outcome = Simulation::new().run_with_report("no/such/folder.html", async || {});
+/// assert!(matches!(outcome, Err(ReportError::Write { .. })));
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum ReportError {

@@ -14,6 +14,19 @@ const MOST_BARS: usize = 1_000;
 const LONGEST_BAR: f64 = 40.0;
 
 /// One bar of a [`Histogram`].
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # Running::new(Settings::default(), async {
+/// let orders = Tally::new("orders");
+/// for size in [1.0, 2.0, 9.0] {
+///     orders.record(size);
+/// }
+/// let histogram = orders.monitor(Measure::Value).histogram();
+/// assert_eq!(histogram.bars().iter().map(|bar| bar.weight).sum::<f64>(), 3.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Bar {
     /// The least value that it counts.

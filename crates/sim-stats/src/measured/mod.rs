@@ -97,6 +97,19 @@ fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -
 }
 
 /// One measure of a thing, from [`Measured::monitor`]. A resource's classes follow its switches.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # Running::new(Settings::default(), async {
+/// let orders = Tally::new("orders");
+/// let monitor = orders.monitor(Measure::Value);
+/// orders.record(10.0);
+/// monitor.disable();
+/// orders.record(90.0);
+/// assert_eq!(monitor.summary().mean(), Some(10.0));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Monitor<'a> {
     instrument: &'a Instrument,
@@ -104,6 +117,17 @@ pub struct Monitor<'a> {
 }
 
 /// All measures of a thing, from [`Measured::monitors`].
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # Running::new(Settings::default(), async {
+/// let shop = Zone::new("shop");
+/// drop(shop.enter());
+/// shop.monitors().reset();
+/// assert_eq!(shop.stats().stay.mean(), None);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Monitors<'a> {
     instrument: &'a Instrument,

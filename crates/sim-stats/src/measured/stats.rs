@@ -14,6 +14,20 @@ macro_rules! stats {
         ///
         /// A measure that the thing does not have is empty. It prints and serializes each of the
         /// others with and without zeros.
+        ///
+        /// ```
+        /// # use {sim_core::*, sim_stats::*};
+        /// # Running::new(Settings::default(), async {
+        /// let shop = Zone::new("shop");
+        /// let visit = shop.enter();
+        /// delay(3.0).await;
+        /// drop(visit);
+        /// delay(1.0).await;
+        /// let stats = shop.stats();
+        /// assert_eq!((stats.stay.mean(), stats.length.mean()), (Some(3.0), Some(0.75)));
+        /// # })?.finish()?;
+        /// # Ok::<(), RunError>(())
+        /// ```
         #[derive(Clone, Debug)]
         pub struct Stats {
             /// The thing's name.

@@ -23,6 +23,16 @@ pub(crate) struct Heading {
 }
 
 /// Something amiss at the end of a run.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # use sim_sync::Resource;
+/// let run = Running::new(Settings::default(), async {
+///     Resource::new("tugs", 1).serve(1.0).units(2).await;
+/// })?;
+/// assert_eq!(run.finish()?.notices()[0].kind, spans::Notice::OverCapacity);
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Notice {

@@ -13,6 +13,12 @@ use crate::{Measure, Number, Output, Statistic};
 pub(super) type Sighting = (u64, usize, usize, usize);
 
 /// A name that a study cannot use for an output.
+///
+#[doc = example!(
+    "let results = bank.run()?;"
+    "let error = results.column(\"clerks.wiat.mean\").unwrap_err();"
+    "assert!(error.to_string().contains(\"`clerks.wait.mean`\"));"
+)]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum OutputError {
@@ -49,6 +55,12 @@ pub fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 /// One output of a study.
+///
+#[doc = example!(
+    "let results = bank.run()?;"
+    "let (thing, _) = results.column(\"clerks.wait.mean\")?.source().unwrap();"
+    "assert_eq!(thing.name, \"clerks\");"
+)]
 #[derive(Clone, Debug)]
 pub struct Column {
     name: String,

@@ -6,6 +6,11 @@ use serde_json::{Map, Value};
 use super::Precision;
 
 /// All that analysis needs to know about a study. It needs neither the model nor its types.
+///
+#[doc = example!(
+    "let results = bank.confidence(90.0).run()?;"
+    "assert_eq!(results.design().confidence, 0.9);"
+)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Design {
     /// The parameters that every scenario starts from.
@@ -39,6 +44,11 @@ pub struct Design {
 }
 
 /// One of the options that a study compares.
+///
+#[doc = example!(
+    "let results = bank.sweep(\"clerks\", \"1,2\").run()?;"
+    "assert_eq!(results.at(1).design().changes[\"clerks\"], 2);"
+)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
     /// Its name, which no other has.
@@ -56,6 +66,11 @@ pub struct Scenario {
 }
 
 /// The output that decides which scenario is best.
+///
+#[doc = example!(
+    "let results = bank.minimize(\"clerks.wait.mean\").run()?;"
+    "assert_eq!(results.design().goal.as_ref().unwrap().output, \"clerks.wait.mean\");"
+)]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Goal {
     /// The output's name.
@@ -65,6 +80,11 @@ pub struct Goal {
 }
 
 /// Which way an output is better.
+///
+#[doc = example!(
+    "let results = bank.maximize(\"clerks.utilization\").run()?;"
+    "assert_eq!(results.design().goal.as_ref().unwrap().direction, Direction::Maximize);"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
@@ -75,6 +95,11 @@ pub enum Direction {
 }
 
 /// One run of a study.
+///
+#[doc = example!(
+    "let samples = Samples::new(bank.run()?.design().clone());"
+    "assert_eq!(samples.remaining()[0], Job { scenario: 0, replication: 1 });"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Job {
     /// The scenario's place in the design, from 0.

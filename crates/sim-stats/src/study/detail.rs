@@ -22,6 +22,13 @@ const MOST_BINS: usize = 32_768;
 pub(super) const BATCH: usize = 5;
 
 /// What warnings and charts need of one run.
+///
+#[doc = example!(
+    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
+    "let job = Job { scenario: 0, replication: 1 };"
+    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
+    "assert!(!run.detail.is_empty()); // the first replications keep their levels"
+)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Detail {
     /// Each notice's kind and message.
@@ -83,6 +90,12 @@ pub(super) fn is_state(measure: Measure) -> bool {
 }
 
 /// A level's means in equal bins of one run, from time 0 to the end.
+///
+#[doc = example!(
+    "let results = bank.run()?;"
+    "let queue = results.at(0).profiles().iter().find(|it| it.name() == \"clerks.queue\");"
+    "assert!((queue.unwrap().tracks[0].mean(0.0, 8.0) - 0.5).abs() < 1e-6);"
+)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Track {
     width: f64,
@@ -138,6 +151,12 @@ impl Track {
 }
 
 /// One level over time, in each of a scenario's first replications.
+///
+#[doc = example!(
+    "let results = bank.run()?;"
+    "let queue = results.at(0).profiles().iter().find(|it| it.name() == \"clerks.queue\");"
+    "assert!((queue.unwrap().mean(0.0, 4.0) - 1.0).abs() < 1e-6);"
+)]
 #[derive(Clone, Debug, PartialEq)]
 pub struct LevelProfile {
     /// The name of the thing that has the level.

@@ -28,6 +28,12 @@ pub struct Precision {
 }
 
 /// A precision that makes no sense.
+///
+/// ```
+/// # use sim_stats::study::*;
+/// let error: PrecisionError = "-5%".parse::<Precision>().unwrap_err();
+/// assert!(error.to_string().contains("above 0"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a precision is a half-width above 0, such as `5%`, `0.1` or `OUTPUT=5%`, not `{0}`")]
 pub struct PrecisionError(String);
@@ -101,6 +107,12 @@ impl fmt::Display for Precision {
 }
 
 /// An output that had not reached its precision when the study reached its cap.
+///
+#[doc = example!(
+    "let noisy = bank.output(\"noise\", |report| Some(report.replication() as f64));"
+    "let results = noisy.precision(Precision::percent(1.0)).max_replications(10).run()?;"
+    "assert_eq!(results.shortfalls()[0].output, \"noise\");"
+)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Shortfall {

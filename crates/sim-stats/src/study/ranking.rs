@@ -12,6 +12,11 @@ const CHALLENGERS: usize = 32;
 /// The contenders come from the screening of Nelson, Swann, Goldsman and Song (2001): a scenario
 /// is ruled out if another beats it in a paired test, with Bonferroni's allowance for the number
 /// of scenarios. The true best is among the rest with at least the study's confidence.
+///
+#[doc = example!(
+    "let results = bank.sweep(\"clerks\", \"1,2\").minimize(\"clerks.wait.mean\").run()?;"
+    "assert_eq!(results.ranking().unwrap().order, [1, 0]);"
+)]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ranking {

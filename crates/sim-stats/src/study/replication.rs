@@ -9,6 +9,13 @@ use super::{Design, Detail, Job};
 use crate::{Output, Report, Thing};
 
 /// What a study keeps of one run.
+///
+#[doc = example!(
+    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
+    "let job = Job { scenario: 0, replication: 1 };"
+    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
+    "assert_eq!(run.rows.len(), 1);"
+)]
 #[derive(Clone, Debug)]
 pub struct Replication {
     /// One row, or one for each batch.
@@ -18,6 +25,13 @@ pub struct Replication {
 }
 
 /// The outputs of a run or a batch.
+///
+#[doc = example!(
+    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
+    "let job = Job { scenario: 0, replication: 1 };"
+    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
+    "assert!(run.rows[0].values.contains(&2.0)); // the mean wait"
+)]
 #[derive(Clone, Debug)]
 pub struct Row {
     /// What the values are. Most rows share theirs.
@@ -27,11 +41,23 @@ pub struct Row {
 }
 
 /// The things that a run measured, in order.
+///
+#[doc = example!(
+    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
+    "let job = Job { scenario: 0, replication: 1 };"
+    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
+    "assert!(serde_json::to_string(&*run.rows[0].layout)?.contains(\"clerks\"));"
+)]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Layout(pub(super) Vec<Heading>);
 
 /// A thing that was measured.
+///
+#[doc = example!(
+    "let results = bank.run()?;"
+    "assert_eq!(results.things()[0].kind, \"Resource\");"
+)]
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Heading {
     /// The name that its outputs' names start with.
@@ -62,6 +88,15 @@ mod shape {
 }
 
 /// Boils reports down to replications. It remembers the last layout, so that it builds no names.
+///
+#[doc = example!(
+    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
+    "let job = Job { scenario: 0, replication: 1 };"
+    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
+    "let mut samples = Samples::new(design);"
+    "samples.add(job, run)?;"
+    "assert!(samples.has(job));"
+)]
 #[derive(Debug, Default)]
 pub struct Reader {
     layout: Arc<Layout>,

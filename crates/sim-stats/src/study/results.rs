@@ -14,6 +14,12 @@ use crate::{Measure, Sketch};
 /// The results of a study. They print as tables, and serialize with every output in full.
 ///
 /// `Study::run` gives them, and has an example.
+///
+#[doc = example!(
+    "let results = bank.replications(5).run()?;"
+    "let wait = results.get(\"clerks.wait.mean\").unwrap();"
+    "assert_eq!((wait.mean, wait.n), (2.0, 5));"
+)]
 pub struct Results {
     pub(super) samples: Samples,
     pub(super) student: Student,
@@ -132,6 +138,12 @@ impl fmt::Debug for Results {
 }
 
 /// The results of one scenario.
+///
+#[doc = example!(
+    "let results = bank.sweep(\"clerks\", \"1,2\").run()?;"
+    "let second = results.scenario(\"clerks=2\").unwrap();"
+    "assert_eq!(second.difference(\"clerks.wait.mean\").unwrap().mean, -2.0);"
+)]
 #[derive(Clone, Copy)]
 pub struct ScenarioResults<'a> {
     pub(super) results: &'a Results,

@@ -7,6 +7,12 @@ use super::sheet::Sheet;
 use super::{Column, Design, Job, OutputError, Replication, Results};
 
 /// Gathers finished runs in any order, and says which are still to do.
+///
+#[doc = example!(
+    "let samples = Samples::new(bank.replications(5).run()?.design().clone());"
+    "assert_eq!(samples.remaining().len(), 5);"
+    "assert!(samples.finish().is_none());"
+)]
 #[derive(Debug)]
 pub struct Samples {
     pub(super) design: Design,

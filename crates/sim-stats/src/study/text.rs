@@ -11,6 +11,13 @@ const MOST_ROWS: usize = 40;
 const MOST_WARNINGS: usize = 3;
 
 /// What is shown of some [`Results`] as text. They print as their [`page`](Results::page).
+///
+#[doc = example!(
+    "let results = bank.run()?;"
+    "let mut page = results.page();"
+    "page.columns = vec![results.column(\"clerks.wait.max\")?];"
+    "assert!(page.to_string().contains(\"clerks.wait.max\"));"
+)]
 #[derive(Clone)]
 pub struct Page<'a> {
     results: &'a Results,

@@ -14,6 +14,11 @@ use crate::{Measure, Number, Output, Statistic};
 const UNFINISHED: f64 = 0.1;
 
 /// A reason to doubt a study's results.
+///
+#[doc = example!(
+    "let results = bank.terminating().output(\"profit\", |_| None).run()?;"
+    "assert_eq!(results.warnings()[0].subjects, [\"profit\"]);"
+)]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Warning {
@@ -28,6 +33,11 @@ pub struct Warning {
 }
 
 /// A sort of [`Warning`], the gravest first.
+///
+#[doc = example!(
+    "let results = bank.terminating().output(\"profit\", |_| None).run()?;"
+    "assert_eq!(results.warnings()[0].kind, WarningKind::NoValue);"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

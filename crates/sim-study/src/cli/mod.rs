@@ -1,20 +1,23 @@
 //! The command line that every study has.
 
 mod args;
+mod console;
 mod help;
 mod print;
 mod replay;
 mod report;
 mod saving;
+mod shell;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command, StudyArgs, flags};
+pub(crate) use self::console::Console;
 use self::saving::Checked;
+use self::shell::command_line;
 use crate::model::Model;
 use crate::request::Request;
 use crate::runner::Runner;
@@ -22,14 +25,6 @@ use crate::{SaveError, SlurmError, StudyError};
 
 /// The exit code of a command line that is refused, as clap has it.
 const REFUSED: u8 = 2;
-
-/// Where a command's text goes.
-pub(crate) struct Console<'a> {
-    pub(crate) out: &'a mut dyn Write,
-    pub(crate) err: &'a mut dyn Write,
-    /// Whether these are the process's own streams, so that a progress bar belongs there.
-    pub(crate) is_own: bool,
-}
 
 pub(crate) fn main(
     model: &dyn Model,
@@ -107,18 +102,4 @@ fn run(
             plan.files().enter(|| replay.run(&plan, console))
         }
     }
-}
-
-/// A command as it would be typed into a shell.
-pub(crate) fn command_line(words: &[OsString]) -> String {
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    let quote = |text: &str| quoter.quote(text).unwrap_or_default().into_owned();
-    let word = |word: &OsString| {
-        let word = word.to_string_lossy();
-        match word.split_once('=').filter(|_| word.starts_with("--")) {
-            Some((flag, value)) => format!("{}={}", quote(flag), quote(value)),
-            None => quote(&word),
-        }
-    };
-    Vec::from_iter(words.iter().map(word)).join(" ")
 }

@@ -20,9 +20,18 @@ const MOST_CHANGES: usize = 200_000;
 /// The most sorts of process that get a node of their own.
 const MOST_SORTS: usize = 8;
 
-/// Watches one run for the diagram in an [`HtmlReport`](crate::HtmlReport), which has an example.
+/// Watches one run for the diagram in an [`HtmlReport`](crate::HtmlReport).
 ///
 /// It follows a long run for a million steps after the warm-up, and no further.
+///
+/// ```
+/// # use {sim_core::*, sim_view::*};
+/// let flow = Flow::new();
+/// let settings = Settings { observers: vec![(&flow).into()], ..Settings::default() };
+/// Executor::new(settings, async { delay(5.0).await })?.finish()?;
+/// assert!(flow.has_enough()); // the run is over
+/// # Ok::<(), RunError>(())
+/// ```
 pub struct Flow(Tap<Log>);
 
 impl Flow {

@@ -17,6 +17,15 @@ use crate::tap::Tap;
 use filter::Filter;
 
 /// Why a [`Trace`] is not whole.
+///
+/// ```
+/// # use {sim_core::*, sim_view::*};
+/// let trace = Trace::text(std::io::sink()).primitive("clekrs");
+/// let settings = Settings { observers: vec![(&trace).into()], ..Settings::default() };
+/// Executor::new(settings, async { delay(5.0).await })?.finish()?;
+/// assert!(matches!(trace.finish(), Err(TraceError::UnknownName { .. })));
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TraceError {

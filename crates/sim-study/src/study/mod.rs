@@ -1,17 +1,20 @@
 //! Many runs of a model.
 
+mod untyped;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::{fmt, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_core::{Outcome, RunError};
+use sim_core::Outcome;
+use sim_stats::Report;
 use sim_stats::study::{Direction, Goal, Precision, Reader, Results};
-use sim_stats::{Report, Running};
 
-use crate::model::{Case, Model, OwnOutput};
-use crate::parameters::{Assignment, Unfit, Value, from_value, to_value};
+use self::untyped::Start;
+use crate::model::OwnOutput;
+use crate::parameters::Assignment;
 use crate::plan::Plan;
 use crate::request::{Method, Request};
 use crate::runner::Runner;
@@ -227,56 +230,5 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
 impl<P> fmt::Debug for Study<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Study").field("request", &self.request).finish_non_exhaustive()
-    }
-}
-
-/// A model's function, without the type of its future.
-trait Start<P>: Send + Sync {
-    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
-}
-
-impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
-    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
-        simulation.start(self(parameters))
-    }
-}
-
-fn tree(parameters: &impl Serialize) -> Result<Value, Unfit> {
-    to_value(parameters).map_err(|error| Unfit { path: Vec::new(), message: error.to_string() })
-}
-
-impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
-    fn defaults(&self) -> Result<Value, Unfit> {
-        tree(&self.defaults)
-    }
-
-    fn scenarios(&self) -> Vec<&str> {
-        self.scenarios.iter().map(|scenario| &*scenario.0).collect()
-    }
-
-    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, Unfit> {
-        let mut parameters = from_value(parameters)?;
-        self.scenarios[scenario].1(&mut parameters);
-        tree(&parameters)
-    }
-
-    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), Unfit> {
-        let parameters: P = from_value(parameters)?;
-        let taken = tree(&parameters)?;
-        Ok((Box::new((self, parameters)), taken))
-    }
-
-    fn outputs(&self) -> &[OwnOutput] {
-        &self.outputs
-    }
-}
-
-impl<P: Clone + Sync> Case for (&Study<P>, P) {
-    fn simulation(&self) -> Simulation {
-        (self.0.simulation)(&self.1)
-    }
-
-    fn start(&self, simulation: &Simulation) -> Result<Running<'_>, RunError> {
-        self.0.model.start(self.1.clone(), simulation)
     }
 }

@@ -1,0 +1,61 @@
+//! Shows a [`Study`] as a [`Model`], which has none of its types.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sim_core::{Outcome, RunError};
+use sim_stats::Running;
+
+use crate::model::{Case, Model, OwnOutput};
+use crate::parameters::{Unfit, Value, from_value, to_value};
+use crate::{Simulation, Study};
+
+/// A model's function, without the type of its future.
+pub(super) trait Start<P>: Send + Sync {
+    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
+}
+
+impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
+    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
+        simulation.start(self(parameters))
+    }
+}
+
+fn tree(parameters: &impl Serialize) -> Result<Value, Unfit> {
+    to_value(parameters).map_err(|error| Unfit { path: Vec::new(), message: error.to_string() })
+}
+
+impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
+    fn defaults(&self) -> Result<Value, Unfit> {
+        tree(&self.defaults)
+    }
+
+    fn scenarios(&self) -> Vec<&str> {
+        self.scenarios.iter().map(|scenario| &*scenario.0).collect()
+    }
+
+    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, Unfit> {
+        let mut parameters = from_value(parameters)?;
+        self.scenarios[scenario].1(&mut parameters);
+        tree(&parameters)
+    }
+
+    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), Unfit> {
+        let parameters: P = from_value(parameters)?;
+        let taken = tree(&parameters)?;
+        Ok((Box::new((self, parameters)), taken))
+    }
+
+    fn outputs(&self) -> &[OwnOutput] {
+        &self.outputs
+    }
+}
+
+impl<P: Clone + Sync> Case for (&Study<P>, P) {
+    fn simulation(&self) -> Simulation {
+        (self.0.simulation)(&self.1)
+    }
+
+    fn start(&self, simulation: &Simulation) -> Result<Running<'_>, RunError> {
+        self.0.model.start(self.1.clone(), simulation)
+    }
+}
