@@ -3,7 +3,6 @@
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe, Location};
 
-use crate::process::Handle;
 use crate::spans::Site;
 use crate::stall::Snapshot;
 use crate::waker::{Token, strays};
@@ -72,9 +71,10 @@ impl<'a> Executor<'a> {
     /// Returns `false` if there was none left before the end of the run.
     pub fn step(&mut self) -> Result<bool, RunError> {
         self.guard(|run| {
-            let stepped =
-                !run.0.halted.get() && (run.0.processes.has_ready() || run.fire(run.last_time()));
-            run.run_events::<false>(0.0);
+            let stepped = !run.0.halted.get()
+                && (run.0.processes.records.has_ready() || run.fire(run.last_time()));
+            run.0.shortcuts.close();
+            run.run_events(None);
             if !stepped && run.settings().until.is_some() {
                 run.reach(run.last_time());
             }
@@ -92,7 +92,7 @@ impl<'a> Executor<'a> {
         }
         self.guard(|run| {
             let limit = run.last_time().min(time + 0.0);
-            run.run_events::<true>(limit);
+            run.run_events(Some(limit));
             run.reach(limit);
         })
     }
@@ -110,7 +110,7 @@ impl<'a> Executor<'a> {
     /// Runs to the end, drops every process that is left, and returns the end time.
     pub fn finish(mut self) -> Result<f64, RunError> {
         // An error is kept in the run, and is returned below.
-        let _ = self.guard(|run| run.run_events::<true>(run.last_time()));
+        let _ = self.guard(|run| run.run_events(Some(run.last_time())));
         self.tear_down(true);
         self.error().map(|()| self.run.now())
     }
@@ -180,21 +180,20 @@ impl Run {
         let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
         self.0.driven.set(was_driven);
         self.file_latest();
+        self.0.shortcuts.close();
         self.0.process.set(Token::NOBODY);
+        self.0.processes.records.set_running(None);
         self.set_priority(0);
         value
     }
 
-    /// Runs the processes that are ready and, with `TIMERS`, every timer up to `limit`.
+    /// Runs the processes that are ready, and every timer up to `limit` if there is one.
     #[inline(never)]
-    fn run_events<const TIMERS: bool>(&self, limit: f64) {
+    fn run_events(&self, limit: Option<f64>) {
         while self.count_poll() {
-            let mut next = self.next_ready();
-            if TIMERS && next.is_none() {
-                next = self.fire_simple(limit);
-            }
-            let Some(mut record) = next else {
-                if TIMERS && self.fire(limit) {
+            let Some(mut record) = self.0.processes.next_ready().or_else(|| self.fire_simple())
+            else {
+                if limit.is_some_and(|limit| self.fire(limit)) {
                     self.refund_poll();
                     continue;
                 }
@@ -203,23 +202,20 @@ impl Run {
             // Each of these polls ends in a delay that moves the clock, so none needs counting.
             loop {
                 self.poll(record);
-                let Some(next) = self.file_and_fire(record, TIMERS.then_some(limit)) else { break };
+                let Some(next) = self.file_and_fire(record) else { break };
                 record = next;
             }
         }
-    }
-
-    #[inline(always)]
-    fn next_ready(&self) -> Option<Handle<'_>> {
-        self.0.processes.next_ready().inspect(|&record| self.0.shortcuts.offer(record))
     }
 
     /// Fires the next timer, of any kind, and queues its process.
     #[inline(never)]
     fn fire(&self, limit: f64) -> bool {
         let fired = self.timers().fire(&self.0.processes, limit);
-        let Some((due, process, relay)) = fired else { return false };
-        self.arrive(&due);
+        let Some((time, process, relay)) = fired else { return false };
+        self.advance(time);
+        self.clear_until(limit);
+        self.0.processes.records.set_running(None);
         match relay {
             Some(waker) => waker.wake(),
             None => drop(self.0.processes.wake(process)),

@@ -17,7 +17,7 @@ use crate::stall::Lists;
 use crate::time::{Clock, Shortcuts, Timers};
 use crate::wait::Holds;
 use crate::waker::Token;
-use crate::{Cause, RunError, Settings, misuse};
+use crate::{Cause, Place, RunError, Settings, misuse};
 
 thread_local! {
     /// Lets a delay that is dropped outside its run still cancel its timer.
@@ -36,6 +36,8 @@ pub(crate) struct State {
     pub(crate) clock: Clock,
     /// This is the thread's current run.
     pub(crate) entered: Cell<bool>,
+    /// It is entered and not frozen.
+    running: Cell<bool>,
     /// The executor is on the stack.
     pub(crate) driven: Cell<bool>,
     /// No further process is polled: `stop` was called, or the run failed or ended.
@@ -49,8 +51,8 @@ pub(crate) struct State {
     /// The process that is being polled or dropped, and its priority.
     pub(crate) process: Cell<Token>,
     pub(crate) priority: Cell<i32>,
-    /// How many waits have joined a line.
-    pub(crate) arrivals: Cell<u64>,
+    /// The place of the wait that joined a line last.
+    pub(crate) last_place: Cell<Place>,
     pub(crate) spin: SpinGuard,
     pub(crate) processes: Table,
     pub(crate) timers: RefCell<Timers>,
@@ -71,6 +73,7 @@ impl Run {
             id,
             clock: Clock::new(&settings),
             entered: Cell::new(false),
+            running: Cell::new(false),
             driven: Cell::new(false),
             halted: Cell::new(false),
             frozen: Cell::new(false),
@@ -78,7 +81,7 @@ impl Run {
             aborting: Cell::new(false),
             process: Cell::new(Token::NOBODY),
             priority: Cell::new(0),
-            arrivals: Cell::new(0),
+            last_place: Cell::default(),
             spin: SpinGuard::new(),
             processes: Table::new(mix(id)),
             timers: RefCell::default(),
@@ -225,7 +228,7 @@ impl Run {
     /// Whether this is the thread's current run, and is not over.
     #[inline(always)]
     pub fn is_running(&self) -> bool {
-        self.0.entered.get() && !self.0.frozen.get()
+        self.0.running.get()
     }
 
     /// The run's own value of type `T`, made on first use and dropped when the run ends.
@@ -289,17 +292,20 @@ impl Run {
     /// Lets the running process go no further than its next wait.
     pub(crate) fn cut_short(&self) {
         self.0.cut_short.set(true);
+        self.0.shortcuts.close();
         self.alert();
     }
 
     fn set_entered(&self, is_entered: bool) {
         self.alert();
         self.0.entered.set(is_entered);
+        self.0.running.set(is_entered && !self.is_over());
     }
 
     pub(crate) fn freeze(&self) {
         self.halt();
         self.0.frozen.set(true);
+        self.0.running.set(false);
     }
 
     /// Makes this the thread's current run, until the guard is dropped.

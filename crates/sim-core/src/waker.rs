@@ -11,7 +11,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
-use crate::{Run, drop_apart};
+use crate::Run;
 
 const _: () = assert!(usize::BITS >= 64, "dwell needs a 64-bit target");
 
@@ -80,63 +80,4 @@ static STRAY_COUNT: AtomicUsize = AtomicUsize::new(0);
 pub(crate) fn strays() -> impl Iterator<Item = Token> {
     let seen = STRAYS.iter().take(STRAY_COUNT.load(Ordering::Acquire));
     seen.map(|token| Token(token.load(Ordering::Acquire)))
-}
-
-/// How to wake one wait.
-pub(crate) struct Wakeup {
-    /// The process that waits.
-    pub(crate) process: Token,
-    /// A combinator's own waker, which is woken in the place of the process.
-    foreign: ManuallyDrop<Option<Box<Waker>>>,
-}
-
-impl Wakeup {
-    #[inline]
-    pub(crate) fn of(process: Token) -> Self {
-        Self { process, foreign: ManuallyDrop::new(None) }
-    }
-
-    /// Remembers the waker of the latest poll.
-    #[inline]
-    pub(crate) fn set(&mut self, run: &Run, waker: &Waker) {
-        match Token::of(waker) {
-            Some(process) if self.foreign.is_none() => self.process = process,
-            _ => self.set_foreign(run, waker),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn set_foreign(&mut self, run: &Run, waker: &Waker) {
-        self.process = run.0.process.get();
-        match &mut *self.foreign {
-            Some(foreign) => Waker::clone_from(foreign, waker),
-            None => *self.foreign = Some(Box::new(waker.clone())),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn wake(&self, run: &Run) {
-        match &*self.foreign {
-            None => drop(run.0.processes.wake(self.process)),
-            Some(waker) => relay(run, waker),
-        }
-    }
-}
-
-impl Drop for Wakeup {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(waker) = self.foreign.take() {
-            drop_apart(waker);
-        }
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn relay(run: &Run, waker: &Waker) {
-    if !run.is_over() {
-        waker.wake_by_ref();
-    }
 }

@@ -173,6 +173,11 @@ impl Primitive for Rules<'_> {
     fn review(&self) {}
 
     #[inline]
+    fn only_waits(&self) -> bool {
+        true
+    }
+
+    #[inline]
     fn take(&self, _: Waiter<Request>) {}
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

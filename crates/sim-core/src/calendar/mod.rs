@@ -38,7 +38,7 @@ impl Rank {
     pub(crate) const LAST: Self = Self(1 << 63);
 
     #[inline(always)]
-    pub(crate) fn bits(self) -> u64 {
+    pub(crate) const fn bits(self) -> u64 {
         self.0
     }
 
@@ -48,8 +48,8 @@ impl Rank {
     }
 
     #[inline(always)]
-    pub(crate) fn of(priority: i32) -> Self {
-        Self(u64::from(priority.cast_unsigned() ^ (1 << 31)) << Entry::KEY_BITS)
+    pub(crate) const fn of(priority: i32) -> Self {
+        Self(((priority.cast_unsigned() ^ (1 << 31)) as u64) << Entry::KEY_BITS)
     }
 }
 

@@ -122,6 +122,10 @@ impl Instrument {
         self.name.as_str()
     }
 
+    pub(crate) fn is_heard(&self) -> bool {
+        !self.is_unheard
+    }
+
     pub(crate) fn kind(&self) -> &'static str {
         self.kind
     }

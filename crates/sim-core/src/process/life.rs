@@ -1,5 +1,6 @@
 //! Polling a process, and ending it.
 
+use std::pin::Pin;
 use std::task::Context;
 
 use super::records::{Handle, Lent};
@@ -12,7 +13,7 @@ impl Run {
     /// Runs a process until it waits.
     #[inline(always)]
     pub(crate) fn poll(&self, record: Handle<'_>) {
-        match (!record.slot.is_special.get()).then(|| record.lend()).flatten() {
+        match (!record.slot.route.is_special()).then(|| record.lend()).flatten() {
             Some(future) => self.run_future(record, future),
             None => self.poll_special(record),
         }
@@ -26,10 +27,10 @@ impl Run {
             self.0.processes.retire(record, record.slot.life.get());
             self.0.processes.vacate_if_unused(record);
         } else if let Some(mut future) = (!is_paused).then(|| record.lend()).flatten() {
-            self.0.process.set(record.slot.token.get());
+            self.set_running(record);
             self.set_priority(record.slot.priority.get());
             let inside = self.0.audience.enter_span(span);
-            let has_finished = self.resume_future(record, &mut future);
+            let has_finished = !self.is_lagging(record) && future.poll().is_ready();
             drop(inside);
             if has_finished {
                 self.end(record, future, Life::Finished);
@@ -40,17 +41,27 @@ impl Run {
 
     #[inline(always)]
     fn run_future(&self, record: Handle<'_>, mut future: Lent<'_>) {
-        if self.resume_future(record, &mut future) {
+        self.set_running(record);
+        if future.poll().is_ready() {
             self.end(record, future, Life::Finished);
         }
     }
 
-    /// Says whether the future has finished.
     #[inline(always)]
-    fn resume_future(&self, record: Handle<'_>, future: &mut Lent<'_>) -> bool {
+    fn set_running(&self, record: Handle<'_>) {
+        self.0.process.set(record.slot.token.get());
+        self.0.processes.records.set_running(Some(record));
+    }
+
+    /// Whether the process has yet to start.
+    fn is_lagging(&self, record: Handle<'_>) -> bool {
+        let Some(mut lag) = self.0.processes.take_lag(record) else { return false };
         let token = record.slot.token.get();
-        self.0.process.set(token);
-        future.poll(&mut Context::from_waker(&token.waker())).is_ready()
+        let is_over = Pin::new(&mut lag).poll(&mut Context::from_waker(&token.waker())).is_ready();
+        if let (false, Some(mut extras)) = (is_over, self.0.processes.extras(token)) {
+            extras.lag = Some(lag);
+        }
+        !is_over
     }
 
     /// Drops the process that was polled last, if it was aborted meanwhile.
@@ -73,14 +84,11 @@ impl Run {
             };
         };
         // Destructors run on behalf of their own process, not of the one that aborts it.
-        self.file_latest();
         let caller = self.0.process.replace(token);
-        self.offer_own_timer();
         let was_aborting = self.0.aborting.replace(true);
         self.end(record, future, Life::Aborted);
         self.0.aborting.set(was_aborting);
         self.0.process.set(caller);
-        self.offer_own_timer();
     }
 
     /// Drops a process at the end of the run. One whose destructor panicked has no future left.
@@ -96,7 +104,7 @@ impl Run {
         future.drop_future();
         // A delay may outlive its process, and its record is then still in use.
         self.file_latest();
-        if record.slot.is_special.get() {
+        if record.slot.route.is_special() {
             self.retire_special(record, life);
         } else {
             self.0.processes.retire(record, life);

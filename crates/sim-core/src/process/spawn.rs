@@ -1,6 +1,5 @@
 //! Starting processes.
 
-use std::cell::RefCell;
 use std::fmt::Display;
 use std::mem::ManuallyDrop;
 use std::panic::Location;
@@ -161,35 +160,16 @@ impl Spawner {
     {
         let (future, value) = (ManuallyDrop::new(future), ManuallyDrop::new(value));
         let (run, location) = (Run::current(), Location::caller());
-        let token = match self.lag {
-            None => self.enrol(&run, location, run.0.processes.records.add::<N, F>(future)),
-            Some(lag) => self.lag::<N, F>(&run, location, lag, ManuallyDrop::into_inner(future)),
-        };
+        let token = self.enrol(&run, location, run.0.processes.records.add::<N, F>(future));
         Process::new(run, token, location, ManuallyDrop::into_inner(value))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn lag<N, F: Future<Output: Outcome> + 'static>(
-        &self,
-        run: &Run,
-        location: &'static Location<'static>,
-        lag: f64,
-        future: F,
-    ) -> Token {
-        let lag = Rc::new(RefCell::new(Delay::new(lag, location).priority(self.priority)));
-        let lagging = ManuallyDrop::new(Lagging { lag: Some(lag.clone()), future });
-        let token = self.enrol(run, location, run.0.processes.records.add::<N, _>(lagging));
-        // Set here, so that it fires ahead of timers that the spawner sets later.
-        lag.borrow_mut().set_for(run, token);
-        token
     }
 
     #[inline(always)]
     fn enrol(&self, run: &Run, location: &'static Location<'static>, record: Handle<'_>) -> Token {
         let token = run.0.processes.enrol(record, self.name.as_ref(), self.priority);
-        if self.lag.is_none() {
-            run.0.processes.enqueue(record);
+        match self.lag {
+            None => run.0.processes.enqueue(record),
+            Some(lag) => run.lag(token, lag, self.priority, location),
         }
         if run.0.audience.is_observed() {
             run.open_process(token, self.priority, self.location.unwrap_or(location));
@@ -216,6 +196,17 @@ impl Run {
     }
 
     #[cold]
+    #[inline(never)]
+    fn lag(&self, token: Token, lag: f64, priority: i32, location: &'static Location<'static>) {
+        let mut lag = Delay::new(lag, location).priority(priority);
+        // Set here, so that it fires ahead of timers that the spawner sets later.
+        lag.set_for(self, token);
+        if let Some(mut extras) = self.0.processes.extras(token) {
+            extras.lag = Some(lag);
+        }
+    }
+
+    #[cold]
     fn open_process(&self, token: Token, priority: i32, location: &'static Location<'static>) {
         let table = &self.0.processes;
         let (Some(name), number) = (table.name(token), table.number(token)) else { return };
@@ -238,29 +229,7 @@ impl Run {
     }
 }
 
-// These two are written out because an `async` block would hold its future twice.
-
-#[pin_project]
-struct Lagging<F> {
-    /// Shared with the spawner, which can set it only once the process has a token.
-    lag: Option<Rc<RefCell<Delay>>>,
-    #[pin]
-    future: F,
-}
-
-impl<F: Future> Future for Lagging<F> {
-    type Output = F::Output;
-
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        if let Some(lag) = this.lag {
-            ready!(Pin::new(&mut *lag.borrow_mut()).poll(cx));
-            *this.lag = None;
-        }
-        this.future.poll(cx)
-    }
-}
-
+/// Written out, because an `async` block would hold its future twice.
 #[pin_project]
 struct Keeping<F, K> {
     #[pin]

@@ -7,10 +7,10 @@ use hashbrown::HashMap;
 
 use super::Name;
 use super::interrupt::Inbox;
-use super::records::{Handle, NO_RECORD, Records};
+use super::records::{Handle, Records, Route, Tenant};
 use crate::spans::SpanId;
 use crate::waker::Token;
-use crate::{Hold, WaitList, misuse};
+use crate::{Delay, Hold, WaitList};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Life {
@@ -36,28 +36,31 @@ pub(crate) struct Slot {
     pub(super) name: Cell<Option<Rc<String>>>,
     pub(super) priority: Cell<i32>,
     pub(super) handles: Cell<u32>,
-    next_ready: Cell<u32>,
+    pub(super) index: u32,
+    pub(super) tenant: Tenant,
     turn: Cell<Turn>,
     pub(super) life: Cell<Life>,
-    /// It has a priority or extras, so a poll and its end take more than usual.
-    pub(super) is_special: Cell<bool>,
+    pub(super) route: Route,
 }
 
 impl Slot {
-    pub(super) fn new(index: usize) -> Self {
-        if index >= Token::SLOTS {
-            misuse(format_args!("a run can hold {} processes and timers at once", Token::SLOTS));
-        }
+    pub(super) fn new(index: u32, tenant: Tenant) -> Self {
         Self {
             token: Cell::new(Token::NOBODY),
             name: Cell::new(None),
             priority: Cell::new(0),
             handles: Cell::new(0),
-            next_ready: Cell::new(NO_RECORD),
+            index,
+            tenant,
             turn: Cell::new(Turn::Never),
             life: Cell::new(Life::Finished),
-            is_special: Cell::new(false),
+            route: Route::default(),
         }
+    }
+
+    #[inline(never)]
+    fn rename(&self, _old: Option<Rc<String>>, new: Option<&Rc<String>>) {
+        self.name.set(new.cloned());
     }
 
     #[inline(always)]
@@ -74,6 +77,8 @@ pub(super) struct Extras {
     pub(super) inbox: Option<Inbox>,
     pub(super) pauses: usize,
     pub(super) span: SpanId,
+    /// What is to pass before its first poll.
+    pub(super) lag: Option<Delay>,
 }
 
 /// A live process, as a listing sees it.
@@ -84,8 +89,6 @@ pub(crate) struct Entry {
 }
 
 pub(crate) struct Table {
-    first_ready: Cell<u32>,
-    last_ready: Cell<u32>,
     /// The next stamp. A process's number is how far its stamp is past the salt, which keeps runs
     /// from sharing stamps.
     stamp: Cell<u64>,
@@ -100,8 +103,6 @@ impl Table {
         // Half of it is enough, and the stamp then never overflows.
         let salt = salt >> 1;
         Self {
-            first_ready: Cell::new(NO_RECORD),
-            last_ready: Cell::new(NO_RECORD),
             stamp: Cell::new(salt),
             salt,
             records: Records::new(salt as u32),
@@ -122,13 +123,16 @@ impl Table {
         slot.token.set(token);
         // A record usually goes to another process of the same name.
         let old = slot.name.take();
-        let is_same = old.as_ref().map(Rc::as_ptr) == name.map(Rc::as_ptr);
-        slot.name.set(if is_same { old } else { name.cloned() });
+        if old.as_ref().map(Rc::as_ptr) == name.map(Rc::as_ptr) {
+            std::mem::forget(slot.name.replace(old));
+        } else {
+            slot.rename(old, name);
+        }
         slot.priority.set(priority);
         slot.handles.set(1);
         slot.turn.set(Turn::Asleep);
         slot.life.set(Life::Live);
-        slot.is_special.set(priority != 0);
+        slot.route.set_special(priority != 0);
         token
     }
 
@@ -148,15 +152,27 @@ impl Table {
 
     /// A live process's extras, which are made if it has none.
     pub(super) fn extras(&self, token: Token) -> Option<RefMut<'_, Extras>> {
-        self.alive(token)?.slot.is_special.set(true);
+        self.alive(token)?.slot.route.set_special(true);
         Some(RefMut::map(self.extras.borrow_mut(), |all| all.entry(token.slot()).or_default()))
     }
 
     /// Whether the process is paused, and its span.
     pub(super) fn pause_and_span(&self, record: Handle<'_>) -> (bool, SpanId) {
         let all = self.extras.borrow();
-        let extras = record.slot.is_special.get().then(|| all.get(&record.index())).flatten();
+        let extras = record.slot.route.is_special().then(|| all.get(&record.index())).flatten();
         extras.map_or((false, SpanId::NONE), |extras| (extras.pauses > 0, extras.span))
+    }
+
+    /// Takes the process's lag, and makes the process plain again if that was all that it had.
+    pub(super) fn take_lag(&self, record: Handle<'_>) -> Option<Delay> {
+        let mut all = self.extras.borrow_mut();
+        let extras = all.get_mut(&record.index())?;
+        let lag = extras.lag.take()?;
+        if let Extras { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, .. } = extras {
+            all.remove(&record.index());
+            record.slot.route.set_special(record.slot.priority.get() != 0);
+        }
+        Some(lag)
     }
 
     pub(super) fn take_extras(&self, record: Handle<'_>) -> Option<Extras> {
@@ -194,26 +210,13 @@ impl Table {
     pub(super) fn enqueue(&self, record: Handle<'_>) {
         if record.slot.turn.get() == Turn::Asleep {
             record.slot.turn.set(Turn::Queued);
-            record.slot.next_ready.set(NO_RECORD);
-            let index = record.index() as u32;
-            match self.records.get(self.last_ready.replace(index) as usize) {
-                Some(last) if self.has_ready() => last.slot.next_ready.set(index),
-                _ => self.first_ready.set(index),
-            }
+            self.records.push_ready(record);
         }
     }
 
     #[inline(always)]
     pub(crate) fn next_ready(&self) -> Option<Handle<'_>> {
-        let record = self.records.get(self.first_ready.get() as usize)?;
-        self.first_ready.set(record.slot.next_ready.get());
-        record.slot.turn.set(Turn::Asleep);
-        Some(record)
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_ready(&self) -> bool {
-        self.first_ready.get() != NO_RECORD
+        self.records.pop_ready().inspect(|record| record.slot.turn.set(Turn::Asleep))
     }
 
     /// How many processes were spawned before this one.

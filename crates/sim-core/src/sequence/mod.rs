@@ -1,6 +1,6 @@
 //! An ordered collection with stable keys, under every line and queue.
 //!
-//! It is a doubly linked list in arrays, so first-in, first-out use takes constant time. The first
+//! It is a doubly linked list in an array, so first-in, first-out use takes constant time. The first
 //! search of a long sequence builds a tree over the list, which makes searches logarithmic, and
 //! changes too until the sequence is short again.
 
@@ -28,15 +28,23 @@ pub struct Key(u32);
 
 impl Key {
     #[inline(always)]
-    fn slot(self) -> usize {
+    pub(crate) fn slot(self) -> usize {
         self.0 as usize - 1
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Link {
+    /// Stale in the first in line, so that taking one from the front touches no other.
     prev: u32,
     next: u32,
+}
+
+#[derive(Debug)]
+#[repr(C)]
+struct Node<T> {
+    link: Link,
+    value: Option<T>,
 }
 
 /// Values in an order that the caller chooses. No operation takes more than logarithmic time.
@@ -45,14 +53,13 @@ struct Link {
 #[derive(Debug)]
 pub struct Sequence<T> {
     /// Not a `Slab`, which would copy a value on the way in and on the way out.
-    values: Vec<Option<T>>,
+    nodes: Vec<Node<T>>,
     /// The unused indices, linked through `next`.
     first_free: u32,
-    stored: usize,
-    links: Vec<Link>,
+    len: u32,
+    stored: u32,
     /// The last and the first in line. They close the ring, as index 0.
     ends: Link,
-    len: usize,
     weigh: fn(&T) -> usize,
     tree: OnceCell<Box<Tree>>,
 }
@@ -68,17 +75,24 @@ fn key(index: u32) -> Option<Key> {
     (index != NONE).then_some(Key(index))
 }
 
+#[cold]
+#[inline(never)]
+fn grow<T>(nodes: &mut Vec<Node<T>>) -> (Key, &mut Node<T>) {
+    assert!(nodes.len() < UNLINKED as usize - 1, "a line holds four billion entries at most");
+    let (key, link) = (Key(nodes.len() as u32 + 1), Link { prev: UNLINKED, next: NONE });
+    (key, nodes.push_mut(Node { link, value: None }))
+}
+
 impl<T> Sequence<T> {
     /// An empty sequence for [`first_within`](Self::first_within). A value's weight must not
     /// change while it is in line.
     pub fn weighted(weigh: fn(&T) -> usize) -> Self {
         Self {
-            values: Vec::new(),
+            nodes: Vec::new(),
             first_free: NONE,
-            stored: 0,
-            links: Vec::new(),
             ends: Link { prev: NONE, next: NONE },
             len: 0,
+            stored: 0,
             weigh,
             tree: OnceCell::new(),
         }
@@ -87,7 +101,7 @@ impl<T> Sequence<T> {
     /// The number of values in line.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.len
+        self.len as usize
     }
 
     /// Whether no value is in line.
@@ -99,7 +113,7 @@ impl<T> Sequence<T> {
     /// The number of values, in line or not.
     #[inline(always)]
     pub fn stored(&self) -> usize {
-        self.stored
+        self.stored as usize
     }
 
     /// The first in line.
@@ -117,20 +131,25 @@ impl<T> Sequence<T> {
     /// The one behind `of`.
     #[inline(always)]
     pub fn next(&self, of: Key) -> Option<Key> {
-        let link = self.links[of.slot()];
+        let link = self.nodes[of.slot()].link;
         key(link.next).filter(|_| link.prev != UNLINKED)
     }
 
     /// The value under `key`, in line or not.
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&T> {
-        self.values.get(key.slot())?.as_ref()
+        self.nodes.get(key.slot())?.value.as_ref()
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, key: Key) -> Option<&mut T> {
+        self.nodes.get_mut(key.slot())?.value.as_mut()
     }
 
     /// Whether the value under `key` is in line.
     #[inline(always)]
     pub fn is_linked(&self, key: Key) -> bool {
-        self.links[key.slot()].prev != UNLINKED
+        self.nodes[key.slot()].link.prev != UNLINKED
     }
 
     /// The keys of the line, in order.
@@ -140,47 +159,42 @@ impl<T> Sequence<T> {
 
     /// The keys of all values, in line or not, in no useful order.
     pub fn stored_keys(&self) -> impl Iterator<Item = Key> {
-        (1..).zip(&self.values).filter(|(_, value)| value.is_some()).map(|(index, _)| Key(index))
+        (1..).zip(&self.nodes).filter(|(_, node)| node.value.is_some()).map(|(index, _)| Key(index))
     }
 
     /// Stores `value` out of line.
     #[inline(always)]
     pub fn store(&mut self, value: T) -> Key {
-        self.store_with(|| value)
+        self.store_with(Link { prev: UNLINKED, next: NONE }, || value)
     }
 
     /// Stores a value that is built in place.
     #[inline(always)]
-    pub(crate) fn store_with(&mut self, value: impl FnOnce() -> T) -> Key {
-        if self.first_free == NONE {
-            self.grow();
-        }
-        let key = Key(self.first_free);
-        self.first_free = self.links[key.slot()].next;
+    fn store_with(&mut self, link: Link, value: impl FnOnce() -> T) -> Key {
+        let free = self.first_free;
+        let (key, node) = match self.nodes.get_mut((free as usize).wrapping_sub(1)) {
+            Some(node) => (Key(free), node),
+            None => grow(&mut self.nodes),
+        };
+        self.first_free = std::mem::replace(&mut node.link, link).next;
         self.stored += 1;
-        let slot = &mut self.values[key.slot()];
-        // The slot is empty, and dropping that would cost a test.
-        std::mem::forget(slot.replace(value()));
+        // The node is empty, and dropping that would cost a test.
+        std::mem::forget(node.value.replace(value()));
         key
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn grow(&mut self) {
-        assert!(
-            self.links.len() < UNLINKED as usize - 1,
-            "a line holds four billion entries at most"
-        );
-        self.first_free = self.links.len() as u32 + 1;
-        self.links.push(Link { prev: UNLINKED, next: NONE });
-        self.values.push(None);
     }
 
     /// Stores `value` at the end of the line.
     #[inline(always)]
     pub fn push(&mut self, value: T) -> Key {
-        let key = self.store(value);
-        self.link(key, None);
+        self.push_with(|| value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_with(&mut self, value: impl FnOnce() -> T) -> Key {
+        let prev = self.ends.prev;
+        let key = self.store_with(Link { prev, next: NONE }, value);
+        self.ends.prev = key.0;
+        self.attach(key, prev);
         key
     }
 
@@ -190,8 +204,14 @@ impl<T> Sequence<T> {
         debug_assert!(!self.is_linked(key));
         let next = next.map_or(NONE, |next| next.0);
         let prev = std::mem::replace(&mut self.link_mut(next).prev, key.0);
+        let prev = if next == self.ends.next { NONE } else { prev };
+        self.nodes[key.slot()].link = Link { prev, next };
+        self.attach(key, prev);
+    }
+
+    #[inline(always)]
+    fn attach(&mut self, key: Key, prev: u32) {
         self.link_mut(prev).next = key.0;
-        self.links[key.slot()] = Link { prev, next };
         self.len += 1;
         if self.tree.get().is_some() {
             self.graft(key);
@@ -201,7 +221,7 @@ impl<T> Sequence<T> {
     #[cold]
     #[inline(never)]
     fn graft(&mut self, key: Key) {
-        let (Link { prev, next }, weight) = (self.links[key.slot()], (self.weigh)(&self[key]));
+        let (Link { prev, next }, weight) = (self.nodes[key.slot()].link, (self.weigh)(&self[key]));
         self.tree.get_mut().into_iter().for_each(|tree| tree.insert(key.0, weight, prev, next));
     }
 
@@ -222,15 +242,40 @@ impl<T> Sequence<T> {
     /// Takes a value out of line, if it is in line, and keeps it stored.
     #[inline(always)]
     pub fn unlink(&mut self, key: Key) {
-        let Link { prev, next } = self.links[key.slot()];
+        let Link { prev, next } = self.nodes[key.slot()].link;
         if prev != UNLINKED {
-            self.links[key.slot()].prev = UNLINKED;
+            let prev = if key.0 == self.ends.next { NONE } else { prev };
+            self.nodes[key.slot()].link.prev = UNLINKED;
             self.link_mut(prev).next = next;
             self.link_mut(next).prev = prev;
-            self.len -= 1;
-            if self.tree.get().is_some() {
-                self.prune(key);
-            }
+            self.detach(key);
+        }
+    }
+
+    /// Takes the first value out of line if `agrees` does, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn unlink_first_if(&mut self, agrees: impl FnOnce(Key, &mut T) -> bool) -> bool {
+        let first = self.ends.next;
+        let Some(Node { link, value: Some(value) }) =
+            self.nodes.get_mut((first as usize).wrapping_sub(1))
+        else {
+            return false;
+        };
+        let agrees = agrees(Key(first), value);
+        if agrees {
+            link.prev = UNLINKED;
+            let last = std::hint::select_unpredictable(link.next == NONE, NONE, self.ends.prev);
+            (self.ends.prev, self.ends.next) = (last, link.next);
+            self.detach(Key(first));
+        }
+        agrees
+    }
+
+    #[inline(always)]
+    fn detach(&mut self, key: Key) {
+        self.len -= 1;
+        if self.tree.get().is_some() {
+            self.prune(key);
         }
     }
 
@@ -238,7 +283,7 @@ impl<T> Sequence<T> {
     #[inline(never)]
     fn prune(&mut self, key: Key) {
         match self.tree.get_mut() {
-            Some(tree) if self.len > TREE_UNTIL => tree.remove(key.0),
+            Some(tree) if self.len as usize > TREE_UNTIL => tree.remove(key.0),
             _ => self.tree = OnceCell::new(),
         }
     }
@@ -247,15 +292,21 @@ impl<T> Sequence<T> {
     #[inline(always)]
     pub fn remove(&mut self, key: Key) -> T {
         self.unlink(key);
-        self.remove_unlinked(key)
+        self.remove_unlinked_if(key, |_| true).expect(NO_VALUE)
     }
 
-    /// Removes a value that is out of line.
+    /// Removes a value that is out of line, if `agrees` does.
     #[inline(always)]
-    pub(crate) fn remove_unlinked(&mut self, key: Key) -> T {
-        self.links[key.slot()].next = std::mem::replace(&mut self.first_free, key.0);
+    pub(crate) fn remove_unlinked_if(
+        &mut self,
+        key: Key,
+        agrees: impl FnOnce(&T) -> bool,
+    ) -> Option<T> {
+        let node = self.nodes.get_mut(key.slot())?;
+        let value = node.value.take_if(|value| agrees(value))?;
+        node.link.next = std::mem::replace(&mut self.first_free, key.0);
         self.stored -= 1;
-        self.values[key.slot()].take().expect(NO_VALUE)
+        Some(value)
     }
 
     /// The one at `rank`, from 0.
@@ -294,12 +345,14 @@ impl<T> Sequence<T> {
 
     /// Every value, in line or not, in no useful order.
     pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.values.into_iter().flatten()
+        self.nodes.into_iter().filter_map(|node| node.value)
     }
 
     #[inline(always)]
     fn link_mut(&mut self, index: u32) -> &mut Link {
-        self.links.get_mut((index as usize).wrapping_sub(1)).unwrap_or(&mut self.ends)
+        self.nodes
+            .get_mut((index as usize).wrapping_sub(1))
+            .map_or(&mut self.ends, |it| &mut it.link)
     }
 
     fn tree(&self) -> Option<&Tree> {
@@ -311,7 +364,7 @@ impl<T> Sequence<T> {
             });
             tree
         };
-        let is_long = self.len >= TREE_FROM;
+        let is_long = self.len() >= TREE_FROM;
         if is_long {
             Some(self.tree.get_or_init(build))
         } else {
@@ -325,13 +378,13 @@ impl<T> Index<Key> for Sequence<T> {
 
     #[inline(always)]
     fn index(&self, key: Key) -> &T {
-        self.values[key.slot()].as_ref().expect(NO_VALUE)
+        self.get(key).expect(NO_VALUE)
     }
 }
 
 impl<T> IndexMut<Key> for Sequence<T> {
     #[inline(always)]
     fn index_mut(&mut self, key: Key) -> &mut T {
-        self.values[key.slot()].as_mut().expect(NO_VALUE)
+        self.get_mut(key).expect(NO_VALUE)
     }
 }

@@ -17,7 +17,7 @@ use crate::Settings;
 ///
 /// In a run without observers this is the recorder's own id, and otherwise a key to everyone's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SpanId(pub(super) u64);
+pub struct SpanId(pub(super) u32);
 
 impl SpanId {
     /// No span. Closing it does nothing.

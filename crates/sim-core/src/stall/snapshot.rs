@@ -26,7 +26,7 @@ pub(crate) struct Limits {
 }
 
 pub(crate) struct LineView {
-    pub(crate) key: usize,
+    pub(crate) key: u32,
     pub(crate) title: String,
     /// Its waits are for a process to end.
     pub(crate) is_process: bool,
@@ -61,12 +61,12 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
-    pub(crate) fn add(&mut self, list: Weak<dyn Inspect>) -> usize {
-        self.lists.insert(list)
+    pub(crate) fn add(&mut self, list: Weak<dyn Inspect>) -> u32 {
+        u32::try_from(self.lists.insert(list)).expect("a run has four billion lines at most")
     }
 
-    pub(crate) fn remove(&mut self, key: usize) {
-        self.lists.remove(key);
+    pub(crate) fn remove(&mut self, key: u32) {
+        self.lists.remove(key as usize);
     }
 }
 

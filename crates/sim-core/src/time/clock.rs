@@ -51,6 +51,17 @@ impl Clock {
         self.now.get()
     }
 
+    /// The last time that the clock may be set to quietly.
+    #[inline]
+    pub(super) fn quiet_until(&self) -> f64 {
+        self.quiet_until.get()
+    }
+
+    #[inline(always)]
+    pub(super) fn set_quietly(&self, time: f64) {
+        self.now.set(time);
+    }
+
     pub(crate) fn reached(&self) -> f64 {
         self.reached.get().max(self.now())
     }

@@ -79,7 +79,7 @@ pub fn yield_now() -> Delay {
 #[derive(Debug)]
 #[must_use = "a delay does nothing unless it is awaited"]
 pub struct Delay {
-    /// Its timer, or one of the marks below.
+    /// Its timer, unless the index is one of the marks below.
     id: TimerId,
     /// Its run's id. Holding the run would cost a count up and down for every delay.
     run: u64,
@@ -87,12 +87,10 @@ pub struct Delay {
     thread: PhantomData<Rc<()>>,
 }
 
-const UNSET: TimerId = TimerId(u64::MAX);
+const UNSET: u32 = u32::MAX;
 /// Not set yet, and with a rank that the short way cannot take.
-const UNSET_LATE: TimerId = TimerId(u64::MAX - 1);
-const DONE: TimerId = TimerId(u64::MAX - 2);
-/// An id that no delay has.
-pub(super) const NEVER: TimerId = TimerId(u64::MAX - 3);
+const UNSET_LATE: u32 = u32::MAX - 1;
+const DONE: u32 = u32::MAX - 2;
 
 impl Delay {
     /// A delay on behalf of a call at `location`, which errors and listings then name.
@@ -115,14 +113,14 @@ impl Delay {
         location: &'static Location<'static>,
     ) -> Self {
         let setting = Setting { moment: time.to_bits(), location, manner: Manner::new(relative) };
-        Self { id: UNSET, run: run.id(), setting, thread: PhantomData }
+        Self { id: TimerId { index: UNSET, uses: 0 }, run: run.id(), setting, thread: PhantomData }
     }
 
     /// Orders this timer among those of its instant: a smaller priority fires first.
     #[inline]
     pub fn priority(mut self, priority: i32) -> Self {
-        if priority > 0 && self.id == UNSET {
-            self.id = UNSET_LATE;
+        if priority > 0 && self.id.index == UNSET {
+            self.id.index = UNSET_LATE;
         }
         self.setting.manner = self.setting.manner.ranked(Rank::of(priority));
         self
@@ -144,8 +142,7 @@ impl Delay {
 
     /// The time still to wait. It stands still while the process is paused.
     pub fn remaining(&self) -> f64 {
-        let Some(run) = Run::find(self.run).filter(|_| self.id != DONE) else { return 0.0 };
-        run.file_latest();
+        let Some(run) = Run::find(self.run).filter(|_| self.id.index != DONE) else { return 0.0 };
         match self.id.record(&run.0.processes).as_deref().map(|record| &record.timer) {
             Some(timer) if timer.stage.get() == Stage::Paused => timer.time(),
             Some(timer) => (timer.time() - run.now()).max(0.0),
@@ -154,7 +151,7 @@ impl Delay {
     }
 
     fn is_set(&self) -> bool {
-        !matches!(self.id, UNSET | UNSET_LATE | DONE)
+        !matches!(self.id.index, UNSET | UNSET_LATE | DONE)
     }
 
     /// Sets the timer, for a process that need not have been polled yet.
@@ -168,24 +165,23 @@ impl Delay {
             setting.manner = setting.manner.ranked(rank);
         }
         self.id = timers.set(&run.0.processes, process, setting, now);
-        run.offer_own_timer();
     }
 
     /// The two usual polls: the one that sets the process's own timer, and the one that it causes.
     #[inline(always)]
     fn poll_quickly(&mut self, run: &Run, waker: &Waker) -> Option<Poll<()>> {
-        let shortcuts = &run.0.shortcuts;
-        if self.id != UNSET {
-            return (self.id == shortcuts.fired.get()).then(|| self.end());
+        let (shortcuts, record) = (&run.0.shortcuts, run.0.processes.records.running());
+        if self.id.index != UNSET {
+            return self.id.has_fired_in(record).then(|| self.end());
         }
-        let own = shortcuts.own.get();
-        if own != NEVER
-            && self.run == run.id()
-            && run.0.process.get().is_woken_by(waker)
+        if self.run == shortcuts.open_to.get()
+            && record.timer.is_free()
+            && record.slot.token.get().is_woken_by(waker)
             && self.setting.moment > run.now().to_bits()
         {
-            self.id = own;
-            shortcuts.set_latest(&self.setting);
+            self.id = TimerId::of(record);
+            shortcuts.latest.set(Some(self.setting.manner));
+            record.timer.arm(Stage::Simple, self.setting);
             return Some(Poll::Pending);
         }
         None
@@ -198,18 +194,17 @@ impl Delay {
         let Some(run) = Run::try_current().filter(|run| run.id() == self.run) else {
             misuse_at(location, Run::outside(Run::find(self.run).as_ref(), "a delay"))
         };
-        run.file_latest();
         if self.is_set() {
             let Some(record) = self.id.record(&run.0.processes) else { return self.end() };
             if record.timer.stage.get() == Stage::Resumed {
                 self.setting.moment = record.timer.time().to_bits();
                 self.cancel();
-                self.id = UNSET_LATE;
+                self.id.index = UNSET_LATE;
             }
         }
         let process = Token::of(waker).unwrap_or(run.0.process.get());
         if !self.is_set() {
-            if self.id == DONE || self.setting.time() < run.now() {
+            if self.id.index == DONE || self.setting.time() < run.now() {
                 // Counted, so that a loop on a delay that is over is caught.
                 return if run.admit(location, &"a delay") { self.end() } else { Poll::Pending };
             }
@@ -226,7 +221,7 @@ impl Delay {
 
     #[inline(always)]
     fn end(&mut self) -> Poll<()> {
-        self.id = DONE;
+        self.id.index = DONE;
         Poll::Ready(())
     }
 
@@ -235,10 +230,7 @@ impl Delay {
     fn cancel(&mut self) {
         match Run::find(self.run) {
             Some(run) if !self.is_set() => run.count_unpolled(),
-            Some(run) if !run.is_over() => {
-                run.timers().cancel(&run.0.processes, self.id);
-                run.offer_own_timer();
-            }
+            Some(run) if !run.is_over() => run.timers().cancel(&run.0.processes, self.id),
             _ => {}
         }
     }
@@ -260,7 +252,7 @@ impl Future for Delay {
 impl Drop for Delay {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.id != DONE {
+        if self.id.index != DONE {
             self.cancel();
         }
     }

@@ -1,79 +1,38 @@
 //! The short way from a plain delay to its next poll.
 //!
-//! A plain delay only leaves a note here. The executor then
-//! either fires it straight away, if it is the next, or files it in the calendar. That keeps the
-//! calendar's code out of every `async fn`, and lets the time be worked out while the poll returns.
+//! A plain delay only writes its time into its process's record, and leaves a note. The executor
+//! then either fires it straight away, if it is the next, or files it in the calendar. That keeps
+//! the calendar's code out of every `async fn`.
 
 use std::cell::{Cell, RefMut};
-use std::panic::Location;
 
-use super::delay::NEVER;
-use super::timers::{Due, Manner, Setting, Stage, TimerId, Timers};
+use super::timers::{Manner, Stage, Timers};
 use crate::Run;
 use crate::calendar::{Calendar, Entry, Moment};
 use crate::process::Handle;
 
-// The three parts of the latest setting lie apart, so that they are copied one by one. A wide load
-// right after the narrow stores that made them would stall.
-#[repr(C)]
+#[derive(Default)]
 pub(crate) struct Shortcuts {
-    moment: Cell<Moment>,
-    /// The id that the running process's own timer would have, if a delay may take it.
-    pub(super) own: Cell<TimerId>,
-    location: Cell<&'static Location<'static>>,
-    /// The timer that fired last.
-    pub(super) fired: Cell<TimerId>,
-    manner: Cell<Manner>,
-    /// The own timer has been set, but is neither in its record nor in the calendar yet.
-    has_latest: Cell<bool>,
-    /// No timer needs more than a simple one has: a priority, a trace, or tracking for a pause.
-    is_plain: Cell<bool>,
-}
-
-impl Default for Shortcuts {
-    fn default() -> Self {
-        Self {
-            moment: Cell::new(0),
-            own: Cell::new(NEVER),
-            location: Cell::new(Location::caller()),
-            fired: Cell::new(NEVER),
-            manner: Cell::new(Manner::new(true)),
-            has_latest: Cell::new(false),
-            is_plain: Cell::new(false),
-        }
-    }
+    /// The run's id while a delay may take the short way, and otherwise 0. It may not if it needs
+    /// a priority, a trace, or tracking for a pause.
+    pub(super) open_to: Cell<u64>,
+    /// The note: the running process's timer is set in this manner, and not in the calendar yet.
+    pub(super) latest: Cell<Option<Manner>>,
+    /// A timer before this needs no more than a store to the clock. One test thus serves for the
+    /// end of the run, the end of the warm-up, pacing and stopping.
+    clear_before: Cell<Moment>,
 }
 
 impl Shortcuts {
-    #[inline(always)]
-    pub(super) fn set_latest(&self, setting: &Setting) {
-        self.moment.set(setting.moment);
-        self.location.set(setting.location);
-        self.manner.set(setting.manner);
-        self.own.set(NEVER);
-        self.has_latest.set(true);
-    }
-
-    #[inline(always)]
-    fn latest(&self) -> Setting {
-        Setting {
-            moment: self.moment.get(),
-            location: self.location.get(),
-            manner: self.manner.get(),
-        }
-    }
-
-    /// Lets the process that is about to run take its own timer, if that is free.
-    #[inline(always)]
-    pub(crate) fn offer(&self, record: Handle<'_>) {
-        let is_offered = self.is_plain.get() && record.timer.is_free();
-        self.own.set(if is_offered { TimerId::of(record) } else { NEVER });
+    /// Sends the next timer the long way round.
+    pub(crate) fn close(&self) {
+        self.clear_before.set(0);
     }
 }
 
 #[inline(always)]
-fn entry_for(record: Handle<'_>, setting: Setting) -> Entry {
-    Entry::new(setting.time(), setting.manner.rank(), record.index())
+fn entry_for(record: Handle<'_>, manner: Manner) -> Entry {
+    Entry::new(record.timer.time(), manner.rank(), record.index())
 }
 
 impl Run {
@@ -84,97 +43,73 @@ impl Run {
         self.0.timers.borrow_mut()
     }
 
-    /// Offers the running process its own timer anew, after anything that may have changed that.
-    pub(crate) fn offer_own_timer(&self) {
-        self.file_latest();
-        match self.0.processes.get(self.0.process.get()).filter(|record| record.is_polled()) {
-            Some(record) => self.0.shortcuts.offer(record),
-            None => self.0.shortcuts.own.set(NEVER),
-        }
+    /// Lets timers up to `limit` take the short way, as far as the clock allows.
+    #[inline]
+    pub(crate) fn clear_until(&self, limit: f64) {
+        let last = limit.to_bits().min(self.0.clock.quiet_until().to_bits());
+        self.0.shortcuts.clear_before.set(last + 1);
     }
 
     /// Puts the running process's latest timer in the calendar, if it is not there yet.
     #[inline(always)]
     pub(crate) fn file_latest(&self) {
-        if self.0.shortcuts.has_latest.get() {
-            self.file_latest_apart();
+        if let Some(manner) = self.0.shortcuts.latest.get() {
+            self.file_latest_apart(manner);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn file_latest_apart(&self) {
-        self.0.shortcuts.has_latest.set(false);
-        if let Some(record) = self.0.processes.get(self.0.process.get()) {
-            let setting = self.0.shortcuts.latest();
-            record.timer.arm(Stage::Simple, setting);
-            self.0.timers.borrow_mut().calendar.insert(entry_for(record, setting), self.now());
-        }
+    fn file_latest_apart(&self, manner: Manner) {
+        self.0.shortcuts.latest.set(None);
+        let entry = entry_for(self.0.processes.records.running(), manner);
+        self.0.timers.borrow_mut().calendar.insert(entry, self.now());
     }
 
     /// Deals with the timer that `polled` has just set, if it has, and fires the next if that is
-    /// the next thing to do, is due by `limit`, and is simple.
+    /// the next thing to do and can take the short way.
     #[inline(always)]
-    pub(crate) fn file_and_fire<'a>(
-        &'a self,
-        polled: Handle<'a>,
-        limit: Option<f64>,
-    ) -> Option<Handle<'a>> {
+    pub(crate) fn file_and_fire<'a>(&'a self, polled: Handle<'a>) -> Option<Handle<'a>> {
         let shortcuts = &self.0.shortcuts;
-        if !shortcuts.has_latest.replace(false) {
-            return None;
-        }
-        let setting = shortcuts.latest();
-        let (latest, mut timers) = (entry_for(polled, setting), self.0.timers.borrow_mut());
-        let calendar = &mut timers.calendar;
+        let latest = entry_for(polled, shortcuts.latest.get()?);
+        shortcuts.latest.set(None);
+        let calendar = &mut self.0.timers.borrow_mut().calendar;
         let mut next = None;
-        if let Some(limit) = limit
-            && !self.0.processes.has_ready()
-            && !self.0.cut_short.get()
-        {
+        if !self.0.processes.records.has_ready() {
             if !calendar.peek().follows(latest) {
-                next = self.take_simple(calendar, limit);
-            } else if calendar.is_near(latest) && latest.moment() <= limit.to_bits() {
-                drop(timers);
+                next = self.take_simple(calendar);
+            } else if calendar.is_near(latest) && latest.moment() < shortcuts.clear_before.get() {
                 return Some(self.fire_own(polled, latest));
             }
         }
-        polled.timer.arm(Stage::Simple, setting);
         calendar.insert(latest, self.now());
-        drop(timers);
         next.map(|(record, entry)| self.fire_own(record, entry))
     }
 
-    /// Fires the next timer, if it is at hand, is due by `limit` and is simple.
+    /// Fires the next timer, if it can take the short way.
     #[inline(always)]
-    pub(crate) fn fire_simple(&self, limit: f64) -> Option<Handle<'_>> {
-        let (record, entry) = self.take_simple(&mut self.0.timers.borrow_mut().calendar, limit)?;
+    pub(crate) fn fire_simple(&self) -> Option<Handle<'_>> {
+        let (record, entry) = self.take_simple(&mut self.0.timers.borrow_mut().calendar)?;
         Some(self.fire_own(record, entry))
     }
 
     #[inline(always)]
-    fn take_simple(&self, calendar: &mut Calendar, limit: f64) -> Option<(Handle<'_>, Entry)> {
-        let first = Some(calendar.peek()).filter(|first| first.moment() <= limit.to_bits())?;
+    fn take_simple(&self, calendar: &mut Calendar) -> Option<(Handle<'_>, Entry)> {
+        let first = calendar.peek();
+        if first.moment() >= self.0.shortcuts.clear_before.get() {
+            return None;
+        }
         let record = self.0.processes.records.get(first.key());
         let record = record.filter(|record| record.timer.stage.get() == Stage::Simple)?;
         calendar.drop_peeked();
         Some((record, first))
     }
 
-    /// Offers the timer again at once. If the process is not plain, its poll takes that back.
     #[inline(always)]
     fn fire_own<'a>(&self, record: Handle<'a>, entry: Entry) -> Handle<'a> {
-        self.arrive(&Due { id: TimerId::of(record), time: entry.time() });
+        self.0.clock.set_quietly(entry.time());
         record.timer.free();
-        self.0.shortcuts.own.set(TimerId::of(record));
         record
-    }
-
-    /// Moves the clock to a timer that has fired.
-    #[inline(always)]
-    pub(crate) fn arrive(&self, due: &Due) {
-        self.advance(due.time);
-        self.0.shortcuts.fired.set(due.id);
     }
 
     /// Sets the running process's priority, and whether delays can take the short way.
@@ -182,7 +117,6 @@ impl Run {
         let state = &*self.0;
         state.priority.set(priority);
         let is_busy = state.audience.is_observed() || state.timers.borrow().is_tracking();
-        state.shortcuts.is_plain.set(priority == 0 && !is_busy);
-        self.offer_own_timer();
+        state.shortcuts.open_to.set(if priority == 0 && !is_busy { state.id } else { 0 });
     }
 }

@@ -7,6 +7,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::num::NonZeroU64;
 use std::panic::Location;
 use std::task::Waker;
 
@@ -22,18 +23,27 @@ const SWEEP_AFTER: usize = 1024;
 /// A record's index, under a count of its timer's uses. Firing frees the timer and moves the count
 /// on, which is how a delay knows that it has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct TimerId(pub(super) u64);
+pub(crate) struct TimerId {
+    pub(super) index: u32,
+    pub(super) uses: u32,
+}
 
 impl TimerId {
     #[inline(always)]
     pub(super) fn of(record: Handle<'_>) -> Self {
-        Self(u64::from(record.timer.uses.get()) << 32 | record.index() as u64)
+        Self { index: record.index() as u32, uses: record.timer.uses.get() }
+    }
+
+    /// Whether this is the timer that fired last in `record`.
+    #[inline(always)]
+    pub(super) fn has_fired_in(self, record: Handle<'_>) -> bool {
+        Self { uses: self.uses.wrapping_add(1), ..self } == Self::of(record)
     }
 
     /// The timer's record, unless the timer has fired.
     #[inline(always)]
     pub(super) fn record(self, table: &Table) -> Option<Handle<'_>> {
-        table.records.get(self.0 as u32 as usize).filter(|&record| Self::of(record) == self)
+        table.records.get(self.index as usize).filter(|&record| Self::of(record) == self)
     }
 }
 
@@ -75,11 +85,17 @@ impl Timer {
         }
     }
 
+    /// A timer that is never free.
+    pub(crate) fn unusable() -> Self {
+        Self { stage: Cell::new(Stage::Cancelled), ..Self::new(0) }
+    }
+
     #[inline(always)]
     pub(crate) fn is_free(&self) -> bool {
         self.stage.get() == Stage::Free
     }
 
+    #[inline(always)]
     pub(super) fn time(&self) -> f64 {
         f64::from_bits(self.moment.get())
     }
@@ -93,7 +109,7 @@ impl Timer {
         self.moment.set(setting.moment);
         self.location.set(setting.location);
         self.stage.set(stage);
-        self.relative.set(setting.manner.0 & Manner::RELATIVE != 0);
+        self.relative.set(setting.manner.0.get() & Manner::RELATIVE != 0);
     }
 
     #[inline(always)]
@@ -121,38 +137,32 @@ impl Setting {
 
 /// A timer's rank, with two flags in its spare bits, so that one store sets all three.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Manner(u64);
+pub(super) struct Manner(NonZeroU64);
 
 impl Manner {
     /// The time is a duration's end, so a pause moves it.
     const RELATIVE: u64 = 1;
     /// The rank is not inherited from the process.
-    const OWN_RANK: u64 = 2;
+    const OWN_RANK: NonZeroU64 = NonZeroU64::new(2).unwrap();
 
     #[inline(always)]
     pub(super) fn new(relative: bool) -> Self {
-        Self(Rank::of(0).bits() | u64::from(relative))
+        Self(const { NonZeroU64::new(Rank::of(0).bits()).unwrap() } | u64::from(relative))
     }
 
     #[inline(always)]
     pub(super) fn ranked(self, rank: Rank) -> Self {
-        Self(rank.bits() | Self::OWN_RANK | self.0 & Self::RELATIVE)
+        Self(Self::OWN_RANK | rank.bits() | self.0.get() & Self::RELATIVE)
     }
 
     #[inline(always)]
     pub(super) fn rank(self) -> Rank {
-        Rank::from_top_of(self.0)
+        Rank::from_top_of(self.0.get())
     }
 
     pub(super) fn has_own_rank(self) -> bool {
-        self.0 & Self::OWN_RANK != 0
+        self.0.get() & Self::OWN_RANK.get() != 0
     }
-}
-
-/// A timer that has just fired.
-pub(crate) struct Due {
-    pub(crate) id: TimerId,
-    pub(crate) time: f64,
 }
 
 /// A timer that a process is waiting for.
@@ -295,13 +305,13 @@ impl Timers {
         timer.stage.set(stage);
     }
 
-    /// Fires the next timer, if one is due by `limit`, and gives its process or its relay.
+    /// Fires the next timer, if one is due by `limit`, and gives its time, process and relay.
     #[inline]
     pub(crate) fn fire(
         &mut self,
         table: &Table,
         limit: f64,
-    ) -> Option<(Due, Token, Option<Waker>)> {
+    ) -> Option<(f64, Token, Option<Waker>)> {
         loop {
             let is_batch = table.records.is_large() && self.calendar.needs_refill();
             let entry = self.calendar.pop(limit)?;
@@ -311,12 +321,11 @@ impl Timers {
                 self.calendar.next_keys().for_each(|key| record_of(table, key).prefetch());
             }
             if record.timer.is_armed() {
-                let due = Due { id: TimerId::of(record), time: entry.time() };
                 let relay =
                     (record.timer.stage.get() != Stage::Simple).then(|| self.forget(record));
                 record.timer.free();
                 table.vacate_if_unused(record);
-                return Some((due, record.slot.token.get(), relay.flatten()));
+                return Some((entry.time(), record.slot.token.get(), relay.flatten()));
             }
             bury(table, record, &mut self.dead);
         }

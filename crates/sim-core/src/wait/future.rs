@@ -6,9 +6,9 @@ use std::panic::Location;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use super::Role;
 use super::waiter::Stage;
-use crate::spans::{Outcome, Site};
+use crate::spans::Outcome;
+use crate::waker::Token;
 use crate::{Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
 
 /// The rules of an awaitable: who is granted what, and what becomes of a grant.
@@ -94,10 +94,19 @@ pub trait Primitive {
     ) -> Result<Self::Output, Self::Request> {
         Err(request)
     }
+
+    /// A short cut: whether [`joined`](Self::joined) would do nothing for a request that
+    /// [`try_now`](Self::try_now) has just handed back, and that goes to the end of the line.
+    #[inline]
+    fn only_waits(&self) -> bool {
+        false
+    }
 }
 
+// The tag lies apart from the request, so that it is set and tested by itself.
+#[repr(u8)]
 enum Progress<R> {
-    New(R),
+    New { has_own_priority: bool, request: R },
     Joined(Key),
     Over,
 }
@@ -113,7 +122,6 @@ pub struct Wait<P: Primitive> {
     primitive: P,
     progress: ManuallyDrop<Progress<P::Request>>,
     terms: Terms,
-    has_own_priority: bool,
     place: Option<Place>,
 }
 
@@ -124,9 +132,8 @@ impl<P: Primitive> Wait<P> {
     pub fn new(primitive: P, request: P::Request) -> Self {
         Self {
             primitive,
-            progress: ManuallyDrop::new(Progress::New(request)),
+            progress: ManuallyDrop::new(Progress::New { has_own_priority: false, request }),
             terms: Terms::at(Location::caller()),
-            has_own_priority: false,
             place: None,
         }
     }
@@ -155,7 +162,9 @@ impl<P: Primitive> Wait<P> {
     /// As [`priority`](Self::priority). Like every setter, it counts until the first poll.
     #[inline]
     pub fn set_priority(&mut self, priority: i32) {
-        (self.terms.priority, self.has_own_priority) = (priority, true);
+        if let Progress::New { has_own_priority, .. } = &mut *self.progress {
+            (self.terms.priority, *has_own_priority) = (priority, true);
+        }
     }
 
     /// The terms, to set the units or the class.
@@ -197,7 +206,7 @@ impl<P: Primitive> Wait<P> {
     /// The request, until the first poll.
     #[inline]
     pub fn request_mut(&mut self) -> Option<&mut P::Request> {
-        if let Progress::New(request) = &mut *self.progress { Some(request) } else { None }
+        if let Progress::New { request, .. } = &mut *self.progress { Some(request) } else { None }
     }
 
     /// Polls the wait, except that it balks, with `None`, rather than wait behind `limit` others.
@@ -205,84 +214,101 @@ impl<P: Primitive> Wait<P> {
     pub fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
         let Progress::Joined(key) = *self.progress else { return self.start(cx.waker(), limit) };
         let list = self.primitive.list();
-        let mut line = list.0.line.write();
-        let waiter = &line[key];
-        if waiter.stage != Stage::Granted || !list.run().0.entered.get() {
-            drop(line);
-            self.wait_on(key, cx.waker());
-            return Poll::Pending;
-        }
-        list.instrument().close(waiter.span, Outcome::Done);
-        list.index(waiter, None);
-        self.progress = ManuallyDrop::new(Progress::Over);
-        let waiter = line.remove_unlinked(key);
-        drop(line);
-        Poll::Ready(Some(self.primitive.take(waiter)))
+        let is_ready = |it: &Waiter<_>| it.stage == Stage::Granted && !it.has_extras;
+        let is_entered = list.run().0.entered.get();
+        let taken = list.0.line.write().remove_unlinked_if(key, |it| is_entered && is_ready(it));
+        let Some(waiter) = taken else { return self.poll_slowly(key, cx.waker()) };
+        self.finish(waiter)
     }
 
     #[inline(always)]
+    fn finish(&mut self, waiter: Waiter<P::Request>) -> Poll<Option<P::Output>> {
+        self.progress = ManuallyDrop::new(Progress::Over);
+        self.primitive.list().instrument().close(waiter.span, Outcome::Done);
+        Poll::Ready(Some(self.primitive.take(waiter)))
+    }
+
+    // Everything is read before anything is written, so that the compiler can carry what `new` has
+    // just stored straight here.
+    #[inline(always)]
     fn start(&mut self, waker: &Waker, limit: usize) -> Poll<Option<P::Output>> {
-        let instrument = self.primitive.list().instrument();
-        if !instrument.run().admit(self.terms.location, instrument) {
+        let (mut terms, place) = (self.terms, self.place);
+        let Progress::New { has_own_priority, request } =
+            mem::replace(&mut *self.progress, Progress::Over)
+        else {
+            misuse_at(terms.location, "a wait was polled after its end")
+        };
+        let list = self.primitive.list();
+        let inherited = list.run().0.priority.get();
+        if !list.run().admit(terms.location, list.instrument()) {
+            self.progress = ManuallyDrop::new(Progress::New { has_own_priority, request });
+            return Poll::Pending;
+        } else if inherited != 0 && !has_own_priority {
+            std::hint::cold_path();
+            (terms.priority, self.terms.priority) = (inherited, inherited);
+        }
+        let request = match self.primitive.try_now(request, &terms) {
+            Ok(output) => return self.at_once(output),
+            Err(request) => request,
+        };
+        if let Some(process) = Token::of(waker)
+            && terms.priority == 0
+            && place.is_none()
+            && list.0.is_plain.get()
+            && self.primitive.only_waits()
+            && (limit == usize::MAX || list.len() < limit)
+        {
+            let id = list.push(request, &terms, process);
+            self.set_joined(id);
             return Poll::Pending;
         }
-        let inherited = instrument.run().0.priority.get();
-        if inherited != 0 && !self.has_own_priority {
-            self.terms.priority = inherited;
-        }
-        let Progress::New(request) = self.set(Progress::Over) else {
-            misuse_at(self.terms.location, "a wait was polled after its end")
-        };
-        match self.primitive.try_now(request, &self.terms) {
-            Ok(output) => self.at_once(output),
-            Err(request) => match self.join(request, waker, limit) {
-                None => Poll::Pending,
-                Some(key) => self.leave_at_once(key),
-            },
-        }
+        self.join(request, waker, limit)
     }
 
     /// Withdraws the wait now, and returns its request unless it had completed.
     #[inline(never)]
     pub fn withdraw(&mut self) -> Option<P::Request> {
-        match self.set(Progress::Over) {
-            Progress::New(request) => Some(request),
+        match mem::replace(&mut *self.progress, Progress::Over) {
+            Progress::New { request, .. } => Some(request),
             Progress::Joined(key) => Some(self.leave(key)),
             Progress::Over => None,
         }
     }
 
     #[inline(always)]
-    fn set(&mut self, progress: Progress<P::Request>) -> Progress<P::Request> {
-        mem::replace(&mut *self.progress, progress)
+    fn set_joined(&mut self, id: WaitId) {
+        (self.place, self.progress) = (Some(id.place), ManuallyDrop::new(Progress::Joined(id.key)));
     }
 
-    /// Joins the line, and returns the wait's key if it is not to stay there.
-    #[inline]
-    fn join(&mut self, request: P::Request, waker: &Waker, limit: usize) -> Option<Key> {
-        let list = self.primitive.list();
-        let id = list.join(request, &self.terms, self.place);
-        self.place = Some(id.place);
-        self.progress = ManuallyDrop::new(Progress::Joined(id.key));
+    /// Joins any line, and lets the primitive look at it.
+    #[inline(never)]
+    fn join(
+        &mut self,
+        request: P::Request,
+        waker: &Waker,
+        limit: usize,
+    ) -> Poll<Option<P::Output>> {
+        let id = self.primitive.list().join(request, &self.terms, self.place);
+        self.set_joined(id);
         self.primitive.joined(id);
 
+        let list = self.primitive.list();
         let mut line = list.0.line.write();
         let is_too_long = line.len() > limit;
         let waiter = &mut line[id.key];
         if waiter.stage != Stage::Joining || is_too_long {
-            return Some(id.key);
+            drop(line);
+            return self.leave_at_once(id.key);
         }
         waiter.stage = Stage::Waiting;
-        waiter.wakeup.set(list.run(), waker);
-        if list.0.role == Role::Ordinary {
-            waiter.span = list.instrument().open(Site::Wait, &self.terms, None);
+        if !waiter.process.is_woken_by(waker) {
+            list.set_waker(id.key, waiter, waker);
         }
-        None
+        waiter.span = list.open(&self.terms);
+        Poll::Pending
     }
 
     /// Ends a wait that was granted as it joined, or else balks.
-    #[cold]
-    #[inline(never)]
     fn leave_at_once(&mut self, key: Key) -> Poll<Option<P::Output>> {
         let list = self.primitive.list();
         if !list.0.line.read()[key].is_granted() {
@@ -303,10 +329,10 @@ impl<P: Primitive> Wait<P> {
         Poll::Ready(Some(output))
     }
 
-    /// Handles a poll that no grant caused.
+    /// Handles a poll that no grant caused, and any poll of a wait with extras.
     #[cold]
     #[inline(never)]
-    fn wait_on(&self, key: Key, waker: &Waker) {
+    fn poll_slowly(&mut self, key: Key, waker: &Waker) -> Poll<Option<P::Output>> {
         let list = self.primitive.list();
         if !list.run().0.entered.get() {
             misuse_at(
@@ -314,11 +340,11 @@ impl<P: Primitive> Wait<P> {
                 crate::Run::outside(Some(list.run()), list.instrument()),
             );
         }
-        // The wait may have been handed to another process.
-        let waiter = &mut list.0.line.write()[key];
-        list.index(waiter, None);
-        waiter.wakeup.set(list.run(), waker);
-        list.index(waiter, Some(key));
+        if list.0.line.read()[key].stage == Stage::Granted {
+            return self.finish(list.remove(key));
+        }
+        list.set_waker(key, &mut list.0.line.write()[key], waker);
+        Poll::Pending
     }
 
     fn leave(&self, key: Key) -> P::Request {
@@ -335,7 +361,7 @@ impl<P: Primitive> Wait<P> {
     #[cold]
     #[inline(never)]
     fn cancel(&mut self) {
-        let is_unpolled = matches!(*self.progress, Progress::New(_));
+        let is_unpolled = matches!(*self.progress, Progress::New { .. });
         self.withdraw();
         if is_unpolled {
             self.primitive.list().run().count_unpolled();

@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
+use super::extras::Extras;
 use super::waiter::Stage;
-use crate::spans::{Outcome, SpanId};
+use crate::spans::{Outcome, Site, SpanId};
 use crate::stall::Limits;
-use crate::waker::{Token, Wakeup};
+use crate::waker::Token;
 use crate::{Guarded, Instrument, Key, Place, ProcessId, Run, Sequence, Terms, WaitId, Waiter};
 
 type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
@@ -23,20 +23,20 @@ type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 /// another. No operation on one wait takes more than logarithmic time.
 pub struct WaitList<R>(pub(super) Rc<Shared<R>>);
 
-// In this order, what every wait needs lies in the first three cache lines.
+// In this order, what every wait needs lies side by side.
 #[repr(C)]
 pub(super) struct Shared<R> {
-    /// The key under which the run knows this list.
-    pub(super) key: usize,
-    is_indexed: Cell<bool>,
-    /// A newcomer of priority 0 goes last, and needs no index.
-    is_plain: Cell<bool>,
-    pub(super) role: Role,
     pub(super) line: Guarded<Sequence<Waiter<R>>>,
+    /// The key under which the run knows this list.
+    pub(super) key: u32,
+    /// A newcomer of priority 0 goes last, and needs no index.
+    pub(super) is_plain: Cell<bool>,
+    /// Somebody hears of its waits.
+    emits: bool,
+    pub(super) role: Role,
     pub(super) instrument: Instrument,
     order: Guarded<Option<Order<R>>>,
-    /// Each process's waits. Kept only once a long line has been searched by process.
-    by_process: RefCell<BTreeMap<(Token, Place), Key>>,
+    pub(super) extras: RefCell<Extras>,
     /// Set if the line waits for units that processes hold.
     pub(super) limits: Cell<Option<Limits>>,
 }
@@ -71,11 +71,11 @@ impl<R: 'static> WaitList<R> {
         Self(Rc::new_cyclic(|weak: &std::rc::Weak<Shared<R>>| {
             let key = instrument.run().0.lists.borrow_mut().add(weak.clone());
             Shared {
+                emits: role == Role::Ordinary && instrument.is_heard(),
                 instrument,
                 line: Guarded::new(Sequence::weighted(|waiter| waiter.units)),
                 order: Guarded::new(None),
-                by_process: RefCell::default(),
-                is_indexed: Cell::new(false),
+                extras: RefCell::default(),
                 is_plain: Cell::new(true),
                 limits: Cell::new(None),
                 key,
@@ -135,25 +135,6 @@ impl<R> WaitList<R> {
         self.pick(|line| line.partition_point(is_ahead))
     }
 
-    /// The oldest wait that `process` has in line.
-    #[track_caller]
-    pub fn find(&self, process: ProcessId) -> Option<WaitId> {
-        const INDEX_FROM: usize = 32;
-        let process = process.token_in(self.run());
-        self.pick(|line| {
-            if !self.0.is_indexed.get() && line.len() < INDEX_FROM {
-                let own = line.keys().filter(|&key| line[key].wakeup.process == process);
-                return own.min_by_key(|&key| line[key].place);
-            } else if !self.0.is_indexed.replace(true) {
-                self.0.is_plain.set(false);
-                line.stored_keys().for_each(|key| self.index(&line[key], Some(key)));
-            }
-            let by_process = self.0.by_process.borrow();
-            let own = by_process.range((process, Place(0))..=(process, Place(u64::MAX)));
-            own.map(|(_, &key)| key).find(|&key| line.is_linked(key))
-        })
-    }
-
     /// How many are ahead of `id`, if it is in line.
     pub fn rank(&self, id: WaitId) -> Option<usize> {
         let line = self.0.line.read();
@@ -193,8 +174,19 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn grant(&self, id: WaitId) -> bool {
         let mut line = self.0.line.write();
-        let key = checked(&line, id).filter(|&key| !line[key].is_granted());
-        key.map(|key| self.grant_key(&mut line, key)).is_some()
+        let waiter = line.get_mut(id.key).filter(|it| it.place == id.place && !it.is_granted());
+        let is_granted = waiter.map(|waiter| self.wake(id.key, waiter)).is_some();
+        if is_granted {
+            line.unlink(id.key);
+        }
+        is_granted
+    }
+
+    /// Grants the first in line if `sets_aside` agrees, and says whether it did.
+    #[inline(always)]
+    #[track_caller]
+    pub fn grant_first_if(&self, sets_aside: impl FnOnce(&mut Waiter<R>) -> bool) -> bool {
+        self.grant_first_of(&mut self.0.line.write(), sets_aside)
     }
 
     /// Grants from the front of the line for as long as `sets_aside` agrees, and counts them.
@@ -203,8 +195,7 @@ impl<R> WaitList<R> {
     pub fn grant_while(&self, mut sets_aside: impl FnMut(&mut Waiter<R>) -> bool) -> usize {
         let mut line = self.0.line.write();
         let mut granted = 0;
-        while let Some(key) = line.first().filter(|&key| sets_aside(&mut line[key])) {
-            self.grant_key(&mut line, key);
+        while self.grant_first_of(&mut line, &mut sets_aside) {
             granted += 1;
         }
         granted
@@ -254,51 +245,60 @@ impl<R> WaitList<R> {
         keys.iter().for_each(|&key| self.link(&mut line, key));
     }
 
-    /// Adds a wait, at `place` or as the newest.
-    #[inline(always)]
+    /// Adds a wait at the end of a plain line, for a process that then sleeps.
+    #[inline]
+    pub(super) fn push(&self, request: R, terms: &Terms, process: Token) -> WaitId {
+        let (span, place) = (self.open(terms), self.run().next_place());
+        let waiter = || Waiter {
+            span,
+            stage: Stage::Waiting,
+            ..self.waiter(request, terms, place, process)
+        };
+        WaitId { key: self.0.line.write().push_with(waiter), place }
+    }
+
+    /// Adds any wait, at `place` or as the newest.
     pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>) -> WaitId {
-        let run = self.run();
-        let goes_last = place.is_none() && terms.priority == 0 && self.0.is_plain.get();
-        let place = place.unwrap_or_else(|| run.next_place());
+        let place = place.unwrap_or_else(|| self.run().next_place());
         let mut line = self.0.line.write();
-        let key = line.store_with(|| Waiter {
-            request,
-            units: terms.units,
-            priority: terms.priority,
-            class: terms.class,
-            location: terms.location,
-            place,
-            since: run.now(),
-            wakeup: Wakeup::of(run.0.process.get()),
-            span: SpanId::NONE,
-            stage: Stage::Joining,
-        });
-        if goes_last {
-            line.link(key, None);
-        } else {
-            self.link(&mut line, key);
-            self.index(&line[key], Some(key));
-        }
+        let key = line.store(self.waiter(request, terms, place, self.run().0.process.get()));
+        self.link(&mut line, key);
+        self.index(key, &mut line[key]);
         WaitId { key, place }
     }
 
-    /// Adds a wait to the index by process, or with `None` takes it out.
     #[inline(always)]
-    pub(super) fn index(&self, waiter: &Waiter<R>, key: Option<Key>) {
-        if self.0.is_indexed.get() {
-            update(&self.0.by_process, (waiter.wakeup.process, waiter.place), key);
+    fn waiter(&self, request: R, terms: &Terms, place: Place, process: Token) -> Waiter<R> {
+        let (Terms { units, priority, class, location }, since) = (*terms, self.run().now());
+        let (span, stage, has_extras) = (SpanId::NONE, Stage::Joining, false);
+        Waiter {
+            request,
+            units,
+            priority,
+            class,
+            location,
+            place,
+            since,
+            process,
+            span,
+            stage,
+            has_extras,
         }
+    }
+
+    /// Opens the span of a wait that stays in line.
+    #[inline(always)]
+    pub(super) fn open(&self, terms: &Terms) -> SpanId {
+        if self.0.emits { self.instrument().open(Site::Wait, terms, None) } else { SpanId::NONE }
     }
 
     /// Removes a wait that has ended.
     pub(super) fn remove(&self, key: Key) -> Waiter<R> {
-        let mut line = self.0.line.write();
-        self.index(&line[key], None);
-        line.remove(key)
+        let mut waiter = self.0.line.write().remove(key);
+        self.forget(key, &mut waiter);
+        waiter
     }
 
-    #[cold]
-    #[inline(never)]
     fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
         self.0.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
         let order = self.0.order.read();
@@ -309,32 +309,46 @@ impl<R> WaitList<R> {
     }
 
     #[inline(always)]
-    fn grant_key(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
-        let waiter = &mut line[key];
+    fn grant_first_of(
+        &self,
+        line: &mut Sequence<Waiter<R>>,
+        sets_aside: impl FnOnce(&mut Waiter<R>) -> bool,
+    ) -> bool {
+        line.unlink_first_if(
+            #[inline(always)]
+            |key, waiter| {
+                sets_aside(waiter) && {
+                    self.wake(key, waiter);
+                    true
+                }
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn wake(&self, key: Key, waiter: &mut Waiter<R>) {
         if waiter.stage == Stage::Joining {
+            std::hint::cold_path();
             waiter.stage = Stage::GrantedAtOnce;
-        } else {
-            waiter.stage = Stage::Granted;
-            waiter.wakeup.wake(self.run());
+            return;
         }
-        line.unlink(key);
+        waiter.stage = Stage::Granted;
+        if waiter.has_extras {
+            self.wake_with_extras(key, waiter.process);
+        } else {
+            self.run().0.processes.wake(waiter.process);
+        }
     }
 
     #[inline]
     #[track_caller]
-    fn pick(&self, choose: impl FnOnce(&Sequence<Waiter<R>>) -> Option<Key>) -> Option<WaitId> {
+    pub(super) fn pick(
+        &self,
+        choose: impl FnOnce(&Sequence<Waiter<R>>) -> Option<Key>,
+    ) -> Option<WaitId> {
         let line = self.0.line.read();
         choose(&line).map(|key| WaitId { key, place: line[key].place })
     }
-}
-
-#[cold]
-#[inline(never)]
-fn update(index: &RefCell<BTreeMap<(Token, Place), Key>>, entry: (Token, Place), key: Option<Key>) {
-    match key {
-        Some(key) => index.borrow_mut().insert(entry, key),
-        None => index.borrow_mut().remove(&entry),
-    };
 }
 
 #[inline]
@@ -345,7 +359,7 @@ fn checked<R>(line: &Sequence<Waiter<R>>, id: WaitId) -> Option<Key> {
 impl<R> Waiter<R> {
     /// The process that waits in `run`. A wait that is polled outside any has an id of nobody's.
     pub fn process(&self, run: &Run) -> ProcessId {
-        ProcessId::new(run, self.wakeup.process)
+        ProcessId::new(run, self.process)
     }
 }
 
@@ -353,7 +367,8 @@ impl Run {
     /// A place behind every wait so far.
     #[inline]
     pub fn next_place(&self) -> Place {
-        Place(self.0.arrivals.replace(self.0.arrivals.get() + 1))
+        self.0.last_place.update(|last| Place(last.0.saturating_add(1)));
+        self.0.last_place.get()
     }
 }
 

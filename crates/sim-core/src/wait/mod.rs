@@ -4,6 +4,7 @@
 //! dropped. A grant takes it out of line but leaves it stored, so a wake-up belongs to
 //! one wait, and what was set aside for it can go back if it is dropped.
 
+mod extras;
 mod future;
 mod list;
 mod stock;

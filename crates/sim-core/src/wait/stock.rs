@@ -7,17 +7,17 @@ use crate::waker::Token;
 
 /// A note that a process holds some of a [`WaitList`]'s units.
 #[derive(Clone, Copy, Debug)]
-pub struct Hold(usize);
+pub struct Hold(u32);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Note {
     /// Who took the units or, once the run is over and the guard is dropped, who had them.
     pub(crate) process: Token,
-    pub(crate) is_confirmed: bool,
     /// 0 in a note that is not in use.
     pub(crate) units: usize,
     /// The key of its list or, in a note that is not in use, of the next such note.
-    pub(crate) list: usize,
+    pub(crate) list: u32,
+    pub(crate) is_confirmed: bool,
 }
 
 /// The holds of all of a run's lists. Kept together, the note just freed is the next one used, and
@@ -25,14 +25,16 @@ pub(crate) struct Note {
 #[derive(Default)]
 pub(crate) struct Holds {
     pub(crate) notes: Vec<Note>,
-    first_free: usize,
+    first_free: u32,
 }
 
 impl Holds {
     #[cold]
-    fn grow(&mut self) {
-        let list = self.notes.len() + 1;
-        self.notes.push(Note { process: Token::NOBODY, is_confirmed: false, units: 0, list });
+    #[inline(never)]
+    fn grow(&mut self) -> &mut Note {
+        let list =
+            u32::try_from(self.notes.len() + 1).expect("a run has four billion claims at most");
+        self.notes.push_mut(Note { process: Token::NOBODY, is_confirmed: false, units: 0, list })
     }
 }
 
@@ -56,18 +58,18 @@ impl<R> WaitList<R> {
     pub(crate) fn hold_for(&self, process: Token, units: usize) -> Hold {
         let holds = &mut *self.run().0.holds.borrow_mut();
         let key = holds.first_free;
-        if key == holds.notes.len() {
-            holds.grow();
-        }
-        let note = &mut holds.notes[key];
-        holds.first_free = note.list;
-        (note.process, note.units, note.list) = (process, units, self.0.key);
+        let note = match holds.notes.get_mut(key as usize) {
+            Some(note) => note,
+            None => holds.grow(),
+        };
+        (note.process, note.units) = (process, units);
+        holds.first_free = std::mem::replace(&mut note.list, self.0.key);
         Hold(key)
     }
 
     /// Notes that a hold is now of `units`.
     pub fn resize_hold(&self, hold: Hold, units: usize) {
-        self.run().0.holds.borrow_mut().notes[hold.0].units = units;
+        self.run().0.holds.borrow_mut().notes[hold.0 as usize].units = units;
     }
 
     /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is
@@ -76,7 +78,7 @@ impl<R> WaitList<R> {
     pub fn release(&self, hold: Hold) {
         let run = self.run();
         let holds = &mut *run.0.holds.borrow_mut();
-        let note = &mut holds.notes[hold.0];
+        let note = &mut holds.notes[hold.0 as usize];
         if run.is_over() {
             std::hint::cold_path();
             (note.process, note.is_confirmed) = (run.0.process.get(), true);
@@ -93,7 +95,7 @@ impl<R> Inspect for Shared<R> {
         let others = line.stored_keys().filter(|&key| !line.is_linked(key));
         let waits = queued.chain(others.map(|key| (&line[key], false)));
         let waits = waits.map(|(waiter, is_in_line)| WaitView {
-            process: waiter.wakeup.process,
+            process: waiter.process,
             units: waiter.units,
             place: waiter.place,
             since: waiter.since,

@@ -1,10 +1,11 @@
 //! What a wait list knows about one wait.
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::panic::Location;
 
 use crate::spans::SpanId;
-use crate::waker::Wakeup;
+use crate::waker::Token;
 use crate::{InstrumentId, Key};
 
 /// The part of a request that every wait list understands.
@@ -32,8 +33,15 @@ impl Terms {
 /// When a wait joined, among all the waits of its run. An earlier place is smaller.
 ///
 /// Waits of one process that share a place are parts of one request, which needs them all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place(pub(crate) u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place(pub(crate) NonZeroU64);
+
+/// A place ahead of every wait.
+impl Default for Place {
+    fn default() -> Self {
+        Self(NonZeroU64::MIN)
+    }
+}
 
 /// Names one wait in its list. The list ignores an id whose wait has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +58,6 @@ impl WaitId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
 pub(super) enum Stage {
     /// Its first poll has not returned yet.
     Joining,
@@ -69,10 +76,12 @@ pub struct Waiter<R> {
     pub(super) units: usize,
     pub(super) place: Place,
     pub(super) priority: i32,
-    pub(super) stage: Stage,
-    pub(super) wakeup: Wakeup,
     pub(super) span: SpanId,
+    pub(super) process: Token,
     pub(super) class: Option<InstrumentId>,
+    pub(super) stage: Stage,
+    /// It is in the list's index, or has a combinator's waker.
+    pub(super) has_extras: bool,
     /// What was asked for, and where the primitive notes what it has set aside.
     pub request: R,
 }

@@ -158,8 +158,7 @@ impl Arrivals {
                     size => refuse(Fault::Group(size)) as u32,
                 });
                 for _ in 0..size {
-                    let arrival = Rc::clone(&arrival);
-                    spawner.spawn(async move { arrival().await });
+                    spawner.spawn_call(&arrival);
                 }
             }
         })

@@ -206,8 +206,13 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
     }
 
     #[inline(always)]
+    fn only_waits(&self) -> bool {
+        self.0.len() == 0
+    }
+
+    #[inline(always)]
     fn joined(&self, id: WaitId) {
-        if self.0.len() > 0 {
+        if !self.only_waits() {
             self.0.seat(id);
         }
     }

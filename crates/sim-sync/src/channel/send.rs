@@ -94,6 +94,11 @@ impl<T> Primitive for Rules<'_, T> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn only_waits(&self) -> bool {
+        true
+    }
+
     fn review(&self) {
         self.0.admit_senders();
     }

@@ -90,6 +90,11 @@ impl Primitive for Rules<'_> {
     }
 
     #[inline(always)]
+    fn only_waits(&self) -> bool {
+        self.0.is_plain.get()
+    }
+
+    #[inline(always)]
     fn joined(&self, id: WaitId) {
         if !self.0.is_plain.get() {
             self.welcome(id);

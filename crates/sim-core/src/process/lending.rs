@@ -1,0 +1,43 @@
+//! Processes that borrow from a shared closure.
+//!
+//! Invariant: a [`Lending`] keeps its closure alive for as long as the future that borrows it.
+//! An `async` block around the call does the same safely, but adds a jump table to every poll.
+
+#![allow(unsafe_code)]
+
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use pin_project::pin_project;
+
+use crate::{Outcome, Process, Spawner};
+
+impl Spawner {
+    /// Spawns `closure()`, which may borrow what the closure has captured.
+    #[inline(always)]
+    #[track_caller]
+    pub fn spawn_call<O: Outcome>(&self, closure: &Rc<impl AsyncFn() -> O + 'static>) -> Process {
+        // SAFETY: by the invariant. The call works for any lifetime, so neither the future nor its
+        // output can keep the reference for longer than the future lives.
+        let future = unsafe { (*Rc::as_ptr(closure))() };
+        self.spawn(Lending { future, _closure: Rc::clone(closure) })
+    }
+}
+
+/// The fields are dropped in this order.
+#[pin_project]
+struct Lending<F, C> {
+    #[pin]
+    future: F,
+    _closure: Rc<C>,
+}
+
+impl<F: Future, C> Future for Lending<F, C> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        self.project().future.poll(cx)
+    }
+}
