@@ -211,7 +211,7 @@ impl Run {
     /// Fires the next timer, of any kind, and queues its process.
     #[inline(never)]
     fn fire(&self, limit: f64) -> bool {
-        let fired = self.timers().fire(&self.0.processes, limit);
+        let fired = self.timers().fire(&self.0.processes, self.now(), limit);
         let Some((time, process, relay)) = fired else { return false };
         self.advance(time);
         self.clear_until(limit);

@@ -24,6 +24,28 @@ impl Front {
         self.len
     }
 
+    /// Whether there is room for only one more.
+    #[inline(always)]
+    pub(super) fn is_full(&self) -> bool {
+        self.len >= SIZE - 2
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Replaces the entries by those of `next`, the latest first. Returns `false` if it gets full.
+    #[inline(always)]
+    pub(super) fn fill(&mut self, mut next: impl FnMut() -> Option<Entry>) -> bool {
+        let mut len = 0;
+        while let Some(entry) = next().filter(|_| len < SIZE - 2) {
+            len += 1;
+            self.entries[len] = entry;
+        }
+        self.len = len;
+        !self.is_full()
+    }
+
     /// The entry that has `rank` earlier ones.
     #[inline(always)]
     pub(super) fn get(&self, rank: usize) -> Entry {

@@ -1,22 +1,27 @@
 //! The pending timers, in firing order.
 //!
-//! An entry lies in one of three places:
+//! An entry lies in one of four places:
 //!
 //! - the *front*, a short sorted array of everything before the horizon. A small model never needs
 //!   more;
-//! - the *wheel*, which holds the rest in unsorted buckets and refills the front;
+//! - the *ring*, narrow buckets for what comes after that, while the times suit it;
+//! - the *wheel*, which holds the rest in buckets that fit any times;
 //! - the *crowd*, which holds the current instant when it has too many entries for the front. The
-//!   front is then empty, and the horizon is zero.
+//!   front is then empty, the ring is off, and the horizon is zero.
 //!
 //! Entries of one time always lie in one place, and every move keeps their order, so ties fire in
 //! the order in which they were set without carrying a sequence number.
 
 mod front;
+mod ring;
+mod tuning;
 mod wheel;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use front::Front;
+use ring::Ring;
+use tuning::Tally;
 use wheel::Wheel;
 
 /// The front spills rather than grow past this.
@@ -79,6 +84,11 @@ impl Entry {
     }
 
     #[inline(always)]
+    fn with_key(self, key: usize) -> Self {
+        Self(self.0 & !u128::from(Self::KEY_MASK) | key as u128)
+    }
+
+    #[inline(always)]
     pub(crate) fn moment(self) -> Moment {
         (self.0 >> 64) as u64
     }
@@ -99,6 +109,8 @@ pub(crate) struct Calendar {
     /// The front holds exactly the entries before this.
     horizon: Moment,
     front: Front,
+    ring: Ring,
+    tally: Tally,
     wheel: Wheel,
     crowd: BTreeMap<Rank, VecDeque<Entry>>,
     crowd_moment: Moment,
@@ -109,6 +121,8 @@ impl Default for Calendar {
         Self {
             horizon: Moment::MAX,
             front: Front::default(),
+            ring: Ring::default(),
+            tally: Tally::default(),
             wheel: Wheel::default(),
             crowd: BTreeMap::new(),
             crowd_moment: 0,
@@ -120,11 +134,14 @@ impl Calendar {
     /// Adds an entry at `now` or later.
     #[inline(always)]
     pub(crate) fn insert(&mut self, entry: Entry, now: f64) {
-        if entry.moment() < self.horizon && self.front.len() < FRONT_LIMIT {
-            self.front.insert(entry);
-        } else {
-            self.insert_elsewhere(entry, now.to_bits());
+        if entry.moment() < self.horizon {
+            if self.front.len() < FRONT_LIMIT {
+                return self.front.insert(entry);
+            }
+        } else if entry.moment() < self.ring.end {
+            return self.ring.insert(entry);
         }
+        self.insert_elsewhere(entry, now.to_bits());
     }
 
     #[inline(never)]
@@ -139,6 +156,11 @@ impl Calendar {
     #[cold]
     #[inline(never)]
     fn insert_rarely(&mut self, entry: Entry, now: Moment) {
+        if self.ring.is_on() && !self.front.is_full() {
+            return self.front.insert(entry);
+        } else if self.ring.is_on() {
+            self.give_up_ring(now);
+        }
         self.wheel.start_if_empty(now);
         if self.crowd.is_empty() && entry.moment() < self.horizon {
             self.front.insert(entry);
@@ -173,15 +195,15 @@ impl Calendar {
     /// Unless the calendar runs empty, the caller moves its clock to that entry or to `limit`
     /// before it inserts again.
     #[inline]
-    pub(crate) fn pop(&mut self, limit: f64) -> Option<Entry> {
+    pub(crate) fn pop(&mut self, now: f64, limit: f64) -> Option<Entry> {
         let limit = limit.to_bits();
         if self.needs_refill() {
-            self.refill(limit);
+            self.refill(now.to_bits(), limit);
         }
         if self.crowd.is_empty() { self.front.pop_by(limit) } else { self.pop_crowd() }
     }
 
-    /// Whether the next entry has to come from the wheel.
+    /// Whether the next entry has to come from the ring or the wheel.
     #[inline]
     pub(crate) fn needs_refill(&self) -> bool {
         self.front.len() == 0 && self.crowd.is_empty()
@@ -202,6 +224,7 @@ impl Calendar {
     /// Drops the entries that `keep` refuses, apart from the few in the front.
     pub(crate) fn sweep(&mut self, mut keep: impl FnMut(usize) -> bool) {
         self.wheel.retain(|entry| keep(entry.key()));
+        self.ring.drain().filter(|entry| keep(entry.key())).for_each(|it| self.ring.insert(it));
         for rank in Vec::from_iter(self.crowd.keys().copied()) {
             self.crowd.entry(rank).or_default().retain(|entry| keep(entry.key()));
             self.tidy_crowd(rank);
@@ -267,9 +290,20 @@ impl Calendar {
         self.horizon = middle;
     }
 
-    /// Moves the earliest entries from the wheel to the empty front or crowd.
+    /// Moves the earliest entries to the empty front or crowd.
     #[inline(never)]
-    fn refill(&mut self, limit: Moment) {
+    fn refill(&mut self, now: Moment, limit: Moment) {
+        while self.front.len() == 0 {
+            self.tune(now);
+            if !self.ring.is_on() {
+                return self.refill_from_wheel(limit);
+            }
+            self.refill_from_ring(now);
+        }
+    }
+
+    #[inline(never)]
+    fn refill_from_wheel(&mut self, limit: Moment) {
         let (mut batch, mut len) = ([Entry::NEVER; FRONT_LIMIT], 0);
         while let Some(bucket) = self.wheel.first().filter(|_| len < BATCH_GOAL) {
             if len + bucket.len <= BATCH_LIMIT {
@@ -279,6 +313,8 @@ impl Calendar {
                 });
                 self.horizon = bucket.end;
             } else if len > 0 || bucket.earliest > limit {
+                // The clock may move up to the limit, and what is due must then be at hand.
+                self.horizon = bucket.earliest;
                 break;
             } else if bucket.is_one_moment() {
                 return self.gather_crowd(bucket);
@@ -286,6 +322,7 @@ impl Calendar {
                 self.wheel.split(bucket);
             }
         }
+        self.tally.taken += len;
         // The latest bucket goes first, so that an entry passes only those of its own.
         batch[..len].iter().rev().for_each(|&entry| self.front.insert_older(entry));
         if self.wheel.is_empty() {
@@ -296,6 +333,7 @@ impl Calendar {
     #[cold]
     #[inline(never)]
     fn gather_crowd(&mut self, bucket: wheel::Bucket) {
+        self.tally.taken += bucket.len;
         let mut entries = Vec::with_capacity(bucket.len);
         self.wheel.drain(bucket, |_, entry| entries.push(entry));
         // The sort is stable, and takes one pass when every rank is the same.

@@ -48,6 +48,7 @@ impl Bucket {
 pub(super) struct Wheel {
     /// No entry, present or future, is earlier.
     base: Moment,
+    len: usize,
     /// A bit for each level that holds something, and for each such bucket of a level.
     levels: u32,
     buckets: [u64; LEVELS.next_power_of_two()],
@@ -61,6 +62,20 @@ pub(super) struct Wheel {
 impl Wheel {
     pub(super) fn is_empty(&self) -> bool {
         self.levels == 0
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Lets entries from `now` on be inserted, wherever the base has moved to.
+    pub(super) fn rewind(&mut self, now: Moment) {
+        let mut entries = Vec::with_capacity(self.len);
+        while let Some(bucket) = self.first() {
+            self.drain(bucket, |_, entry| entries.push(entry));
+        }
+        self.start_if_empty(now);
+        entries.into_iter().for_each(|entry| self.insert(entry));
     }
 
     pub(super) fn start_if_empty(&mut self, now: Moment) {
@@ -91,6 +106,7 @@ impl Wheel {
         }
         self.chunks[list.last as usize][list.len % CHUNK] = entry;
         list.len += 1;
+        self.len += 1;
         list.earliest = list.earliest.min(moment);
     }
 
@@ -126,6 +142,7 @@ impl Wheel {
         self.levels &= !(u32::from(self.buckets[level] == 0) << level);
 
         let list = std::mem::replace(&mut self.lists[bucket.index], List::EMPTY);
+        self.len -= list.len;
         let (mut chunk, mut left) = (list.first, list.len);
         while left > 0 {
             for at in 0..left.min(CHUNK) {

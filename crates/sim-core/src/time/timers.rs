@@ -310,15 +310,16 @@ impl Timers {
     pub(crate) fn fire(
         &mut self,
         table: &Table,
+        now: f64,
         limit: f64,
     ) -> Option<(f64, Token, Option<Waker>)> {
         loop {
             let is_batch = table.records.is_large() && self.calendar.needs_refill();
-            let entry = self.calendar.pop(limit)?;
+            let entry = self.calendar.pop(now, limit)?;
             let record = record_of(table, entry.key());
             if is_batch {
-                record.prefetch();
-                self.calendar.next_keys().for_each(|key| record_of(table, key).prefetch());
+                table.records.prefetch(record);
+                self.calendar.next_keys().for_each(|key| table.records.prefetch(record_of(table, key)));
             }
             if record.timer.is_armed() {
                 let relay =
