@@ -6,10 +6,12 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod calendar;
 mod check;
 mod compare;
 mod draws;
 mod engines;
+mod memory;
 mod meter;
 mod once;
 mod output;
@@ -33,8 +35,12 @@ struct Cli {
 enum Suite {
     /// Time each building block, with few and with very many waiters or items
     Blocks(blocks::Args),
+    /// Time a delay on skewed times, and as the number of timers changes
+    Calendar(calendar::Args),
     /// Time a draw of every distribution, beside rand_distr
     Draws(timing::Options),
+    /// Measure the memory of ten million processes, customers and timeouts
+    Memory(memory::Args),
     /// Run one engine on one workload in this process, as a profiler needs
     Once(once::Args),
     /// Time what a study costs around its model, and its memory
@@ -46,6 +52,8 @@ fn main() -> anyhow::Result<()> {
     match cli.suite {
         None => compare::run(&cli.compare),
         Some(Suite::Blocks(args)) => blocks::run(&args),
+        Some(Suite::Calendar(args)) => calendar::run(&args),
+        Some(Suite::Memory(args)) => memory::run(&args),
         Some(Suite::Draws(options)) => draws::run(&options),
         Some(Suite::Once(args)) => once::run(&args),
         Some(Suite::Study(args)) => study::run(&args),

@@ -1,7 +1,6 @@
 //! One checked timing of one engine on one workload.
 
-use std::process::{Command, Stdio};
-use std::{env, fmt};
+use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -56,10 +55,7 @@ fn here(engine: &Engine, workload: &Workload, scale: f64, seed: u64) -> Result<T
 pub(crate) fn apart(engine: &Engine, workload: &Workload, scale: f64, seed: u64) -> Result<Timing> {
     let (scale, seed) = (scale.to_string(), seed.to_string());
     let args = ["once", engine.name, workload.name, "--scale", &scale, "--seed", &seed];
-    let mut command = Command::new(env::current_exe()?);
-    let child = command.args(args).arg("--json").stderr(Stdio::inherit()).output()?;
-    ensure!(child.status.success(), "`{}` failed ({})", args.join(" "), child.status);
-    Ok(serde_json::from_slice(&child.stdout)?)
+    timing::apart(&args)
 }
 
 impl fmt::Display for Timing {

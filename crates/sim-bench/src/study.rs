@@ -5,12 +5,13 @@
 
 use std::process::ExitCode;
 use std::time::Instant;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use anyhow::{Context, Result, ensure};
 use dwell::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::memory::status_mb;
 use crate::output;
 use crate::timing::{self, Options, Spread};
 
@@ -123,13 +124,6 @@ struct Row {
     numbers_mb: f64,
     /// How far the study raised the process's resident memory, where Linux tells.
     peak_mb: Option<f64>,
-}
-
-/// A figure from the process's status, such as its peak resident memory.
-fn status_mb(name: &str) -> Option<f64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix(name))?;
-    Some(line.trim_end_matches("kB").trim().parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
 fn time(case: Case, options: &Options, resident: Option<f64>) -> Result<Row> {

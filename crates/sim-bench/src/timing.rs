@@ -1,10 +1,12 @@
 //! What every suite needs to take timings and sum them up.
 
-use std::fmt;
 use std::ops::RangeInclusive;
+use std::process::{Command, Stdio};
 use std::time::Duration;
+use std::{env, fmt};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// Below this range a run is too short for its answer to be checked.
 const SCALES: RangeInclusive<f64> = 0.01..=1000.0;
@@ -33,6 +35,14 @@ pub(crate) struct RunOptions {
 fn scale(text: &str) -> Result<f64, String> {
     let scale = text.parse().ok().filter(|scale| SCALES.contains(scale));
     scale.ok_or_else(|| format!("expected a number from {} to {}", SCALES.start(), SCALES.end()))
+}
+
+/// Runs this program again with `args`, and reads the JSON that it prints.
+pub(crate) fn apart<T: DeserializeOwned>(args: &[&str]) -> anyhow::Result<T> {
+    let mut command = Command::new(env::current_exe()?);
+    let child = command.args(args).arg("--json").stderr(Stdio::inherit()).output()?;
+    anyhow::ensure!(child.status.success(), "`{}` failed ({})", args.join(" "), child.status);
+    Ok(serde_json::from_slice(&child.stdout)?)
 }
 
 /// The order of `count` contenders in a round. It rotates, so that none is always first.

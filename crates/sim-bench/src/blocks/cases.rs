@@ -16,6 +16,11 @@ macro_rules! cases {
 }
 
 cases! {
+    "delay" => delays(0, 0),
+    "delay: with a priority" => delays(0, 1),
+    "delay: of a process with a priority" => delays(1, 0),
+    "yield_now" => yields(),
+    "schedule" => scheduled(),
     "process: start and await" => start_and_await(),
     "process: spawn and abort" => spawn_and_abort(),
     "process: interrupt" => interrupt(),
@@ -34,6 +39,8 @@ cases! {
     "BlockingQueue: receivers" => receivers(),
     "BlockingQueue: senders" => senders(),
     "BlockingQueue: for each predicate checked" => channel_predicates(),
+    "Resource: make and drop" => make_and_drop(),
+    "Resource: no discipline" => plain_resource(),
     "Resource: first come" => resource(Discipline::FirstCome),
     "Resource: priority" => resource(Discipline::Priority),
     "Resource: last come" => resource(Discipline::LastCome),
@@ -54,6 +61,41 @@ cases! {
     "List: remove by index, and add" => list_by_index(),
     "race of two" => race_of_two(),
     "Zone, Tally, Gauge and Counter" => measures(),
+}
+
+async fn delays(bench: Bench, of_process: i32, of_delay: i32) -> Result<()> {
+    let times = Random::new("times", Exponential::mean(bench.size as f64 / 10.0));
+    for _ in 0..bench.size {
+        let (bench, times) = (bench.clone(), times.clone());
+        Spawner::new().priority(of_process).spawn(async move {
+            loop {
+                if of_delay == 0 { delay(&times) } else { delay(&times).priority(of_delay) }.await;
+                bench.count(1);
+            }
+        });
+    }
+    bench.time(async || ()).await
+}
+
+async fn yields(bench: Bench) -> Result<()> {
+    let own = bench.clone();
+    bench.crowd(async move |_| {
+        for _ in 0..9 {
+            yield_now().await;
+            own.count(1);
+        }
+        delay(1.0).await;
+    });
+    bench.time(async || ()).await
+}
+
+async fn scheduled(bench: Bench) -> Result<()> {
+    fn again(bench: Bench) {
+        bench.count(1);
+        schedule(bench.any() as f64 + 0.5, move || again(bench));
+    }
+    (0..bench.size).for_each(|_| again(bench.clone()));
+    bench.time(async || ()).await
 }
 
 async fn start_and_await(bench: Bench) -> Result<()> {
@@ -187,6 +229,21 @@ async fn channel_predicates(bench: Bench) -> Result<()> {
         bench.count(queue.try_recv().unwrap_or(0));
     };
     bench.time(step).await
+}
+
+async fn make_and_drop(bench: Bench) -> Result<()> {
+    let mut desks: Vec<_> = (0..bench.size).map(|_| Resource::new("desk", 1)).collect();
+    let step = async || {
+        desks[bench.any()] = Resource::new("desk", 1);
+        bench.count(1);
+    };
+    bench.time(step).await
+}
+
+async fn plain_resource(bench: Bench) -> Result<()> {
+    let server = Resource::new("server", 1);
+    bench.crowd(async move |_| server.serve(1.0).await);
+    bench.time(async || ()).await
 }
 
 async fn resource(bench: Bench, discipline: Discipline) -> Result<()> {
