@@ -14,7 +14,7 @@ use dwell::prelude::*;
 struct Pool<T> {
     idle: Guarded<VecDeque<T>>,
     /// A request is the place for the thing that is set aside for it.
-    line: WaitList<Option<T>>,
+    line: Rc<WaitList<Option<T>>>,
 }
 
 impl<T: 'static> Pool<T> {

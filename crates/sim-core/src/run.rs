@@ -38,6 +38,8 @@ pub(crate) struct State {
     pub(crate) entered: Cell<bool>,
     /// It is entered and not frozen.
     running: Cell<bool>,
+    /// It is entered, and the priority is 0.
+    pub(crate) is_plain: Cell<bool>,
     /// The executor is on the stack.
     pub(crate) driven: Cell<bool>,
     /// No further process is polled: `stop` was called, or the run failed or ended.
@@ -74,6 +76,7 @@ impl Run {
             clock: Clock::new(&settings),
             entered: Cell::new(false),
             running: Cell::new(false),
+            is_plain: Cell::new(false),
             driven: Cell::new(false),
             halted: Cell::new(false),
             frozen: Cell::new(false),
@@ -299,6 +302,7 @@ impl Run {
     fn set_entered(&self, is_entered: bool) {
         self.alert();
         self.0.entered.set(is_entered);
+        self.0.is_plain.set(is_entered && self.0.priority.get() == 0);
         self.0.running.set(is_entered && !self.is_over());
     }
 
@@ -306,6 +310,7 @@ impl Run {
         self.halt();
         self.0.frozen.set(true);
         self.0.running.set(false);
+        self.0.audience.freeze();
     }
 
     /// Makes this the thread's current run, until the guard is dropped.

@@ -104,6 +104,12 @@ impl Run {
         }
     }
 
+    /// The usual case of [`admit`](Self::admit), where the process has no priority either.
+    #[inline(always)]
+    pub(crate) fn admit_plainly(&self) -> bool {
+        self.0.is_plain.get() && spend(1)
+    }
+
     /// Checks and counts the start of a wait, and says whether the process may go on with it.
     #[inline(always)]
     pub(crate) fn admit(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {

@@ -7,7 +7,7 @@ use sim_core::{Instrument, Primitive, Wait, WaitId, WaitList, Waiter, misuse};
 
 struct Batches<T> {
     size: usize,
-    line: WaitList<Member<T>>,
+    line: Rc<WaitList<Member<T>>>,
 }
 
 type Filter<T> = Box<dyn FnMut(&T) -> bool>;

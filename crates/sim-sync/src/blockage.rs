@@ -20,7 +20,7 @@ enum Phase {
 
 struct Gate {
     phase: Cell<Phase>,
-    line: WaitList<()>,
+    line: Rc<WaitList<()>>,
 }
 
 /// A gate that others wait at until a process has started it and cleared it.

@@ -12,7 +12,7 @@ const SLACK: f64 = 1e-9;
 
 /// Those who put, or those who get.
 struct Side {
-    line: WaitList<f64>,
+    line: Rc<WaitList<f64>>,
     /// The room or the amount that is set aside for them, and for how many.
     set_aside: Cell<(Sum, usize)>,
     /// What a transfer does to the level: 1 or −1.

@@ -1,6 +1,7 @@
 //! A line that only others can let a process out of.
 
 use std::any::Any;
+use std::rc::Rc;
 
 use sim_core::spans::{Outcome, Shape};
 use sim_core::{Instrument, Primitive, ProcessId, Wait, WaitId, WaitList, Waiter};
@@ -21,7 +22,7 @@ type Line = WaitList<Option<Tag>>;
     "assert_eq!(ada.process, patient.id());"
     "assert!(ward.resume(ada.process));"
 )]
-pub struct HoldQueue(Line);
+pub struct HoldQueue(Rc<Line>);
 
 handle!(HoldQueue, |list| list.instrument());
 
@@ -124,7 +125,7 @@ impl HoldQueue {
 #[derive(Debug)]
 #[must_use = "the process stays suspended until this resumes it"]
 pub struct Held {
-    line: Line,
+    line: Rc<Line>,
     id: WaitId,
 }
 

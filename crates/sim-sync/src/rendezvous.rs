@@ -12,8 +12,8 @@ struct Hands<Gives, Gets> {
 }
 
 struct Sides<A, B> {
-    offers: WaitList<Hands<A, B>>,
-    accepts: WaitList<Hands<B, A>>,
+    offers: Rc<WaitList<Hands<A, B>>>,
+    accepts: Rc<WaitList<Hands<B, A>>>,
 }
 
 /// Pairs each process that offers an `A` with one that accepts it and answers with a `B`.

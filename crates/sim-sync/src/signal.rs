@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ops::{self, Bound, RangeBounds};
+use std::rc::Rc;
 
 use sim_core::spans::Shape;
 use sim_core::{Instrument, Place, Primitive, Wait, WaitId, WaitList, Waiter};
@@ -21,7 +22,7 @@ use crate::waiting::{Tag, grant_where, heirs};
     "assert_eq!(bus.signal(0..4), 4);"
     "assert_eq!(bus.len(), 6);"
 )]
-pub struct Signal(WaitList<Request>);
+pub struct Signal(Rc<WaitList<Request>>);
 
 handle!(Signal, |list| list.instrument());
 

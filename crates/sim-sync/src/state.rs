@@ -35,7 +35,7 @@ impl<T: PartialEq> Request<T> {
 
 struct Shared<T> {
     value: Guarded<T>,
-    line: WaitList<Request<T>>,
+    line: Rc<WaitList<Request<T>>>,
     named: RefCell<Vec<(T, Instrument)>>,
     other: OnceCell<Instrument>,
     /// The stay in the current value.

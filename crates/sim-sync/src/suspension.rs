@@ -1,6 +1,7 @@
 //! A point where one process waits for another to resume it.
 
 use std::panic::Location;
+use std::rc::Rc;
 
 use sim_core::{Instrument, Primitive, Wait, WaitId, WaitList, Waiter, misuse, misuse_at};
 
@@ -13,7 +14,7 @@ use sim_core::{Instrument, Primitive, Wait, WaitId, WaitList, Waiter, misuse, mi
     "door.suspend().await;"
     "assert_eq!(now(), 3.0);"
 )]
-pub struct Suspension(WaitList<()>);
+pub struct Suspension(Rc<WaitList<()>>);
 
 handle!(Suspension, |list| list.instrument());
 

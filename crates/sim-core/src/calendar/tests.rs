@@ -75,7 +75,9 @@ fn orders_times_that_outgrow_the_ring() {
     let pace = |now: f64| if now % 3.0 < 0.01 { 0.001 } else { 1.0 };
     assert!(check(|rng, now| rng.random::<f64>() * pace(now)) > 0);
     // A tenth of the entries gather at a few instants.
-    let tenth = |rng: &mut Rng, now: f64| if rng.random_ratio(1, 10) { now.ceil() - now } else { rng.random() };
+    let tenth = |rng: &mut Rng, now: f64| {
+        if rng.random_ratio(1, 10) { now.ceil() - now } else { rng.random() }
+    };
     assert!(check(tenth) > 0);
 }
 

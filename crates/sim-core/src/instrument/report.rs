@@ -80,7 +80,6 @@ impl Instrument {
         second: Option<(Field, &dyn Value)>,
     ) {
         match (self.run.sole_listener(), self.id, second) {
-            _ if self.run.is_over() => {}
             (Some(direct), Some(id), None) => {
                 let (id, now) = (id.get(), self.run.now());
                 direct.event(site, [(Field::Instrument, &id), (Field::Time, &now), first]);
@@ -105,9 +104,11 @@ impl Instrument {
         if self.is_unheard {
             return SpanId::NONE;
         }
-        let is_plain = || terms.units == 1 && terms.class.is_none() && !self.run.is_over();
+        let is_plain = || terms.units == 1 && terms.class.is_none();
         match (self.run.sole_listener(), self.id) {
-            (Some(direct), Some(id)) if is_plain() => direct.open_plain(site, id, at_once),
+            (Some(direct), Some(id)) if is_plain() => {
+                self.run.open_plain(direct, site, id, at_once)
+            }
             _ => self.open_in_full(site, *terms, at_once),
         }
     }
@@ -118,7 +119,7 @@ impl Instrument {
         let units = (Field::Units, &(terms.units != 1).then_some(terms.units) as &dyn Value);
         let class = (Field::Class, &terms.class.map(InstrumentId::get) as &dyn Value);
         let at_once = (Field::AtOnce, &at_once.map(InstrumentId::get) as &dyn Value);
-        if let (Some(direct), false) = (self.run.sole_listener(), self.run.is_over()) {
+        if let Some(direct) = self.run.sole_listener() {
             let id = (Field::Instrument, &self.id.map(InstrumentId::get) as &dyn Value);
             return direct.open(site, [id, (Field::Start, &self.run.now()), units, class, at_once]);
         }

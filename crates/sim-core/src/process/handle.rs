@@ -268,7 +268,7 @@ impl fmt::Debug for Ended {
     }
 }
 
-struct Joiners(WaitList<()>);
+struct Joiners(Rc<WaitList<()>>);
 
 impl Primitive for Joiners {
     type Request = ();

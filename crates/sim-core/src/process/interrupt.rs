@@ -96,7 +96,7 @@ impl<W: Future> Future for Interruptible<W> {
 #[derive(Clone)]
 pub(super) struct Inbox {
     causes: Rc<RefCell<VecDeque<Box<dyn AnyCause>>>>,
-    listeners: WaitList<()>,
+    listeners: Rc<WaitList<()>>,
 }
 
 impl Inbox {

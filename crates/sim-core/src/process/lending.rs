@@ -5,23 +5,31 @@
 
 #![allow(unsafe_code)]
 
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use pin_project::pin_project;
 
-use crate::{Outcome, Process, Spawner};
+use crate::{Outcome, Run, Spawner};
 
 impl Spawner {
-    /// Spawns `closure()`, which may borrow what the closure has captured.
+    /// Spawns `closure()`, which may borrow what the closure has captured, and gives no handle.
     #[inline(always)]
     #[track_caller]
-    pub fn spawn_call<O: Outcome>(&self, closure: &Rc<impl AsyncFn() -> O + 'static>) -> Process {
+    pub fn spawn_call<O: Outcome>(&self, closure: &Rc<impl AsyncFn() -> O + 'static>) {
         // SAFETY: by the invariant. The call works for any lifetime, so neither the future nor its
         // output can keep the reference for longer than the future lives.
         let future = unsafe { (*Rc::as_ptr(closure))() };
-        self.spawn(Lending { future, _closure: Rc::clone(closure) })
+        self.detach(Lending { future, _closure: Rc::clone(closure) });
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn detach<F: Future<Output: Outcome> + 'static>(&self, future: F) {
+        let (future, run) = (ManuallyDrop::new(future), Run::current());
+        self.enrol(&run, run.0.processes.records.add::<F, F>(future), 0);
     }
 }
 

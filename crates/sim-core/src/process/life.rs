@@ -115,6 +115,7 @@ impl Run {
     #[inline(never)]
     fn retire_special(&self, record: Handle<'_>, life: Life) {
         let extras = self.0.processes.take_extras(record).unwrap_or_default();
+        record.slot.set_priority(0);
         self.0.processes.retire(record, life);
         if let Some((joiners, hold)) = &extras.joiners {
             joiners.release(*hold);

@@ -159,20 +159,25 @@ impl Spawner {
         F: Future<Output: Outcome> + 'static,
     {
         let (future, value) = (ManuallyDrop::new(future), ManuallyDrop::new(value));
-        let (run, location) = (Run::current(), Location::caller());
-        let token = self.enrol(&run, location, run.0.processes.records.add::<N, F>(future));
-        Process::new(run, token, location, ManuallyDrop::into_inner(value))
+        let run = Run::current();
+        let token = self.enrol(&run, run.0.processes.records.add::<N, F>(future), 1);
+        Process::new(run, token, Location::caller(), ManuallyDrop::into_inner(value))
     }
 
+    /// Makes a new record's future a process, which has this many `handles`.
     #[inline(always)]
-    fn enrol(&self, run: &Run, location: &'static Location<'static>, record: Handle<'_>) -> Token {
-        let token = run.0.processes.enrol(record, self.name.as_ref(), self.priority);
-        match self.lag {
-            None => run.0.processes.enqueue(record),
-            Some(lag) => run.lag(token, lag, self.priority, location),
-        }
-        if run.0.audience.is_observed() {
-            run.open_process(token, self.priority, self.location.unwrap_or(location));
+    #[track_caller]
+    pub(super) fn enrol(&self, run: &Run, record: Handle<'_>, handles: u32) -> Token {
+        let token = run.0.processes.enrol(record, self.name.as_ref(), handles);
+        if self.priority != 0 || self.lag.is_some() || run.0.audience.is_observed() {
+            run.start_special(
+                record,
+                self.priority,
+                self.lag,
+                self.location.unwrap_or(Location::caller()),
+            );
+        } else {
+            run.0.processes.enqueue(record);
         }
         token
     }
@@ -187,22 +192,35 @@ impl Run {
     #[allow(unsafe_code)]
     #[track_caller]
     pub(crate) unsafe fn spawn_root<F: Future<Output: Outcome>>(&self, future: F) {
-        let location = Location::caller();
         // SAFETY: as the caller promises.
         let record =
             unsafe { self.0.processes.records.add_borrowing::<F, F>(ManuallyDrop::new(future)) };
-        let token = Spawner::new().enrol(self, location, record);
-        drop(Process::new(self.clone(), token, location, Value::unit()));
+        Spawner::new().enrol(self, record, 0);
     }
 
     #[cold]
     #[inline(never)]
-    fn lag(&self, token: Token, lag: f64, priority: i32, location: &'static Location<'static>) {
-        let mut lag = Delay::new(lag, location).priority(priority);
-        // Set here, so that it fires ahead of timers that the spawner sets later.
-        lag.set_for(self, token);
-        if let Some(mut extras) = self.0.processes.extras(token) {
-            extras.lag = Some(lag);
+    fn start_special(
+        &self,
+        record: Handle<'_>,
+        priority: i32,
+        lag: Option<f64>,
+        location: &'static Location<'static>,
+    ) {
+        let (table, token) = (&self.0.processes, record.slot.token.get());
+        record.slot.set_priority(priority);
+        if let Some(lag) = lag {
+            let mut lag = Delay::new(lag, location).priority(priority);
+            // Set here, so that it fires ahead of timers that the spawner sets later.
+            lag.set_for(self, token);
+            if let Some(mut extras) = table.extras(token) {
+                extras.lag = Some(lag);
+            }
+        } else {
+            table.enqueue(record);
+        }
+        if self.0.audience.is_observed() {
+            self.open_process(token, priority, location);
         }
     }
 

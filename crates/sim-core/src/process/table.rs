@@ -58,6 +58,12 @@ impl Slot {
         }
     }
 
+    /// Gives a process that has no extras its priority. One that has ended keeps none.
+    pub(super) fn set_priority(&self, priority: i32) {
+        self.priority.set(priority);
+        self.route.set_special(priority != 0);
+    }
+
     #[inline(never)]
     fn rename(&self, _old: Option<Rc<String>>, new: Option<&Rc<String>>) {
         self.name.set(new.cloned());
@@ -73,7 +79,7 @@ impl Slot {
 #[derive(Default)]
 pub(super) struct Extras {
     /// Those who wait for the end. The process holds the one unit that they all ask for.
-    pub(super) joiners: Option<(WaitList<()>, Hold)>,
+    pub(super) joiners: Option<(Rc<WaitList<()>>, Hold)>,
     pub(super) inbox: Option<Inbox>,
     pub(super) pauses: usize,
     pub(super) span: SpanId,
@@ -110,13 +116,13 @@ impl Table {
         }
     }
 
-    /// Makes a new record's future a process, which has one handle.
+    /// Makes a new record's future a process, with no priority.
     #[inline(always)]
     pub(super) fn enrol(
         &self,
         record: Handle<'_>,
         name: Option<&Rc<String>>,
-        priority: i32,
+        handles: u32,
     ) -> Token {
         let token = Token::new(record.index(), self.stamp.replace(self.stamp.get() + 1));
         let slot = &record.slot;
@@ -128,11 +134,9 @@ impl Table {
         } else {
             slot.rename(old, name);
         }
-        slot.priority.set(priority);
-        slot.handles.set(1);
+        slot.handles.set(handles);
         slot.turn.set(Turn::Asleep);
         slot.life.set(Life::Live);
-        slot.route.set_special(priority != 0);
         token
     }
 
@@ -170,7 +174,7 @@ impl Table {
         let lag = extras.lag.take()?;
         if let Extras { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, .. } = extras {
             all.remove(&record.index());
-            record.slot.route.set_special(record.slot.priority.get() != 0);
+            record.slot.set_priority(record.slot.priority.get());
         }
         Some(lag)
     }

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use slab::Slab;
 use tracing::dispatcher::{self, DefaultGuard};
+use tracing::field::ValueSet;
 use tracing::span::{Attributes, Id, Record};
 use tracing::subscriber::NoSubscriber;
 use tracing::{Dispatch, Event};
 
-use super::emit::with_all;
+use super::emit::{no_values, with_all};
 use super::{Site, Values};
 use crate::Settings;
 
@@ -54,6 +55,10 @@ pub(crate) struct Audience {
     pub(super) recorder: Option<&'static Dispatch>,
     /// The recorder, unless statistics are off.
     pub(super) measurer: Option<&'static Dispatch>,
+    /// The recorder while it measures, nobody else listens and the run is not over.
+    pub(super) sole: Cell<Option<&'static Dispatch>>,
+    /// Made once, for all the spans that have no fields.
+    pub(super) no_values: ValueSet<'static>,
     observers: Vec<Observer>,
     /// The thread's default subscriber when the run started, if it is an observer.
     ambient: Option<Dispatch>,
@@ -68,15 +73,24 @@ impl Audience {
         let ambient = dispatcher::get_default(|it| (!it.is::<NoSubscriber>()).then(|| it.clone()));
         let ambient = ambient.and_then(Observer::new);
         let given = settings.observers.iter().cloned().filter_map(Observer::new);
+        let default = ambient.as_ref().map(|observer| observer.dispatch.clone());
+        let observers: Vec<_> = ambient.into_iter().chain(given).collect();
+        let measurer = settings.recorder.filter(|_| settings.statistics);
         Self {
             recorder: settings.recorder,
-            measurer: settings.recorder.filter(|_| settings.statistics),
-            ambient: ambient.as_ref().map(|observer| observer.dispatch.clone()),
-            observers: ambient.into_iter().chain(given).collect(),
+            measurer,
+            sole: Cell::new(measurer.filter(|_| observers.is_empty())),
+            no_values: no_values(),
+            ambient: default,
+            observers,
             open: RefCell::default(),
             run_span: OnceCell::new(),
             depth: Cell::new(0),
         }
+    }
+
+    pub(crate) fn freeze(&self) {
+        self.sole.set(None);
     }
 
     #[inline]

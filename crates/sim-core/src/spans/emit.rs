@@ -8,6 +8,10 @@ use tracing::{Metadata, Value};
 
 use super::{Field, Site, Values};
 
+pub(super) fn no_values() -> ValueSet<'static> {
+    Site::Stay.metadata().fields().value_set(&[])
+}
+
 /// Lends a few values to `send`, with no work for the fields that are left out.
 #[inline(always)]
 pub(super) fn with_few<const N: usize, T>(

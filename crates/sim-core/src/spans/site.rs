@@ -72,6 +72,12 @@ impl Site {
         Self::ALL.get(offset / size_of::<Metadata<'_>>()).copied()
     }
 
+    /// Whether `metadata` belongs to this site.
+    #[inline]
+    pub fn has(self, metadata: &Metadata<'_>) -> bool {
+        std::ptr::eq(metadata, self.metadata())
+    }
+
     #[inline]
     pub(super) fn metadata(self) -> &'static Metadata<'static> {
         &METADATA[self as usize]

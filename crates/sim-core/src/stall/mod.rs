@@ -6,4 +6,4 @@ mod snapshot;
 mod verdict;
 
 pub use listing::{Awaited, Holder, Listing, ProcessStatus, listing};
-pub(crate) use snapshot::{Inspect, Limits, LineView, Lists, Snapshot, WaitView};
+pub(crate) use snapshot::{Limits, LineView, Lists, Snapshot, WaitView};

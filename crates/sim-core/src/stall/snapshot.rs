@@ -1,7 +1,6 @@
 //! A copy of every wait, hold and timer of a run at one moment.
 
 use std::panic::Location;
-use std::rc::Weak;
 
 use hashbrown::HashMap;
 use slab::Slab;
@@ -11,12 +10,6 @@ use crate::time::Timers;
 use crate::wait::Role;
 use crate::waker::Token;
 use crate::{Place, Run};
-
-/// A wait list, whatever its type of request.
-pub(crate) trait Inspect {
-    /// The list as it stands, unless nobody waits on it.
-    fn view(&self) -> Option<LineView>;
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
@@ -57,16 +50,17 @@ pub(crate) struct HoldView {
 /// A run's wait lists.
 #[derive(Default)]
 pub(crate) struct Lists {
-    lists: Slab<Weak<dyn Inspect>>,
+    lists: Slab<Box<dyn Fn() -> Option<LineView>>>,
 }
 
 impl Lists {
-    pub(crate) fn add(&mut self, list: Weak<dyn Inspect>) -> u32 {
-        u32::try_from(self.lists.insert(list)).expect("a run has four billion lines at most")
+    pub(crate) fn add(&mut self, view: impl Fn() -> Option<LineView> + 'static) -> u32 {
+        u32::try_from(self.lists.insert(Box::new(view)))
+            .expect("a run has four billion lines at most")
     }
 
     pub(crate) fn remove(&mut self, key: u32) {
-        self.lists.remove(key as usize);
+        drop(self.lists.remove(key as usize));
     }
 }
 
@@ -131,10 +125,9 @@ impl Snapshot {
 
     fn lines(run: &Run) -> Vec<LineView> {
         let lists = run.0.lists.borrow();
-        let views = lists.lists.iter().filter_map(|(_, list)| list.upgrade()?.view());
+        let views = lists.lists.iter().filter_map(|(_, view)| view());
         let mut lines: Vec<LineView> = views.collect();
-        for (key, note) in run.0.holds.borrow().notes.iter().enumerate().filter(|it| it.1.units > 0)
-        {
+        for (key, note) in run.0.holds.borrow().in_use() {
             if let Ok(at) = lines.binary_search_by_key(&note.list, |line| line.key) {
                 lines[at].holds.push(HoldView { key, process: note.process, units: note.units });
             }

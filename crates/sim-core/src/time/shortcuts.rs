@@ -116,6 +116,7 @@ impl Run {
     pub(crate) fn set_priority(&self, priority: i32) {
         let state = &*self.0;
         state.priority.set(priority);
+        state.is_plain.set(state.entered.get() && priority == 0);
         let is_busy = state.audience.is_observed() || state.timers.borrow().is_tracking();
         state.shortcuts.open_to.set(if priority == 0 && !is_busy { state.id } else { 0 });
     }

@@ -319,7 +319,9 @@ impl Timers {
             let record = record_of(table, entry.key());
             if is_batch {
                 table.records.prefetch(record);
-                self.calendar.next_keys().for_each(|key| table.records.prefetch(record_of(table, key)));
+                self.calendar
+                    .next_keys()
+                    .for_each(|key| table.records.prefetch(record_of(table, key)));
             }
             if record.timer.is_armed() {
                 let relay =

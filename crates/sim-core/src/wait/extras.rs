@@ -22,22 +22,22 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn find(&self, process: ProcessId) -> Option<WaitId> {
         let process = process.token_in(self.run());
-        let is_indexed = self.0.extras.borrow().by_process.is_some();
+        let is_indexed = self.extras.borrow().by_process.is_some();
         if !is_indexed && self.len() < INDEX_FROM {
             return self.pick(|line| {
                 let own = line.keys().filter(|&key| line[key].process == process);
                 own.min_by_key(|&key| line[key].place)
             });
         } else if !is_indexed {
-            self.0.is_plain.set(false);
-            self.0.extras.borrow_mut().by_process = Some(BTreeMap::new());
-            let mut line = self.0.line.write();
+            self.is_plain.set(false);
+            self.extras.borrow_mut().by_process = Some(BTreeMap::new());
+            let mut line = self.line.write();
             Vec::from_iter(line.stored_keys())
                 .into_iter()
                 .for_each(|it| self.index(it, &mut line[it]));
         }
         self.pick(|line| {
-            let extras = self.0.extras.borrow();
+            let extras = self.extras.borrow();
             let own = extras.by_process.as_ref()?.range((process, Place::default())..);
             let own = own.take_while(|(entry, _)| entry.0 == process);
             own.map(|(_, &key)| key).find(|&key| line.is_linked(key))
@@ -46,7 +46,7 @@ impl<R> WaitList<R> {
 
     /// Adds a wait to the index, if there is one.
     pub(super) fn index(&self, key: Key, waiter: &mut Waiter<R>) {
-        if let Some(index) = &mut self.0.extras.borrow_mut().by_process {
+        if let Some(index) = &mut self.extras.borrow_mut().by_process {
             index.insert((waiter.process, waiter.place), key);
             waiter.has_extras = true;
         }
@@ -58,7 +58,7 @@ impl<R> WaitList<R> {
         waiter.process = Token::of(waker).unwrap_or(self.run().0.process.get());
         self.index(key, waiter);
         if Token::of(waker).is_none() {
-            let relays = &mut self.0.extras.borrow_mut().relays;
+            let relays = &mut self.extras.borrow_mut().relays;
             relays.resize(relays.len().max(key.slot() + 1), None);
             relays[key.slot()] =
                 old.filter(|old| old.will_wake(waker)).or_else(|| Some(waker.clone()));
@@ -71,7 +71,7 @@ impl<R> WaitList<R> {
         if !std::mem::take(&mut waiter.has_extras) {
             return None;
         }
-        let mut extras = self.0.extras.borrow_mut();
+        let mut extras = self.extras.borrow_mut();
         extras.by_process.as_mut().map(|index| index.remove(&(waiter.process, waiter.place)));
         extras.relays.get_mut(key.slot())?.take()
     }
@@ -80,7 +80,7 @@ impl<R> WaitList<R> {
     #[cold]
     #[inline(never)]
     pub(super) fn wake_with_extras(&self, key: Key, process: Token) {
-        match self.0.extras.borrow().relays.get(key.slot()) {
+        match self.extras.borrow().relays.get(key.slot()) {
             Some(Some(_)) if self.run().is_over() => {}
             Some(Some(waker)) => waker.wake_by_ref(),
             _ => drop(self.run().0.processes.wake(process)),

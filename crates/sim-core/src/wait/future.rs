@@ -9,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 use super::waiter::Stage;
 use crate::spans::Outcome;
 use crate::waker::Token;
-use crate::{Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
+use crate::{Key, Place, Run, Terms, WaitId, WaitList, Waiter, misuse_at};
 
 /// The rules of an awaitable: who is granted what, and what becomes of a grant.
 ///
@@ -17,13 +17,14 @@ use crate::{Key, Place, Terms, WaitId, WaitList, Waiter, misuse_at};
 ///
 /// ```
 /// use std::cell::Cell;
+/// use std::rc::Rc;
 /// use sim_core::spans::Shape;
 /// use sim_core::*;
 ///
 /// /// Lets one process through for each coin.
 /// struct Turnstile {
 ///     coins: Cell<usize>,
-///     line: WaitList<()>,
+///     line: Rc<WaitList<()>>,
 /// }
 ///
 /// impl Primitive for &Turnstile {
@@ -109,6 +110,18 @@ enum Progress<R> {
     New { has_own_priority: bool, request: R },
     Joined(Key),
     Over,
+}
+
+/// How a first poll went.
+enum Start<T> {
+    Met(T),
+    Joined(Joined),
+}
+
+enum Joined {
+    Waits,
+    Balked,
+    Granted(Key),
 }
 
 /// A wait on a [`Primitive`]. It joins the line when it is first polled, and does not suspend if
@@ -212,57 +225,76 @@ impl<P: Primitive> Wait<P> {
     /// Polls the wait, except that it balks, with `None`, rather than wait behind `limit` others.
     #[inline(always)]
     pub fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<P::Output>> {
-        let Progress::Joined(key) = *self.progress else { return self.start(cx.waker(), limit) };
-        let list = self.primitive.list();
-        let is_ready = |it: &Waiter<_>| it.stage == Stage::Granted && !it.has_extras;
-        let is_entered = list.run().0.entered.get();
-        let taken = list.0.line.write().remove_unlinked_if(key, |it| is_entered && is_ready(it));
-        let Some(waiter) = taken else { return self.poll_slowly(key, cx.waker()) };
-        self.finish(waiter)
-    }
-
-    #[inline(always)]
-    fn finish(&mut self, waiter: Waiter<P::Request>) -> Poll<Option<P::Output>> {
+        let key = match *self.progress {
+            Progress::Joined(key) => key,
+            _ => match self.start(cx.waker(), limit) {
+                Start::Met(output) => return Poll::Ready(Some(output)),
+                Start::Joined(Joined::Waits) => return Poll::Pending,
+                Start::Joined(Joined::Balked) => return Poll::Ready(None),
+                Start::Joined(Joined::Granted(key)) => key,
+            },
+        };
+        // The rare cases only prepare for another try, so that the result is built in one place.
+        let waiter = loop {
+            let list = self.primitive.list();
+            let is_entered = list.run().0.entered.get();
+            let is_ready = |it: &Waiter<_>| is_entered && it.is_granted() && !it.has_extras;
+            let taken = list.line.write().remove_unlinked_if(key, is_ready);
+            match taken {
+                Some(waiter) => break waiter,
+                None if self.poll_slowly(key, cx.waker()).is_pending() => return Poll::Pending,
+                None => {}
+            }
+        };
         self.progress = ManuallyDrop::new(Progress::Over);
         self.primitive.list().instrument().close(waiter.span, Outcome::Done);
         Poll::Ready(Some(self.primitive.take(waiter)))
     }
 
-    // Everything is read before anything is written, so that the compiler can carry what `new` has
-    // just stored straight here.
     #[inline(always)]
-    fn start(&mut self, waker: &Waker, limit: usize) -> Poll<Option<P::Output>> {
-        let (mut terms, place) = (self.terms, self.place);
-        let Progress::New { has_own_priority, request } =
-            mem::replace(&mut *self.progress, Progress::Over)
-        else {
-            misuse_at(terms.location, "a wait was polled after its end")
-        };
+    fn start(&mut self, waker: &Waker, limit: usize) -> Start<P::Output> {
         let list = self.primitive.list();
-        let inherited = list.run().0.priority.get();
-        if !list.run().admit(terms.location, list.instrument()) {
-            self.progress = ManuallyDrop::new(Progress::New { has_own_priority, request });
-            return Poll::Pending;
-        } else if inherited != 0 && !has_own_priority {
-            std::hint::cold_path();
-            (terms.priority, self.terms.priority) = (inherited, inherited);
+        if !list.run().admit_plainly() && !self.admit_slowly() {
+            return Start::Joined(Joined::Waits);
         }
-        let request = match self.primitive.try_now(request, &terms) {
-            Ok(output) => return self.at_once(output),
+        let Progress::New { request, .. } = mem::replace(&mut *self.progress, Progress::Over)
+        else {
+            misuse_at(self.terms.location, "a wait was polled after its end")
+        };
+        let request = match self.primitive.try_now(request, &self.terms) {
+            Ok(output) => {
+                self.report_at_once();
+                return Start::Met(output);
+            }
             Err(request) => request,
         };
+        let list = self.primitive.list();
         if let Some(process) = Token::of(waker)
-            && terms.priority == 0
-            && place.is_none()
-            && list.0.is_plain.get()
+            && self.terms.priority == 0
+            && self.place.is_none()
+            && list.is_plain.get()
             && self.primitive.only_waits()
             && (limit == usize::MAX || list.len() < limit)
         {
-            let id = list.push(request, &terms, process);
+            let id = list.push(request, &self.terms, process);
             self.set_joined(id);
-            return Poll::Pending;
+            return Start::Joined(Joined::Waits);
         }
-        self.join(request, waker, limit)
+        Start::Joined(self.join(request, waker, limit))
+    }
+
+    /// Says whether the process may go on with this wait, which inherits its priority.
+    #[cold]
+    #[inline(never)]
+    fn admit_slowly(&mut self) -> bool {
+        let instrument = self.primitive.list().instrument();
+        let is_admitted = instrument.run().admit(self.terms.location, instrument);
+        let inherited = instrument.run().0.priority.get();
+        if inherited != 0 && matches!(*self.progress, Progress::New { has_own_priority: false, .. })
+        {
+            self.terms.priority = inherited;
+        }
+        is_admitted
     }
 
     /// Withdraws the wait now, and returns its request unless it had completed.
@@ -282,68 +314,54 @@ impl<P: Primitive> Wait<P> {
 
     /// Joins any line, and lets the primitive look at it.
     #[inline(never)]
-    fn join(
-        &mut self,
-        request: P::Request,
-        waker: &Waker,
-        limit: usize,
-    ) -> Poll<Option<P::Output>> {
+    fn join(&mut self, request: P::Request, waker: &Waker, limit: usize) -> Joined {
         let id = self.primitive.list().join(request, &self.terms, self.place);
         self.set_joined(id);
         self.primitive.joined(id);
 
         let list = self.primitive.list();
-        let mut line = list.0.line.write();
+        let mut line = list.line.write();
         let is_too_long = line.len() > limit;
         let waiter = &mut line[id.key];
-        if waiter.stage != Stage::Joining || is_too_long {
+        if waiter.is_granted() {
             drop(line);
-            return self.leave_at_once(id.key);
+            self.report_at_once();
+            return Joined::Granted(id.key);
+        } else if is_too_long {
+            drop(line);
+            list.instrument().report_request(&self.terms, Outcome::Balked);
+            self.withdraw();
+            return Joined::Balked;
         }
         waiter.stage = Stage::Waiting;
         if !waiter.process.is_woken_by(waker) {
             list.set_waker(id.key, waiter, waker);
         }
         waiter.span = list.open(&self.terms);
-        Poll::Pending
-    }
-
-    /// Ends a wait that was granted as it joined, or else balks.
-    fn leave_at_once(&mut self, key: Key) -> Poll<Option<P::Output>> {
-        let list = self.primitive.list();
-        if !list.0.line.read()[key].is_granted() {
-            list.instrument().report_request(&self.terms, Outcome::Balked);
-            self.withdraw();
-            return Poll::Ready(None);
-        }
-        let waiter = list.remove(key);
-        self.progress = ManuallyDrop::new(Progress::Over);
-        self.at_once(self.primitive.take(waiter))
+        Joined::Waits
     }
 
     #[inline(always)]
-    fn at_once(&self, output: P::Output) -> Poll<Option<P::Output>> {
+    fn report_at_once(&self) {
         if !P::REPORTS_AT_ONCE {
             self.primitive.list().instrument().report_request(&self.terms, Outcome::Done);
         }
-        Poll::Ready(Some(output))
     }
 
-    /// Handles a poll that no grant caused, and any poll of a wait with extras.
+    /// Handles a poll that no grant caused, or frees a granted wait of its extras.
     #[cold]
     #[inline(never)]
-    fn poll_slowly(&mut self, key: Key, waker: &Waker) -> Poll<Option<P::Output>> {
+    fn poll_slowly(&self, key: Key, waker: &Waker) -> Poll<()> {
         let list = self.primitive.list();
         if !list.run().0.entered.get() {
-            misuse_at(
-                self.terms.location,
-                crate::Run::outside(Some(list.run()), list.instrument()),
-            );
+            misuse_at(self.terms.location, Run::outside(Some(list.run()), list.instrument()));
         }
-        if list.0.line.read()[key].stage == Stage::Granted {
-            return self.finish(list.remove(key));
+        let waiter = &mut list.line.write()[key];
+        if waiter.is_granted() {
+            list.forget(key, waiter);
+            return Poll::Ready(());
         }
-        list.set_waker(key, &mut list.0.line.write()[key], waker);
+        list.set_waker(key, waiter, waker);
         Poll::Pending
     }
 

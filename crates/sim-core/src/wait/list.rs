@@ -3,7 +3,7 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::cmp::Ordering;
 use std::fmt;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use super::extras::Extras;
 use super::waiter::Stage;
@@ -14,18 +14,16 @@ use crate::{Guarded, Instrument, Key, Place, ProcessId, Run, Sequence, Terms, Wa
 
 type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 
-/// A line of waits, each with a request of type `R`. Clones share the line.
+/// A line of waits, each with a request of type `R`.
 ///
 /// The list keeps the order, wakes the right waker, emits the `wait` spans and shows in listings.
 /// A [`Primitive`](crate::Primitive) adds the rule for who is granted what.
 ///
 /// The order is by priority and then by arrival, unless [`set_order`](Self::set_order) gives
 /// another. No operation on one wait takes more than logarithmic time.
-pub struct WaitList<R>(pub(super) Rc<Shared<R>>);
-
 // In this order, what every wait needs lies side by side.
 #[repr(C)]
-pub(super) struct Shared<R> {
+pub struct WaitList<R> {
     pub(super) line: Guarded<Sequence<Waiter<R>>>,
     /// The key under which the run knows this list.
     pub(super) key: u32,
@@ -51,37 +49,56 @@ pub(crate) enum Role {
 
 impl<R: 'static> WaitList<R> {
     /// An empty line that reports through `instrument`.
-    pub fn new(instrument: Instrument) -> Self {
-        Self::register(instrument, Role::Ordinary)
+    pub fn new(instrument: Instrument) -> Rc<Self> {
+        Self::alone(instrument, Role::Ordinary)
     }
 
     /// A line whose waits emit no spans, because something else measures them.
-    pub fn silent(instrument: Instrument) -> Self {
-        Self::register(instrument, Role::Silent)
+    pub fn silent(instrument: Instrument) -> Rc<Self> {
+        Self::alone(instrument, Role::Silent)
     }
 
     /// A line for waits that only watch over another wait, as for an interrupt.
     ///
     /// They emit no spans, and do not save their process from counting as deadlocked.
-    pub fn on_the_side(instrument: Instrument) -> Self {
-        Self::register(instrument, Role::OnTheSide)
+    pub fn on_the_side(instrument: Instrument) -> Rc<Self> {
+        Self::alone(instrument, Role::OnTheSide)
     }
 
-    fn register(instrument: Instrument, role: Role) -> Self {
-        Self(Rc::new_cyclic(|weak: &std::rc::Weak<Shared<R>>| {
-            let key = instrument.run().0.lists.borrow_mut().add(weak.clone());
-            Shared {
-                emits: role == Role::Ordinary && instrument.is_heard(),
-                instrument,
-                line: Guarded::new(Sequence::weighted(|waiter| waiter.units)),
-                order: Guarded::new(None),
-                extras: RefCell::default(),
-                is_plain: Cell::new(true),
-                limits: Cell::new(None),
-                key,
-                role,
-            }
-        }))
+    /// As [`new`](Self::new), for a line that lies in the `owner` that `Rc::new_cyclic` is making.
+    ///
+    /// That spares each wait a pointer to follow. Listings reach the line through `find`.
+    pub fn inside<T: 'static>(
+        owner: &Weak<T>,
+        find: fn(&T) -> &Self,
+        instrument: Instrument,
+    ) -> Self {
+        Self::register(owner.clone(), find, instrument, Role::Ordinary)
+    }
+
+    fn alone(instrument: Instrument, role: Role) -> Rc<Self> {
+        Rc::new_cyclic(|own| Self::register(own.clone(), |own| own, instrument, role))
+    }
+
+    fn register<T: 'static>(
+        owner: Weak<T>,
+        find: fn(&T) -> &Self,
+        instrument: Instrument,
+        role: Role,
+    ) -> Self {
+        let key =
+            instrument.run().0.lists.borrow_mut().add(move || find(&*owner.upgrade()?).view());
+        Self {
+            emits: role == Role::Ordinary && instrument.is_heard(),
+            instrument,
+            line: Guarded::new(Sequence::weighted(|waiter| waiter.units)),
+            order: Guarded::new(None),
+            extras: RefCell::default(),
+            is_plain: Cell::new(true),
+            limits: Cell::new(None),
+            key,
+            role,
+        }
     }
 }
 
@@ -89,20 +106,20 @@ impl<R> WaitList<R> {
     /// The instrument that the list reports through.
     #[inline]
     pub fn instrument(&self) -> &Instrument {
-        &self.0.instrument
+        &self.instrument
     }
 
     /// The run that the list belongs to.
     #[inline]
     pub fn run(&self) -> &Run {
-        self.0.instrument.run()
+        self.instrument.run()
     }
 
     /// How many are in line. A wait that has been granted is not.
     #[inline]
     #[track_caller]
     pub fn len(&self) -> usize {
-        self.0.line.read().len()
+        self.line.read().len()
     }
 
     /// Whether nobody is in line.
@@ -137,13 +154,13 @@ impl<R> WaitList<R> {
 
     /// How many are ahead of `id`, if it is in line.
     pub fn rank(&self, id: WaitId) -> Option<usize> {
-        let line = self.0.line.read();
+        let line = self.line.read();
         checked(&line, id).filter(|&key| line.is_linked(key)).map(|key| line.rank(key))
     }
 
     /// Whether `id` is in line.
     pub fn contains(&self, id: WaitId) -> bool {
-        let line = self.0.line.read();
+        let line = self.line.read();
         checked(&line, id).is_some_and(|key| line.is_linked(key))
     }
 
@@ -158,14 +175,14 @@ impl<R> WaitList<R> {
     #[inline]
     #[track_caller]
     pub fn get(&self, id: WaitId) -> Option<Ref<'_, Waiter<R>>> {
-        Ref::filter_map(self.0.line.read(), |line| checked(line, id).map(|key| &line[key])).ok()
+        Ref::filter_map(self.line.read(), |line| checked(line, id).map(|key| &line[key])).ok()
     }
 
     /// The request of a wait that has not ended, to change it.
     #[inline]
     #[track_caller]
     pub fn request_mut(&self, id: WaitId) -> Option<RefMut<'_, R>> {
-        let line = self.0.line.write();
+        let line = self.line.write();
         RefMut::filter_map(line, |line| checked(line, id).map(|key| &mut line[key].request)).ok()
     }
 
@@ -173,7 +190,7 @@ impl<R> WaitList<R> {
     #[inline]
     #[track_caller]
     pub fn grant(&self, id: WaitId) -> bool {
-        let mut line = self.0.line.write();
+        let mut line = self.line.write();
         let waiter = line.get_mut(id.key).filter(|it| it.place == id.place && !it.is_granted());
         let is_granted = waiter.map(|waiter| self.wake(id.key, waiter)).is_some();
         if is_granted {
@@ -186,14 +203,14 @@ impl<R> WaitList<R> {
     #[inline(always)]
     #[track_caller]
     pub fn grant_first_if(&self, sets_aside: impl FnOnce(&mut Waiter<R>) -> bool) -> bool {
-        self.grant_first_of(&mut self.0.line.write(), sets_aside)
+        self.grant_first_of(&mut self.line.write(), sets_aside)
     }
 
     /// Grants from the front of the line for as long as `sets_aside` agrees, and counts them.
     #[inline(always)]
     #[track_caller]
     pub fn grant_while(&self, mut sets_aside: impl FnMut(&mut Waiter<R>) -> bool) -> usize {
-        let mut line = self.0.line.write();
+        let mut line = self.line.write();
         let mut granted = 0;
         while self.grant_first_of(&mut line, &mut sets_aside) {
             granted += 1;
@@ -203,7 +220,7 @@ impl<R> WaitList<R> {
 
     /// Puts a granted wait back in its place, because what was set aside for it is gone.
     pub fn revoke(&self, id: WaitId) {
-        let mut line = self.0.line.write();
+        let mut line = self.line.write();
         if let Some(key) = checked(&line, id).filter(|&key| line[key].stage == Stage::Granted) {
             line[key].stage = Stage::Waiting;
             self.link(&mut line, key);
@@ -215,7 +232,7 @@ impl<R> WaitList<R> {
     /// It can still be granted later.
     #[track_caller]
     pub fn detach(&self, id: WaitId, outcome: Outcome) {
-        let mut line = self.0.line.write();
+        let mut line = self.line.write();
         let Some(key) = checked(&line, id) else { return };
         line.unlink(key);
         let span = std::mem::take(&mut line[key].span);
@@ -227,7 +244,7 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn set_priority(&self, id: WaitId, priority: i32) {
         if self.contains(id) {
-            let mut line = self.0.line.write();
+            let mut line = self.line.write();
             line.unlink(id.key);
             line[id.key].priority = priority;
             self.link(&mut line, id.key);
@@ -237,9 +254,9 @@ impl<R> WaitList<R> {
     /// Orders the line by `order`, least first, and then by arrival. `None` restores the default.
     #[track_caller]
     pub fn set_order(&self, order: Option<Order<R>>) {
-        let mut line = self.0.line.write();
-        self.0.is_plain.update(|is_plain| is_plain && order.is_none());
-        *self.0.order.write() = order;
+        let mut line = self.line.write();
+        self.is_plain.update(|is_plain| is_plain && order.is_none());
+        *self.order.write() = order;
         let keys: Vec<Key> = line.keys().collect();
         keys.iter().for_each(|&key| line.unlink(key));
         keys.iter().for_each(|&key| self.link(&mut line, key));
@@ -254,13 +271,13 @@ impl<R> WaitList<R> {
             stage: Stage::Waiting,
             ..self.waiter(request, terms, place, process)
         };
-        WaitId { key: self.0.line.write().push_with(waiter), place }
+        WaitId { key: self.line.write().push_with(waiter), place }
     }
 
     /// Adds any wait, at `place` or as the newest.
     pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>) -> WaitId {
         let place = place.unwrap_or_else(|| self.run().next_place());
-        let mut line = self.0.line.write();
+        let mut line = self.line.write();
         let key = line.store(self.waiter(request, terms, place, self.run().0.process.get()));
         self.link(&mut line, key);
         self.index(key, &mut line[key]);
@@ -289,19 +306,19 @@ impl<R> WaitList<R> {
     /// Opens the span of a wait that stays in line.
     #[inline(always)]
     pub(super) fn open(&self, terms: &Terms) -> SpanId {
-        if self.0.emits { self.instrument().open(Site::Wait, terms, None) } else { SpanId::NONE }
+        if self.emits { self.instrument().open(Site::Wait, terms, None) } else { SpanId::NONE }
     }
 
     /// Removes a wait that has ended.
     pub(super) fn remove(&self, key: Key) -> Waiter<R> {
-        let mut waiter = self.0.line.write().remove(key);
+        let mut waiter = self.line.write().remove(key);
         self.forget(key, &mut waiter);
         waiter
     }
 
     fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
-        self.0.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
-        let order = self.0.order.read();
+        self.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
+        let order = self.order.read();
         line.link_sorted(key, |other, new| match &*order {
             None => other.turn() <= new.turn(),
             Some(order) => order(other, new).then(other.place.cmp(&new.place)).is_le(),
@@ -346,7 +363,7 @@ impl<R> WaitList<R> {
         &self,
         choose: impl FnOnce(&Sequence<Waiter<R>>) -> Option<Key>,
     ) -> Option<WaitId> {
-        let line = self.0.line.read();
+        let line = self.line.read();
         choose(&line).map(|key| WaitId { key, place: line[key].place })
     }
 }
@@ -372,13 +389,7 @@ impl Run {
     }
 }
 
-impl<R> Clone for WaitList<R> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<R> Drop for Shared<R> {
+impl<R> Drop for WaitList<R> {
     fn drop(&mut self) {
         self.instrument.run().0.lists.borrow_mut().remove(self.key);
     }

@@ -1,8 +1,7 @@
 //! Who holds the units that a line waits for, so that a stuck model can explain itself.
 
-use super::list::Shared;
 use crate::WaitList;
-use crate::stall::{Inspect, Limits, LineView, WaitView};
+use crate::stall::{Limits, LineView, WaitView};
 use crate::waker::Token;
 
 /// A note that a process holds some of a [`WaitList`]'s units.
@@ -13,28 +12,33 @@ pub struct Hold(u32);
 pub(crate) struct Note {
     /// Who took the units or, once the run is over and the guard is dropped, who had them.
     pub(crate) process: Token,
-    /// 0 in a note that is not in use.
     pub(crate) units: usize,
-    /// The key of its list or, in a note that is not in use, of the next such note.
+    /// The key of its list.
     pub(crate) list: u32,
     pub(crate) is_confirmed: bool,
 }
 
-/// The holds of all of a run's lists. Kept together, the note just freed is the next one used, and
-/// is in the cache however many resources there are.
+/// The holds of all of a run's lists.
 #[derive(Default)]
 pub(crate) struct Holds {
     pub(crate) notes: Vec<Note>,
-    first_free: u32,
+    /// The notes that are not in use. Kept apart, so that a release reads no note.
+    free: Vec<u32>,
 }
 
 impl Holds {
     #[cold]
     #[inline(never)]
-    fn grow(&mut self) -> &mut Note {
-        let list =
-            u32::try_from(self.notes.len() + 1).expect("a run has four billion claims at most");
-        self.notes.push_mut(Note { process: Token::NOBODY, is_confirmed: false, units: 0, list })
+    fn grow(&mut self) -> u32 {
+        self.notes.push(Note { process: Token::NOBODY, units: 0, list: 0, is_confirmed: false });
+        u32::try_from(self.notes.len() - 1).expect("a run has four billion claims at most")
+    }
+
+    /// The notes that are in use, with their keys.
+    pub(crate) fn in_use(&self) -> impl Iterator<Item = (usize, &Note)> {
+        let mut is_free = vec![false; self.notes.len()];
+        self.free.iter().for_each(|&key| is_free[key as usize] = true);
+        self.notes.iter().enumerate().filter(move |&(key, note)| !is_free[key] && note.units > 0)
     }
 }
 
@@ -45,7 +49,7 @@ impl<R> WaitList<R> {
     /// There are `capacity` units now, and `ceiling` at the most that is already planned.
     /// `overtaking` says whether a request that fits may pass one that does not.
     pub fn set_stock(&self, capacity: usize, ceiling: usize, overtaking: bool) {
-        self.0.limits.set(Some(Limits { capacity, ceiling, overtaking }));
+        self.limits.set(Some(Limits { capacity, ceiling, overtaking }));
     }
 
     /// Notes that the running process holds `units`.
@@ -57,13 +61,9 @@ impl<R> WaitList<R> {
     #[inline(always)]
     pub(crate) fn hold_for(&self, process: Token, units: usize) -> Hold {
         let holds = &mut *self.run().0.holds.borrow_mut();
-        let key = holds.first_free;
-        let note = match holds.notes.get_mut(key as usize) {
-            Some(note) => note,
-            None => holds.grow(),
-        };
-        (note.process, note.units) = (process, units);
-        holds.first_free = std::mem::replace(&mut note.list, self.0.key);
+        let key = holds.free.pop().unwrap_or_else(|| holds.grow());
+        let note = &mut holds.notes[key as usize];
+        (note.process, note.units, note.list) = (process, units, self.key);
         Hold(key)
     }
 
@@ -78,18 +78,17 @@ impl<R> WaitList<R> {
     pub fn release(&self, hold: Hold) {
         let run = self.run();
         let holds = &mut *run.0.holds.borrow_mut();
-        let note = &mut holds.notes[hold.0 as usize];
         if run.is_over() {
             std::hint::cold_path();
+            let note = &mut holds.notes[hold.0 as usize];
             (note.process, note.is_confirmed) = (run.0.process.get(), true);
         } else {
-            (note.units, note.list) = (0, std::mem::replace(&mut holds.first_free, hold.0));
+            holds.free.push(hold.0);
         }
     }
-}
 
-impl<R> Inspect for Shared<R> {
-    fn view(&self) -> Option<LineView> {
+    /// The list as it stands, unless nobody waits on it.
+    pub(super) fn view(&self) -> Option<LineView> {
         let line = self.line.read();
         let queued = line.keys().map(|key| (&line[key], true));
         let others = line.stored_keys().filter(|&key| !line.is_linked(key));

@@ -27,7 +27,7 @@ pub(crate) fn note_after(what: &'static str, wait: impl Future + 'static) -> Pro
 #[derive(Clone)]
 pub(crate) struct Turnstile {
     pub(crate) coins: Rc<Cell<usize>>,
-    pub(crate) line: WaitList<()>,
+    pub(crate) line: Rc<WaitList<()>>,
 }
 
 impl Turnstile {

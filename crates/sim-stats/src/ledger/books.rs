@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
-use sim_core::spans::{Level, Outcome, Shape, Site};
+use sim_core::spans::{Level, Outcome, Shape};
 
 use super::Account;
 use crate::output::stem;
@@ -25,7 +25,7 @@ pub(super) struct Span {
     pub(super) instrument: u32,
     /// 0 if it has none.
     pub(super) class: u32,
-    pub(super) site: Site,
+    pub(super) is_claim: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -106,7 +106,7 @@ impl Books {
     #[inline(always)]
     fn enter(&mut self, instrument: u32, span: &Span) {
         let Some(account) = self.account(instrument) else { return };
-        if span.site == Site::Claim {
+        if span.is_claim {
             return account.add_busy(span.start, span.units);
         }
         account.main.level.add(span.start, 1);
@@ -136,7 +136,7 @@ impl Books {
     #[inline(always)]
     fn leave(&mut self, instrument: u32, span: &Span, end: f64, outcome: Outcome) {
         let Some(account) = self.account(instrument) else { return };
-        if span.site == Site::Claim {
+        if span.is_claim {
             return account.release(span.start, end, span.units, outcome);
         }
         account.conclude(span.start, end, outcome);

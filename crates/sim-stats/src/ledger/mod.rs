@@ -58,7 +58,10 @@ impl Ledger {
     #[inline(never)]
     pub(crate) fn open(&mut self, site: Site, reading: &Reading) -> usize {
         let Reading { time, units, instrument, class, at_once, .. } = *reading;
-        self.open_span(Span { start: time, units, instrument, class, site }, at_once)
+        self.open_span(
+            Span { start: time, units, instrument, class, is_claim: site == Site::Claim },
+            at_once,
+        )
     }
 
     #[inline(never)]
@@ -71,12 +74,12 @@ impl Ledger {
     #[inline(always)]
     pub(crate) fn open_plain(
         &mut self,
-        site: Site,
+        is_claim: bool,
         instrument: u32,
         at_once: u32,
         start: f64,
     ) -> usize {
-        let span = || Span { start, units: 1, instrument, class: 0, site };
+        let span = || Span { start, units: 1, instrument, class: 0, is_claim };
         if self.batches.is_some() {
             return self.open_span(span(), at_once);
         }
@@ -101,11 +104,11 @@ impl Ledger {
     /// Ends a span in the ordinary way, if it is still open. This is the other hot path.
     #[inline(always)]
     pub(crate) fn close_plain(&mut self, key: usize, at_once: u32, end: f64) {
-        let Some(Span { start, units, instrument, class, site }) = self.spans.try_remove(key)
+        let Some(Span { start, units, instrument, class, is_claim }) = self.spans.try_remove(key)
         else {
             return;
         };
-        let span = |class| Span { start, units, instrument, class, site };
+        let span = |class| Span { start, units, instrument, class, is_claim };
         if class == 0 && self.batches.is_none() {
             self.books.close(&span(0), end, Outcome::Done, at_once);
         } else {
@@ -215,7 +218,7 @@ impl Ledger {
             return Vec::new();
         }
         let mut overdue = vec![0; accounts.len()];
-        for (_, span) in self.spans.iter().filter(|(_, span)| span.site != Site::Claim) {
+        for (_, span) in self.spans.iter().filter(|(_, span)| !span.is_claim) {
             for at in [span.instrument, span.class].map(place) {
                 if accounts.get(at).is_some_and(|account| account.is_overdue(span.start, time)) {
                     overdue[at] += 1;

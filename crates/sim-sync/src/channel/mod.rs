@@ -99,15 +99,15 @@ impl<T: 'static> BlockingQueue<T> {
     #[track_caller]
     fn new(name: &str, capacity: Option<usize>) -> Self {
         let instrument = Instrument::new(name, "BlockingQueue", Shape::Store);
-        let receivers = WaitList::new(instrument.part("receivers", Shape::Line));
-        let senders = WaitList::new(match capacity {
+        let receivers = instrument.part("receivers", Shape::Line);
+        let senders = match capacity {
             Some(capacity) => {
                 instrument.set_level(Level::Capacity, capacity as f64);
                 instrument.part("senders", Shape::Line)
             }
             None => instrument.shadow("BlockingQueue"),
-        });
-        Self(Rc::new(Channel {
+        };
+        Self(Rc::new_cyclic(|own| Channel {
             instrument,
             capacity: capacity.unwrap_or(usize::MAX),
             free: Guarded::default(),
@@ -115,8 +115,8 @@ impl<T: 'static> BlockingQueue<T> {
             promised: Cell::new(0),
             numbered: Cell::new(0),
             has_predicates: Cell::new(false),
-            receivers,
-            senders,
+            receivers: WaitList::inside(own, |own: &Channel<T>| &own.receivers, receivers),
+            senders: WaitList::inside(own, |own: &Channel<T>| &own.senders, senders),
         }))
     }
 

@@ -4,6 +4,7 @@
 use std::cell::{Cell, OnceCell};
 use std::cmp::Ordering;
 use std::panic::Location;
+use std::rc::Rc;
 
 use sim_core::spans::{Outcome, Shape, SpanId};
 use sim_core::{Guarded, Instrument, InstrumentId, Key, Place, Sequence, WaitId, WaitList};
@@ -34,8 +35,8 @@ pub(super) struct Store<T> {
     pub(super) capacity: Cell<Option<usize>>,
     pub(super) listeners: Guarded<Vec<Listener<T>>>,
     // Many collections are never waited on, and then have no lines to report.
-    pub(super) takers: OnceCell<WaitList<Taker<T>>>,
-    pub(super) joiners: OnceCell<WaitList<()>>,
+    pub(super) takers: OnceCell<Rc<WaitList<Taker<T>>>>,
+    pub(super) joiners: OnceCell<Rc<WaitList<()>>>,
 }
 
 impl<T> Store<T> {

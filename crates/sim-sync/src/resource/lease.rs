@@ -70,7 +70,7 @@ pub(super) struct Leases {
     /// The turns of evicted services whose processes have not run yet. Nobody behind them is
     /// served until they are back in line.
     displaced: RefCell<BTreeSet<(i32, Place)>>,
-    alarms: WaitList<()>,
+    alarms: Rc<WaitList<()>>,
 }
 
 impl Leases {

@@ -1,20 +1,15 @@
 //! The futures that ask for units, and their options.
 
-use std::any::Any;
-use std::fmt;
-use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 
-use sim_core::{Delay, Draw, Wait, misuse};
+use sim_core::Wait;
 
 use super::Claim;
-use super::claim::Record;
-use super::lease::{self, Lease, Preempt};
+use super::lease::{self, Lease};
 use super::request::{Request, Rules};
 use super::units::Units;
-use crate::waiting::Tag;
 
 /// The error of a request that found the line too long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,8 +20,8 @@ pub struct Balked;
 #[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Balking<R> {
-    request: R,
-    limit: usize,
+    pub(super) request: R,
+    pub(super) limit: usize,
 }
 
 /// Gives a request its options, and makes it a future with and without balking.
@@ -38,30 +33,32 @@ macro_rules! request {
             #[track_caller]
             pub fn units(mut self, units: usize) -> Self {
                 if units == 0 {
-                    misuse("a request must be for at least 1 unit");
+                    sim_core::misuse("a request must be for at least 1 unit");
                 }
-                self.wait.terms_mut().units = units;
+                self.wait().into_iter().for_each(|wait| wait.terms_mut().units = units);
                 self
             }
 
             /// Ranks the request: a smaller priority goes first, and evicts leases of a larger.
             #[inline(always)]
             pub fn priority(mut self, priority: i32) -> Self {
-                self.wait.set_priority(priority);
+                self.wait().into_iter().for_each(|wait| wait.set_priority(priority));
                 self
             }
 
             /// Measures the request under `NAME.CLASS` too.
             #[track_caller]
             pub fn class(mut self, class: impl AsRef<str>) -> Self {
-                self.wait.terms_mut().class = self.wait.primitive().0.class(class.as_ref());
+                if let Some(wait) = self.wait() {
+                    wait.terms_mut().class = wait.primitive().0.class(class.as_ref());
+                }
                 self
             }
 
             /// Gives the request a value for a comparator, or for whoever looks at the line.
-            pub fn tag(mut self, tag: impl Any) -> Self {
-                if let Some(request) = self.wait.request_mut() {
-                    request.details().tag = Some(Tag::new(tag));
+            pub fn tag(mut self, tag: impl std::any::Any) -> Self {
+                if let Some(request) = self.wait().and_then(Wait::request_mut) {
+                    request.details().tag = Some(crate::waiting::Tag::new(tag));
                 }
                 self
             }
@@ -91,16 +88,13 @@ macro_rules! request {
                 self.request.poll_within(cx, limit).map(|output| output.ok_or(Balked))
             }
         }
-
-        impl<$($param)?> fmt::Debug for $name<'_, $($param)?> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.wait.fmt(f)
-            }
-        }
     };
 }
 
+pub(super) use request;
+
 /// The future of [`Resource::seize`](super::Resource::seize).
+#[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Seize<'a> {
     pub(super) wait: Wait<Rules<'a>>,
@@ -113,6 +107,11 @@ impl<'a> Seize<'a> {
     #[track_caller]
     pub(super) fn new(resource: &'a Rc<Units>) -> Self {
         Self { wait: Wait::new(Rules(resource), Request::default()) }
+    }
+
+    #[inline(always)]
+    fn wait(&mut self) -> Option<&mut Wait<Rules<'a>>> {
+        Some(&mut self.wait)
     }
 
     /// Asks for a [`Lease`], which a request of smaller priority can take away.
@@ -131,6 +130,7 @@ impl<'a> Seize<'a> {
 }
 
 /// The future of [`Seize::preemptible`].
+#[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct SeizeLease<'a> {
     wait: Wait<Rules<'a>>,
@@ -138,102 +138,13 @@ pub struct SeizeLease<'a> {
 
 request!(SeizeLease -> Lease);
 
-impl SeizeLease<'_> {
+impl<'a> SeizeLease<'a> {
+    fn wait(&mut self) -> Option<&mut Wait<Rules<'a>>> {
+        Some(&mut self.wait)
+    }
+
     fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Lease>> {
         let granted = ready!(self.wait.poll_within(cx, limit));
         Poll::Ready(granted.map(|granted| Lease::new(granted, &self.wait, lease::Kind::Manual)))
-    }
-}
-
-/// The future of [`Resource::serve`](super::Resource::serve).
-#[must_use = "a wait does nothing unless it is awaited"]
-pub struct Serve<'a, D> {
-    wait: Wait<Rules<'a>>,
-    duration: D,
-    preempt: Option<Preempt>,
-    stage: ManuallyDrop<Stage>,
-}
-
-enum Stage {
-    Seizing,
-    Serving {
-        work: Delay,
-        record: Record,
-    },
-    /// A service that can be stopped, with its returns to the line.
-    Leased(Pin<Box<dyn Future<Output = ()>>>),
-}
-
-request!(Serve<D: Draw> -> ());
-
-// The duration is only ever drawn from, and never pinned.
-impl<D> Unpin for Serve<'_, D> {}
-
-impl<'a, D: Draw> Serve<'a, D> {
-    #[inline(always)]
-    pub(super) fn new(seize: Seize<'a>, duration: D) -> Self {
-        Self { wait: seize.wait, duration, preempt: None, stage: ManuallyDrop::new(Stage::Seizing) }
-    }
-
-    /// Lets a request of smaller priority take the units away. The service then queues again by
-    /// itself, in its old place, and `then` says how much of the work is left. If its process
-    /// is paused, it queues again once that resumes.
-    pub fn preemptible(mut self, then: Preempt) -> Self {
-        self.preempt = Some(then);
-        self
-    }
-
-    #[inline(always)]
-    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<()>> {
-        if let Stage::Seizing = *self.stage {
-            let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
-                return Poll::Ready(None);
-            };
-            let (resource, terms) = (self.wait.primitive().0, self.wait.terms());
-            if self.preempt.is_some() || resource.stops_work.get() {
-                let service = lease::serve(granted, &self.wait, self.preempt, self.duration.draw());
-                self.stage = ManuallyDrop::new(Stage::Leased(service));
-            } else {
-                let (waited, duration) = (granted.into_waited(), self.duration.draw());
-                let record = resource.record(terms, waited);
-                let work = Delay::new(duration, terms.location);
-                self.stage = ManuallyDrop::new(Stage::Serving { work, record });
-            }
-        }
-        // The units are released as the work ends, even if this future is kept.
-        match &mut *self.stage {
-            Stage::Serving { work, record } => {
-                ready!(Pin::new(work).poll(cx));
-                let record = *record;
-                // A delay that has ended owns nothing.
-                self.stage = ManuallyDrop::new(Stage::Seizing);
-                self.wait.primitive().0.release(record, self.wait.terms().units);
-            }
-            Stage::Leased(service) => {
-                ready!(service.as_mut().poll(cx));
-                self.end();
-            }
-            Stage::Seizing => {}
-        }
-        Poll::Ready(Some(()))
-    }
-}
-
-impl<D> Serve<'_, D> {
-    #[cold]
-    #[inline(never)]
-    fn end(&mut self) {
-        if let Stage::Serving { record, .. } = mem::replace(&mut *self.stage, Stage::Seizing) {
-            self.wait.primitive().0.release(record, self.wait.terms().units);
-        }
-    }
-}
-
-impl<D> Drop for Serve<'_, D> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if !matches!(*self.stage, Stage::Seizing) {
-            self.end();
-        }
     }
 }
