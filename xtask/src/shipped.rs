@@ -29,7 +29,7 @@ use futures::{future::ready, stream::empty};
 
 fn main() {
     drop(async { futures::select! { () = ready(()) => (), () = ready(()) => () } });
-    drop(futures::stream_select!(empty::<()>(), empty()));
+    drop(futures::stream_select!(empty::<()>(), empty::<()>()));
     drop(async { tokio::select! { () = ready(()) => (), () = ready(()) => () } });
 }
 ";
