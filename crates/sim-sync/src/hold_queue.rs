@@ -165,5 +165,9 @@ impl Primitive for Rules<'_> {
 
     fn review(&self) {}
 
+    fn only_waits(&self) -> bool {
+        true
+    }
+
     fn take(&self, _: Waiter<Option<Tag>>) {}
 }

@@ -89,7 +89,7 @@ impl<Gives, Gets> Primitive for Side<'_, Gives, Gets> {
         self.own
     }
 
-    fn try_now(&self, mut own: Self::Request, _: &Terms) -> Result<Gets, Self::Request> {
+    fn try_now(&self, own: &mut Self::Request, _: &Terms) -> Option<Gets> {
         self.other.grant_while(|partner| {
             let is_first = own.gets.is_none();
             if is_first {
@@ -97,11 +97,15 @@ impl<Gives, Gets> Primitive for Side<'_, Gives, Gets> {
             }
             is_first
         });
-        own.gets.take().ok_or(own)
+        own.gets.take()
     }
 
     // At most one side ever has a line, and only an arrival on the other shortens it.
     fn review(&self) {}
+
+    fn only_waits(&self) -> bool {
+        true
+    }
 
     fn take(&self, waiter: Waiter<Self::Request>) -> Gets {
         waiter.request.gets.expect("a meeting fills both hands")

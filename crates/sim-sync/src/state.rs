@@ -186,13 +186,17 @@ impl<T: Clone + PartialEq> Primitive for &Shared<T> {
         &self.line
     }
 
-    fn try_now(&self, mut request: Request<T>, _: &Terms) -> Result<T, Request<T>> {
+    fn try_now(&self, request: &mut Request<T>, _: &Terms) -> Option<T> {
         let value = self.value.read();
-        if request.is_met_by(&value) { Ok(value.clone()) } else { Err(request) }
+        request.is_met_by(&value).then(|| value.clone())
     }
 
     // Waiters take nothing from each other, so only a new value can help one.
     fn review(&self) {}
+
+    fn only_waits(&self) -> bool {
+        true
+    }
 
     fn take(&self, waiter: Waiter<Request<T>>) -> T {
         waiter.request.met.expect("a grant notes its value").0

@@ -280,5 +280,9 @@ impl Primitive for Joiners {
 
     fn review(&self) {}
 
+    fn only_waits(&self) -> bool {
+        true
+    }
+
     fn take(&self, _: Waiter<()>) {}
 }

@@ -27,7 +27,7 @@ impl Draw for f64 {
 }
 
 impl<T: Draw + ?Sized> Draw for &T {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn draw(&self) -> f64 {
         (**self).draw()

@@ -86,18 +86,14 @@ pub trait Primitive {
         self.review();
     }
 
-    /// A short cut: meets the request without its joining the line, or hands it back.
+    /// A short cut: meets the request without its joining the line, if it can.
     #[inline]
-    fn try_now(
-        &self,
-        request: Self::Request,
-        _terms: &Terms,
-    ) -> Result<Self::Output, Self::Request> {
-        Err(request)
+    fn try_now(&self, _request: &mut Self::Request, _terms: &Terms) -> Option<Self::Output> {
+        None
     }
 
     /// A short cut: whether [`joined`](Self::joined) would do nothing for a request that
-    /// [`try_now`](Self::try_now) has just handed back, and that goes to the end of the line.
+    /// [`try_now`](Self::try_now) has just refused, and that goes to the end of the line.
     #[inline]
     fn only_waits(&self) -> bool {
         false
@@ -257,16 +253,18 @@ impl<P: Primitive> Wait<P> {
         if !list.run().admit_plainly() && !self.admit_slowly() {
             return Start::Joined(Joined::Waits);
         }
-        let Progress::New { request, .. } = mem::replace(&mut *self.progress, Progress::Over)
-        else {
+        let Progress::New { request, .. } = &mut *self.progress else {
             misuse_at(self.terms.location, "a wait was polled after its end")
         };
-        let request = match self.primitive.try_now(request, &self.terms) {
-            Ok(output) => {
-                self.report_at_once();
-                return Start::Met(output);
-            }
-            Err(request) => request,
+        // The request stays where it is, because copying what was just stored would stall.
+        if let Some(output) = self.primitive.try_now(request, &self.terms) {
+            *self.progress = Progress::Over;
+            self.report_at_once();
+            return Start::Met(output);
+        }
+        let Progress::New { request, .. } = mem::replace(&mut *self.progress, Progress::Over)
+        else {
+            unreachable!("it was new just now")
         };
         let list = self.primitive.list();
         if let Some(process) = Token::of(waker)

@@ -195,14 +195,13 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
     }
 
     #[inline(always)]
-    fn try_now(&self, order: Order<T>, _: &Terms) -> Result<T, Order<T>> {
+    fn try_now(&self, _: &mut Order<T>, _: &Terms) -> Option<T> {
         // With others in line, this one's priority may entitle it to an older item of theirs.
-        let is_alone = !self.0.has_predicates.get() || self.0.receivers.is_empty();
-        let entry = self.0.free.write().pop_front_if(|_| is_alone);
-        let Some(entry) = entry else { return Err(order) };
-        // It holds nothing yet, and dropping it would cost a call.
-        std::mem::forget(order);
-        Ok(self.0.hand_out(entry, self.list().instrument().id()))
+        if self.0.has_predicates.get() && !self.0.receivers.is_empty() {
+            return None;
+        }
+        let entry = self.0.free.write().pop_front()?;
+        Some(self.0.hand_out(entry, self.list().instrument().id()))
     }
 
     #[inline(always)]

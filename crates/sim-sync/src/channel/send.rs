@@ -7,7 +7,8 @@ use sim_core::{InstrumentId, Primitive, Terms, Wait, WaitList, Waiter};
 use super::Channel;
 
 pub(super) struct Parcel<T> {
-    item: T,
+    /// There until it is sent.
+    item: Option<T>,
     /// Given with the slot, so that no newcomer's item gets ahead while the sender wakes.
     number: u64,
 }
@@ -21,12 +22,12 @@ impl<'a, T> Sending<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn new(channel: &'a Channel<T>, item: T) -> Self {
-        Self(Wait::new(Rules(channel), Parcel { item, number: 0 }))
+        Self(Wait::new(Rules(channel), Parcel { item: Some(item), number: 0 }))
     }
 
     /// Gives the item back, unless it was sent.
     pub(super) fn withdraw(&mut self) -> Option<T> {
-        self.0.withdraw().map(|parcel| parcel.item)
+        self.0.withdraw()?.item
     }
 }
 
@@ -86,12 +87,10 @@ impl<T> Primitive for Rules<'_, T> {
     }
 
     #[inline(always)]
-    fn try_now(&self, parcel: Parcel<T>, terms: &Terms) -> Result<(), Parcel<T>> {
-        if !self.0.has_room() {
-            return Err(parcel);
-        }
-        self.0.put(parcel.item, terms.location, self.list().instrument().id());
-        Ok(())
+    fn try_now(&self, parcel: &mut Parcel<T>, terms: &Terms) -> Option<()> {
+        let item = parcel.item.take_if(|_| self.0.has_room())?;
+        self.0.put(item, terms.location, self.list().instrument().id());
+        Some(())
     }
 
     #[inline(always)]
@@ -107,7 +106,7 @@ impl<T> Primitive for Rules<'_, T> {
         self.0.promised.update(|promised| promised - 1);
         let stay = self.0.instrument.open_stay(sender.terms().location, None);
         let Parcel { item, number } = sender.request;
-        self.0.offer(item, number, stay);
+        self.0.offer(item.expect("a sender that waited has its item"), number, stay);
     }
 
     fn withdrawn(&self, sender: &mut Waiter<Parcel<T>>) {

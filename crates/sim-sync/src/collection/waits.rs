@@ -113,11 +113,11 @@ impl<T> Primitive for One<'_, T> {
         self.0.line
     }
 
-    fn try_now(&self, taker: Taker<T>, _: &Terms) -> Result<T, Taker<T>> {
+    fn try_now(&self, taker: &mut Taker<T>, _: &Terms) -> Option<T> {
         let Takers { store, line } = self.0;
         let first =
             store.items.read().first().filter(|_| line.is_empty() && taker.chooser.is_none());
-        first.map(|key| store.take(key, line.instrument().id())).ok_or(taker)
+        first.map(|key| store.take(key, line.instrument().id()))
     }
 
     fn review(&self) {
@@ -257,6 +257,10 @@ impl<T> Primitive for Joiners<'_, T> {
     }
 
     fn review(&self) {}
+
+    fn only_waits(&self) -> bool {
+        true
+    }
 
     fn take(&self, _: Waiter<()>) {}
 }

@@ -328,8 +328,8 @@ impl Primitive for Alarm<'_> {
         &self.0.claim.resource.leases().alarms
     }
 
-    fn try_now(&self, (): (), _: &Terms) -> Result<(), ()> {
-        if self.0.is_evicted() { Ok(()) } else { Err(()) }
+    fn try_now(&self, (): &mut (), _: &Terms) -> Option<()> {
+        self.0.is_evicted().then_some(())
     }
 
     fn joined(&self, id: WaitId) {

@@ -82,11 +82,13 @@ impl Primitive for Rules<'_> {
     }
 
     #[inline(always)]
-    fn try_now(&self, request: Request, terms: &Terms) -> Result<Granted, Request> {
-        if request.group().is_some() || !self.0.take_if_free(terms.units) {
-            return Err(request);
-        }
-        Ok(Granted { waited: false, priority: terms.priority, request })
+    fn try_now(&self, request: &mut Request, terms: &Terms) -> Option<Granted> {
+        let is_granted = request.group().is_none() && self.0.take_if_free(terms.units);
+        is_granted.then(|| Granted {
+            waited: false,
+            priority: terms.priority,
+            request: std::mem::take(request),
+        })
     }
 
     #[inline(always)]
