@@ -1,5 +1,6 @@
 //! What a run is told before it starts.
 
+use std::panic::Location;
 use std::time::Duration;
 
 use tracing::Dispatch;
@@ -31,6 +32,8 @@ pub struct Settings {
     pub recorder: Option<&'static Dispatch>,
     /// Subscribers that follow the run, beside the thread's default one.
     pub observers: Vec<Dispatch>,
+    /// The line that is cited for the first process, in the place of the one that starts the run.
+    pub location: Option<&'static Location<'static>>,
 }
 
 impl Default for Settings {
@@ -47,6 +50,7 @@ impl Default for Settings {
             pace: None,
             recorder: None,
             observers: Vec::new(),
+            location: None,
         }
     }
 }

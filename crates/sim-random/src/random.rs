@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use sim_core::Draw;
 
-use crate::distributions::{Scaled, Shortcut, cast};
+use crate::distributions::{Shortcut, cast};
+use crate::kernel::Standard;
 use crate::{Distribution, Stream};
 
 /// A random variable: a distribution, and the stream that it draws from.
@@ -31,8 +32,9 @@ pub struct Random<T = f64> {
 }
 
 struct Source<T> {
-    /// The commonest shortcut also stands apart, so that one comparison finds it.
-    scaled: Option<Scaled>,
+    /// An exponential's mean also stands apart. It is the commonest draw, and the next event
+    /// often waits for its value, which this way is ready ten cycles sooner.
+    mean: Option<f64>,
     method: Method<T>,
 }
 
@@ -51,11 +53,10 @@ impl<T: 'static> Random<T> {
     /// Draws `distribution` from `stream`.
     pub fn on(stream: Stream, distribution: impl Distribution<Value = T>) -> Self {
         let shortcut = distribution.inlined().filter(Shortcut::gives::<T>);
-        let scaled =
-            if let Some(Shortcut::Scaled(scaled)) = shortcut { Some(scaled) } else { None };
+        let mean = shortcut.and_then(Shortcut::exponential_mean);
         let method =
             shortcut.map_or_else(|| Method::Call(Box::new(distribution)), Method::Shortcut);
-        Self { stream, source: Rc::new(Source { scaled, method }) }
+        Self { stream, source: Rc::new(Source { mean, method }) }
     }
 
     /// The value at the stream's next uniform.
@@ -65,8 +66,9 @@ impl<T: 'static> Random<T> {
         let (stream, source) = (&self.stream, &*self.source);
         stream.check();
         if TypeId::of::<T>() == TypeId::of::<f64>() {
-            if let Some(scaled) = source.scaled {
-                return cast(scaled.draw(stream)).expect("the type was just checked");
+            if let Some(mean) = source.mean {
+                let value = stream.take(Standard::Exponential) * mean;
+                return cast(value).expect("the type was just checked");
             }
             std::hint::cold_path();
         }

@@ -141,6 +141,10 @@ impl Primitive for &Gate {
         &self.line
     }
 
+    fn only_waits(&self) -> bool {
+        self.phase.get() != Phase::Cleared
+    }
+
     fn review(&self) {
         self.line.grant_while(|_| self.phase.get() == Phase::Cleared);
     }

@@ -26,10 +26,11 @@ impl Side {
         Self { line, set_aside: Cell::default(), sign }
     }
 
-    fn grant_from(&self, supply: f64) {
+    #[inline]
+    fn grant_from(&self, supply: impl Fn() -> f64) {
         self.line.grant_while(|waiter| {
             let (set_aside, count) = self.set_aside.get();
-            let fits = waiter.request * (1.0 - SLACK) <= (supply - set_aside.get()).max(0.0);
+            let fits = waiter.request * (1.0 - SLACK) <= (supply() - set_aside.get()).max(0.0);
             if fits {
                 self.set_aside.set((set_aside.plus(waiter.request), count + 1));
             }
@@ -150,9 +151,9 @@ impl Primitive for Rules<'_> {
 
     fn review(&self) {
         let Tank { capacity, level, putters, getters, .. } = self.tank;
-        getters.grant_from(level.get().get());
+        getters.grant_from(|| level.get().get());
         let room =
-            if capacity.is_finite() { -level.get().plus(-capacity).get() } else { *capacity };
+            || if capacity.is_finite() { -level.get().plus(-capacity).get() } else { *capacity };
         putters.grant_from(room);
     }
 

@@ -119,3 +119,11 @@ pub(crate) async fn before<W: Future + Unpin>(
 ) -> Option<W::Output> {
     if let Either::Left(value) = race(wait, deadline).await { Some(value) } else { None }
 }
+
+/// Waits for `wait`, unless `alarm` comes first or in the same instant.
+pub(crate) fn unless<A: Future, W: IntoFuture>(alarm: A, wait: W) -> impl Future<Output = Result<W::Output, A::Output>> {
+    futures::FutureExt::map(race(alarm, wait), |won| match won {
+        Either::Left(error) => Err(error),
+        Either::Right(value) => Ok(value),
+    })
+}

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use sim_core::spans::{Outcome, Shape, SpanId};
 use sim_core::{Guarded, Instrument, Place, Primitive, Terms, Wait, WaitId, WaitList, Waiter};
 
+use crate::race::unless;
 use crate::waiting::heirs;
 
 /// Values after this many share one name, so that a state that counts uses bounded memory.
@@ -15,6 +16,7 @@ const NAMED_VALUES: usize = 32;
 
 enum Condition<T> {
     Is(T),
+    IsNot(T),
     Holds(Box<dyn FnMut(&T) -> bool>),
 }
 
@@ -28,6 +30,7 @@ impl<T: PartialEq> Request<T> {
     fn is_met_by(&mut self, value: &T) -> bool {
         match &mut self.condition {
             Condition::Is(wanted) => wanted == value,
+            Condition::IsNot(kept) => kept != value,
             Condition::Holds(holds) => holds(value),
         }
     }
@@ -36,6 +39,8 @@ impl<T: PartialEq> Request<T> {
 struct Shared<T> {
     value: Guarded<T>,
     line: Rc<WaitList<Request<T>>>,
+    /// Those who only watch for a value to end, and are not measured.
+    watchers: OnceCell<Rc<WaitList<Request<T>>>>,
     named: RefCell<Vec<(T, Instrument)>>,
     other: OnceCell<Instrument>,
     /// The stay in the current value.
@@ -66,6 +71,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
         let state = Self(Rc::new(Shared {
             value: Guarded::new(value.clone()),
             line: WaitList::new(Instrument::new(name.as_ref(), "State", Shape::Line)),
+            watchers: OnceCell::new(),
             named: RefCell::default(),
             other: OnceCell::new(),
             stay: Cell::default(),
@@ -90,7 +96,9 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
         if *self.0.value.read() != value {
             *self.0.value.write() = value.clone();
             self.measure(&value);
-            self.0.wake(self.0.line.ids(), &value, usize::MAX, Place::default());
+            for line in self.0.watchers.get().into_iter().chain([&self.0.line]) {
+                wake(line, line.ids(), &value, usize::MAX, Place::default());
+            }
         }
     }
 
@@ -100,7 +108,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     #[track_caller]
     pub fn trigger(&self, value: T, limit: usize) -> usize {
         self.0.line.instrument().check();
-        self.0.wake(self.0.line.ids(), &value, limit, self.0.line.run().next_place())
+        wake(&self.0.line, self.0.line.ids(), &value, limit, self.0.line.run().next_place())
     }
 
     /// Waits until the state is `value`, which may be at once.
@@ -111,7 +119,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     /// would have woken.
     #[track_caller]
     pub fn wait_for(&self, value: T) -> StateWait<'_, T> {
-        StateWait(Wait::new(&self.0, Request { condition: Condition::Is(value), met: None }))
+        StateWait(self.wait(&self.0.line, Condition::Is(value)))
     }
 
     /// Waits until `holds` accepts the value, which may be at once, and returns that value.
@@ -121,8 +129,35 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     /// As for [`wait_for`](Self::wait_for).
     #[track_caller]
     pub fn wait_until(&self, holds: impl FnMut(&T) -> bool + 'static) -> StateWait<'_, T> {
-        let condition = Condition::Holds(Box::new(holds));
-        StateWait(Wait::new(&self.0, Request { condition, met: None }))
+        StateWait(self.wait(&self.0.line, Condition::Holds(Box::new(holds))))
+    }
+
+    /// Waits for `wait`, but only while the state is `value`. The error is the value that ended it.
+    ///
+    /// A change withdraws the wait, even if that was granted in the same instant. The watch itself
+    /// is in no statistic.
+    ///
+    #[doc = example!(
+        "let (tide, tugs) = (State::new(\"tide\", \"high\"), Resource::new(\"tugs\", 0));"
+        "let moon = tide.clone();"
+        "schedule(6.0, move || moon.set(\"low\"));"
+        "assert_eq!(tide.during(\"high\", tugs.seize()).await.err(), Some(\"low\"));"
+        "assert_eq!((now(), tugs.waiting()), (6.0, 0));"
+    )]
+    ///
+    /// # Cancel safety
+    ///
+    /// As for `wait`.
+    #[track_caller]
+    pub fn during<W: IntoFuture>(&self, value: T, wait: W) -> impl Future<Output = Result<W::Output, T>> + use<'_, T, W> {
+        let shadow = || WaitList::silent(self.0.line.instrument().shadow("a change in"));
+        let change = self.wait(self.0.watchers.get_or_init(shadow), Condition::IsNot(value));
+        unless(change, wait)
+    }
+
+    #[track_caller]
+    fn wait<'a>(&'a self, line: &'a WaitList<Request<T>>, condition: Condition<T>) -> Wait<Rules<'a, T>> {
+        Wait::new(Rules { value: &self.0.value, line }, Request { condition, met: None })
     }
 
     /// How many are waiting.
@@ -149,22 +184,14 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     }
 }
 
-impl<T: Clone + PartialEq> Shared<T> {
-    fn wake(
-        &self,
-        ids: impl Iterator<Item = WaitId>,
-        value: &T,
-        limit: usize,
-        sent: Place,
-    ) -> usize {
-        let is_met = |&id: &WaitId| {
-            self.line.request_mut(id).is_some_and(|mut request| {
-                request.met = request.is_met_by(value).then(|| (value.clone(), sent));
-                request.met.is_some()
-            })
-        };
-        ids.filter(is_met).take(limit).filter(|&id| self.line.grant(id)).count()
-    }
+fn wake<T: Clone + PartialEq>(line: &WaitList<Request<T>>, ids: impl Iterator<Item = WaitId>, value: &T, limit: usize, sent: Place) -> usize {
+    let is_met = |&id: &WaitId| {
+        line.request_mut(id).is_some_and(|mut request| {
+            request.met = request.is_met_by(value).then(|| (value.clone(), sent));
+            request.met.is_some()
+        })
+    };
+    ids.filter(is_met).take(limit).filter(|&id| line.grant(id)).count()
 }
 
 impl<T> Drop for Shared<T> {
@@ -175,15 +202,20 @@ impl<T> Drop for Shared<T> {
 
 awaitable! {
     /// The future of [`State::wait_for`] and [`State::wait_until`].
-    StateWait<'a, T>(&'a Shared<T>) -> T where T: Clone + PartialEq
+    StateWait<'a, T>(Rules<'a, T>) -> T where T: Clone + PartialEq
 }
 
-impl<T: Clone + PartialEq> Primitive for &Shared<T> {
+struct Rules<'a, T> {
+    value: &'a Guarded<T>,
+    line: &'a WaitList<Request<T>>,
+}
+
+impl<T: Clone + PartialEq> Primitive for Rules<'_, T> {
     type Request = Request<T>;
     type Output = T;
 
     fn list(&self) -> &WaitList<Request<T>> {
-        &self.line
+        self.line
     }
 
     fn try_now(&self, request: &mut Request<T>, _: &Terms) -> Option<T> {
@@ -204,7 +236,7 @@ impl<T: Clone + PartialEq> Primitive for &Shared<T> {
 
     fn withdrawn(&self, waiter: &mut Waiter<Request<T>>) {
         if let Some((value, sent)) = &waiter.request.met {
-            self.wake(heirs(&self.line, waiter, *sent), value, 1, *sent);
+            wake(self.line, heirs(self.line, waiter, *sent), value, 1, *sent);
         }
     }
 }

@@ -68,6 +68,10 @@ impl Primitive for Rules<'_> {
         self.0
     }
 
+    fn only_waits(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn joined(&self, _: WaitId) {
         if self.0.len() > 1 {
             let advice = "use a `HoldQueue` or a `Signal` for several";

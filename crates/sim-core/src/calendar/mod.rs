@@ -146,14 +146,15 @@ impl Calendar {
 
     #[inline(never)]
     fn insert_elsewhere(&mut self, entry: Entry, now: Moment) {
-        if entry.moment() >= self.horizon && self.horizon != 0 {
+        let is_crowds = self.horizon == 0 && entry.moment() == self.crowd_moment;
+        if entry.moment() >= self.horizon && !is_crowds {
             self.wheel.insert(entry);
         } else {
             self.insert_rarely(entry, now);
         }
     }
 
-    #[cold]
+    /// Adds an entry to the crowd, or to a front that has reached its limit.
     #[inline(never)]
     fn insert_rarely(&mut self, entry: Entry, now: Moment) {
         if self.ring.is_on() && !self.front.is_full() {
@@ -161,14 +162,12 @@ impl Calendar {
         } else if self.ring.is_on() {
             self.give_up_ring(now);
         }
-        self.wheel.start_if_empty(now);
-        if self.crowd.is_empty() && entry.moment() < self.horizon {
+        if self.crowd.is_empty() {
+            self.wheel.start_if_empty(now);
             self.front.insert(entry);
             self.spill(now);
-        } else if !self.crowd.is_empty() && entry.moment() == self.crowd_moment {
-            self.join_crowd(entry);
         } else {
-            self.wheel.insert(entry);
+            self.join_crowd(entry);
         }
     }
 
@@ -316,7 +315,7 @@ impl Calendar {
                 // The clock may move up to the limit, and what is due must then be at hand.
                 self.horizon = bucket.earliest;
                 break;
-            } else if bucket.is_one_moment() {
+            } else if self.wheel.is_one_moment(bucket) {
                 return self.gather_crowd(bucket);
             } else {
                 self.wheel.split(bucket);

@@ -38,12 +38,6 @@ pub(super) struct Bucket {
     pub(super) end: Moment,
 }
 
-impl Bucket {
-    pub(super) fn is_one_moment(self) -> bool {
-        self.index < WIDTH
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Wheel {
     /// No entry, present or future, is earlier.
@@ -132,6 +126,14 @@ impl Wheel {
         let List { len, earliest, .. } = self.lists[index];
         let span = 1 << (index / WIDTH * DIGIT_BITS);
         Bucket { index, len, earliest, end: (earliest | (span - 1)) + 1 }
+    }
+
+    /// Whether all the entries of `bucket` have the same time.
+    pub(super) fn is_one_moment(&self, bucket: Bucket) -> bool {
+        let first = self.lists[bucket.index].first as usize;
+        let chunks = std::iter::successors(Some(first), |&at| Some(self.next_chunk[at] as usize));
+        let mut entries = chunks.flat_map(|at| &self.chunks[at]).take(bucket.len);
+        entries.all(|entry| entry.moment() == bucket.earliest)
     }
 
     /// Empties `bucket` into `take`, in the order of insertion.

@@ -159,10 +159,11 @@ impl Instrument {
             let mut pools = self.run.0.pools.borrow_mut();
             let total = &mut pools.get(id).totals[level as usize];
             if old != value || !total.is_reported {
+                let is_first = !total.is_reported;
                 total.replace(old, value);
                 let total = total.get();
                 drop(pools);
-                self.report_level(level, total);
+                self.report_level(level, total, is_first);
             }
         }
     }

@@ -44,52 +44,54 @@ impl Instrument {
     #[inline]
     #[track_caller]
     pub fn observe(&self, value: f64) {
-        if self.run.0.audience.is_listening() {
-            self.measure(Site::Observation, Location::caller(), (Field::Value, &value), None);
-        }
+        self.measure(Site::Observation, Location::caller(), [(Field::Value, &value)]);
     }
 
+    #[inline]
     #[track_caller]
-    pub(super) fn report_level(&self, level: Level, total: f64) {
+    pub(super) fn report_level(&self, level: Level, total: f64, is_first: bool) {
+        let (value, at) = ((Field::Value, &total as &dyn Value), Location::caller());
         // Subscribers take a missing measure to be the amount, which is the one that changes most.
-        let measure = (level != Level::Amount).then(|| level.as_str());
-        let measure = measure.as_ref().map(|word| (Field::Measure, word as &dyn Value));
-        self.measure(Site::Level, Location::caller(), (Field::Value, &total), measure);
+        if level == Level::Amount {
+            self.measure(Site::Level, at, [value]);
+        } else if is_first {
+            self.event_at(Site::Level, at, &[value, (Field::Measure, &level.as_str())]);
+        } else {
+            self.measure(Site::Level, at, [value, (Field::Measure, &level.as_str())]);
+        }
     }
 
     /// Reports a request that was granted or balked without waiting.
     #[inline]
     pub fn report_request(&self, terms: &Terms, outcome: Outcome) {
-        if self.id.is_some() && self.run.0.audience.is_listening() {
-            let word = (outcome != Outcome::Done).then(|| outcome.as_str());
-            let class = terms.class.map(InstrumentId::get);
-            let class = class.as_ref().map(|class| (Field::Class, class as &dyn Value));
-            // A first balk adds an output, which the recorder may refuse with the caller's line.
-            let balk =
-                (outcome == Outcome::Balked).then_some((Field::Outcome, &word as &dyn Value));
-            self.measure(Site::Request, terms.location, (Field::Outcome, &word), class.or(balk));
+        if self.is_unheard || self.id.is_none() {
+        } else if outcome == Outcome::Done && terms.class.is_none() {
+            self.measure(Site::Request, terms.location, []);
+        } else {
+            self.report_other_request(terms, outcome);
         }
     }
 
+    #[inline(never)]
+    fn report_other_request(&self, terms: &Terms, outcome: Outcome) {
+        let word = (outcome != Outcome::Done).then(|| outcome.as_str());
+        let class = terms.class.map(InstrumentId::get);
+        let values = [(Field::Outcome, &word as &dyn Value), (Field::Class, &class)];
+        if outcome == Outcome::Balked && class.is_none() {
+            self.event_at(Site::Request, terms.location, &values);
+        } else {
+            self.measure(Site::Request, terms.location, values);
+        }
+    }
+
+    /// Sends an event that adds no output. The recorder may refuse one that does, such as a first
+    /// balk or capacity, and then needs the caller that only `event_at` gives it.
     #[inline]
-    fn measure(
-        &self,
-        site: Site,
-        at: Caller,
-        first: (Field, &dyn Value),
-        second: Option<(Field, &dyn Value)>,
-    ) {
-        match (self.run.sole_listener(), self.id, second) {
-            (Some(direct), Some(id), None) => {
-                let (id, now) = (id.get(), self.run.now());
-                direct.event(site, [(Field::Instrument, &id), (Field::Time, &now), first]);
-            }
-            // The recorder refuses nothing that has a class, and so needs no caller.
-            (Some(direct), Some(id), Some(class @ (Field::Class, _))) => {
-                let (id, now) = (id.get(), self.run.now());
-                direct.event(site, [(Field::Instrument, &id), (Field::Time, &now), first, class]);
-            }
-            _ => self.event_at(site, at, &[first, second.unwrap_or(first)]),
+    fn measure<const N: usize>(&self, site: Site, at: Caller, values: [(Field, &dyn Value); N]) {
+        match (self.run.sole_listener(), self.id) {
+            _ if self.is_unheard => {}
+            (Some(direct), Some(id)) => direct.event(site, id, values),
+            _ => self.event_at(site, at, &values),
         }
     }
 

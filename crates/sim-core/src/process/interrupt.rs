@@ -131,6 +131,10 @@ impl Primitive for Inbox {
         &self.listeners
     }
 
+    fn only_waits(&self) -> bool {
+        self.causes.borrow().is_empty()
+    }
+
     fn review(&self) {
         self.listeners.grant_while(|_| !self.causes.borrow().is_empty());
     }

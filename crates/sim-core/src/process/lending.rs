@@ -6,13 +6,15 @@
 #![allow(unsafe_code)]
 
 use std::mem::ManuallyDrop;
+use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use pin_project::pin_project;
 
-use crate::{Outcome, Run, Spawner};
+use crate::run::no_run;
+use crate::{Outcome, Spawner, current};
 
 impl Spawner {
     /// Spawns `closure()`, which may borrow what the closure has captured, and gives no handle.
@@ -28,8 +30,14 @@ impl Spawner {
     #[inline(always)]
     #[track_caller]
     fn detach<F: Future<Output: Outcome> + 'static>(&self, future: F) {
-        let (future, run) = (ManuallyDrop::new(future), Run::current());
-        self.enrol(&run, run.0.processes.records.add::<F, F>(future), 0);
+        let (future, location) = (ManuallyDrop::new(future), Location::caller());
+        let spawned = current::with(
+            #[inline(always)]
+            |run| self.enrol(run, run.0.processes.records.add::<F, F>(future), 0, location),
+        );
+        if spawned.is_none() {
+            no_run();
+        }
     }
 }
 

@@ -13,7 +13,7 @@ impl Run {
     /// Runs a process until it waits.
     #[inline(always)]
     pub(crate) fn poll(&self, record: Handle<'_>) {
-        match (!record.slot.route.is_special()).then(|| record.lend()).flatten() {
+        match (!record.slot.is_special.get()).then(|| record.lend()).flatten() {
             Some(future) => self.run_future(record, future),
             None => self.poll_special(record),
         }
@@ -104,7 +104,7 @@ impl Run {
         future.drop_future();
         // A delay may outlive its process, and its record is then still in use.
         self.file_latest();
-        if record.slot.route.is_special() {
+        if record.slot.is_special.get() {
             self.retire_special(record, life);
         } else {
             self.0.processes.retire(record, life);

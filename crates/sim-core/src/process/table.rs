@@ -3,14 +3,13 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-
 use super::Name;
-use super::interrupt::Inbox;
-use super::records::{Handle, Records, Route, Tenant};
+use super::extras::{AllExtras, Extras};
+use super::records::{Handle, Records, Tenant};
+use crate::Delay;
 use crate::spans::SpanId;
 use crate::waker::Token;
-use crate::{Delay, Hold, WaitList};
+
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Life {
@@ -40,7 +39,8 @@ pub(crate) struct Slot {
     pub(super) tenant: Tenant,
     turn: Cell<Turn>,
     pub(super) life: Cell<Life>,
-    pub(super) route: Route,
+    /// It has a priority or extras, so a poll and its end take more than usual.
+    pub(super) is_special: Cell<bool>,
 }
 
 impl Slot {
@@ -54,14 +54,14 @@ impl Slot {
             tenant,
             turn: Cell::new(Turn::Never),
             life: Cell::new(Life::Finished),
-            route: Route::default(),
+            is_special: Cell::new(false),
         }
     }
 
     /// Gives a process that has no extras its priority. One that has ended keeps none.
     pub(super) fn set_priority(&self, priority: i32) {
         self.priority.set(priority);
-        self.route.set_special(priority != 0);
+        self.is_special.set(priority != 0);
     }
 
     #[inline(never)]
@@ -73,18 +73,6 @@ impl Slot {
     pub(super) fn is_alive(&self) -> bool {
         matches!(self.life.get(), Life::Live | Life::Doomed)
     }
-}
-
-/// What most processes never need.
-#[derive(Default)]
-pub(super) struct Extras {
-    /// Those who wait for the end. The process holds the one unit that they all ask for.
-    pub(super) joiners: Option<(Rc<WaitList<()>>, Hold)>,
-    pub(super) inbox: Option<Inbox>,
-    pub(super) pauses: usize,
-    pub(super) span: SpanId,
-    /// What is to pass before its first poll.
-    pub(super) lag: Option<Delay>,
 }
 
 /// A live process, as a listing sees it.
@@ -100,8 +88,7 @@ pub(crate) struct Table {
     stamp: Cell<u64>,
     salt: u64,
     pub(crate) records: Records,
-    /// By record. It is only ever searched, so its order cannot reach a result.
-    extras: RefCell<HashMap<usize, Extras>>,
+    extras: RefCell<AllExtras>,
 }
 
 impl Table {
@@ -156,31 +143,31 @@ impl Table {
 
     /// A live process's extras, which are made if it has none.
     pub(super) fn extras(&self, token: Token) -> Option<RefMut<'_, Extras>> {
-        self.alive(token)?.slot.route.set_special(true);
-        Some(RefMut::map(self.extras.borrow_mut(), |all| all.entry(token.slot()).or_default()))
+        self.alive(token)?.slot.is_special.set(true);
+        Some(RefMut::map(self.extras.borrow_mut(), |all| all.get_or_add(token.slot())))
     }
 
     /// Whether the process is paused, and its span.
     pub(super) fn pause_and_span(&self, record: Handle<'_>) -> (bool, SpanId) {
-        let all = self.extras.borrow();
-        let extras = record.slot.route.is_special().then(|| all.get(&record.index())).flatten();
+        let mut all = self.extras.borrow_mut();
+        let extras = all.get(record.index());
         extras.map_or((false, SpanId::NONE), |extras| (extras.pauses > 0, extras.span))
     }
 
     /// Takes the process's lag, and makes the process plain again if that was all that it had.
     pub(super) fn take_lag(&self, record: Handle<'_>) -> Option<Delay> {
         let mut all = self.extras.borrow_mut();
-        let extras = all.get_mut(&record.index())?;
+        let extras = all.get(record.index())?;
         let lag = extras.lag.take()?;
-        if let Extras { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, .. } = extras {
-            all.remove(&record.index());
+        if extras.is_empty() {
+            all.remove(record.index());
             record.slot.set_priority(record.slot.priority.get());
         }
         Some(lag)
     }
 
     pub(super) fn take_extras(&self, record: Handle<'_>) -> Option<Extras> {
-        self.extras.borrow_mut().remove(&record.index())
+        self.extras.borrow_mut().remove(record.index())
     }
 
     /// Notes that a process has ended.

@@ -46,7 +46,13 @@ impl TimeUnit {
 
     #[track_caller]
     fn to_model(self, amount: f64) -> f64 {
-        let Some(unit) = Run::current().settings().time_unit else {
+        let Some(run) = Run::try_current() else {
+            misuse(format_args!(
+                "`{self}` needs a run to know the model's unit; \
+                 for `warm_up` and `until`, write `TimeUnit::{self:?}.to(unit, amount)`"
+            ))
+        };
+        let Some(unit) = run.settings().time_unit else {
             misuse(format_args!("`{self}` needs the model's own unit; set it with `time_unit`"))
         };
         self.to(unit, amount)

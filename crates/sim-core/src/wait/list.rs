@@ -263,7 +263,7 @@ impl<R> WaitList<R> {
     }
 
     /// Adds a wait at the end of a plain line, for a process that then sleeps.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&self, request: R, terms: &Terms, process: Token) -> WaitId {
         let (span, place) = (self.open(terms), self.run().next_place());
         let waiter = || Waiter {

@@ -35,6 +35,13 @@ impl Shortcut {
         }
     }
 
+    pub(crate) fn exponential_mean(self) -> Option<f64> {
+        match self {
+            Self::Scaled(Scaled { standard: Standard::Exponential, scale, shift: 0.0 }) => Some(scale),
+            _ => None,
+        }
+    }
+
     /// The next value, if it [`gives`](Self::gives) a `T`.
     ///
     /// The compiler knows `T`, and removes the casts and the arms for other types.

@@ -31,6 +31,12 @@ pub(crate) struct Ledger {
     pub(crate) end: Option<f64>,
 }
 
+#[cold]
+#[inline(never)]
+fn post_to_batch(batch: &mut Books, entry: &dyn Fn(&mut Books)) {
+    entry(batch);
+}
+
 impl Ledger {
     /// Reads the `run` span.
     pub(crate) fn begin(&mut self, span: &Attributes<'_>) {
@@ -50,8 +56,10 @@ impl Ledger {
 
     #[inline(always)]
     fn post(&mut self, time: f64, entry: impl Fn(&mut Books)) {
-        let batch = self.batches.as_mut().map(|batches| batches.at(time));
-        batch.into_iter().chain([&mut self.books]).for_each(entry);
+        if let Some(batches) = &mut self.batches {
+            post_to_batch(batches.at(time), &entry);
+        }
+        entry(&mut self.books);
     }
 
     /// Opens a wait, stay or claim, and returns its key.

@@ -25,12 +25,18 @@ impl Reading {
     /// What `record` shows to a visitor.
     #[inline(always)]
     pub(crate) fn of(record: impl FnOnce(&mut dyn Visit)) -> Self {
+        Self::of_plain(0, 0.0, record)
+    }
+
+    /// The same, where `instrument` and `time` came without fields.
+    #[inline(always)]
+    pub(crate) fn of_plain(instrument: u32, time: f64, record: impl FnOnce(&mut dyn Visit)) -> Self {
         let mut reading = Self {
-            time: 0.0,
+            time,
             is_end: false,
             value: 0.0,
             units: 1,
-            instrument: 0,
+            instrument,
             class: 0,
             at_once: 0,
             outcome: Outcome::Done,

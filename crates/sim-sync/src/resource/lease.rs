@@ -10,7 +10,6 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use futures::future::Either;
 use sim_core::spans::Outcome;
 use sim_core::{
     Delay, Place, Primitive, ProcessId, Terms, Wait, WaitId, WaitList, Waiter, current_process,
@@ -19,7 +18,7 @@ use sim_core::{
 use super::Claim;
 use super::request::{Granted, Request, Rules};
 use super::units::Units;
-use crate::race;
+use crate::race::unless;
 
 /// How much of a service is left after it was stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -237,10 +236,7 @@ impl Lease {
         location: &'static Location<'static>,
     ) -> impl Future<Output = Result<W::Output, Preempted>> + use<'_, W> {
         let alarm = Wait::new(Alarm(&self.0), ()).at(location).priority(0);
-        futures::FutureExt::map(race(alarm, wait), |won| match won {
-            Either::Left(()) => Err(Preempted),
-            Either::Right(value) => Ok(value),
-        })
+        unless(alarm, wait)
     }
 
     /// Whether the units have been taken away.
@@ -322,14 +318,14 @@ struct Alarm<'a>(&'a Tenancy);
 
 impl Primitive for Alarm<'_> {
     type Request = ();
-    type Output = ();
+    type Output = Preempted;
 
     fn list(&self) -> &WaitList<()> {
         &self.0.claim.resource.leases().alarms
     }
 
-    fn try_now(&self, (): &mut (), _: &Terms) -> Option<()> {
-        self.0.is_evicted().then_some(())
+    fn try_now(&self, (): &mut (), _: &Terms) -> Option<Preempted> {
+        self.0.is_evicted().then_some(Preempted)
     }
 
     fn joined(&self, id: WaitId) {
@@ -338,7 +334,9 @@ impl Primitive for Alarm<'_> {
 
     fn review(&self) {}
 
-    fn take(&self, _: Waiter<()>) {}
+    fn take(&self, _: Waiter<()>) -> Preempted {
+        Preempted
+    }
 
     fn withdrawn(&self, waiter: &mut Waiter<()>) {
         self.0.alarms.borrow_mut().retain(|id| id.place() != waiter.place());

@@ -1,0 +1,58 @@
+//! What most processes never need.
+
+use std::rc::Rc;
+
+use slab::Slab;
+
+use super::interrupt::Inbox;
+use crate::spans::SpanId;
+use crate::{Delay, Hold, WaitList};
+
+#[derive(Default)]
+pub(super) struct Extras {
+    /// Those who wait for the end. The process holds the one unit that they all ask for.
+    pub(super) joiners: Option<(Rc<WaitList<()>>, Hold)>,
+    pub(super) inbox: Option<Inbox>,
+    pub(super) pauses: usize,
+    pub(super) span: SpanId,
+    /// What is to pass before its first poll.
+    pub(super) lag: Option<Delay>,
+}
+
+impl Extras {
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self, Self { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, lag: None })
+    }
+}
+
+/// The extras of a run's processes, by the index of their records.
+#[derive(Default)]
+pub(super) struct AllExtras {
+    keys: Vec<u32>,
+    extras: Slab<Extras>,
+}
+
+const NONE: u32 = u32::MAX;
+
+impl AllExtras {
+    #[inline]
+    pub(super) fn get(&mut self, index: usize) -> Option<&mut Extras> {
+        self.extras.get_mut(*self.keys.get(index)? as usize)
+    }
+
+    #[inline]
+    pub(super) fn get_or_add(&mut self, index: usize) -> &mut Extras {
+        if index >= self.keys.len() {
+            self.keys.resize(index + 1, NONE);
+        }
+        if self.keys[index] == NONE {
+            self.keys[index] = self.extras.insert(Extras::default()) as u32;
+        }
+        &mut self.extras[self.keys[index] as usize]
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, index: usize) -> Option<Extras> {
+        self.extras.try_remove(std::mem::replace(self.keys.get_mut(index)?, NONE) as usize)
+    }
+}
