@@ -121,7 +121,10 @@ pub(crate) async fn before<W: Future + Unpin>(
 }
 
 /// Waits for `wait`, unless `alarm` comes first or in the same instant.
-pub(crate) fn unless<A: Future, W: IntoFuture>(alarm: A, wait: W) -> impl Future<Output = Result<W::Output, A::Output>> {
+pub(crate) fn unless<A: Future, W: IntoFuture>(
+    alarm: A,
+    wait: W,
+) -> impl Future<Output = Result<W::Output, A::Output>> {
     futures::FutureExt::map(race(alarm, wait), |won| match won {
         Either::Left(error) => Err(error),
         Either::Right(value) => Ok(value),

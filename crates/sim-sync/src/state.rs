@@ -149,14 +149,22 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     ///
     /// As for `wait`.
     #[track_caller]
-    pub fn during<W: IntoFuture>(&self, value: T, wait: W) -> impl Future<Output = Result<W::Output, T>> + use<'_, T, W> {
+    pub fn during<W: IntoFuture>(
+        &self,
+        value: T,
+        wait: W,
+    ) -> impl Future<Output = Result<W::Output, T>> + use<'_, T, W> {
         let shadow = || WaitList::silent(self.0.line.instrument().shadow("a change in"));
         let change = self.wait(self.0.watchers.get_or_init(shadow), Condition::IsNot(value));
         unless(change, wait)
     }
 
     #[track_caller]
-    fn wait<'a>(&'a self, line: &'a WaitList<Request<T>>, condition: Condition<T>) -> Wait<Rules<'a, T>> {
+    fn wait<'a>(
+        &'a self,
+        line: &'a WaitList<Request<T>>,
+        condition: Condition<T>,
+    ) -> Wait<Rules<'a, T>> {
         Wait::new(Rules { value: &self.0.value, line }, Request { condition, met: None })
     }
 
@@ -184,7 +192,13 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     }
 }
 
-fn wake<T: Clone + PartialEq>(line: &WaitList<Request<T>>, ids: impl Iterator<Item = WaitId>, value: &T, limit: usize, sent: Place) -> usize {
+fn wake<T: Clone + PartialEq>(
+    line: &WaitList<Request<T>>,
+    ids: impl Iterator<Item = WaitId>,
+    value: &T,
+    limit: usize,
+    sent: Place,
+) -> usize {
     let is_met = |&id: &WaitId| {
         line.request_mut(id).is_some_and(|mut request| {
             request.met = request.is_met_by(value).then(|| (value.clone(), sent));

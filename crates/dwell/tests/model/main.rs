@@ -17,3 +17,4 @@ mod pitfalls;
 mod preemption;
 mod programs;
 mod resources;
+mod watching;

@@ -21,7 +21,10 @@ pub(super) struct Extras {
 
 impl Extras {
     pub(super) fn is_empty(&self) -> bool {
-        matches!(self, Self { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, lag: None })
+        matches!(
+            self,
+            Self { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, lag: None }
+        )
     }
 }
 

@@ -160,21 +160,23 @@ impl Spawner {
     {
         let (future, value) = (ManuallyDrop::new(future), ManuallyDrop::new(value));
         let run = Run::current();
-        let token = self.enrol(&run, run.0.processes.records.add::<N, F>(future), 1, Location::caller());
+        let token =
+            self.enrol(&run, run.0.processes.records.add::<N, F>(future), 1, Location::caller());
         Process::new(run, token, Location::caller(), ManuallyDrop::into_inner(value))
     }
 
     /// Makes a new record's future a process, which has this many `handles`.
     #[inline(always)]
-    pub(super) fn enrol(&self, run: &Run, record: Handle<'_>, handles: u32, location: &'static Location<'static>) -> Token {
+    pub(super) fn enrol(
+        &self,
+        run: &Run,
+        record: Handle<'_>,
+        handles: u32,
+        location: &'static Location<'static>,
+    ) -> Token {
         let token = run.0.processes.enrol(record, self.name.as_ref(), handles);
         if self.priority != 0 || self.lag.is_some() || run.0.audience.is_observed() {
-            run.start_special(
-                record,
-                self.priority,
-                self.lag,
-                self.location.unwrap_or(location),
-            );
+            run.start_special(record, self.priority, self.lag, self.location.unwrap_or(location));
         } else {
             run.0.processes.enqueue(record);
         }
@@ -194,7 +196,12 @@ impl Run {
         // SAFETY: as the caller promises.
         let record =
             unsafe { self.0.processes.records.add_borrowing::<F, F>(ManuallyDrop::new(future)) };
-        Spawner::new().enrol(self, record, 0, self.settings().location.unwrap_or(Location::caller()));
+        Spawner::new().enrol(
+            self,
+            record,
+            0,
+            self.settings().location.unwrap_or(Location::caller()),
+        );
     }
 
     #[cold]

@@ -10,7 +10,6 @@ use crate::Delay;
 use crate::spans::SpanId;
 use crate::waker::Token;
 
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Life {
     Live,

@@ -194,3 +194,9 @@ fn the_poll_limit_grows_with_the_live_processes_and_starts_afresh_each_instant()
 fn a_call_outside_any_run_says_so() {
     drop(delay(1.0));
 }
+
+#[test]
+#[should_panic = "write `TimeUnit::Days.to(unit, amount)`"]
+fn a_unit_outside_a_run_says_what_to_write_instead() {
+    days(365.0);
+}

@@ -171,3 +171,31 @@ fn large_and_aligned_futures_keep_their_state() {
         }
     });
 }
+
+#[test]
+fn a_process_inherits_nothing_from_the_one_whose_memory_it_reuses() {
+    let worker = |name| async move {
+        delay(1.0).await;
+        note(name);
+    };
+    check("urgent@1 first@2 second@2", async {
+        Spawner::new().priority(-1).spawn(worker("urgent")).await.unwrap();
+        note_after("first", delay_until(2.0));
+        yield_now().await;
+        spawn(worker("second")).await.unwrap();
+    });
+}
+
+#[test]
+fn a_closure_lives_as_long_as_the_calls_that_borrow_from_it() {
+    check("kept@1 kept@2 freed@2", async {
+        let (word, guard) = (String::from("kept"), OnDrop(|| note("freed")));
+        let closure = std::rc::Rc::new(async move || {
+            let _guard = &guard;
+            let _reader = OnDrop(|| note(&word));
+            delay(1.0).await;
+        });
+        Spawner::new().spawn_call(&closure);
+        Spawner::new().after(1.0).spawn_call(&closure);
+    });
+}

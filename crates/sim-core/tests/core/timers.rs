@@ -80,3 +80,26 @@ fn delays_keep_their_length_among_pauses_aborts_and_hand_overs() {
         });
     }
 }
+
+#[test]
+fn many_timeouts_end_on_time_and_in_order_while_the_pace_changes() {
+    let clock = Rc::new(Cell::new(0.0));
+    let worker = |seed| {
+        let (mut rng, clock) = (Xoshiro256PlusPlus::seed_from_u64(seed), clock.clone());
+        start(async move {
+            for round in 0..300 {
+                let pace = [1.0, 0.001, 50.0][round / 100];
+                let (work, limit) = (pace * rng.random::<f64>(), 4.0 * pace * rng.random::<f64>());
+                let (done, expired) = (now() + work, now() + limit);
+                let result = timeout(limit, delay(work)).await;
+                assert_eq!((now(), result.is_ok()), (done.min(expired), done <= expired));
+                assert!(clock.replace(now()) <= now());
+            }
+        })
+    };
+    complete(async {
+        for worker in Vec::from_iter((0..400).map(worker)) {
+            worker.await.unwrap();
+        }
+    });
+}

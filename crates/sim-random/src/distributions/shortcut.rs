@@ -37,7 +37,9 @@ impl Shortcut {
 
     pub(crate) fn exponential_mean(self) -> Option<f64> {
         match self {
-            Self::Scaled(Scaled { standard: Standard::Exponential, scale, shift: 0.0 }) => Some(scale),
+            Self::Scaled(Scaled { standard: Standard::Exponential, scale, shift: 0.0 }) => {
+                Some(scale)
+            }
             _ => None,
         }
     }

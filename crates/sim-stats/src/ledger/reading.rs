@@ -30,7 +30,11 @@ impl Reading {
 
     /// The same, where `instrument` and `time` came without fields.
     #[inline(always)]
-    pub(crate) fn of_plain(instrument: u32, time: f64, record: impl FnOnce(&mut dyn Visit)) -> Self {
+    pub(crate) fn of_plain(
+        instrument: u32,
+        time: f64,
+        record: impl FnOnce(&mut dyn Visit),
+    ) -> Self {
         let mut reading = Self {
             time,
             is_end: false,
