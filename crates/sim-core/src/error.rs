@@ -62,6 +62,12 @@ pub enum Cause {
          so use `delay` and the simulation's own primitives"
     )]
     StrayWake,
+    /// At the end, a process still waited for something that only the real world could bring.
+    #[error(
+        "waits for a future from another runtime, thread or library, which model time cannot \
+         complete; use `delay`, `spawn` and the simulation's own primitives"
+    )]
+    ForeignFuture,
 }
 
 impl RunError {
@@ -126,6 +132,11 @@ pub fn misuse_at(location: &'static Location<'static>, message: impl Display) ->
 #[track_caller]
 pub(crate) fn raise(cause: Cause) -> ! {
     match Run::try_current() {
+        // Rust aborts the program if this leaves a destructor, so the messages must be printed.
+        Some(run) if std::thread::panicking() => match run.0.error.borrow().clone() {
+            Some(first) => panic!("{cause}, in a destructor, after an error {first}"),
+            None => panic!("{cause}"),
+        },
         Some(run) if cfg!(panic = "unwind") => {
             run.fail(cause);
             // Unlike `panic!`, this prints nothing: the run returns the message.

@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
 use crate::Run;
+use crate::stall::KeptWakers;
 
 const _: () = assert!(usize::BITS >= 64, "dwell needs a 64-bit target");
 
@@ -62,11 +63,18 @@ impl Token {
 }
 
 static VTABLE: RawWakerVTable =
-    RawWakerVTable::new(|data| RawWaker::new(data, &VTABLE), wake, wake, |_| {});
+    RawWakerVTable::new(copy, wake, wake, |data| KeptWakers::count(Token(data.addr() as u64), -1));
+
+fn copy(data: *const ()) -> RawWaker {
+    KeptWakers::count(Token(data.addr() as u64), 1);
+    RawWaker::new(data, &VTABLE)
+}
 
 fn wake(data: *const ()) {
     let token = Token(data.addr() as u64);
-    if !Run::try_current().is_some_and(|run| run.0.processes.wake(token)) {
+    if let Some(run) = Run::try_current().filter(|run| run.0.processes.wake(token)) {
+        KeptWakers::woke(&run);
+    } else {
         let count = STRAY_COUNT.fetch_add(1, Ordering::AcqRel);
         STRAYS[count % STRAYS.len()].store(token.0, Ordering::Release);
     }

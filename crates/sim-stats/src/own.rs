@@ -89,11 +89,13 @@ handles! {
 
 #[inline]
 #[track_caller]
-fn check_finite(instrument: &Instrument, value: f64) {
+fn check_finite(instrument: &Instrument, value: f64) -> bool {
     instrument.check();
-    if !value.is_finite() {
+    // A destructor that failed as well would abort the program, and hide the first error.
+    if !value.is_finite() && !std::thread::panicking() {
         misuse(format_args!("a value of {instrument} must be finite, but is {value}"));
     }
+    value.is_finite()
 }
 
 impl Tally {
@@ -101,8 +103,9 @@ impl Tally {
     #[inline]
     #[track_caller]
     pub fn record(&self, value: f64) {
-        check_finite(&self.0, value);
-        self.0.observe(value);
+        if check_finite(&self.0, value) {
+            self.0.observe(value);
+        }
     }
 }
 
@@ -111,8 +114,9 @@ impl Gauge {
     #[inline]
     #[track_caller]
     pub fn set(&self, value: f64) {
-        check_finite(&self.0, value);
-        self.0.set_level(Level::Amount, value);
+        if check_finite(&self.0, value) {
+            self.0.set_level(Level::Amount, value);
+        }
     }
 
     /// Adds `change`, which may be negative.

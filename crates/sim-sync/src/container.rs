@@ -115,6 +115,9 @@ impl Container {
         if !(amount >= 0.0 && amount.is_finite() && amount * (1.0 - SLACK) <= capacity) {
             misuse(format_args!("{self:?} cannot move {amount}; its capacity is {capacity}"));
         }
+        if side.sign > 0.0 && capacity.is_infinite() && (self.level() + amount).is_infinite() {
+            misuse(format_args!("{self:?} cannot take {amount} more; its level must be finite"));
+        }
         Transfer(Wait::new(Rules { tank: &self.0, side }, amount))
     }
 

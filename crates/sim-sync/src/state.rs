@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use std::panic::Location;
 use std::rc::Rc;
 
+use sim_core::misuse;
 use sim_core::spans::{Outcome, Shape, SpanId};
 use sim_core::{Guarded, Instrument, Place, Primitive, Terms, Wait, WaitId, WaitList, Waiter};
 
@@ -76,6 +77,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
             other: OnceCell::new(),
             stay: Cell::default(),
         }));
+        state.check(&value);
         state.measure(&value);
         state
     }
@@ -92,7 +94,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     /// They go on even if the value changes again before they run.
     #[track_caller]
     pub fn set(&self, value: T) {
-        self.0.line.instrument().check();
+        self.check(&value);
         if *self.0.value.read() != value {
             *self.0.value.write() = value.clone();
             self.measure(&value);
@@ -107,7 +109,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     /// This is a pulse: the state keeps its value.
     #[track_caller]
     pub fn trigger(&self, value: T, limit: usize) -> usize {
-        self.0.line.instrument().check();
+        self.check(&value);
         wake(&self.0.line, self.0.line.ids(), &value, limit, self.0.line.run().next_place())
     }
 
@@ -119,6 +121,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     /// would have woken.
     #[track_caller]
     pub fn wait_for(&self, value: T) -> StateWait<'_, T> {
+        self.check(&value);
         StateWait(self.wait(&self.0.line, Condition::Is(value)))
     }
 
@@ -154,6 +157,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
         value: T,
         wait: W,
     ) -> impl Future<Output = Result<W::Output, T>> + use<'_, T, W> {
+        self.check(&value);
         let shadow = || WaitList::silent(self.0.line.instrument().shadow("a change in"));
         let change = self.wait(self.0.watchers.get_or_init(shadow), Condition::IsNot(value));
         unless(change, wait)
@@ -173,6 +177,15 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     pub fn waiting(&self) -> usize {
         self.0.line.instrument().check_read();
         self.0.line.len()
+    }
+
+    #[track_caller]
+    #[expect(clippy::eq_op, reason = "this finds a NaN in any type")]
+    fn check(&self, value: &T) {
+        self.0.line.instrument().check();
+        if value != value {
+            misuse(format_args!("{self:?} cannot be {value:?}, which is not equal to itself"));
+        }
     }
 
     /// Ends the stay in the old value, and starts one in `value`.

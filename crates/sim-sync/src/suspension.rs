@@ -38,7 +38,8 @@ impl Suspension {
     /// Resumes whoever is suspended. It is misuse if nobody is, since nothing is remembered.
     #[track_caller]
     pub fn resume(&self) {
-        if !self.try_resume() && !self.0.run().is_over() {
+        // In the destructor of a process that has panicked, a second failure would abort.
+        if !self.try_resume() && !self.0.run().is_over() && !std::thread::panicking() {
             misuse(format_args!("{self:?} was resumed, but nobody is suspended on it"));
         }
     }

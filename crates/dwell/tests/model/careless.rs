@@ -58,18 +58,6 @@ fn a_primitive_cannot_be_made_before_its_run() {
 }
 
 #[test]
-fn another_runtimes_timer_is_an_error_or_heads_the_report() {
-    async fn napper() {
-        tokio::time::sleep(std::time::Duration::from_secs(3_600)).await;
-    }
-    let error = Simulation::new().run(napper()).unwrap_err().to_string();
-    assert!(error.contains("in napper #0") && error.contains("Tokio"), "{error}");
-    let report =
-        tokio_test::block_on(async { Simulation::new().run(napper()) }).unwrap().to_string();
-    assert!(report.lines().next().unwrap().contains("outside dwell, in `napper`"), "{report}");
-}
-
-#[test]
 fn bad_numbers_are_refused() {
     for bad in [-1.0, f64::NAN] {
         let desk = || Resource::new("desk", 1);

@@ -3,6 +3,7 @@
 use dwell::core::Outcome;
 use dwell::prelude::*;
 
+pub(crate) use crate::outputs::check_outputs;
 pub(crate) use crate::trace::{OnDrop, after, check, check_misuse, complete, note, notes, run};
 
 /// Starts a process after a lag, with a clone of each handle that is listed.
@@ -49,16 +50,6 @@ pub(crate) fn report_of(
     let report = simulation.run(futures::FutureExt::boxed_local(model)).unwrap();
     assert_eq!(notes(), expected);
     report
-}
-
-/// Checks outputs, to within rounding.
-#[track_caller]
-pub(crate) fn check_outputs(report: &Report, expected: &[(&str, f64)]) {
-    for &(name, expected) in expected {
-        let found = report.get(name);
-        let is_close = found.is_some_and(|found| (found - expected).abs() <= 1e-9 * expected.abs());
-        assert!(is_close, "{name} is {found:?}, not {expected}");
-    }
 }
 
 /// What `make` gave in a run that has ended.

@@ -5,6 +5,7 @@ use std::panic::Location;
 use hashbrown::HashMap;
 use slab::Slab;
 
+use super::KeptWakers;
 use crate::process::{Entry, Name};
 use crate::time::Timers;
 use crate::wait::Role;
@@ -75,6 +76,8 @@ pub(super) struct ProcessView {
     pub(super) name: Name,
     pub(super) is_paused: bool,
     pub(super) is_ready: bool,
+    /// Another runtime, thread or library has kept its waker.
+    pub(super) is_held_outside: bool,
     pub(super) timers: Vec<TimerView>,
 }
 
@@ -140,11 +143,13 @@ impl Snapshot {
         let mut kept = table.live();
         kept.retain(keep);
         let indices: HashMap<_, _> = kept.iter().map(|entry| entry.token).zip(0..).collect();
+        let wakers = run.local::<KeptWakers>();
         let view = |entry: &Entry| ProcessView {
             number: table.number(entry.token),
             name: table.name(entry.token).expect("a live process has a name"),
             is_paused: entry.is_paused,
             is_ready: entry.is_ready || entry.token == run.0.process.get(),
+            is_held_outside: wakers.is_held_outside(entry.token),
             timers: Vec::new(),
         };
         let mut processes: Vec<_> = kept.iter().map(view).collect();

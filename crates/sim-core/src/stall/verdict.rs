@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::snapshot::ProcessView;
 use super::{Snapshot, deadlock};
 use crate::spans::{Field, Notice, Site};
 use crate::wait::Role;
@@ -13,6 +14,10 @@ const NOTICES_SHOWN: usize = 10;
 impl Snapshot {
     /// Fails the run, or sends the notices that its report leads with.
     pub(crate) fn judge(mut self, run: &Run) {
+        if let Some(process) = self.with_no_wait().find(|process| process.is_held_outside) {
+            let error = RunError::new(self.time, Some(process.label()), Cause::ForeignFuture);
+            return run.fail_with(error);
+        }
         self.correct_owners(run);
         let deadlock = self.deadlock();
         let warm_up = run.settings().warm_up;
@@ -64,14 +69,20 @@ impl Snapshot {
         self.lines.iter().filter_map(notice).collect()
     }
 
+    /// The processes that are suspended on nothing of ours.
+    fn with_no_wait(&self) -> impl Iterator<Item = &ProcessView> {
+        let mut has_wait = vec![false; self.processes.len()];
+        for wait in self.lines.iter().flat_map(|line| &line.waits) {
+            self.index(wait.process).inspect(|&process| has_wait[process] = true);
+        }
+        let idle = self.processes.iter().zip(has_wait).filter(|it| !it.1).map(|it| it.0);
+        idle.filter(|it| !it.is_paused && !it.is_ready && it.timers.is_empty())
+    }
+
     /// The waits that no statistic counts, grouped by what they wait for.
     fn still_waiting(&self) -> Vec<String> {
         let mut counts = BTreeMap::<String, usize>::new();
-        let mut has_wait = vec![false; self.processes.len()];
         for line in &self.lines {
-            for wait in &line.waits {
-                self.index(wait.process).inspect(|&process| has_wait[process] = true);
-            }
             let is_counted = |wait: &&super::WaitView| line.is_measured && wait.is_in_line;
             let uncounted =
                 line.waits.iter().filter(|it| !it.is_granted && !is_counted(it)).count();
@@ -79,14 +90,9 @@ impl Snapshot {
                 *counts.entry(format!("waiting for {}", line.title)).or_default() += uncounted;
             }
         }
-        for (process, has_wait) in self.processes.iter().zip(has_wait) {
-            let state = if process.is_paused {
-                "paused"
-            } else if !has_wait && !process.is_ready && process.timers.is_empty() {
-                "waiting for a future from outside dwell"
-            } else {
-                continue;
-            };
+        let paused = self.processes.iter().filter(|it| it.is_paused).map(|it| (it, "paused"));
+        let lost = self.with_no_wait().map(|it| (it, "waiting for a future from outside dwell"));
+        for (process, state) in paused.chain(lost) {
             *counts.entry(format!("{state}, in `{}`", process.name)).or_default() += 1;
         }
         let notice = |(state, count)| match count {
