@@ -4,6 +4,7 @@ mod browser;
 mod cargo;
 mod ci;
 mod example;
+mod fuzz;
 mod new;
 mod shipped;
 mod slurm;
@@ -23,6 +24,7 @@ Usage: cargo xtask COMMAND
   bench [ARGS]         Time dwell and its peers (see `bench --help`)
   slurm                Test `submit` on a one-node Slurm cluster (needs root)
   browser              Test the HTML report in headless Chromium
+  fuzz [TARGET…]       Fuzz the readers and the primitives (needs cargo-fuzz)
   ci                   Check formatting and lints, and run the tests
   shipped              Check each feature, the reference, the packages and a new study";
 
@@ -48,6 +50,7 @@ fn dispatch(args: &[OsString]) -> Result<ExitCode> {
         (Some("shipped"), []) => shipped::run()?,
         (Some("examples"), []) => example::list()?,
         (Some("browser"), []) => browser::run()?,
+        (Some("fuzz"), rest) => fuzz::run(rest)?,
         (Some("ci"), []) => ci::run()?,
         (Some("slurm"), []) => slurm::run()?,
         (Some("slurm-inside"), []) => slurm::inside()?,

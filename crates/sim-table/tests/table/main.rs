@@ -5,3 +5,4 @@ mod files;
 mod numbers;
 mod support;
 mod workbooks;
+mod xlsx;

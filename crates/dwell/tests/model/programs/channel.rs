@@ -91,63 +91,60 @@ fn receive(
     many.priority(priority).boxed_local()
 }
 
-#[test]
-fn a_blocking_queue_agrees_with_its_reference() {
-    check_programs(async |dice| {
-        let capacity = [3, 5, STEPS][dice.below(3)];
-        let queue = BlockingQueue::bounded("queue", capacity);
-        let (mut receives, mut sends) = (Waits::new(), Waits::new());
-        let (receivers, senders) = (Line(Vec::new()), Line(Vec::new()));
-        let (items, stays) = (Vec::new(), Times::default());
-        let mut model = Reference { capacity, items, receivers, senders, numbered: 0, stays };
-        for step in 0..STEPS {
-            let priority = dice.priority();
-            match (dice.below(16), receives.any(&dice), sends.any(&dice)) {
-                (0..=2, ..) => {
-                    let amount = [Some(1), Some(1), Some(2), Some(3), None][dice.below(5)];
-                    let wants = Wants { amount, factor: [1, 1, 2, 3][dice.below(4)] };
-                    receives.add(step, receive(&queue, wants, priority));
-                    model.receivers.add(step, priority, wants);
-                    assert_eq!(receives.poll(step), model.receive(step));
-                }
-                (3..=5, ..) => {
-                    sends.add(step, queue.send(step).priority(priority));
-                    model.senders.add(step, priority, 0);
-                    assert_eq!(sends.poll(step), model.send(step));
-                }
-                (6..=8, Some(id), _) => assert_eq!(receives.poll(id), model.receive(id)),
-                (9, Some(id), _) => {
-                    receives.cancel(id);
-                    model.receivers.remove(id);
-                    model.items.iter_mut().for_each(|it| _ = it.granted_to.take_if(|to| *to == id));
-                }
-                (10 | 11, _, Some(id)) => assert_eq!(sends.poll(id), model.send(id)),
-                (12, _, Some(id)) => (sends.cancel(id), model.senders.remove(id)).0,
-                (13, ..) => {
-                    assert_eq!(queue.try_send(step).is_ok(), model.has_room());
-                    if model.has_room() {
-                        model.numbered += 1;
-                        model.put(step, model.numbered);
-                    }
-                }
-                (14, ..) => {
-                    let first = model.review().first().copied();
-                    assert_eq!(queue.try_recv(), model.take(|it| Some(it.value) == first).pop());
-                }
-                _ => delay(1.0).await,
+pub(super) async fn program(dice: Dice) -> Expected {
+    let capacity = [3, 5, STEPS][dice.below(3)];
+    let queue = BlockingQueue::bounded("queue", capacity);
+    let (mut receives, mut sends) = (Waits::new(), Waits::new());
+    let (receivers, senders) = (Line(Vec::new()), Line(Vec::new()));
+    let (items, stays) = (Vec::new(), Times::default());
+    let mut model = Reference { capacity, items, receivers, senders, numbered: 0, stays };
+    for step in 0..STEPS {
+        let priority = dice.priority();
+        match (dice.below(16), receives.any(&dice), sends.any(&dice)) {
+            (0..=2, ..) => {
+                let amount = [Some(1), Some(1), Some(2), Some(3), None][dice.below(5)];
+                let wants = Wants { amount, factor: [1, 1, 2, 3][dice.below(4)] };
+                receives.add(step, receive(&queue, wants, priority));
+                model.receivers.add(step, priority, wants);
+                assert_eq!(receives.poll(step), model.receive(step));
             }
-            model.review();
-            assert_eq!(receives.woken(), model.receivers.granted());
-            assert_eq!(sends.woken(), model.senders.granted());
-            let waiting = (model.receivers.waiting().count(), model.senders.waiting().count());
-            assert_eq!(
-                (queue.len(), (queue.receivers(), queue.senders())),
-                (model.items.len(), waiting)
-            );
+            (3..=5, ..) => {
+                sends.add(step, queue.send(step).priority(priority));
+                model.senders.add(step, priority, 0);
+                assert_eq!(sends.poll(step), model.send(step));
+            }
+            (6..=8, Some(id), _) => assert_eq!(receives.poll(id), model.receive(id)),
+            (9, Some(id), _) => {
+                receives.cancel(id);
+                model.receivers.remove(id);
+                model.items.iter_mut().for_each(|it| _ = it.granted_to.take_if(|to| *to == id));
+            }
+            (10 | 11, _, Some(id)) => assert_eq!(sends.poll(id), model.send(id)),
+            (12, _, Some(id)) => (sends.cancel(id), model.senders.remove(id)).0,
+            (13, ..) => {
+                assert_eq!(queue.try_send(step).is_ok(), model.has_room());
+                if model.has_room() {
+                    model.numbered += 1;
+                    model.put(step, model.numbered);
+                }
+            }
+            (14, ..) => {
+                let first = model.review().first().copied();
+                assert_eq!(queue.try_recv(), model.take(|it| Some(it.value) == first).pop());
+            }
+            _ => delay(1.0).await,
         }
-        let lines = [receives.finish("queue.receivers"), sends.finish("queue.senders")];
-        model.items.sort_by_key(|item| item.number);
-        assert_eq!(Vec::from_iter(std::iter::from_fn(|| queue.try_recv())), model.take(|_| true));
-        [lines.concat(), model.stays.expected("queue", ["stay", "length"])].concat()
-    });
+        model.review();
+        assert_eq!(receives.woken(), model.receivers.granted());
+        assert_eq!(sends.woken(), model.senders.granted());
+        let waiting = (model.receivers.waiting().count(), model.senders.waiting().count());
+        assert_eq!(
+            (queue.len(), (queue.receivers(), queue.senders())),
+            (model.items.len(), waiting)
+        );
+    }
+    let lines = [receives.finish("queue.receivers"), sends.finish("queue.senders")];
+    model.items.sort_by_key(|item| item.number);
+    assert_eq!(Vec::from_iter(std::iter::from_fn(|| queue.try_recv())), model.take(|_| true));
+    [lines.concat(), model.stays.expected("queue", ["stay", "length"])].concat()
 }

@@ -138,13 +138,10 @@ async fn program<Kind>(store: Collection<Value, Kind>, is_ranked: bool, dice: Di
     [takers, model.stays.expected("store", ["stay", "length"])].concat()
 }
 
-#[test]
-fn a_queue_agrees_with_its_reference() {
-    let by_key = |a: &Value, b: &Value| a.0.cmp(&b.0);
-    check_programs(async |dice| program(Queue::by("store", by_key), true, dice).await);
+pub(super) async fn queue(dice: Dice) -> Expected {
+    program(Queue::by("store", |a: &Value, b: &Value| a.0.cmp(&b.0)), true, dice).await
 }
 
-#[test]
-fn a_list_agrees_with_its_reference() {
-    check_programs(async |dice| program(List::new("store"), false, dice).await);
+pub(super) async fn list(dice: Dice) -> Expected {
+    program(List::new("store"), false, dice).await
 }

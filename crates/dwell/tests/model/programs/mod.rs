@@ -1,7 +1,7 @@
 //! Random programs on each primitive, against a reference that works everything out afresh.
 //!
 //! Waits are polled by hand, so that any can be left granted but not resumed. Set `DWELL_SEEDS` to
-//! run more programs.
+//! run more programs. `cargo xtask fuzz programs` runs the same ones on a fuzzer's dice.
 
 mod channel;
 mod collection;
@@ -9,7 +9,9 @@ mod container;
 mod resource;
 mod workshop;
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
 use std::task::Poll;
 
 use dwell::prelude::*;
@@ -17,36 +19,62 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use tokio_test::task::{self, Spawn};
 
-use crate::support::check_outputs;
+use crate::outputs::check_outputs;
 
 const STEPS: usize = 200;
 
 /// Outputs and the values that they should have. A mean over time is given as its area.
 type Expected = Vec<(String, f64)>;
 
-/// Runs `program` with many seeds, and checks each report against what it returns.
-fn check_programs(program: impl AsyncFn(Dice) -> Expected) {
+type Program = fn(Dice) -> LocalBoxFuture<'static, Expected>;
+
+pub(crate) const ALL: [Program; 6] = [
+    |dice| channel::program(dice).boxed_local(),
+    |dice| collection::list(dice).boxed_local(),
+    |dice| collection::queue(dice).boxed_local(),
+    |dice| container::program(dice).boxed_local(),
+    |dice| resource::program(dice).boxed_local(),
+    |dice| workshop::program(dice).boxed_local(),
+];
+
+#[test]
+fn every_program_agrees_with_its_reference() {
     let seeds = std::env::var("DWELL_SEEDS").map_or(100, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
-        let mut expected = None;
-        let root = async { expected = Some(program(Dice(Stream::named("dice"))).await) };
-        let report = Simulation::new().seed(seed).run(root);
-        let report = report.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        for (name, value) in expected.unwrap_or_else(|| panic!("seed {seed} is stuck")) {
-            let scale = if name.ends_with(".mean") { report.end_time() } else { 1.0 };
-            if report.get(&name).is_some() || value != 0.0 {
-                check_outputs(&report, &[(&name, value / scale)]);
-            }
+    for program in ALL {
+        (0..seeds).for_each(|seed| check(program, seed, &[]));
+    }
+}
+
+/// Runs `program`, and checks the report against what it returns.
+pub(crate) fn check(program: Program, seed: u64, rolls: &[u8]) {
+    let mut expected = None;
+    let root = async {
+        let rolls = Rc::new(RefCell::new(rolls.iter().copied().collect()));
+        expected = Some(program(Dice { rolls, rest: Stream::named("dice") }).await);
+    };
+    let report = Simulation::new().seed(seed).run(root);
+    let report = report.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    for (name, value) in expected.unwrap_or_else(|| panic!("seed {seed} is stuck")) {
+        let scale = if name.ends_with(".mean") { report.end_time() } else { 1.0 };
+        if scale > 0.0 && (report.get(&name).is_some() || value != 0.0) {
+            check_outputs(&report, &[(&name, value / scale)]);
         }
     }
 }
 
+/// Gives the fuzzer's rolls, if there are any, and then random ones.
 #[derive(Clone)]
-struct Dice(Stream);
+pub(crate) struct Dice {
+    rolls: Rc<RefCell<VecDeque<u8>>>,
+    rest: Stream,
+}
 
 impl Dice {
     fn below(&self, count: usize) -> usize {
-        (self.0.uniform() * count as f64) as usize
+        match self.rolls.borrow_mut().pop_front() {
+            Some(roll) => usize::from(roll) % count.max(1),
+            None => (self.rest.uniform() * count as f64) as usize,
+        }
     }
 
     fn priority(&self) -> i32 {

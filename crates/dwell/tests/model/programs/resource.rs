@@ -83,108 +83,102 @@ impl Reference {
     }
 }
 
-#[test]
-fn a_resource_agrees_with_its_reference() {
-    check_programs(async |dice| {
-        let (rule_now, line) = (rule(&dice), Line(Vec::new()));
-        let pool = Resource::new("pool", 4).discipline(rule_now.0.clone());
-        let (holders, evicted) = (Vec::new(), Vec::new());
-        let mut model = Reference {
-            capacity: 4,
-            is_down: false,
-            rule: rule_now,
-            line,
-            holders,
-            evicted,
-            evictions: 0.0,
-        };
-        let (mut waits, mut guards, mut down) = (Waits::new(), BTreeMap::new(), None);
-        let (has_leases, mut busy_time) = (dice.below(3) > 0, 0.0);
-        // Some programs start with a line long enough for its tree.
-        let preloaded = [0, 0, 0, 70][dice.below(4)];
-        for step in 0..STEPS {
-            let (mut polled, held) = (None, dice.pick(guards.keys().copied()));
-            match (if step < preloaded { 0 } else { dice.below(20) }, waits.any(&dice), held) {
-                (0..=3, ..) => {
-                    let (units, priority) = (1 + dice.below(3), dice.priority());
-                    let is_lease = has_leases && dice.below(3) > 0;
-                    let seize = pool.seize().units(units).priority(priority);
-                    polled = Some(match is_lease {
-                        true => waits.add(step, seize.preemptible().map(Guard::Lease)),
-                        false => waits.add(step, seize.map(Guard::Claim)),
-                    });
-                    model.line.add(step, priority, Wants { units, is_lease });
-                }
-                (4..=6, ..) => polled = dice.pick(waits.woken()),
-                (7, id, _) => polled = id,
-                (8 | 9, Some(id), _) => (waits.cancel(id), model.line.remove(id)).0,
-                (10..=13, _, Some(id)) => {
-                    guards.remove(&id);
-                    model.holders.retain(|it| it.id != id);
-                    model.evicted.retain(|it| it.id != id);
-                }
-                (14, _, Some(id)) => {
-                    match (&guards[&id], model.evicted.extract_if(.., |it| it.id == id).last()) {
-                        (Guard::Claim(claim), _) if claim.units() > 1 => {
-                            claim.release(1);
-                            model
-                                .holders
-                                .iter_mut()
-                                .for_each(|it| it.wants.units -= usize::from(it.id == id));
-                        }
-                        (_, Some(victim)) => {
-                            let Some(Guard::Lease(lease)) = guards.remove(&id) else {
-                                unreachable!()
-                            };
-                            polled = Some(waits.add(id, lease.renew().map(Guard::Lease)));
-                            model.line.add(id, victim.priority, victim.wants);
-                        }
-                        _ => {}
+pub(super) async fn program(dice: Dice) -> Expected {
+    let (rule_now, line) = (rule(&dice), Line(Vec::new()));
+    let pool = Resource::new("pool", 4).discipline(rule_now.0.clone());
+    let (holders, evicted) = (Vec::new(), Vec::new());
+    let mut model = Reference {
+        capacity: 4,
+        is_down: false,
+        rule: rule_now,
+        line,
+        holders,
+        evicted,
+        evictions: 0.0,
+    };
+    let (mut waits, mut guards, mut down) = (Waits::new(), BTreeMap::new(), None);
+    let (has_leases, mut busy_time) = (dice.below(3) > 0, 0.0);
+    // Some programs start with a line long enough for its tree.
+    let preloaded = [0, 0, 0, 70][dice.below(4)];
+    for step in 0..STEPS {
+        let (mut polled, held) = (None, dice.pick(guards.keys().copied()));
+        match (if step < preloaded { 0 } else { dice.below(20) }, waits.any(&dice), held) {
+            (0..=3, ..) => {
+                let (units, priority) = (1 + dice.below(3), dice.priority());
+                let is_lease = has_leases && dice.below(3) > 0;
+                let seize = pool.seize().units(units).priority(priority);
+                polled = Some(match is_lease {
+                    true => waits.add(step, seize.preemptible().map(Guard::Lease)),
+                    false => waits.add(step, seize.map(Guard::Claim)),
+                });
+                model.line.add(step, priority, Wants { units, is_lease });
+            }
+            (4..=6, ..) => polled = dice.pick(waits.woken()),
+            (7, id, _) => polled = id,
+            (8 | 9, Some(id), _) => (waits.cancel(id), model.line.remove(id)).0,
+            (10..=13, _, Some(id)) => {
+                guards.remove(&id);
+                model.holders.retain(|it| it.id != id);
+                model.evicted.retain(|it| it.id != id);
+            }
+            (14, _, Some(id)) => {
+                match (&guards[&id], model.evicted.extract_if(.., |it| it.id == id).last()) {
+                    (Guard::Claim(claim), _) if claim.units() > 1 => {
+                        claim.release(1);
+                        model
+                            .holders
+                            .iter_mut()
+                            .for_each(|it| it.wants.units -= usize::from(it.id == id));
                     }
-                }
-                (15, ..) => {
-                    model.capacity = dice.below(8);
-                    pool.set_capacity(model.capacity);
-                }
-                (16, ..) => {
-                    model.is_down = dice.below(4) == 0;
-                    down = model.is_down.then(|| pool.take_down());
-                }
-                (17, ..) if dice.below(2) == 0 => {
-                    model.rule = rule(&dice);
-                    pool.clone().discipline(model.rule.0.clone());
-                }
-                (17, ..) => {
-                    let (oldest, priority) =
-                        (model.line.waiting().min_by_key(|it| it.id), dice.priority());
-                    assert_eq!(pool.rerank(current_process(), priority), oldest.is_some());
-                    oldest.into_iter().for_each(|it| it.priority = priority);
-                }
-                _ => {
-                    busy_time += model.held(|_| true) as f64;
-                    delay(1.0).await;
+                    (_, Some(victim)) => {
+                        let Some(Guard::Lease(lease)) = guards.remove(&id) else { unreachable!() };
+                        polled = Some(waits.add(id, lease.renew().map(Guard::Lease)));
+                        model.line.add(id, victim.priority, victim.wants);
+                    }
+                    _ => {}
                 }
             }
-            if let Some(id) = polled {
-                guards.extend(waits.poll(id).map(|guard| (id, guard)));
-                assert_eq!(guards.contains_key(&id), model.take(id));
+            (15, ..) => {
+                model.capacity = dice.below(8);
+                pool.set_capacity(model.capacity);
             }
-            model.review();
-            assert_eq!((waits.woken(), pool.busy()), (model.line.granted(), model.busy()));
-            let line = model.line.waiting().map(|it| (it.priority, it.wants.units));
-            assert!(pool.waiters().iter().map(|it| (it.priority, it.units)).eq(line));
-            for (id, guard) in &guards {
-                let is_evicted = matches!(guard, Guard::Lease(lease) if lease.is_preempted());
-                assert_eq!(is_evicted, model.evicted.iter().any(|it| it.id == *id));
+            (16, ..) => {
+                model.is_down = dice.below(4) == 0;
+                down = model.is_down.then(|| pool.take_down());
+            }
+            (17, ..) if dice.below(2) == 0 => {
+                model.rule = rule(&dice);
+                pool.clone().discipline(model.rule.0.clone());
+            }
+            (17, ..) => {
+                let (oldest, priority) =
+                    (model.line.waiting().min_by_key(|it| it.id), dice.priority());
+                assert_eq!(pool.rerank(current_process(), priority), oldest.is_some());
+                oldest.into_iter().for_each(|it| it.priority = priority);
+            }
+            _ => {
+                busy_time += model.held(|_| true) as f64;
+                delay(1.0).await;
             }
         }
-        // With no capacity, tidying up evicts nobody.
-        pool.set_capacity(0);
-        let own =
-            [("pool.busy.mean".into(), busy_time), ("pool.preemptions".into(), model.evictions)];
-        let expected = [waits.finish("pool"), own.into()].concat();
-        drop((guards, down));
-        assert_eq!((pool.busy(), pool.waiting()), (0, 0));
-        expected
-    });
+        if let Some(id) = polled {
+            guards.extend(waits.poll(id).map(|guard| (id, guard)));
+            assert_eq!(guards.contains_key(&id), model.take(id));
+        }
+        model.review();
+        assert_eq!((waits.woken(), pool.busy()), (model.line.granted(), model.busy()));
+        let line = model.line.waiting().map(|it| (it.priority, it.wants.units));
+        assert!(pool.waiters().iter().map(|it| (it.priority, it.units)).eq(line));
+        for (id, guard) in &guards {
+            let is_evicted = matches!(guard, Guard::Lease(lease) if lease.is_preempted());
+            assert_eq!(is_evicted, model.evicted.iter().any(|it| it.id == *id));
+        }
+    }
+    // With no capacity, tidying up evicts nobody.
+    pool.set_capacity(0);
+    let own = [("pool.busy.mean".into(), busy_time), ("pool.preemptions".into(), model.evictions)];
+    let expected = [waits.finish("pool"), own.into()].concat();
+    drop((guards, down));
+    assert_eq!((pool.busy(), pool.waiting()), (0, 0));
+    expected
 }

@@ -2,7 +2,6 @@
 //! stopped, requests to several, random choices, timeouts, pauses and aborts.
 
 use std::cell::Cell;
-use std::rc::Rc;
 
 use super::*;
 
@@ -63,48 +62,46 @@ fn check_line(pool: &Resource, discipline: &Discipline) {
     assert!(!is_wrong, "{line:?} wait beside {free} units under {discipline:?}");
 }
 
-#[test]
-fn a_workshop_loses_no_unit_and_no_work_and_leaves_nobody_waiting() {
+/// No unit and no work is lost, and nobody is left waiting.
+pub(super) async fn program(dice: Dice) -> Expected {
     use Discipline::*;
-    check_programs(async |dice| {
-        let disciplines =
-            [(); 3].map(|()| dice.pick([Priority, FirstCome, LastCome, Random, FirstFit]).unwrap());
-        let mut pools = disciplines.clone().map(|it| Resource::new("pool", 3).discipline(it));
-        let shifts = Shifts::new((0..6).map(|_| (1.0 + dice.below(5) as f64, dice.below(5))));
-        pools[0] = pools[0].clone().shifts(shifts.preempt(Preempt::Resume));
-        pools[1] = pools[1].clone().breakdowns(Breakdowns::by_busy_time(7.0, 2.0));
-        let shop = Shop { pools, owed: Rc::default() };
+    let disciplines =
+        [(); 3].map(|()| dice.pick([Priority, FirstCome, LastCome, Random, FirstFit]).unwrap());
+    let mut pools = disciplines.clone().map(|it| Resource::new("pool", 3).discipline(it));
+    let shifts = Shifts::new((0..6).map(|_| (1.0 + dice.below(5) as f64, dice.below(5))));
+    pools[0] = pools[0].clone().shifts(shifts.preempt(Preempt::Resume));
+    pools[1] = pools[1].clone().breakdowns(Breakdowns::by_busy_time(7.0, 2.0));
+    let shop = Shop { pools, owed: Rc::default() };
 
-        let (mut jobs, mut meddlers) = (Vec::new(), Vec::new());
-        for _ in 0..JOBS {
-            let spawner = Spawner::new().after(dice.below(25) as f64);
-            match dice.below(2) {
-                0 => jobs.push(spawner.spawn(shop.clone().serve(dice.clone()))),
-                _ => meddlers.push(spawner.spawn(shop.clone().meddle(dice.clone()))),
-            }
+    let (mut jobs, mut meddlers) = (Vec::new(), Vec::new());
+    for _ in 0..JOBS {
+        let spawner = Spawner::new().after(dice.below(25) as f64);
+        match dice.below(2) {
+            0 => jobs.push(spawner.spawn(shop.clone().serve(dice.clone()))),
+            _ => meddlers.push(spawner.spawn(shop.clone().meddle(dice.clone()))),
         }
-        for _ in 0..40 {
-            // Changes fall among the events of an instant, and checks between instants.
-            delay(0.5).await;
-            shop.pools.iter().zip(&disciplines).for_each(|(pool, it)| check_line(pool, it));
-            delay(0.5).priority(dice.priority()).await;
-            for _ in 0..3 {
-                let meddler = dice.pick(meddlers.iter().map(Process::id));
-                match (dice.below(6), meddler) {
-                    (0, Some(id)) => id.abort(),
-                    (1, Some(id)) => {
-                        id.pause();
-                        schedule(dice.below(4) as f64, move || id.resume());
-                    }
-                    (2, Some(id)) => _ = shop.pools[dice.below(3)].rerank(id, dice.priority()),
-                    (3, _) => shop.pools[2].set_capacity(dice.below(5)),
-                    _ => {}
+    }
+    for _ in 0..40 {
+        // Changes fall among the events of an instant, and checks between instants.
+        delay(0.5).await;
+        shop.pools.iter().zip(&disciplines).for_each(|(pool, it)| check_line(pool, it));
+        delay(0.5).priority(dice.priority()).await;
+        for _ in 0..3 {
+            let meddler = dice.pick(meddlers.iter().map(Process::id));
+            match (dice.below(6), meddler) {
+                (0, Some(id)) => id.abort(),
+                (1, Some(id)) => {
+                    id.pause();
+                    schedule(dice.below(4) as f64, move || id.resume());
                 }
+                (2, Some(id)) => _ = shop.pools[dice.below(3)].rerank(id, dice.priority()),
+                (3, _) => shop.pools[2].set_capacity(dice.below(5)),
+                _ => {}
             }
         }
-        shop.pools.iter().for_each(|pool| pool.set_capacity(LARGEST_REQUEST));
-        join_all(jobs.into_iter().chain(meddlers)).await;
-        assert!(shop.pools.iter().all(|pool| pool.busy() + pool.waiting() == 0));
-        vec![("pool.owed.busy.mean".into(), shop.owed.get())]
-    });
+    }
+    shop.pools.iter().for_each(|pool| pool.set_capacity(LARGEST_REQUEST));
+    join_all(jobs.into_iter().chain(meddlers)).await;
+    assert!(shop.pools.iter().all(|pool| pool.busy() + pool.waiting() == 0));
+    vec![("pool.owed.busy.mean".into(), shop.owed.get())]
 }
