@@ -21,4 +21,3 @@ pub use error::{FileError, Place, Problem};
 pub use files::{Files, MAX_FILE_BYTES, hash_of, hash_of_file, read_text};
 pub use layout::{Layout, name_key, same_name};
 pub use table::{Column, Row, Table};
-pub use workbook::MAX_UNPACKED_BYTES;

@@ -11,7 +11,7 @@ use crate::layout::HEADER_WITHIN;
 use crate::{FileError, Layout, Place, Problem, same_name};
 
 /// The most that an XLSX workbook may unpack to.
-pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Sheet {
     pub(crate) name: String,

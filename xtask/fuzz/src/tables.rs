@@ -30,7 +30,7 @@ const SHEET: &str = r#"<dimension ref="A1:C3"/><sheetData>
 <row r="1"><c r="A1" t="str"><v>time</v></c><c r="B1" t="inlineStr"><is><t>value</t></is></c></row>
 <row r="2"><c r="A2" s="1"><v>0.25</v></c><c r="B2"><f t="shared" ref="B2:B3" si="0">A2*5</f><v>2</v></c></row>
 <row r="3"><c s="2"><v>45000.5</v></c><c t="n"><f t="shared" si="0"/><v>1e3</v></c></row>
-<row><c t="b"><v>1</v></c><c t="e"><v>#N/A</v></c></row>
+<row><c t="s"><v>0</v></c><c t="d"><v>2020-01-02</v></c><c t="b"><v>1</v></c><c t="e"><v>#N/A</v></c></row>
 </sheetData><mergeCells count="1"><mergeCell ref="A9:B9"/></mergeCells>"#;
 
 fn example_book(xml: &str) -> Vec<u8> {

@@ -95,21 +95,11 @@ impl RateTable {
         or_misuse(self.try_repeat_every(cycle))
     }
 
-    /// [`per`](Self::per), for data that may be wrong.
-    ///
-    /// # Errors
-    ///
-    /// If `time` is not positive.
-    pub fn try_per(self, time: f64) -> Result<Self, ParameterError> {
+    fn try_per(self, time: f64) -> Result<Self, ParameterError> {
         Ok(Self { per: Rule::Positive.check("per", time).map_err(|fault| fault.of(OF))?, ..self })
     }
 
-    /// [`repeat_every`](Self::repeat_every), for data that may be wrong.
-    ///
-    /// # Errors
-    ///
-    /// If the table is longer than `cycle`.
-    pub fn try_repeat_every(self, cycle: f64) -> Result<Self, ParameterError> {
+    fn try_repeat_every(self, cycle: f64) -> Result<Self, ParameterError> {
         // Three steps of 0.1 end a rounding error after 0.3.
         let end = self.end();
         let least = if (cycle - end).abs() <= 2.0 * f64::EPSILON * end { cycle } else { end };

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use sim_table::{FileError, Place, read_text};
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use crate::parameters::{Assignment, Table, Value, is_same_key};
+use crate::parameters::{self, Assignment, Table, Value};
 
 /// What the file sets. `defaults` shows which of its tables are groups of parameters.
 pub(super) fn assignments(path: &Path, defaults: &Value) -> Result<Vec<Assignment>, FileError> {
@@ -57,8 +57,7 @@ impl File<'_> {
         let mut taken = vec![false; known.len()];
         for (name, value) in entries {
             let (place, name) = (self.place(name.span().start), name.into_inner());
-            let at = known.get_index_of(&*name);
-            let at = at.or_else(|| known.keys().position(|real| is_same_key(real, &name)));
+            let at = parameters::place(known, &name);
             let key = group.map_or_else(|| name.to_string(), |group| format!("{group}.{name}"));
             if at.is_some_and(|at| std::mem::replace(&mut taken[at], true)) {
                 return Err(place.refuse(format_args!("`{key}` is set twice")));

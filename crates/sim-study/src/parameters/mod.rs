@@ -13,6 +13,9 @@ pub(crate) use read::{Unfit, from_value};
 pub(crate) use value::{Table, Value, split};
 pub(crate) use write::to_value;
 
+/// Reading a parameter recurses, and must not overflow the stack.
+const DEEPEST: usize = 64;
+
 /// A new value for one parameter.
 #[derive(Clone, Debug)]
 pub(crate) struct Assignment {
@@ -73,7 +76,8 @@ pub(crate) fn holds(outer: &str, inner: &str) -> bool {
     outer.split('.').all(|word| inner.next().is_some_and(|it| is_same_key(word, it)))
 }
 
-fn place(table: &Table, key: &str) -> Option<usize> {
+/// Where `key` is in `table`, as it is written or else by [`is_same_key`].
+pub(crate) fn place(table: &Table, key: &str) -> Option<usize> {
     table.get_index_of(key).or_else(|| table.keys().position(|real| is_same_key(real, key)))
 }
 
@@ -111,9 +115,12 @@ impl Assignment {
     /// Changes `root`. Only the key is checked here.
     fn apply(&self, root: &mut Value) -> Result<(), ParameterFault> {
         let path: Vec<_> = self.key.split('.').map(str::trim).collect();
-        let is_found = !matches!(root, Value::None)
-            && set(root, &path, &self.value, false)
-                .map_err(|message| ParameterFault::BadValue { key: self.key.clone(), message })?;
+        let bad = |message| ParameterFault::BadValue { key: format!("{:.80}", self.key), message };
+        if path.len() + self.value.brackets() > DEEPEST {
+            return Err(bad(format!("keys and brackets can nest {DEEPEST} deep at most")));
+        }
+        let is_found =
+            !matches!(root, Value::None) && set(root, &path, &self.value, false).map_err(bad)?;
         if is_found { Ok(()) } else { Err(unknown(&self.key, root)) }
     }
 

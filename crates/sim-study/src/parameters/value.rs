@@ -49,6 +49,17 @@ impl Value {
         }
     }
 
+    /// How deep the brackets of a typed list go. TOML has a limit of its own.
+    pub(super) fn brackets(&self) -> usize {
+        let Self::Typed(text) = self else { return 0 };
+        let depths = text.chars().scan(0_usize, |depth, letter| {
+            *depth =
+                (*depth + usize::from(letter == '[')).saturating_sub(usize::from(letter == ']'));
+            Some(*depth)
+        });
+        depths.max().unwrap_or(0)
+    }
+
     /// Every value that is not a table, with its dotted key.
     pub(crate) fn leaves(&self) -> Vec<(String, &Self)> {
         let Self::Table(table) = self else { return Vec::new() };

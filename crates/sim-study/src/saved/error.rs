@@ -35,6 +35,11 @@ pub enum SaveError {
         path.display()
     )]
     Newer { path: PathBuf, format: u64 },
+    #[error(
+        "{} was changed after it was saved; restore it, or run the study again in another folder",
+        .0.display()
+    )]
+    Edited(PathBuf),
     #[error("{} holds a record that cannot be read; remove the file to run its part again", .0.display())]
     Damaged(PathBuf),
     #[error("another program is still writing {}; let it finish or stop it", .0.display())]

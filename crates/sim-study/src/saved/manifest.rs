@@ -11,6 +11,7 @@ use sim_stats::study::Design;
 use sim_table::{hash_of, hash_of_file};
 
 use super::error::{Context, SaveError};
+use crate::plan::MOST_DECIMALS;
 
 /// The version of the whole folder's format. Every later release must open every earlier one.
 pub(crate) const FORMAT: u64 = 1;
@@ -68,7 +69,7 @@ impl Manifest {
         data: Hashes,
     ) -> Result<Self, SaveError> {
         let model = Program::this()?.clone();
-        let study = hash_of(json!([model.sha256, identity(&design)]).to_string().as_bytes());
+        let study = hash_of_study(&model, &design);
         let platform = format!("{}-{}", env::consts::ARCH, env::consts::OS);
         let versions = [("dwell", env!("CARGO_PKG_VERSION").to_owned()), ("platform", platform)];
         let versions = versions.map(|(name, version)| (name.to_owned(), version)).into();
@@ -84,10 +85,15 @@ impl Manifest {
 
         let text = fs::read(path).reading(path)?;
         let bad = |cause| SaveError::BadManifest { path: path.to_owned(), cause };
-        match serde_json::from_slice::<Version>(&text).map_err(bad)?.format {
-            format if format > FORMAT => Err(SaveError::Newer { path: path.to_owned(), format }),
-            _ => serde_json::from_slice(&text).map_err(bad),
+        let Version { format } = serde_json::from_slice(&text).map_err(bad)?;
+        if format > FORMAT {
+            return Err(SaveError::Newer { path: path.to_owned(), format });
         }
+        let manifest: Self = serde_json::from_slice(&text).map_err(bad)?;
+        // The design says how to read the runs, so a changed one would give wrong figures.
+        let is_intact = manifest.study == hash_of_study(&manifest.model, &manifest.design)
+            && manifest.design.decimals <= Some(MOST_DECIMALS);
+        if is_intact { Ok(manifest) } else { Err(SaveError::Edited(path.to_owned())) }
     }
 
     /// The first thing that makes `new` another study than this one, in words.
@@ -99,6 +105,10 @@ impl Manifest {
         difference("", &old, &now)
             .or_else(|| (self.study != new.study).then(|| "the program has changed".to_owned()))
     }
+}
+
+fn hash_of_study(model: &Program, design: &Design) -> String {
+    hash_of(json!([model.sha256, identity(design)]).to_string().as_bytes())
 }
 
 /// The design without what only changes how the same numbers are shown.

@@ -172,3 +172,11 @@ fn help_lists_the_parameters_and_their_defaults() {
         assert_says(&help, part);
     }
 }
+
+#[test]
+fn nesting_that_would_overflow_the_stack_is_refused() {
+    let list = format!("service={}{}", "[".repeat(20_000), "]".repeat(20_000));
+    for set in [list, format!("backup{}=1", ".x".repeat(20_000))] {
+        command(&study(), &format!("--set {set}")).assert_refused("can nest 64 deep at most");
+    }
+}

@@ -119,6 +119,26 @@ fn a_folder_with_anything_else_is_left_as_it_is() {
 }
 
 #[test]
+fn a_manifest_whose_design_was_edited_is_refused() {
+    let scratch = Scratch::new();
+    scratch.run(&dice(1.0), "--out ~/out --format json").json();
+    let manifest = scratch.read("out/manifest.json");
+    for (key, old, new) in [
+        ("confidence", "0.95", "9.5"),
+        ("antithetic", "false", "true"),
+        ("replications", "30", "0"),
+        ("max_replications", "30", "30000000000000"),
+        ("batches", "null", "0"),
+        ("outputs", "[]", "[\"shifted\"]"),
+        ("decimals", "null", "99999"),
+    ] {
+        let [old, new] = [old, new].map(|value| format!("\"{key}\": {value}"));
+        scratch.write("out/manifest.json", &manifest.replace(&old, &new));
+        scratch.run(&dice(1.0), "merge ~/out").assert_refused("was changed after it was saved");
+    }
+}
+
+#[test]
 fn another_goal_uses_the_same_runs() {
     let (scratch, (study, runs)) = (Scratch::new(), counted());
     let study = study.scenario("a", |()| {}).scenario("b", |()| {});

@@ -6,6 +6,7 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 /// A workbook from each sheet's name and XML. Style 1 is a time, and style 2 a date.
+/// Shared string 0 is `7`.
 pub(crate) fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, xml: &str| {
@@ -28,6 +29,7 @@ pub(crate) fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     add("xl/_rels/workbook.xml.rels", &format!("<Relationships>{links}</Relationships>"));
     let formats = r#"<xf numFmtId="0"/><xf numFmtId="20"/><xf numFmtId="14"/>"#;
     add("xl/styles.xml", &format!("<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>"));
+    add("xl/sharedStrings.xml", "<sst><si><t>7</t></si></sst>");
     zip.finish().unwrap().into_inner()
 }
 
