@@ -26,8 +26,8 @@ const ROUND: u64 = 10_000;
 const WATCHED_STEPS: u32 = 200;
 
 thread_local! {
-    /// The current run's budget. It is not in the run, because a store at the end of a chain of
-    /// pointers holds up every later load on a processor that may not guess past stores.
+    /// The current run's budget. It is not in the run, which a wait reaches only through several
+    /// pointers.
     static BUDGET: Cell<i64> = const { Cell::new(0) };
 }
 

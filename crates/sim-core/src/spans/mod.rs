@@ -49,7 +49,8 @@
 //! It hears of measured things only, and for speed may get no more than `instrument`, `start`,
 //! `end`, `time`, `value`, `measure`, `units`, `class`, `at_once` and `outcome` for them. The `run`
 //! span is entered on it whenever that run is the thread's current one, which tells runs apart.
-//! A span of one unit and no class that ends as `done` has no fields at all: see [`SpanId::unpack`].
+//! A span of one unit and no class that ends as `done` has no fields at all, and a frequent event
+//! has neither `instrument` nor `time`: see [`SpanId::unpack`].
 //! The `run` span opens before the run is first entered, and closes after it was last exited.
 
 mod audience;
