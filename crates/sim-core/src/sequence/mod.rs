@@ -57,7 +57,6 @@ pub struct Sequence<T> {
     /// The unused indices, linked through `next`.
     first_free: u32,
     len: u32,
-    stored: u32,
     /// The last and the first in line. They close the ring, as index 0.
     ends: Link,
     weigh: fn(&T) -> usize,
@@ -92,7 +91,6 @@ impl<T> Sequence<T> {
             first_free: NONE,
             ends: Link { prev: NONE, next: NONE },
             len: 0,
-            stored: 0,
             weigh,
             tree: OnceCell::new(),
         }
@@ -108,12 +106,6 @@ impl<T> Sequence<T> {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len == 0
-    }
-
-    /// The number of values, in line or not.
-    #[inline(always)]
-    pub fn stored(&self) -> usize {
-        self.stored as usize
     }
 
     /// The first in line.
@@ -177,7 +169,6 @@ impl<T> Sequence<T> {
             None => grow(&mut self.nodes),
         };
         self.first_free = std::mem::replace(&mut node.link, link).next;
-        self.stored += 1;
         // The node is empty, and dropping that would cost a test.
         std::mem::forget(node.value.replace(value()));
         key
@@ -305,7 +296,6 @@ impl<T> Sequence<T> {
         let node = self.nodes.get_mut(key.slot())?;
         let value = node.value.take_if(|value| agrees(value))?;
         node.link.next = std::mem::replace(&mut self.first_free, key.0);
-        self.stored -= 1;
         Some(value)
     }
 

@@ -207,12 +207,22 @@ impl<R> WaitList<R> {
     }
 
     /// Grants from the front of the line for as long as `sets_aside` agrees, and counts them.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
-    pub fn grant_while(&self, mut sets_aside: impl FnMut(&mut Waiter<R>) -> bool) -> usize {
+    pub fn grant_while(&self, sets_aside: impl FnMut(&mut Waiter<R>) -> bool) -> usize {
         let mut line = self.line.write();
+        if line.is_empty() { 0 } else { self.grant_from(&mut line, sets_aside) }
+    }
+
+    /// Out of line, the compiler knows that no wake-up touches `line`, and keeps it in registers.
+    #[inline(never)]
+    fn grant_from(
+        &self,
+        line: &mut Sequence<Waiter<R>>,
+        mut sets_aside: impl FnMut(&mut Waiter<R>) -> bool,
+    ) -> usize {
         let mut granted = 0;
-        while self.grant_first_of(&mut line, &mut sets_aside) {
+        while self.grant_first_of(line, &mut sets_aside) {
             granted += 1;
         }
         granted

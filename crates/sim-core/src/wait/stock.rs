@@ -102,14 +102,15 @@ impl<R> WaitList<R> {
             is_in_line,
             is_granted: waiter.is_granted(),
         });
-        (line.stored() > 0).then(|| LineView {
+        let waits: Vec<_> = waits.collect();
+        (!waits.is_empty()).then(|| LineView {
             key: self.key,
             title: self.instrument.to_string(),
             is_process: self.instrument.kind() == "process",
             is_measured: self.instrument.id().is_some(),
             role: self.role,
             limits: self.limits.get(),
-            waits: waits.collect(),
+            waits,
             holds: Vec::new(),
         })
     }

@@ -42,7 +42,7 @@ fn a_sequence_agrees_with_a_vec_as_it_swells_and_drains() {
                 }
                 assert!(sequence.keys().eq(line.iter().map(|it| it.0)));
                 assert_eq!(
-                    (sequence.len(), sequence.stored()),
+                    (sequence.len(), sequence.stored_keys().count()),
                     (line.len(), line.len() + aside.len())
                 );
                 assert_eq!(sequence.last(), line.last().map(|it| it.0));

@@ -190,7 +190,7 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     /// The number of items.
     #[track_caller]
     pub fn len(&self) -> usize {
-        self.reading().items.read().stored()
+        self.reading().len.get()
     }
 
     /// Whether there is no item.
@@ -237,7 +237,7 @@ impl<T: 'static, Kind> Collection<T, Kind> {
         json!({
             "name": self.instrument().name(),
             "time": self.instrument().run().now(),
-            "length": items.stored(),
+            "length": self.len(),
             "capacity": self.capacity(),
             "items": entries.collect::<Value>(),
         })

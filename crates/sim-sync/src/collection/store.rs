@@ -31,6 +31,8 @@ pub(super) struct Entry<T> {
 pub(super) struct Store<T> {
     pub(super) instrument: Instrument,
     pub(super) items: Guarded<Items<T>>,
+    /// How many items are here, in line or set aside.
+    pub(super) len: Cell<usize>,
     order: Option<Order<T>>,
     pub(super) capacity: Cell<Option<usize>>,
     pub(super) listeners: Guarded<Vec<Listener<T>>>,
@@ -45,6 +47,7 @@ impl<T> Store<T> {
         Self {
             instrument: Instrument::new(name, kind, Shape::Store),
             items: Guarded::default(),
+            len: Cell::new(0),
             order,
             capacity: Cell::new(None),
             listeners: Guarded::default(),
@@ -82,12 +85,13 @@ impl<T> Store<T> {
         joiner: Option<WaitId>,
     ) -> Result<Ticket, CapacityExceeded<T>> {
         let (run, mut items) = (self.instrument.run(), self.items.write());
-        if let Some(capacity) = self.capacity.get().filter(|&capacity| items.stored() >= capacity) {
+        if let Some(capacity) = self.capacity.get().filter(|&capacity| self.len.get() >= capacity) {
             return Err(CapacityExceeded { item, len: capacity + 1, capacity });
         }
         let (since, place) = (run.now(), run.next_place());
         let stay = self.instrument.open_stay(location, None);
         let key = items.store(Entry { item, priority, since, place, stay, joiner, taker: None });
+        self.len.update(|len| len + 1);
         self.link(&mut items, key);
         drop(items);
         self.tell(Change::Added, &self.items.read()[key].item);
@@ -135,6 +139,7 @@ impl<T> Store<T> {
 
     fn exit(&self, key: Key, change: Change, close: impl FnOnce(SpanId)) -> T {
         let entry = self.items.write().remove(key);
+        self.len.update(|len| len - 1);
         close(entry.stay);
         if let (Some(joiners), Some(joiner)) = (self.joiners.get(), entry.joiner) {
             joiners.grant(joiner);
