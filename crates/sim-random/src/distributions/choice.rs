@@ -106,7 +106,7 @@ impl<T> Weighted<T> {
 
     #[inline]
     fn at(&self, u: f64) -> &T {
-        &self.options[self.steps.first_above(u)].0
+        &self.steps.pick(&self.options, u).0
     }
 }
 

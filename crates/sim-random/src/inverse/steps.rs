@@ -18,33 +18,50 @@ pub(crate) struct Steps {
     parts: f64,
 }
 
+/// Marks a part of the guide in which a later step begins.
+const MIXED: u32 = 1 << 31;
+
 impl Steps {
     pub(crate) fn new(heights: Vec<f64>) -> Self {
         // With parts to spare, few hold a step, and the search seldom takes a branch.
-        let parts = (4 * heights.len()).next_power_of_two().max(64);
-        let mut step = 0;
-        let first_above = |part| {
-            while heights[step] * parts as f64 <= part as f64 {
+        let count = (8 * heights.len()).next_power_of_two().max(256);
+        let (parts, mut step) = (count as f64, 0);
+        let entry = |part| {
+            while heights[step] * parts <= part as f64 {
                 step += 1;
             }
-            step as u32
+            step as u32 | if heights[step] * parts < (part + 1) as f64 { MIXED } else { 0 }
         };
-        Self { guide: (0..parts).map(first_above).collect(), heights, parts: parts as f64 }
+        Self { guide: (0..count).map(entry).collect(), heights, parts }
     }
 
     pub(crate) fn height(&self, step: usize) -> f64 {
         self.heights[step]
     }
 
+    #[inline]
+    fn entry(&self, u: f64) -> u32 {
+        // This is the cheapest conversion.
+        self.guide[(u * self.parts) as u32 as usize]
+    }
+
     /// The first step that is higher than `u`, which is below 1.
     #[inline]
     pub(crate) fn first_above(&self, u: f64) -> usize {
-        // This is the cheapest conversion. Should it saturate, the search only starts earlier.
-        let mut step = self.guide[(u * self.parts) as u32 as usize] as usize;
+        let mut step = (self.entry(u) & !MIXED) as usize;
         while self.heights[step] <= u {
             step += 1;
         }
         step
+    }
+
+    /// That step's item. A mixed part's mark is out of range, so one check serves for both.
+    #[inline]
+    pub(crate) fn pick<'a, T>(&self, items: &'a [T], u: f64) -> &'a T {
+        items.get(self.entry(u) as usize).unwrap_or_else(|| {
+            std::hint::cold_path();
+            &items[self.first_above(u)]
+        })
     }
 }
 

@@ -47,8 +47,8 @@ pub(crate) fn ln(x: f64) -> f64 {
 /// A number as 2^k × (1 + f), with 1 + f between √½ and √2.
 #[derive(Clone, Copy)]
 pub(super) struct Reduced {
-    k: f64,
-    f: f64,
+    pub(super) k: f64,
+    pub(super) f: f64,
 }
 
 impl Reduced {

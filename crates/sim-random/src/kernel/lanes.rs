@@ -53,31 +53,26 @@ impl Lanes {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
-    #[allow(unsafe_code)]
     fn fill_with_avx2(&mut self, turns: &mut [[f64; LANES]]) {
         use std::arch::x86_64::{
-            __m256d, __m256i, _mm256_add_epi64 as add, _mm256_castsi256_pd, _mm256_or_si256 as or,
-            _mm256_set1_epi64x, _mm256_set1_pd, _mm256_slli_epi64 as left,
-            _mm256_srli_epi64 as right, _mm256_sub_pd, _mm256_xor_si256 as xor,
+            _mm256_add_epi64 as add, _mm256_extract_epi64 as lane, _mm256_or_si256 as or,
+            _mm256_setr_epi64x, _mm256_slli_epi64 as left, _mm256_srli_epi64 as right,
+            _mm256_xor_si256 as xor,
         };
-        use std::mem::transmute;
 
-        // SAFETY: here and below, a vector and an array of four 64-bit numbers have the same size,
-        // and any bits are valid for both.
-        let [mut a, mut b, mut c, mut d]: [__m256i; 4] = unsafe { transmute(self.0) };
+        let load = |[a, b, c, d]: [u64; 4]| _mm256_setr_epi64x(a as _, b as _, c as _, d as _);
+        let store =
+            |v| [lane::<0>(v) as u64, lane::<1>(v) as _, lane::<2>(v) as _, lane::<3>(v) as _];
+        let [a, b, c, d] = self.0;
+        let (mut a, mut b, mut c, mut d) = (load(a), load(b), load(c), load(d));
         for turn in turns {
             let sum = add(a, d);
-            let bits = add(or(left::<23>(sum), right::<41>(sum)), a);
-            let float = _mm256_castsi256_pd(or(_mm256_set1_epi64x(ONE as i64), right::<12>(bits)));
-            let uniforms = _mm256_sub_pd(float, _mm256_set1_pd(ALMOST_ONE));
-            // SAFETY: as above.
-            *turn = unsafe { transmute::<__m256d, [f64; LANES]>(uniforms) };
+            *turn = store(add(or(left::<23>(sum), right::<41>(sum)), a)).map(midpoint);
             let (e, f) = (xor(c, a), xor(d, b));
             (a, b, c) = (xor(a, f), xor(b, e), xor(e, left::<17>(b)));
             d = or(left::<45>(f), right::<19>(f));
         }
-        // SAFETY: as above.
-        self.0 = unsafe { transmute::<[__m256i; 4], [[u64; LANES]; 4]>([a, b, c, d]) };
+        self.0 = [store(a), store(b), store(c), store(d)];
     }
 }
 

@@ -52,12 +52,17 @@ impl Standard {
         match self {
             Self::Uniform => variates.copy_from_slice(uniforms),
             Self::Exponential => {
-                // In one loop, each value is too long a chain for the processor to overlap many.
-                for (ratio, &u) in variates.iter_mut().zip(uniforms) {
-                    *ratio = Reduced::new(1.0 - u).ratio();
-                }
-                for (x, &u) in variates.iter_mut().zip(uniforms) {
-                    *x = -Reduced::new(1.0 - u).ln(*x);
+                for (variates, uniforms) in variates.chunks_mut(32).zip(uniforms.chunks(32)) {
+                    // In one loop, each value is too long a chain for the processor to overlap many.
+                    let (mut ks, mut fs) = ([0.0; 32], [0.0; 32]);
+                    let parts = variates.iter_mut().zip(&mut ks).zip(&mut fs);
+                    for (((ratio, k), f), &u) in parts.zip(uniforms) {
+                        let reduced = Reduced::new(1.0 - u);
+                        (*ratio, *k, *f) = (reduced.ratio(), reduced.k, reduced.f);
+                    }
+                    for ((x, &k), &f) in variates.iter_mut().zip(&ks).zip(&fs) {
+                        *x = -Reduced { k, f }.ln(*x);
+                    }
                 }
             }
             Self::Normal => {
