@@ -6,7 +6,7 @@ use sim_core::RunError;
 use sim_stats::study::{OutputError, PrecisionError};
 use sim_table::FileError;
 
-use crate::{ParameterError, SaveError, SlurmError};
+use crate::ParameterError;
 
 /// A study that was refused, or that failed.
 ///
@@ -68,27 +68,9 @@ pub enum StudyError {
     /// An input file cannot be used.
     #[error(transparent)]
     File(#[from] FileError),
-    /// The study's folder cannot be used.
-    #[error(transparent)]
-    Save(#[from] SaveError),
-    /// The study could not be submitted to Slurm.
-    #[error(transparent)]
-    Slurm(#[from] SlurmError),
     /// The threads could not be started.
     #[error("cannot start the study's threads: {0}")]
     Threads(#[source] io::Error),
-    /// The results could not be printed.
-    #[error("cannot print the results: {0}")]
-    Print(#[source] io::Error),
-    /// A replay's trace is not whole.
-    #[error("{place}: {error}")]
-    Trace {
-        /// The file or stream that it went to.
-        place: String,
-        /// What went wrong.
-        #[source]
-        error: sim_view::TraceError,
-    },
 }
 
 impl fmt::Debug for StudyError {

@@ -12,6 +12,8 @@ pub use simulation::Simulation;
 #[cfg(feature = "study")]
 mod cli;
 #[cfg(feature = "study")]
+mod command_error;
+#[cfg(feature = "study")]
 mod error;
 #[cfg(feature = "study")]
 mod html;
@@ -43,8 +45,6 @@ pub use {
     error::{Failure, FailureCause, StudyError},
     html::ReportError,
     parameters::{ParameterError, ParameterFault},
-    saved::SaveError,
     sim_stats::study::{Estimate, Precision, Results},
-    slurm::SlurmError,
     study::Study,
 };

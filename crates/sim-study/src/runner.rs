@@ -58,7 +58,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn results(self) -> Result<Results, StudyError> {
         let mut samples = Samples::new(self.plan.design().clone());
         while let jobs @ [_, ..] = &*samples.remaining() {
-            self.run(jobs, |job, replication| Ok(samples.add(job, replication)?))?;
+            self.run::<StudyError>(jobs, |job, replication| Ok(samples.add(job, replication)?))?;
         }
         Ok(samples.finish().expect("no job remains"))
     }
@@ -67,13 +67,13 @@ impl<'a> Runner<'a> {
     ///
     /// Once anything has failed, no job is begun, and those under way are
     /// finished. Jobs are begun in order, so the failure that is returned is always the first.
-    pub(crate) fn run(
+    pub(crate) fn run<E: From<StudyError> + Send>(
         &self,
         jobs: &[Job],
-        sink: impl FnMut(Job, Replication) -> Result<(), StudyError> + Send,
-    ) -> Result<(), StudyError> {
+        sink: impl FnMut(Job, Replication) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
         let (next, sink, first_error) = (AtomicUsize::new(0), Mutex::new(sink), Mutex::new(None));
-        let fail = |at: usize, error: StudyError| {
+        let fail = |at: usize, error: E| {
             next.fetch_max(jobs.len(), Relaxed);
             let mut first = lock(&first_error);
             if first.as_ref().is_none_or(|&(first, _)| at < first) {
@@ -98,7 +98,7 @@ impl<'a> Runner<'a> {
                 let Some(&job) = jobs.get(at) else { break };
                 match self.plan.run(job, &mut reader) {
                     Ok((_, replication)) => finished.push((job, replication)),
-                    Err(error) => fail(at, error),
+                    Err(error) => fail(at, error.into()),
                 }
                 if since.elapsed() >= HAND_OVER {
                     hand_over(&mut finished);

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::StudyError;
+use crate::command_error::CommandError;
 
 /// Where a command's text goes.
 pub(crate) struct Console<'a> {
@@ -17,11 +17,11 @@ impl Console<'_> {
     pub(crate) fn print(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), StudyError> {
+    ) -> Result<(), CommandError> {
         let mut out = BufWriter::with_capacity(1 << 16, &mut *self.out);
         match write(&mut out).and_then(|()| out.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(StudyError::Print(error))
+                Err(CommandError::Print(error))
             }
             _ => Ok(()),
         }

@@ -18,10 +18,11 @@ use self::args::{Cli, Command, StudyArgs, flags};
 pub(crate) use self::console::Console;
 use self::saving::Checked;
 use self::shell::command_line;
+use crate::StudyError;
+use crate::command_error::CommandError;
 use crate::model::Model;
 use crate::request::Request;
 use crate::runner::Runner;
-use crate::{SaveError, SlurmError, StudyError};
 
 /// The exit code of a command line that is refused, as clap has it.
 const REFUSED: u8 = 2;
@@ -37,7 +38,7 @@ pub(crate) fn main(
     let outcome = match command.try_get_matches_from(args).and_then(|it| Cli::from_arg_matches(&it))
     {
         Ok(cli) => run(model, request, &cli, &mut console).map_err(|mut error| {
-            if let StudyError::Failed(failure) = &mut error {
+            if let CommandError::Study(StudyError::Failed(failure)) = &mut error {
                 let replay = [
                     vec![program, "replay".into()],
                     flags("scenario", [&failure.scenario]),
@@ -56,15 +57,7 @@ pub(crate) fn main(
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     console.note(format!("error: {error}"));
-    match error {
-        StudyError::Failed(_)
-        | StudyError::Threads(_)
-        | StudyError::Print(_)
-        | StudyError::Trace { .. }
-        | StudyError::Save(SaveError::Write { .. })
-        | StudyError::Slurm(SlurmError::Failed { .. }) => ExitCode::FAILURE,
-        _ => ExitCode::from(REFUSED),
-    }
+    if error.is_refusal() { ExitCode::from(REFUSED) } else { ExitCode::FAILURE }
 }
 
 impl Cli {
@@ -82,7 +75,7 @@ fn run(
     request: &Request,
     cli: &Cli,
     console: &mut Console<'_>,
-) -> Result<(), StudyError> {
+) -> Result<(), CommandError> {
     let check = || Checked::new(model, request, cli.study_args());
     match &cli.command {
         None => {

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use sim_stats::study::{Column, Results};
 
 use super::Console;
-use crate::StudyError;
+use crate::command_error::CommandError;
 use crate::plan::MOST_DECIMALS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -39,7 +39,7 @@ impl PrintArgs {
         &self,
         results: &Results,
         console: &mut Console<'_>,
-    ) -> Result<(), StudyError> {
+    ) -> Result<(), CommandError> {
         let mut page = results.page();
         page.decimals = self.decimals.map(usize::from).or(page.decimals);
         page.is_whole = self.all;

@@ -13,6 +13,7 @@ use sim_view::{Trace, TraceError};
 use super::Console;
 use super::args::StudyArgs;
 use crate::StudyError;
+use crate::command_error::CommandError;
 use crate::plan::Plan;
 
 #[derive(Debug, Args)]
@@ -72,7 +73,7 @@ struct Replacement {
 }
 
 impl Replacement {
-    fn commit(mut self) -> Result<(), StudyError> {
+    fn commit(mut self) -> Result<(), CommandError> {
         let emptied = self.draft.rewind().and_then(|()| self.target.set_len(0));
         let copied = emptied.and_then(|()| io::copy(&mut self.draft, &mut self.target));
         copied.map(drop).map_err(|error| fault(&self.place, error))
@@ -93,19 +94,23 @@ fn open(path: &Path, replacements: &mut Vec<Replacement>) -> io::Result<File> {
 
 const STANDARD_OUTPUT: &str = "standard output";
 
-fn fault(place: impl ToString, error: impl Into<TraceError>) -> StudyError {
+fn fault(place: impl ToString, error: impl Into<TraceError>) -> CommandError {
     match error.into() {
-        error @ TraceError::UnknownName { .. } => StudyError::Setting(error.to_string()),
-        error => StudyError::Trace { place: place.to_string(), error },
+        error @ TraceError::UnknownName { .. } => StudyError::Setting(error.to_string()).into(),
+        error => CommandError::Trace { place: place.to_string(), error },
     }
 }
 
 impl ReplayArgs {
-    pub(crate) fn run(&self, plan: &Plan<'_>, console: &mut Console<'_>) -> Result<(), StudyError> {
+    pub(crate) fn run(
+        &self,
+        plan: &Plan<'_>,
+        console: &mut Console<'_>,
+    ) -> Result<(), CommandError> {
         let mut replacements = Vec::new();
         let outcome = self.replay(plan, console, &mut replacements);
         // The trace of a run that fails is what its user came for.
-        if matches!(outcome, Ok(()) | Err(StudyError::Failed(_))) {
+        if matches!(outcome, Ok(()) | Err(CommandError::Study(StudyError::Failed(_)))) {
             replacements.into_iter().try_for_each(Replacement::commit)?;
         }
         outcome
@@ -116,7 +121,7 @@ impl ReplayArgs {
         plan: &Plan<'_>,
         console: &mut Console<'_>,
         replacements: &mut Vec<Replacement>,
-    ) -> Result<(), StudyError> {
+    ) -> Result<(), CommandError> {
         let job = plan.job(self.scenario.as_deref(), self.replication)?;
         let (relay, relayed) = mpsc::channel();
         let mut traces = self.files(replacements)?;
@@ -135,7 +140,8 @@ impl ReplayArgs {
         let finish = |(place, trace): (_, Trace)| trace.finish().map_err(|it| fault(place, it));
         let finished = Vec::from_iter(traces.into_iter().map(finish));
         let finished = finished.into_iter().chain([pass_on()]).collect::<Result<(), _>>();
-        if let (Err(StudyError::Failed(_)), Err(error)) = (&outcome, &finished) {
+        if let (Err(CommandError::Study(StudyError::Failed(_))), Err(error)) = (&outcome, &finished)
+        {
             console.note(format!("error: {error}"));
         }
         let report = outcome?;
@@ -144,9 +150,10 @@ impl ReplayArgs {
         let is_narrowed = self.from.or(self.to).is_some()
             || !(self.process.is_empty() && self.primitive.is_empty());
         match report {
-            Some(report) if self.from > Some(report.end_time()) => Err(StudyError::Setting(
-                format!("--from is after the end of the run, at {}", report.end_time()),
-            )),
+            Some(report) if self.from > Some(report.end_time()) => {
+                let fault = format!("--from is after the end of the run, at {}", report.end_time());
+                Err(StudyError::Setting(fault).into())
+            }
             Some(report) if !is_narrowed => {
                 console.print(|out| writeln!(out, "{}{report}", if is_text { "\n" } else { "" }))
             }
@@ -158,14 +165,14 @@ impl ReplayArgs {
     pub(crate) fn spare<'a>(
         &self,
         inputs: impl Iterator<Item = &'a PathBuf>,
-    ) -> Result<(), StudyError> {
+    ) -> Result<(), CommandError> {
         let real = |path: &PathBuf| path.canonicalize().ok();
         let targets = Vec::from_iter(self.events.iter().chain(&self.perfetto).filter_map(real));
         for input in inputs {
             if real(input).is_some_and(|input| targets.contains(&input)) {
                 let fault =
                     format!("{} is an input; write the trace to another file", input.display());
-                return Err(StudyError::Setting(fault));
+                return Err(StudyError::Setting(fault).into());
             }
         }
         Ok(())
@@ -175,13 +182,15 @@ impl ReplayArgs {
     fn files(
         &self,
         replacements: &mut Vec<Replacement>,
-    ) -> Result<Vec<(String, Trace)>, StudyError> {
+    ) -> Result<Vec<(String, Trace)>, CommandError> {
         if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {
-            return Err(StudyError::Setting(format!("--from {from} is after --to {to}")));
+            return Err(StudyError::Setting(format!("--from {from} is after --to {to}")).into());
         }
         let whole = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
         if whole(&self.events).is_some_and(|events| Some(events) == whole(&self.perfetto)) {
-            return Err(StudyError::Setting("--events and --perfetto need a file each".to_owned()));
+            return Err(
+                StudyError::Setting("--events and --perfetto need a file each".to_owned()).into()
+            );
         }
         let mut create = |path: &Path, format: fn(File) -> Trace| {
             let file = open(path, replacements).map_err(|error| fault(path.display(), error))?;
@@ -206,8 +215,8 @@ fn drive(
     plan: &Plan<'_>,
     job: Job,
     traces: &[(String, Trace)],
-    mut after_event: impl FnMut() -> Result<(), StudyError>,
-) -> Result<Option<Report>, StudyError> {
+    mut after_event: impl FnMut() -> Result<(), CommandError>,
+) -> Result<Option<Report>, CommandError> {
     let simulation = traces.iter().fold(plan.simulation(job), |it, (_, trace)| it.observe(trace));
     let mut running = plan.start(job, &simulation).map_err(|error| plan.failure(job, error))?;
     while running.step().map_err(|error| plan.failure(job, error))? {
@@ -216,5 +225,5 @@ fn drive(
             return Ok(None);
         }
     }
-    plan.finish(job, Ok(running), &mut Reader::default()).map(|(report, _)| Some(report))
+    Ok(Some(plan.finish(job, Ok(running), &mut Reader::default())?.0))
 }

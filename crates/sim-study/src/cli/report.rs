@@ -3,6 +3,7 @@
 //! All of it comes from the saved results, but for the flow. No run is slowed down to record
 //! that; the first replication is done again once the best scenario is known.
 
+use std::error::Error;
 use std::ffi::OsString;
 
 use clap::Parser;
@@ -14,7 +15,6 @@ use sim_view::{Flow, HtmlReport};
 use super::args::Cli;
 use super::saving::Checked;
 use super::{Console, command_line};
-use crate::StudyError;
 use crate::html::{follow, title};
 use crate::model::Model;
 use crate::plan::Plan;
@@ -24,7 +24,7 @@ use crate::saved::{Folder, Manifest, Program, REPORT};
 const REPLICATION: u64 = 1;
 
 /// Scenarios by their place in the design, each with its flow, or why there are none.
-pub(super) type Flows = Result<Vec<(usize, Flow)>, StudyError>;
+pub(super) type Flows = Result<Vec<(usize, Flow)>, Box<dyn Error>>;
 
 /// The flows of the first scenario and of the best.
 pub(super) fn flows(plan: &Plan<'_>, results: &Results) -> Flows {
@@ -50,20 +50,19 @@ pub(super) fn saved_flows(
     results: &Results,
 ) -> Flows {
     if Program::this()?.sha256 != manifest.model.sha256 {
-        return Err(StudyError::Setting("the study was run by another program".to_owned()));
+        return Err("the study was run by another program".into());
     }
     for (path, hash) in manifest.inputs.iter().chain(&manifest.data) {
         if !hash_of_file(path).is_ok_and(|now| now == *hash) {
-            return Err(StudyError::Setting(format!("{} is gone or has changed", path.display())));
+            return Err(format!("{} is gone or has changed", path.display()).into());
         }
     }
-    let cli = Cli::try_parse_from(&manifest.command);
-    let cli = cli.map_err(|refusal| StudyError::Setting(refusal.to_string()))?;
+    let cli = Cli::try_parse_from(&manifest.command)?;
     let plan = Checked::new(model, request, &cli.study)?.plan;
     let [now, then] = [plan.design(), results.design()]
         .map(|it| (&it.parameters, &it.scenarios, it.antithetic, it.independent));
     if now != then {
-        return Err(StudyError::Setting("the study's command now gives other runs".to_owned()));
+        return Err("the study's command now gives other runs".into());
     }
     flows(&plan, results)
 }

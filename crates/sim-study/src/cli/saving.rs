@@ -12,6 +12,7 @@ use super::args::StudyArgs;
 use super::print::PrintArgs;
 use super::{Console, report};
 use crate::StudyError;
+use crate::command_error::CommandError;
 use crate::model::Model;
 use crate::plan::Plan;
 use crate::request::Request;
@@ -92,7 +93,7 @@ impl SaveArgs {
         runner: Runner,
         print: &PrintArgs,
         console: &mut Console<'_>,
-    ) -> Result<(), StudyError> {
+    ) -> Result<(), CommandError> {
         if self.shard.is_some() {
             saved::check_splits(study.plan.design())?;
         }
@@ -140,7 +141,7 @@ fn conclude(
     flows: report::Flows,
     print: &PrintArgs,
     console: &mut Console<'_>,
-) -> Result<(), StudyError> {
+) -> Result<(), CommandError> {
     let page = report::page(folder, results, flows, console);
     let published = saved::publish(folder, results, page.as_deref());
     print.print(results, console)?;
@@ -156,7 +157,7 @@ impl MergeArgs {
         model: &dyn Model,
         request: &Request,
         console: &mut Console<'_>,
-    ) -> Result<(), StudyError> {
+    ) -> Result<(), CommandError> {
         let (mut folder, results) = saved::merge(&self.folder)?;
         let flows = report::saved_flows(model, request, folder.manifest(), &results);
         conclude(&mut folder, &results, flows, &self.print, console)
@@ -164,7 +165,11 @@ impl MergeArgs {
 }
 
 impl SubmitArgs {
-    pub(crate) fn run(&self, study: &Checked, console: &mut Console<'_>) -> Result<(), StudyError> {
+    pub(crate) fn run(
+        &self,
+        study: &Checked,
+        console: &mut Console<'_>,
+    ) -> Result<(), CommandError> {
         saved::check_splits(study.plan.design())?;
         let order = Order::new(self.shards, self.study.to_args(), &self.options)?;
         slurm::submit(&mut study.claim(&self.out)?, &order, |line| console.note(line))

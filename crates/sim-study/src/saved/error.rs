@@ -7,9 +7,7 @@ use super::manifest::FORMAT;
 
 /// Why a study's folder could not be used. Nothing that it held has been lost.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages are the documentation")]
-pub enum SaveError {
+pub(crate) enum SaveError {
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error(

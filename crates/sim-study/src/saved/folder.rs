@@ -17,7 +17,7 @@ const LOCK: &str = ".lock";
 /// How the name of a file starts until it is whole.
 const UNFINISHED: &str = ".dwell-unfinished-";
 /// What a system may put in a folder that its user left empty.
-const LITTER: [&str; 2] = [".DS_Store", "lost+found"];
+const LITTER: [&str; 4] = [".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"];
 
 pub(crate) struct Folder {
     path: PathBuf,
@@ -147,7 +147,9 @@ impl Folder {
     /// Waits until nobody else is replacing files here, and clears what a crash left half written.
     pub(crate) fn turn(&self) -> Result<Turn, SaveError> {
         let path = self.path.join(LOCK);
-        let file = File::options().append(true).create(true).open(&path).writing(&path)?;
+        // Windows locks no file that is open only to append.
+        let file =
+            File::options().read(true).append(true).create(true).open(&path).writing(&path)?;
         // Some cluster file systems have no locks. Each file is still replaced whole there.
         if file.lock().is_ok() {
             for name in names_in(&self.path)?.iter().filter(|name| name.starts_with(UNFINISHED)) {
@@ -165,7 +167,8 @@ impl Folder {
         fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<(), SaveError> {
         let target = self.path.join(name);
-        self.unfinished(fill).and_then(|file| Ok(file.persist(&target)?)).map(drop).writing(&target)
+        // Unlike `persist`, this replaces a file that another shard is reading, on Windows too.
+        self.unfinished(fill).and_then(|file| fs::rename(file.path(), &target)).writing(&target)
     }
 
     fn unfinished(

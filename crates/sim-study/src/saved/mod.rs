@@ -10,21 +10,20 @@ mod manifest;
 mod shard;
 mod tidy;
 
-use std::io::Write;
-
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::Path;
 
 use sim_stats::study::{Design, Job, Replication, Results, Samples};
 
-pub(crate) use self::error::Context;
-pub use self::error::SaveError;
+pub(crate) use self::error::{Context, SaveError};
 pub(crate) use self::folder::Folder;
 use self::journal::{Entry, Reader, Writer};
 use self::manifest::changed;
 pub(crate) use self::manifest::{Hashes, Manifest, Program};
 pub(crate) use self::shard::{MOST_SHARDS, Shard, named, ranges};
 use crate::StudyError;
+use crate::command_error::CommandError;
 use crate::plan::Plan;
 use crate::runner::Runner;
 
@@ -52,7 +51,7 @@ pub(crate) fn run_whole(
     plan: &Plan,
     runner: &Runner,
     resumed: impl FnOnce(usize),
-) -> Result<Results, StudyError> {
+) -> Result<Results, CommandError> {
     let (mut samples, mut saved) = (Samples::new(plan.design().clone()), 0);
     let mut recorder = Recorder::open(folder, Shard::WHOLE, |job, replication| {
         saved += usize::from(!samples.has(job));
@@ -72,8 +71,8 @@ pub(crate) fn run_whole(
     drop(recorder);
     // Nothing here can be used again, and it would get the corrected study refused as another.
     let is_false_start = match outcome {
-        Err(StudyError::Output(_)) => !plan.design().precision.is_empty(),
-        Err(StudyError::Failed(_)) => saved == 0,
+        Err(CommandError::Study(StudyError::Output(_))) => !plan.design().precision.is_empty(),
+        Err(CommandError::Study(StudyError::Failed(_))) => saved == 0,
         _ => false,
     };
     if is_false_start && folder.is_new() {
@@ -89,7 +88,7 @@ pub(crate) fn run_shard(
     plan: &Plan,
     runner: &Runner,
     resumed: impl FnOnce(usize),
-) -> Result<usize, StudyError> {
+) -> Result<usize, CommandError> {
     let mut done = Done::new(plan.design());
     let mut recorder = Recorder::open(folder, shard, |job, _| done.add(job))?;
     let mut jobs = Vec::from_iter(shard.jobs(plan.design()));
@@ -106,7 +105,7 @@ pub(crate) fn check_splits(design: &Design) -> Result<(), SaveError> {
 }
 
 /// The shards of `count` that have runs still to do.
-pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, StudyError> {
+pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, CommandError> {
     let design = folder.manifest().design.clone();
     let mut done = Done::new(&design);
     for shard in folder.shards()? {
@@ -118,7 +117,7 @@ pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, St
 }
 
 /// The results of the study in a folder. It needs neither the model nor its input files.
-pub(crate) fn merge(path: &Path) -> Result<(Folder, Results), StudyError> {
+pub(crate) fn merge(path: &Path) -> Result<(Folder, Results), CommandError> {
     let mut folder = Folder::open(path)?;
     let Manifest { study, design, mut data, .. } = folder.manifest().clone();
     let (mut samples, mut faults, mut own) = (Samples::new(design), Vec::new(), Vec::new());
@@ -162,7 +161,7 @@ fn foreign(shard: Shard, why: &str) -> String {
     format!("{name}, in parts/{file}, is from another study: {why}")
 }
 
-type Sink<'a> = dyn FnMut(Job, Replication) -> Result<(), StudyError> + 'a;
+type Sink<'a> = dyn FnMut(Job, Replication) -> Result<(), CommandError> + 'a;
 
 /// Hands a journal's replications to `sink`, and adds its files to `data`. If it turns out not to
 /// belong to `study`, this gives the reason.
@@ -171,7 +170,7 @@ fn read(
     study: &str,
     data: &mut Hashes,
     sink: &mut Sink,
-) -> Result<Option<String>, StudyError> {
+) -> Result<Option<String>, CommandError> {
     while let Some(entry) = reader.next()? {
         match entry {
             Entry::Header(other) if other != study => {
@@ -194,7 +193,7 @@ fn resume(
     shard: Shard,
     reader: &mut Reader,
     sink: &mut Sink,
-) -> Result<(), StudyError> {
+) -> Result<(), CommandError> {
     let mut data = folder.manifest().data.clone();
     match read(reader, &folder.manifest().study, &mut data, sink)? {
         Some(why) => Err(folder.other_study(foreign(shard, &why)).into()),
@@ -215,8 +214,8 @@ impl<'a> Recorder<'a> {
     fn open(
         folder: &'a mut Folder,
         shard: Shard,
-        mut sink: impl FnMut(Job, Replication) -> Result<(), StudyError>,
-    ) -> Result<Self, StudyError> {
+        mut sink: impl FnMut(Job, Replication) -> Result<(), CommandError>,
+    ) -> Result<Self, CommandError> {
         let mut own = Reader::lock(&folder.journal_of(shard))?;
         // The others of one split hold none of its runs, and there may be thousands of them.
         for other in folder.shards()?.into_iter().filter(|other| other.count != shard.count) {
@@ -232,8 +231,8 @@ impl<'a> Recorder<'a> {
         plan: &Plan,
         runner: &Runner,
         jobs: &[Job],
-        mut sink: impl FnMut(Job, Replication) -> Result<(), StudyError> + Send,
-    ) -> Result<(), StudyError> {
+        mut sink: impl FnMut(Job, Replication) -> Result<(), CommandError> + Send,
+    ) -> Result<(), CommandError> {
         let outcome = runner.run(jobs, |job, replication| {
             let data = plan.files().hashes();
             if data.len() > self.files {
@@ -264,7 +263,7 @@ impl Done {
         self.flags[shard::place(job, self.replications) as usize]
     }
 
-    fn add(&mut self, job: Job) -> Result<(), StudyError> {
+    fn add(&mut self, job: Job) -> Result<(), CommandError> {
         if let Some(flag) = self.flags.get_mut(shard::place(job, self.replications) as usize) {
             *flag = true;
         }

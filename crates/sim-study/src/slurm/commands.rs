@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 
 /// Why a study could not be submitted to Slurm.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the messages are the documentation")]
-pub enum SlurmError {
+pub(crate) enum SlurmError {
     #[error("cannot start `{program}`: {cause}; is this a machine that submits to Slurm?")]
     Start { program: String, cause: io::Error },
     #[error("`{program}` failed: {message}")]

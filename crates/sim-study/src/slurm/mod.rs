@@ -10,9 +10,9 @@ use std::path::{self, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::commands::SlurmError;
+pub(crate) use self::commands::SlurmError;
 use self::commands::{JobId, array_limit, check_options, log_option, queue, sbatch};
-use crate::StudyError;
+use crate::command_error::CommandError;
 use crate::saved::{self, Context, Folder, Program, SaveError, named, ranges};
 
 const JOBS: &str = "slurm/jobs.json";
@@ -100,7 +100,7 @@ pub(crate) fn submit(
     folder: &mut Folder,
     order: &Order,
     mut tell: impl FnMut(String),
-) -> Result<(), StudyError> {
+) -> Result<(), CommandError> {
     let mut jobs = Jobs::read(folder.path())?;
     // The queue first: a shard that leaves it meanwhile is then seen as finished.
     let queued = jobs.keep_queued()?;
