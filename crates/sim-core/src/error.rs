@@ -9,6 +9,17 @@ use crate::{Listing, Run};
 /// A run that could not give a result.
 ///
 /// `Debug` prints the same text as `Display`, so that `main` can return it.
+///
+/// ```
+/// # use sim_core::*;
+/// let model = async {
+///     delay(3.0).await;
+///     Err::<(), _>("the till broke")
+/// };
+/// let error = Executor::new(Settings::default(), model)?.finish().unwrap_err();
+/// assert_eq!(error.time(), 3.0);
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone)]
 pub struct RunError(Box<Details>);
 
@@ -20,6 +31,13 @@ struct Details {
 }
 
 /// What ended a failed run.
+///
+/// ```
+/// # use sim_core::*;
+/// let run = Executor::new(Settings::default(), async { delay(-1.0).await })?;
+/// assert!(matches!(run.finish().unwrap_err().cause(), Cause::Misuse { .. }));
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {

@@ -8,6 +8,13 @@ use crate::misuse;
 ///
 /// A primitive runs users' predicates and comparators in the middle of a change. If one of them
 /// calls the primitive back, this ends the run with an error that says so.
+///
+/// ```
+/// # use sim_core::*;
+/// let idle = Guarded::new(vec!["Alpha"]);
+/// idle.write().push("Bravo");
+/// assert_eq!(idle.read().len(), 2);
+/// ```
 #[derive(Debug, Default)]
 pub struct Guarded<T>(RefCell<T>);
 

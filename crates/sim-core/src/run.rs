@@ -27,6 +27,16 @@ thread_local! {
 /// A handle on one run.
 ///
 /// Every primitive keeps the run that it was made in, so it can never touch another.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let run = Run::current();
+/// run.local::<std::cell::Cell<u32>>().set(7);
+/// assert_eq!(run.local::<std::cell::Cell<u32>>().get(), 7);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone)]
 pub struct Run(pub(crate) Rc<State>);
 

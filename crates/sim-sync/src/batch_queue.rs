@@ -86,6 +86,12 @@ fn checked(size: usize) -> usize {
 
 awaitable! {
     /// The future of [`BatchQueue::join`].
+    ///
+    #[doc = example!(
+        "let lift = BatchQueue::new(\"lift\", 2);"
+        "let (first, last) = join(lift.join(\"Ada\"), lift.join(\"Bo\")).await;"
+        "assert_eq!((first, last), (None, Some(vec![\"Ada\", \"Bo\"])));"
+    )]
     JoinBatch<'a, T>(&'a Batches<T>) -> Option<Vec<T>>
 }
 

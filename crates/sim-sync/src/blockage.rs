@@ -112,6 +112,14 @@ impl Blockage {
 }
 
 /// Keeps a [`Blockage`] active. Dropping it clears the blockage, also when its owner is aborted.
+///
+#[doc = example!(
+    "let cleaning = Blockage::new(\"cleaning\");"
+    "let blocking = cleaning.start();"
+    "schedule(5.0, move || drop(blocking));"
+    "cleaning.wait().await;"
+    "assert_eq!(now(), 5.0);"
+)]
 #[derive(Debug)]
 #[must_use = "the blockage clears as soon as this is dropped"]
 pub struct Blocking {
@@ -130,6 +138,11 @@ impl Drop for Blocking {
 
 awaitable! {
     /// The future of [`Blockage::wait`].
+    ///
+    #[doc = example!(
+        "let road = Blockage::new(\"road\");"
+        "assert_eq!(timeout(5.0, road.wait()).await, Err(Elapsed));"
+    )]
     BlockageWait<'a>(&'a Gate) -> ()
 }
 

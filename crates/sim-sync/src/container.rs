@@ -136,6 +136,12 @@ impl Container {
 
 awaitable! {
     /// The future of [`Container::put`] and [`Container::get`].
+    ///
+    #[doc = example!(
+        "let tank = Container::new(\"tank\", 100.0, 0.0);"
+        "join(tank.get(30.0), tank.put(50.0)).await;"
+        "assert_eq!(tank.level(), 20.0);"
+    )]
     Transfer<'a>(Rules<'a>) -> ()
 }
 

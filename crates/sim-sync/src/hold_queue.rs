@@ -122,6 +122,17 @@ impl HoldQueue {
 }
 
 /// A process that was removed from a [`HoldQueue`] and is still suspended.
+///
+#[doc = example!(
+    "let (room, me) = (HoldQueue::new(\"room\"), current_process());"
+    "let nurse = async {"
+    "    let held = room.remove(me).unwrap();"
+    "    delay(5.0).await;"
+    "    held.resume()"
+    "};"
+    "join(room.hold(), nurse).await;"
+    "assert_eq!(now(), 5.0);"
+)]
 #[derive(Debug)]
 #[must_use = "the process stays suspended until this resumes it"]
 pub struct Held {
@@ -140,6 +151,12 @@ impl Held {
 
 awaitable! {
     /// The future of [`HoldQueue::hold`].
+    ///
+    #[doc = example!(
+        "let room = HoldQueue::new(\"room\");"
+        "let (_, resumed) = join(room.hold().tag(\"Ada\"), async { room.resume_all() }).await;"
+        "assert_eq!(resumed, 1);"
+    )]
     Holding<'a>(Rules<'a>) -> ()
 }
 

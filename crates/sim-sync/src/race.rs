@@ -53,6 +53,10 @@ pub fn race<L: IntoFuture, R: IntoFuture>(left: L, right: R) -> Race<L::IntoFutu
 }
 
 /// The future of [`race()`].
+///
+#[doc = example!(
+    "assert!(matches!(race(delay(9.0), delay(2.0)).await, Either::Right(())));"
+)]
 #[pin_project]
 #[derive(Debug)]
 #[must_use = "a race does nothing unless it is awaited"]

@@ -66,6 +66,11 @@ impl<A: 'static, B: 'static> Rendezvous<A, B> {
 
 awaitable! {
     /// The future of [`Rendezvous::offer`] and [`Rendezvous::accept`].
+    ///
+    #[doc = example!(
+        "let desk = Rendezvous::new(\"desk\");"
+        "assert_eq!(join(desk.offer(\"coat\"), desk.accept(17)).await, (17, \"coat\"));"
+    )]
     Meet<'a, Gives, Gets>(Side<'a, Gives, Gets>) -> Gets
 }
 

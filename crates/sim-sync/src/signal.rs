@@ -102,6 +102,12 @@ impl Signal {
 }
 
 /// A rank, or any range of ranks.
+///
+#[doc = example!(
+    "let bell = Signal::new(\"bell\");"
+    "let ring = async { bell.signal(0) + bell.signal(..5) };"
+    "assert_eq!(join3(bell.wait(), bell.wait(), ring).await.2, 2);"
+)]
 pub trait Ranks {
     /// The ranks, from the first up to but not including the end.
     fn span(self) -> ops::Range<usize>;
@@ -137,6 +143,12 @@ fn span_of(range: impl RangeBounds<usize>) -> ops::Range<usize> {
 
 awaitable! {
     /// The future of [`Signal::wait`].
+    ///
+    #[doc = example!(
+        "let bell = Signal::new(\"bell\");"
+        "let (_, woken) = join(bell.wait().tag(\"Ada\"), async { bell.signal_all() }).await;"
+        "assert_eq!(woken, 1);"
+    )]
     SignalWait<'a>(Rules<'a>) -> ()
 }
 

@@ -229,6 +229,12 @@ impl<T> Drop for Shared<T> {
 
 awaitable! {
     /// The future of [`State::wait_for`] and [`State::wait_until`].
+    ///
+    #[doc = example!(
+        "let depth = State::new(\"depth\", 3);"
+        "let (met, ()) = join(depth.wait_until(|&it| it > 5), async { depth.set(8) }).await;"
+        "assert_eq!(met, 8);"
+    )]
     StateWait<'a, T>(Rules<'a, T>) -> T where T: Clone + PartialEq
 }
 

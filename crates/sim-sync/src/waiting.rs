@@ -22,6 +22,13 @@ impl Tag {
 }
 
 /// One waiter in a line, as it was when the line was looked at.
+///
+#[doc = example!(
+    "let tugs = Resource::new(\"tugs\", 0);"
+    "let look = async { tugs.waiters().remove(0) };"
+    "let Either::Right(first) = race(tugs.seize().tag(\"tanker\"), look).await else { panic!() };"
+    "assert_eq!((first.units, first.tag()), (1, Some(&\"tanker\")));"
+)]
 #[derive(Clone, Debug)]
 pub struct Waiting {
     /// The process that waits.

@@ -6,6 +6,17 @@ use crate::number::{self, Reading};
 use crate::{Column, FileError, Place, Problem, Row};
 
 /// A cell of a [`Table`](crate::Table), which may be empty.
+///
+/// ```
+/// # use sim_table::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("table.csv");
+/// std::fs::write(&path, "ward;share\nnorth;12,5%")?;
+/// let table = Table::read(&path, Layout::With(&["share"]))?;
+/// let cell = table.rows().next().unwrap().cell(table.column(&["share"])?);
+/// assert_eq!(cell.number()?, 0.125);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     pub(crate) row: Row<'a>,
@@ -15,6 +26,17 @@ pub struct Cell<'a> {
 }
 
 /// A time or a duration, as it was written.
+///
+/// ```
+/// # use sim_table::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("table.csv");
+/// std::fs::write(&path, "ward,opens\nnorth,01:30")?;
+/// let table = Table::read(&path, Layout::With(&["opens"]))?;
+/// let cell = table.rows().next().unwrap().cell(table.column(&["opens"])?);
+/// assert_eq!(cell.time()?, Time::Clock(5_400.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Time {
     /// A plain number.

@@ -21,6 +21,15 @@ pub(crate) fn is_one_of(text: &str, names: &[&str]) -> bool {
 }
 
 /// How to tell a table from the titles above it.
+///
+/// ```
+/// # use sim_table::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("table.csv");
+/// std::fs::write(&path, "Beds in March\n\nward,beds\nnorth,12")?;
+/// assert_eq!(Table::read(&path, Layout::With(&["beds"]))?.rows().len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Layout<'a> {
     /// Its header has a column with one of these names.

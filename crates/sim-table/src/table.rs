@@ -32,6 +32,16 @@ pub struct Table {
 }
 
 /// A column of a [`Table`] that has a heading.
+///
+/// ```
+/// # use sim_table::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("table.csv");
+/// std::fs::write(&path, "Ward,Open Beds\nnorth,12")?;
+/// let table = Table::read(&path, Layout::With(&["ward"]))?;
+/// assert_eq!(table.column(&["open_beds"])?.heading(), "Open Beds");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Column {
     index: usize,
@@ -228,6 +238,17 @@ fn split_off_sheet(path: &Path) -> (&Path, Option<&str>) {
 }
 
 /// A row of a [`Table`].
+///
+/// ```
+/// # use sim_table::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("table.csv");
+/// std::fs::write(&path, "ward,beds\nnorth,12")?;
+/// let table = Table::read(&path, Layout::With(&["beds"]))?;
+/// let row = table.rows().next().unwrap();
+/// assert_eq!((row.number(), row.cell(table.column(&["beds"])?).count()?), (2, 12));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     table: &'a Table,

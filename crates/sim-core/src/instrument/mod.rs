@@ -19,6 +19,23 @@ use crate::{Run, misuse};
 const ALL_LEVELS: [Level; LEVELS] = [Level::Amount, Level::Capacity, Level::Down, Level::Things];
 
 /// Anything that has statistics.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// struct Tank(Instrument);
+///
+/// impl Instrumented for Tank {
+///     fn instrument(&self) -> &Instrument {
+///         &self.0
+///     }
+/// }
+///
+/// let tank = Tank(Instrument::new("fuel", "Tank", spans::Shape::Stock));
+/// assert_eq!(tank.instrument().name(), "fuel");
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 pub trait Instrumented {
     /// The instrument that its figures are named after.
     fn instrument(&self) -> &Instrument;
@@ -28,6 +45,16 @@ pub trait Instrumented {
 ///
 /// Things of one kind and name are pooled. Dropping an instrument withdraws its levels from the
 /// pool, except that the last of a name keeps them until another takes the name.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let fuel = Instrument::new("fuel", "Tank", spans::Shape::Stock);
+/// fuel.set_level(spans::Level::Amount, 40.0);
+/// assert_eq!(fuel.level(spans::Level::Amount), 40.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 // In this order, so that what every span needs comes first.
 #[repr(C)]
 pub struct Instrument {

@@ -16,6 +16,16 @@ use crate::{
 };
 
 /// The error of awaiting a process that was aborted.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let job = spawn(delay(5.0));
+/// job.abort();
+/// assert_eq!(job.await, Err(Aborted));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the process was aborted")]
 pub struct Aborted;
@@ -215,6 +225,15 @@ impl<T> fmt::Debug for Process<T> {
 }
 
 /// The future of [`ProcessId::ended`].
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// spawn(delay(5.0)).id().ended().await;
+/// assert_eq!(now(), 5.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Ended {
     run: Run,

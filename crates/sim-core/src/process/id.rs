@@ -22,6 +22,16 @@ pub fn current_process() -> ProcessId {
 }
 
 /// The error of interrupting a process that has ended.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let job = spawn(async {});
+/// delay(1.0).await;
+/// assert_eq!(job.interrupt("late"), Err(Finished));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the process has already ended")]
 pub struct Finished;
@@ -29,6 +39,15 @@ pub struct Finished;
 /// Names one process of one run, for good. Ids sort in spawn order.
 ///
 /// Using an id in another run is misuse.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let id = spawn(delay(5.0)).id();
+/// assert!(id.is_alive() && id != current_process());
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ProcessId {
     run: u64,

@@ -20,6 +20,16 @@ pub(super) trait AnyCause: Any + Debug {}
 impl<T: Any + Debug> AnyCause for T {}
 
 /// The error of a wait that was interrupted.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// current_process().interrupt("alarm").unwrap();
+/// let interrupted = interruptible(delay(8.0)).await.unwrap_err();
+/// assert_eq!(interrupted.cause(), Some(&"alarm"));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted by {0:?}")]
 pub struct Interrupted(Box<dyn AnyCause>);
@@ -59,6 +69,16 @@ pub fn interruptible<W: IntoFuture>(wait: W) -> Interruptible<W::IntoFuture> {
 }
 
 /// The future of [`interruptible`].
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let me = current_process();
+/// schedule(3.0, move || me.interrupt("alarm"));
+/// assert!(interruptible(delay(8.0)).await.is_err() && now() == 3.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[pin_project]
 #[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]

@@ -16,6 +16,14 @@ use crate::waker::Token;
 use crate::{Cause, Delay, Draw, Run};
 
 /// What a spawned process may return: `()`, or a `Result<(), E>` whose `Err` ends the run.
+///
+/// ```
+/// # use sim_core::*;
+/// let model = async { "three".parse::<u32>().map(drop) };
+/// let error = Executor::new(Settings::default(), model)?.finish().unwrap_err();
+/// assert!(matches!(error.cause(), Cause::Failed(_)));
+/// # Ok::<(), RunError>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a spawned process cannot return `{Self}`",
     note = "return `()` or `Result<(), E>`, or use `start` and await the value"

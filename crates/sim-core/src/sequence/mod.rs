@@ -23,6 +23,14 @@ const TREE_FROM: usize = 48;
 const TREE_UNTIL: usize = 8;
 
 /// Names a value in a [`Sequence`] until the value is removed. Keys are then reused.
+///
+/// ```
+/// # use sim_core::*;
+/// let mut line = Sequence::default();
+/// let (first, second) = (line.push('a'), line.push('b'));
+/// line.remove(first);
+/// assert_eq!(line[second], 'b');
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(u32);
 
@@ -50,6 +58,15 @@ struct Node<T> {
 /// Values in an order that the caller chooses. No operation takes more than logarithmic time.
 ///
 /// A value can also be stored out of line, where it keeps its key.
+///
+/// ```
+/// # use sim_core::*;
+/// let mut line = Sequence::default();
+/// let last = line.push('b');
+/// let first = line.store('a');
+/// line.link(first, Some(last));
+/// assert_eq!((line.nth(0), line.rank(last)), (Some(first), 1));
+/// ```
 #[derive(Debug)]
 pub struct Sequence<T> {
     /// Not a `Slab`, which would copy a value on the way in and on the way out.

@@ -17,6 +17,11 @@ use crate::Settings;
 /// An open span, or none if nobody listens.
 ///
 /// In a run without observers this is the recorder's own id, and otherwise a key to everyone's.
+///
+/// ```
+/// # use sim_core::spans::*;
+/// assert_eq!(SpanId::default(), SpanId::NONE);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SpanId(pub(super) u32);
 

@@ -7,6 +7,31 @@ use tracing::field::{self, Visit};
 macro_rules! fields {
     ($($variant:ident = $name:ident: $type:ty,)*) => {
         /// A field. Every site declares all of them, and gives values to some.
+        ///
+        /// ```
+        /// # use sim_core::{spans::*, *};
+        /// # use tracing::{Event, Metadata, span::{Attributes, Id, Record}};
+        /// # static SEEN: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        /// # struct Watcher;
+        /// # impl tracing::Subscriber for Watcher {
+        /// # fn enabled(&self, _: &Metadata<'_>) -> bool { true }
+        /// # fn new_span(&self, _: &Attributes<'_>) -> Id { Id::from_u64(1) }
+        /// # fn record(&self, _: &Id, _: &Record<'_>) {}
+        /// # fn record_follows_from(&self, _: &Id, _: &Id) {}
+        /// # fn enter(&self, _: &Id) {}
+        /// # fn exit(&self, _: &Id) {}
+        /// // In a subscriber that observes `delay(5.0)`:
+        /// fn event(&self, event: &Event<'_>) {
+        ///     if Site::of(event.metadata()) == Some(Site::Delay) {
+        ///         assert!(event.fields().any(|field| Field::of(&field) == Some(Field::End)));
+        /// #       SEEN.set(()).unwrap();
+        ///     }
+        /// }
+        /// # }
+        /// # let settings = Settings { observers: vec![Watcher.into()], ..Settings::default() };
+        /// # Executor::new(settings, async { delay(5.0).await }).unwrap().finish().unwrap();
+        /// # assert!(SEEN.get().is_some());
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Field {
             $(#[doc = concat!("`", stringify!($name), "`")] $variant,)*
@@ -19,6 +44,33 @@ macro_rules! fields {
         }
 
         /// The values of a run's span or event. Pass it to their `record` to fill it in.
+        ///
+        /// ```
+        /// # use sim_core::{spans::*, *};
+        /// # use tracing::{Event, Metadata, span::{Attributes, Id, Record}};
+        /// # static SEEN: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        /// # struct Watcher;
+        /// # impl tracing::Subscriber for Watcher {
+        /// # fn enabled(&self, _: &Metadata<'_>) -> bool { true }
+        /// # fn new_span(&self, _: &Attributes<'_>) -> Id { Id::from_u64(1) }
+        /// # fn record(&self, _: &Id, _: &Record<'_>) {}
+        /// # fn record_follows_from(&self, _: &Id, _: &Id) {}
+        /// # fn enter(&self, _: &Id) {}
+        /// # fn exit(&self, _: &Id) {}
+        /// // In a subscriber that observes `delay(5.0)`:
+        /// fn event(&self, event: &Event<'_>) {
+        ///     if Site::of(event.metadata()) == Some(Site::Delay) {
+        ///         let mut fields = Fields::default();
+        ///         event.record(&mut fields);
+        ///         assert_eq!((fields.time, fields.end), (Some(0.0), Some(5.0)));
+        /// #       SEEN.set(()).unwrap();
+        ///     }
+        /// }
+        /// # }
+        /// # let settings = Settings { observers: vec![Watcher.into()], ..Settings::default() };
+        /// # Executor::new(settings, async { delay(5.0).await }).unwrap().finish().unwrap();
+        /// # assert!(SEEN.get().is_some());
+        /// ```
         #[derive(Clone, Debug, Default)]
         #[non_exhaustive]
         pub struct Fields {

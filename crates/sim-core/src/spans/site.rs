@@ -11,6 +11,31 @@ use super::Field;
 macro_rules! sites {
     ($($site:ident = $name:literal, $kind:ident, $level:ident;)*) => {
         /// Which of a run's spans or events this is.
+        ///
+        /// ```
+        /// # use sim_core::{spans::*, *};
+        /// # use tracing::{Event, Metadata, span::{Attributes, Id, Record}};
+        /// # static SEEN: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        /// # struct Watcher;
+        /// # impl tracing::Subscriber for Watcher {
+        /// # fn enabled(&self, _: &Metadata<'_>) -> bool { true }
+        /// # fn new_span(&self, _: &Attributes<'_>) -> Id { Id::from_u64(1) }
+        /// # fn record(&self, _: &Id, _: &Record<'_>) {}
+        /// # fn record_follows_from(&self, _: &Id, _: &Id) {}
+        /// # fn enter(&self, _: &Id) {}
+        /// # fn exit(&self, _: &Id) {}
+        /// // In a subscriber that observes `delay(5.0)`:
+        /// fn event(&self, event: &Event<'_>) {
+        ///     if Site::of(event.metadata()) == Some(Site::Delay) {
+        ///         assert_eq!(event.metadata().name(), "delay");
+        /// #       SEEN.set(()).unwrap();
+        ///     }
+        /// }
+        /// # }
+        /// # let settings = Settings { observers: vec![Watcher.into()], ..Settings::default() };
+        /// # Executor::new(settings, async { delay(5.0).await }).unwrap().finish().unwrap();
+        /// # assert!(SEEN.get().is_some());
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Site {
             $(#[doc = concat!("`", $name, "`")] $site,)*

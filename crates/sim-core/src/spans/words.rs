@@ -32,6 +32,11 @@ macro_rules! words {
 
 words! {
     /// How a span ended.
+    ///
+    /// ```
+    /// # use sim_core::spans::*;
+    /// assert_eq!(Outcome::parse("abandoned"), Some(Outcome::Abandoned));
+    /// ```
     Outcome {
         /// In the ordinary way: granted, taken, released or finished.
         Done = "done",
@@ -56,6 +61,11 @@ words! {
 
 words! {
     /// What can be measured about an instrument.
+    ///
+    /// ```
+    /// # use sim_core::spans::*;
+    /// assert_eq!(Shape::parse("resource"), Some(Shape::Resource));
+    /// ```
     Shape {
         /// Processes wait here.
         Line = "line",
@@ -80,6 +90,11 @@ words! {
 
 words! {
     /// A level that an instrument reports, rather than one that follows from its spans.
+    ///
+    /// ```
+    /// # use sim_core::spans::*;
+    /// assert_eq!(Level::parse("capacity"), Some(Level::Capacity));
+    /// ```
     Level {
         /// The amount in a gauge or stock.
         Amount = "amount",
@@ -94,6 +109,11 @@ words! {
 
 words! {
     /// An instruction about how an instrument is measured.
+    ///
+    /// ```
+    /// # use sim_core::spans::*;
+    /// assert_eq!(Control::parse("keep_history"), Some(Control::KeepHistory));
+    /// ```
     Control {
         /// Waits or stays of at most `value` are within the target.
         Target = "target",
@@ -110,6 +130,11 @@ words! {
 
 words! {
     /// Something amiss at the end of a run, the gravest first.
+    ///
+    /// ```
+    /// # use sim_core::spans::*;
+    /// assert_eq!(Notice::parse("deadlock"), Some(Notice::Deadlock));
+    /// ```
     Notice {
         /// Processes wait for each other, while others kept the run busy.
         Deadlock = "deadlock",

@@ -38,6 +38,15 @@ impl Run {
 }
 
 /// Processes, and what they are waiting for.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// spawn(delay(5.0));
+/// assert_eq!(listing().processes.len(), 2);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Listing {
@@ -46,6 +55,15 @@ pub struct Listing {
 }
 
 /// One process of a [`Listing`].
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// spawn(delay(5.0)).pause();
+/// assert!(listing().processes[1].is_paused);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ProcessStatus {
@@ -60,6 +78,16 @@ pub struct ProcessStatus {
 }
 
 /// Something that a process is waiting for.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// spawn(delay(5.0));
+/// delay(1.0).await;
+/// assert!(matches!(listing().processes[1].waits[..], [Awaited::Time { until: 5.0, .. }]));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Awaited {
@@ -84,6 +112,30 @@ pub enum Awaited {
 }
 
 /// A process that holds units.
+///
+/// ```
+/// # use sim_core::*;
+/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
+/// # impl Primitive for &Gate {
+/// #     type Request = &'static str;
+/// #     type Output = &'static str;
+/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
+/// #     fn review(&self) {}
+/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
+/// # }
+/// # Executor::new(Settings::default(), async {
+/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
+/// # let gate = Gate(line.clone());
+/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
+/// line.set_stock(2, 2, false);
+/// let _hold = line.hold(2);
+/// spawn(async move { drop(Wait::new(&gate, "Ada").await) });
+/// delay(1.0).await;
+/// let Awaited::Thing { holders, .. } = &listing().processes[1].waits[0] else { panic!() };
+/// assert_eq!(holders[0].units, 2);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Holder {

@@ -14,6 +14,23 @@ use crate::waker::Token;
 use crate::{Run, current, misuse, misuse_at};
 
 /// A source of durations: a number, or a reference to a random variable.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// struct Walk(f64);
+///
+/// impl Draw for Walk {
+///     fn draw(&self) -> f64 {
+///         self.0 / 80.0
+///     }
+/// }
+///
+/// delay(Walk(400.0)).await;
+/// assert_eq!(now(), 5.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 pub trait Draw {
     /// The next duration.
     fn draw(&self) -> f64;
@@ -76,6 +93,16 @@ pub fn yield_now() -> Delay {
 }
 
 /// The future of [`delay`], [`delay_until`] and [`yield_now`].
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let mut work = delay(10.0);
+/// assert_eq!(timeout(4.0, &mut work).await, Err(Elapsed));
+/// assert_eq!(work.remaining(), 6.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "a delay does nothing unless it is awaited"]
 pub struct Delay {

@@ -19,6 +19,19 @@ pub fn interval(period: f64) -> Interval {
 }
 
 /// A series of ticks, made by [`interval`].
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// let rounds = interval(10.0);
+/// rounds.tick().await;
+/// let first = now();
+/// delay(3.0).await;
+/// rounds.tick().await;
+/// assert_eq!(now(), first + 10.0);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Debug)]
 pub struct Interval {
     run: Run,

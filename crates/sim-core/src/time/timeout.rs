@@ -22,11 +22,27 @@ pub fn timeout<W: IntoFuture>(limit: impl Draw, wait: W) -> Timeout<W::IntoFutur
 }
 
 /// The error of a [`timeout`] that expired.
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// assert_eq!(timeout(2.0, delay(5.0)).await, Err(Elapsed));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the wait timed out")]
 pub struct Elapsed;
 
 /// The future of [`timeout`].
+///
+/// ```
+/// # use sim_core::*;
+/// # Executor::new(Settings::default(), async {
+/// assert_eq!(timeout(5.0, delay(5.0)).await, Ok(()));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[pin_project]
 #[derive(Debug)]
 #[must_use = "a timeout does nothing unless it is awaited"]

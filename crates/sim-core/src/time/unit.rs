@@ -5,6 +5,11 @@ use std::fmt;
 use crate::{Run, misuse};
 
 /// What one unit of model time stands for.
+///
+/// ```
+/// # use sim_core::*;
+/// assert_eq!(TimeUnit::Days.to(TimeUnit::Minutes, 2.0), 2_880.0);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TimeUnit {
     /// One unit is a second.

@@ -123,6 +123,26 @@ enum Joined {
 /// A wait on a [`Primitive`]. It joins the line when it is first polled, and does not suspend if
 /// it is granted at once.
 ///
+/// ```
+/// # use sim_core::*;
+/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
+/// # impl Primitive for &Gate {
+/// #     type Request = &'static str;
+/// #     type Output = &'static str;
+/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
+/// #     fn review(&self) {}
+/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
+/// # }
+/// # Executor::new(Settings::default(), async {
+/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
+/// # let gate = Gate(line.clone());
+/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
+/// assert_eq!(timeout(5.0, Wait::new(&gate, "Ada")).await, Err(Elapsed));
+/// assert!(line.is_empty());
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
+///
 /// # Cancel safety
 ///
 /// Dropping it withdraws it. It loses its place, and what was set aside for it goes back.

@@ -21,6 +21,26 @@ type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 ///
 /// The order is by priority and then by arrival, unless [`set_order`](Self::set_order) gives
 /// another. No operation on one wait takes more than logarithmic time.
+///
+/// ```
+/// # use sim_core::*;
+/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
+/// # impl Primitive for &Gate {
+/// #     type Request = &'static str;
+/// #     type Output = &'static str;
+/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
+/// #     fn review(&self) {}
+/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
+/// # }
+/// # Executor::new(Settings::default(), async {
+/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
+/// # let gate = Gate(line.clone());
+/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
+/// schedule(5.0, move || drop(line.grant_while(|_| true)));
+/// assert_eq!((Wait::new(&gate, "Ada").await, now()), ("Ada", 5.0));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 // In this order, what every wait needs lies side by side.
 #[repr(C)]
 pub struct WaitList<R> {

@@ -5,6 +5,31 @@ use crate::stall::{Limits, LineView, WaitView};
 use crate::waker::Token;
 
 /// A note that a process holds some of a [`WaitList`]'s units.
+///
+/// ```
+/// # use sim_core::*;
+/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
+/// # impl Primitive for &Gate {
+/// #     type Request = &'static str;
+/// #     type Output = &'static str;
+/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
+/// #     fn review(&self) {}
+/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
+/// # }
+/// # Executor::new(Settings::default(), async {
+/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
+/// # let gate = Gate(line.clone());
+/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
+/// line.set_stock(2, 2, false);
+/// let hold = line.hold(2);
+/// spawn(async move { drop(Wait::new(&gate, "Ada").await) });
+/// delay(1.0).await;
+/// assert!(listing().to_string().contains("held by"));
+/// line.release(hold);
+/// assert!(!listing().to_string().contains("held by"));
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Hold(u32);
 

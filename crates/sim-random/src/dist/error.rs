@@ -5,6 +5,12 @@ use thiserror::Error;
 use crate::ParameterError;
 
 /// Why a [`Dist`](crate::Dist) could not be read.
+///
+/// ```
+/// # use sim_random::*;
+/// let error = "normal(16, 3)".parse::<Dist>().unwrap_err();
+/// assert!(matches!(error, DistError::Parameters { .. })); // 3 could be the sd or the variance
+/// ```
 #[derive(Clone, Debug, Error, PartialEq)]
 #[non_exhaustive]
 pub enum DistError {

@@ -9,6 +9,12 @@ written_as_given!(Beta, Pert);
 /// A value between two ends, with two shapes. On 0 to 1, its mean is alpha / (alpha + beta).
 ///
 /// Shapes run from 1e-4 to 1e10. A draw on 0 to 1 has a relative error below 1e-10.
+///
+/// ```
+/// # use sim_random::*;
+/// let share = Beta::new(2.0, 1.0);
+/// assert!((share.cdf(0.5) - 0.25).abs() < 1e-9);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Beta {
     alpha: f64,
@@ -63,6 +69,12 @@ impl Numeric for Beta {
 }
 
 /// A smooth three-point estimate: the beta distribution with mean (min + 4 × mode + max) / 6.
+///
+/// ```
+/// # use sim_random::*;
+/// let task = Pert::new(8.0, 12.0, 16.0);
+/// assert!((task.quantile(0.5) - 12.0).abs() < 1e-6);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Pert {
     beta: Beta,

@@ -16,6 +16,12 @@ pub(crate) const BOUND_KEYS: [[&str; 2]; 2] = [["min", "above"], ["max", "below"
 const LEAST_MASS: f64 = 1e-280;
 
 /// A distribution given that its value is in a range. See [`Numeric::truncated`].
+///
+/// ```
+/// # use sim_random::*;
+/// let short = Uniform::new(0.0, 10.0).truncated(..=4.0);
+/// assert!((short.cdf(1.0) - 0.25).abs() < 1e-12);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Truncated<D> {
     inner: D,
@@ -93,6 +99,12 @@ impl<D: Numeric> From<Truncated<D>> for Dist {
 
 /// A distribution whose values beyond a limit become that limit. See [`Numeric::at_least`] and
 /// [`Numeric::at_most`].
+///
+/// ```
+/// # use sim_random::*;
+/// let short = Uniform::new(0.0, 10.0).at_most(4.0);
+/// assert_eq!((short.quantile(0.25), short.quantile(0.9)), (2.5, 4.0));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Clamped<D> {
     inner: D,

@@ -8,6 +8,12 @@ use crate::inverse::{Counts, Key, LARGEST_SHAPE, Lazy, Tails, beta_tails, gamma_
 written_as_given!(Binomial, Poisson);
 
 /// The number of successes in several independent trials.
+///
+/// ```
+/// # use sim_random::*;
+/// let heads = Binomial::new(2, 0.5);
+/// assert_eq!([0.2, 0.5, 0.8].map(|p| heads.quantile(p)), [0, 1, 2]);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Binomial {
     trials: f64,
@@ -53,6 +59,12 @@ impl Numeric for Binomial {
 }
 
 /// The number of events in a period, when they come at a steady rate.
+///
+/// ```
+/// # use sim_random::*;
+/// let calls = Poisson::mean(2.0);
+/// assert!((calls.cdf(0.0) - f64::exp(-2.0)).abs() < 1e-9);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Poisson {
     mean: f64,

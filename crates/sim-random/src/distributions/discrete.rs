@@ -15,6 +15,12 @@ written_as_given!(Bernoulli, UniformInt<T>, Geometric);
 /// Yes or no. A draw is `true` when its uniform is at most `p`.
 ///
 /// As a [`Dist`](crate::Dist) it gives 1 or 0.
+///
+/// ```
+/// # use sim_random::*;
+/// let is_urgent = Bernoulli::new(0.25);
+/// assert_eq!(is_urgent.cdf(0.0), 0.75);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Bernoulli {
     p: f64,
@@ -57,6 +63,12 @@ impl Numeric for Bernoulli {
 }
 
 /// Every whole number from `min` to `max`, both included, with equal probability.
+///
+/// ```
+/// # use sim_random::*;
+/// let die = UniformInt::new(1, 6);
+/// assert_eq!((die.quantile(0.01), die.quantile(0.99)), (1, 6));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct UniformInt<T> {
     min: f64,
@@ -110,6 +122,12 @@ impl<T: Number> Numeric for UniformInt<T> {
 /// The number of failures before the first success, from 0.
 ///
 /// For the number of trials, from 1, use `.truncated(1..)`.
+///
+/// ```
+/// # use sim_random::*;
+/// let failures = Geometric::new(0.5);
+/// assert_eq!([0.4, 0.7, 0.8].map(|p| failures.quantile(p)), [0, 1, 2]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Geometric {
     /// −ln(1 − p), the hazard of each trial.

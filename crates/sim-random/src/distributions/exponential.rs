@@ -71,6 +71,12 @@ impl Numeric for Exponential {
 }
 
 /// A lifetime whose failure rate falls with age (shape below 1) or rises (shape above 1).
+///
+/// ```
+/// # use sim_random::*;
+/// let life = Weibull::shape_scale(2.0, 100.0);
+/// assert!((life.cdf(100.0) - (1.0 - f64::exp(-1.0))).abs() < 1e-12);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Weibull {
     shape: f64,
@@ -118,6 +124,12 @@ impl Numeric for Weibull {
 }
 
 /// A heavy tail: the probability of more than `x` is (min / x)^shape.
+///
+/// ```
+/// # use sim_random::*;
+/// let size = Pareto::shape_min(2.0, 10.0);
+/// assert!((size.cdf(20.0) - 0.75).abs() < 1e-12);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Pareto {
     shape: f64,

@@ -11,6 +11,11 @@ written_as_given!(Gamma, Erlang);
 /// A positive value, skewed to the right, and the more so the smaller its shape.
 ///
 /// Shapes run from 1e-4 to 1e10. A draw has a relative error below 1e-10.
+///
+/// ```
+/// # use sim_random::*;
+/// assert_eq!(Gamma::mean_sd(8.0, 4.0).cdf(5.0), Gamma::shape_scale(4.0, 2.0).cdf(5.0));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Gamma {
     shape: f64,
@@ -82,6 +87,11 @@ impl Numeric for Gamma {
 }
 
 /// The sum of several exponential stages with one mean, drawn from a single uniform.
+///
+/// ```
+/// # use sim_random::*;
+/// assert_eq!(Erlang::stages_mean(3, 6.0).cdf(5.0), Gamma::shape_scale(3.0, 2.0).cdf(5.0));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Erlang {
     gamma: Gamma,

@@ -18,6 +18,12 @@ written_as_given!(Normal, LogNormal);
 /// It can be negative, which a duration cannot: see [`at_least`](Numeric::at_least) and
 /// [`truncated`](Numeric::truncated). The standard value under each draw has a relative error
 /// below 1.2e-9.
+///
+/// ```
+/// # use sim_random::*;
+/// let exam = Normal::mean_sd(16.0, 3.0);
+/// assert!((exam.quantile(0.975) - (16.0 + 1.96 * 3.0)).abs() < 1e-3);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Normal {
     bell: Bell,
@@ -71,6 +77,12 @@ impl Numeric for Normal {
 }
 
 /// A positive value with a long right tail, whose logarithm is normal.
+///
+/// ```
+/// # use sim_random::*;
+/// let stay = LogNormal::mean_sd(4.0, 3.0);
+/// assert!((stay.quantile(0.5) - 3.2).abs() < 1e-9); // the median is below the mean
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct LogNormal {
     /// The value is `scale` × e^bell. Keeping a given mean out of the exponent makes it exact

@@ -11,6 +11,11 @@ written_as_given!(Constant, Uniform, Triangular);
 ///
 /// A draw still takes its uniform, so a scenario that makes one duration constant leaves the
 /// other draws on its stream as they were.
+///
+/// ```
+/// # use sim_random::*;
+/// assert_eq!(Constant::new(5.0).quantile(0.9), 5.0);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Constant {
     value: f64,
@@ -50,6 +55,11 @@ impl Numeric for Constant {
 }
 
 /// Every value between two ends, with equal likelihood.
+///
+/// ```
+/// # use sim_random::*;
+/// assert_eq!(Uniform::new(2.0, 6.0).quantile(0.25), 3.0);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Uniform {
     span: Span,
@@ -89,6 +99,12 @@ impl Numeric for Uniform {
 }
 
 /// A density that rises straight from the least value to the likeliest, and falls to the greatest.
+///
+/// ```
+/// # use sim_random::*;
+/// let walk = Triangular::new(8.0, 9.0, 12.0);
+/// assert!((walk.cdf(9.0) - 0.25).abs() < 1e-12);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Triangular {
     span: Span,

@@ -5,6 +5,19 @@ use std::collections::VecDeque;
 use serde::Serialize;
 
 /// One entry in a measure's history.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// # Running::new(Settings::default(), async {
+/// let stock = Gauge::new("stock");
+/// stock.monitors().keep_history();
+/// stock.set(4.0);
+/// delay(3.0).await;
+/// let history = stock.monitor(Measure::Value).history();
+/// assert_eq!(history, [Entry { start: 0.0, end: 3.0, value: 4.0 }]);
+/// # })?.finish()?;
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Entry {
     /// When the wait, stay, claim or level began, or when a tally's value was recorded.

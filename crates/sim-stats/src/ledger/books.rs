@@ -10,6 +10,16 @@ use crate::output::stem;
 use crate::{Measure, Output, Switch};
 
 /// Two things whose outputs would have the same name.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// let run = Running::new(Settings::default(), async {
+///     Zone::new("shop");
+///     Tally::new("shop.stay");
+/// })?;
+/// assert!(run.finish().unwrap_err().to_string().contains("shop.stay"));
+/// # Ok::<(), RunError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{} and {} would both report `{output}`; rename one of them", things[0], things[1])]
 pub struct Collision {

@@ -29,6 +29,13 @@ pub(crate) struct Assignment {
 }
 
 /// A parameter that cannot be set as asked.
+///
+/// ```
+/// # use sim_study::*;
+/// let study = Study::new(async |()| {}, ()).set("clerks", 2);
+/// let Err(StudyError::Parameter(error)) = study.run() else { panic!("it is refused") };
+/// assert_eq!(error.origin, "set clerks=2");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{origin}: {fault}")]
 #[non_exhaustive]
@@ -40,6 +47,13 @@ pub struct ParameterError {
 }
 
 /// What is wrong with a parameter.
+///
+/// ```
+/// # use sim_study::*;
+/// let study = Study::new(async |()| {}, ()).set("clerks", 2);
+/// let Err(StudyError::Parameter(error)) = study.run() else { panic!("it is refused") };
+/// assert!(matches!(error.fault, ParameterFault::UnknownKey { .. }));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParameterFault {

@@ -23,6 +23,12 @@ use sim_core::{Draw, Guarded, Instrument, WaitList, misuse, timeout};
 use crate::race::before;
 
 /// The error of a send that found no room. It gives the item back.
+///
+#[doc = example!(
+    "let belt = BlockingQueue::bounded(\"belt\", 1);"
+    "belt.send(\"first\").await;"
+    "assert_eq!(belt.try_send(\"second\"), Err(Full(\"second\")));"
+)]
 #[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the queue is full")]
 pub struct Full<T>(pub T);

@@ -265,6 +265,11 @@ impl<T> Primitive for Several<'_, T> {
 
 awaitable! {
     /// The future of [`BlockingQueue::recv`](super::BlockingQueue::recv).
+    ///
+    #[doc = example!(
+        "let belt = BlockingQueue::unbounded(\"belt\");"
+        "assert_eq!(join(belt.recv(), belt.send(\"box\")).await.0, \"box\");"
+    )]
     Recv<'a, T>(One<&'a Channel<T>>) -> T
 }
 
@@ -278,6 +283,12 @@ impl<'a, T> Recv<'a, T> {
 
 awaitable! {
     /// The future of [`BlockingQueue::recv_n`](super::BlockingQueue::recv_n) and its kin.
+    ///
+    #[doc = example!(
+        "let belt = BlockingQueue::unbounded(\"belt\");"
+        "join_all([1, 2, 3].map(|item| belt.send(item))).await;"
+        "assert_eq!(belt.recv_n(2).await, [1, 2]);"
+    )]
     RecvMany<'a, T>(Several<'a, T>) -> Vec<T>
 }
 
@@ -294,6 +305,13 @@ impl<'a, T> RecvMany<'a, T> {
 }
 
 /// The stream of [`BlockingQueue::stream`](super::BlockingQueue::stream).
+///
+#[doc = example!(
+    "# use futures::StreamExt;"
+    "let belt = BlockingQueue::unbounded(\"belt\");"
+    "belt.send(\"box\").await;"
+    "assert_eq!(belt.stream().next().await, Some(\"box\"));"
+)]
 #[derive(Debug)]
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Items<T>(Wait<One<Rc<Channel<T>>>>);

@@ -15,6 +15,12 @@ pub(super) struct Parcel<T> {
 
 awaitable! {
     /// The future of [`BlockingQueue::send`](super::BlockingQueue::send).
+    ///
+    #[doc = example!(
+        "let belt = BlockingQueue::bounded(\"belt\", 1);"
+        "belt.send(\"first\").await;"
+        "assert_eq!(timeout(5.0, belt.send(\"second\")).await, Err(Elapsed));"
+    )]
     Sending<'a, T>(Rules<'a, T>) -> ()
 }
 

@@ -9,10 +9,24 @@ use super::store::{Store, least_by};
 use super::{CapacityExceeded, Collection, Take, Ticket};
 
 /// Marks a [`Queue`].
+///
+#[doc = example!(
+    "let jobs: Collection<_, Ranked> = Queue::new(\"jobs\");"
+    "jobs.add(\"routine\").unwrap();"
+    "jobs.add_with_priority(\"urgent\", -1).unwrap();"
+    "assert_eq!(jobs.to_vec(), [\"urgent\", \"routine\"]);"
+)]
 #[derive(Debug)]
 pub enum Ranked {}
 
 /// Marks a [`List`].
+///
+#[doc = example!(
+    "let jobs: Collection<_, InOrder> = List::new(\"jobs\");"
+    "jobs.add(9).unwrap();"
+    "jobs.add(1).unwrap();"
+    "assert_eq!(jobs.to_vec(), [9, 1]);"
+)]
 #[derive(Debug)]
 pub enum InOrder {}
 

@@ -17,6 +17,12 @@ use store::Store;
 pub use waits::{Join, Take};
 
 /// Names one item in one collection, until the item leaves.
+///
+#[doc = example!(
+    "let jobs = List::new(\"jobs\");"
+    "let ticket = jobs.add(\"paint\").unwrap();"
+    "assert_eq!((jobs.remove(ticket), jobs.remove(ticket)), (Some(\"paint\"), None));"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ticket {
     key: Key,
@@ -25,6 +31,13 @@ pub struct Ticket {
 }
 
 /// The error of adding to a full collection, or of a capacity below its length.
+///
+#[doc = example!(
+    "let shelf = List::new(\"shelf\");"
+    "shelf.set_capacity(1).unwrap();"
+    "shelf.add(\"jar\").unwrap();"
+    "assert_eq!(shelf.add(\"tin\").unwrap_err().item, \"tin\");"
+)]
 #[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("{len} items would exceed the capacity of {capacity}")]
 pub struct CapacityExceeded<T = ()> {
@@ -43,6 +56,14 @@ impl<T> Debug for CapacityExceeded<T> {
 }
 
 /// What a listener is told about an item.
+///
+#[doc = example!(
+    "let (jobs, latest) = (List::new(\"jobs\"), std::rc::Rc::new(std::cell::Cell::new(None)));"
+    "let heard = latest.clone();"
+    "jobs.on_change(move |change, _| heard.set(Some(change)));"
+    "jobs.add(\"paint\").unwrap();"
+    "assert_eq!(latest.get(), Some(Change::Added));"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     /// It has entered.
@@ -58,6 +79,12 @@ pub enum Change {
 /// Processes that wait for items are served first come, first served, and are measured under
 /// `NAME.takers`. An item that is set aside for one who has been woken still counts in the length,
 /// but can no longer be found or removed.
+///
+#[doc = example!(
+    "let jobs = List::new(\"jobs\");"
+    "jobs.add(\"paint\").unwrap();"
+    "assert_eq!((jobs.take().await, jobs.len()), (\"paint\", 0));"
+)]
 pub struct Collection<T, Kind>(Rc<Store<T>>, PhantomData<Kind>);
 
 impl<T: 'static, Kind> Collection<T, Kind> {

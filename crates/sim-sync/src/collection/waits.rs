@@ -135,6 +135,11 @@ impl<T> Primitive for One<'_, T> {
 
 awaitable! {
     /// The future of [`Collection::take`](super::Collection::take).
+    ///
+    #[doc = example!(
+        "let jobs = Queue::<u32>::new(\"jobs\");"
+        "assert_eq!(timeout(5.0, jobs.take()).await, Err(Elapsed));"
+    )]
     Take<'a, T>(One<'a, T>) -> T
 }
 
@@ -168,6 +173,12 @@ pub(super) fn batch<T: 'static, D: Draw>(
 }
 
 /// The future of [`Collection::join`](super::Collection::join).
+///
+#[doc = example!(
+    "let stop = Queue::new(\"stop\");"
+    "let (_, boarded) = join(stop.join(\"Ada\"), stop.batch(4, 10.0)).await;"
+    "assert_eq!((boarded, now()), (vec![\"Ada\"], 10.0));"
+)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Join<'a, T> {
     item: Option<(T, i32)>,

@@ -15,6 +15,13 @@ type Comparator = Rc<dyn Fn(&Waiting, &Waiting) -> Ordering>;
 /// The order in which a [`Resource`](super::Resource) serves its line.
 ///
 /// Except under `FirstFit`, nobody passes a request that is next and does not fit.
+///
+#[doc = example!(
+    "let tugs = Resource::new(\"tugs\", 2).discipline(Discipline::FirstFit);"
+    "let _one = tugs.seize().await;"
+    "let won = race(tugs.seize().units(2), tugs.seize()).await;"
+    "assert!(matches!(won, Either::Right(_)));"
+)]
 #[derive(Clone, Default)]
 pub enum Discipline {
     /// The smallest priority, then the first to come.

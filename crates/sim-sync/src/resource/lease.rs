@@ -21,6 +21,16 @@ use super::units::Units;
 use crate::race::unless;
 
 /// How much of a service is left after it was stopped.
+///
+#[doc = example!(
+    "let doctor = Resource::new(\"doctor\", 1);"
+    "let urgent = async {"
+    "    delay(4.0).await;"
+    "    doctor.serve(1.0).priority(-1).await;"
+    "};"
+    "join(doctor.serve(10.0).preemptible(Preempt::Restart), urgent).await;"
+    "assert_eq!(now(), 15.0);"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preempt {
     /// What remained.
@@ -30,6 +40,13 @@ pub enum Preempt {
 }
 
 /// The error of a [`Lease`] that was taken away.
+///
+#[doc = example!(
+    "let doctor = Resource::new(\"doctor\", 1);"
+    "let lease = doctor.seize().preemptible().await;"
+    "let _urgent = doctor.seize().priority(-1).await;"
+    "assert!(matches!(lease.during(delay(5.0)).await, Err(Preempted { .. })));"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the lease was pre-empted")]
 pub struct Preempted;

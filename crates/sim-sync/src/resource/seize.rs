@@ -12,11 +12,22 @@ use super::request::{Request, Rules};
 use super::units::Units;
 
 /// The error of a request that found the line too long.
+///
+#[doc = example!(
+    "let closed = Resource::new(\"till\", 0);"
+    "assert_eq!(closed.serve(1.0).balk_at(0).await, Err(Balked));"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the line was too long to join")]
 pub struct Balked;
 
 /// The future of a request with [`balk_at`](Seize::balk_at).
+///
+#[doc = example!(
+    "let till = Resource::new(\"till\", 1);"
+    "let served = join_all([(); 3].map(|()| till.serve(1.0).balk_at(1))).await;"
+    "assert_eq!(served, [Ok(()), Ok(()), Err(Balked)]);"
+)]
 #[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Balking<R> {
@@ -94,6 +105,12 @@ macro_rules! request {
 pub(super) use request;
 
 /// The future of [`Resource::seize`](super::Resource::seize).
+///
+#[doc = example!(
+    "let tugs = Resource::new(\"tugs\", 3);"
+    "let claim = tugs.seize().units(2).priority(-1).class(\"tanker\").await;"
+    "assert_eq!(claim.units(), 2);"
+)]
 #[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Seize<'a> {
@@ -130,6 +147,12 @@ impl<'a> Seize<'a> {
 }
 
 /// The future of [`Seize::preemptible`].
+///
+#[doc = example!(
+    "let doctor = Resource::new(\"doctor\", 1);"
+    "let lease = doctor.seize().preemptible().await;"
+    "assert!(!lease.is_preempted());"
+)]
 #[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct SeizeLease<'a> {

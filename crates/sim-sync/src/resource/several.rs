@@ -18,6 +18,13 @@ use super::{Claim, Seize};
 use crate::race_all;
 
 /// How [`seize_any`] chooses among the resources that are free.
+///
+#[doc = example!(
+    "let tills = [Resource::new(\"left\", 1), Resource::new(\"right\", 1)];"
+    "let _first = tills[0].seize().await;"
+    "let (index, _claim) = seize_any(Choose::InOrder, tills.iter().map(Resource::seize)).await;"
+    "assert_eq!(index, 1);"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choose {
     /// The first listed.

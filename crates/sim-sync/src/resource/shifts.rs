@@ -7,6 +7,10 @@ use sim_core::{Instrumented, Spawner, delay_until, misuse, now};
 use super::{Preempt, Resource};
 
 /// Why a schedule was refused.
+///
+#[doc = example!(
+    "assert!(Shifts::try_new([(8.0, 2), (-1.0, 1)]).is_err());"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum ShiftError {
     /// There is no shift.
