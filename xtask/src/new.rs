@@ -27,8 +27,9 @@ const FILES: [&str; 9] = [
 
 /// The end of the manifest, which a member of a workspace cannot have.
 const STANDALONE: &str = r#"
-# The settings that dwell's speed is measured with.
-[profile.release]
+# For long studies: `--profile tuned` runs a little faster than `--release`, and builds far slower.
+[profile.tuned]
+inherits = "release"
 codegen-units = 1
 lto = "fat"
 

@@ -3,6 +3,7 @@
 mod untyped;
 
 use std::ffi::OsString;
+use std::panic::Location;
 use std::process::ExitCode;
 use std::{fmt, io};
 
@@ -60,6 +61,8 @@ type Change<P> = Box<dyn Fn(&mut P) + Send + Sync>;
 #[must_use = "a study does nothing until it is run"]
 pub struct Study<P> {
     model: Box<dyn Start<P>>,
+    /// Where the study was made, which traces cite for the first process.
+    location: &'static Location<'static>,
     defaults: P,
     simulation: Box<dyn Fn(&P) -> Simulation + Send + Sync>,
     scenarios: Vec<(String, Change<P>)>,
@@ -69,12 +72,14 @@ pub struct Study<P> {
 
 impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// A study of 30 replications of `model`, whose future need not be `Send`.
+    #[track_caller]
     pub fn new<O: Outcome>(
         model: impl AsyncFn(P) -> O + Send + Sync + 'static,
         defaults: P,
     ) -> Self {
         Self {
             model: Box::new(model),
+            location: Location::caller(),
             defaults,
             simulation: Box::new(|_| Simulation::new()),
             scenarios: Vec::new(),

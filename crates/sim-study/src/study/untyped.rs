@@ -52,7 +52,9 @@ impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
 
 impl<P: Clone + Sync> Case for (&Study<P>, P) {
     fn simulation(&self) -> Simulation {
-        (self.0.simulation)(&self.1)
+        let mut simulation = (self.0.simulation)(&self.1);
+        simulation.settings.location = Some(self.0.location);
+        simulation
     }
 
     fn start(&self, simulation: &Simulation) -> Result<Running<'_>, RunError> {

@@ -50,6 +50,14 @@ fn the_trace_of_a_failed_run_leads_up_to_the_failure() {
 }
 
 #[test]
+fn the_first_process_is_cited_where_the_study_was_made() {
+    let (study, line) = (Study::new(async |()| {}, ()), line!());
+    let ran = command(&study, "replay");
+    let start = ran.out.lines().find(|it| it.contains("starts")).unwrap();
+    assert!(start.ends_with(&format!("replay.rs:{line}")), "{start}");
+}
+
+#[test]
 fn a_closed_pipe_is_reported_and_ends_the_run() {
     struct Closed;
 
