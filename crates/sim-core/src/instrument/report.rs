@@ -63,7 +63,7 @@ impl Instrument {
 
     /// Reports a request that was granted or balked without waiting.
     #[inline]
-    pub fn report_request(&self, terms: &Terms, outcome: Outcome) {
+    pub(crate) fn report_request(&self, terms: &Terms, outcome: Outcome) {
         if self.is_unheard || self.id.is_none() {
         } else if outcome == Outcome::Done && terms.class.is_none() {
             self.measure(Site::Request, terms.location, []);

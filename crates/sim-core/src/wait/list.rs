@@ -7,7 +7,7 @@ use std::rc::{Rc, Weak};
 
 use super::extras::Extras;
 use super::waiter::Stage;
-use crate::spans::{Outcome, Site, SpanId};
+use crate::spans::{Site, SpanId};
 use crate::stall::Limits;
 use crate::waker::Token;
 use crate::{Guarded, Instrument, Key, Place, ProcessId, Run, Sequence, Terms, WaitId, Waiter};
@@ -206,70 +206,6 @@ impl<R> WaitList<R> {
         RefMut::filter_map(line, |line| checked(line, id).map(|key| &mut line[key].request)).ok()
     }
 
-    /// Takes a wait out of line and wakes it. Returns `false` if it has ended or been granted.
-    #[inline]
-    #[track_caller]
-    pub fn grant(&self, id: WaitId) -> bool {
-        let mut line = self.line.write();
-        let waiter = line.get_mut(id.key).filter(|it| it.place == id.place && !it.is_granted());
-        let is_granted = waiter.map(|waiter| self.wake(id.key, waiter)).is_some();
-        if is_granted {
-            line.unlink(id.key);
-        }
-        is_granted
-    }
-
-    /// Grants the first in line if `sets_aside` agrees, and says whether it did.
-    #[inline(always)]
-    #[track_caller]
-    pub fn grant_first_if(&self, sets_aside: impl FnOnce(&mut Waiter<R>) -> bool) -> bool {
-        self.grant_first_of(&mut self.line.write(), sets_aside)
-    }
-
-    /// Grants from the front of the line for as long as `sets_aside` agrees, and counts them.
-    #[inline]
-    #[track_caller]
-    pub fn grant_while(&self, sets_aside: impl FnMut(&mut Waiter<R>) -> bool) -> usize {
-        let mut line = self.line.write();
-        if line.is_empty() { 0 } else { self.grant_from(&mut line, sets_aside) }
-    }
-
-    /// Out of line, the compiler knows that no wake-up touches `line`, and keeps it in registers.
-    #[inline(never)]
-    fn grant_from(
-        &self,
-        line: &mut Sequence<Waiter<R>>,
-        mut sets_aside: impl FnMut(&mut Waiter<R>) -> bool,
-    ) -> usize {
-        let mut granted = 0;
-        while self.grant_first_of(line, &mut sets_aside) {
-            granted += 1;
-        }
-        granted
-    }
-
-    /// Puts a granted wait back in its place, because what was set aside for it is gone.
-    pub fn revoke(&self, id: WaitId) {
-        let mut line = self.line.write();
-        if let Some(key) = checked(&line, id).filter(|&key| line[key].stage == Stage::Granted) {
-            line[key].stage = Stage::Waiting;
-            self.link(&mut line, key);
-        }
-    }
-
-    /// Takes a wait out of line without waking it, and ends its span with `outcome`.
-    ///
-    /// It can still be granted later.
-    #[track_caller]
-    pub fn detach(&self, id: WaitId, outcome: Outcome) {
-        let mut line = self.line.write();
-        let Some(key) = checked(&line, id) else { return };
-        line.unlink(key);
-        let span = std::mem::take(&mut line[key].span);
-        drop(line);
-        self.instrument().close(span, outcome);
-    }
-
     /// Gives a wait in line a new priority, and the place that follows from it and its arrival.
     #[track_caller]
     pub fn set_priority(&self, id: WaitId, priority: i32) {
@@ -346,45 +282,13 @@ impl<R> WaitList<R> {
         waiter
     }
 
-    fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
+    pub(super) fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
         self.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
         let order = self.order.read();
         line.link_sorted(key, |other, new| match &*order {
             None => other.turn() <= new.turn(),
             Some(order) => order(other, new).then(other.place.cmp(&new.place)).is_le(),
         });
-    }
-
-    #[inline(always)]
-    fn grant_first_of(
-        &self,
-        line: &mut Sequence<Waiter<R>>,
-        sets_aside: impl FnOnce(&mut Waiter<R>) -> bool,
-    ) -> bool {
-        line.unlink_first_if(
-            #[inline(always)]
-            |key, waiter| {
-                sets_aside(waiter) && {
-                    self.wake(key, waiter);
-                    true
-                }
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn wake(&self, key: Key, waiter: &mut Waiter<R>) {
-        if waiter.stage == Stage::Joining {
-            std::hint::cold_path();
-            waiter.stage = Stage::GrantedAtOnce;
-            return;
-        }
-        waiter.stage = Stage::Granted;
-        if waiter.has_extras {
-            self.wake_with_extras(key, waiter.process);
-        } else {
-            self.run().0.processes.wake(waiter.process);
-        }
     }
 
     #[inline]
@@ -399,7 +303,7 @@ impl<R> WaitList<R> {
 }
 
 #[inline]
-fn checked<R>(line: &Sequence<Waiter<R>>, id: WaitId) -> Option<Key> {
+pub(super) fn checked<R>(line: &Sequence<Waiter<R>>, id: WaitId) -> Option<Key> {
     line.get(id.key).filter(|waiter| waiter.place == id.place).map(|_| id.key)
 }
 

@@ -6,13 +6,16 @@
 
 mod extras;
 mod future;
+mod grants;
 mod list;
+mod primitive;
 mod stock;
 mod waiter;
 
-pub use future::{Primitive, Wait};
+pub use future::Wait;
 pub(crate) use list::Role;
 pub use list::WaitList;
+pub use primitive::Primitive;
 pub use stock::Hold;
 pub(crate) use stock::Holds;
 pub use waiter::{Place, Terms, WaitId, Waiter};
