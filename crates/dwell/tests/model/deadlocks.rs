@@ -329,3 +329,19 @@ fn a_listing_is_there_at_any_moment() {
     ];
     assert_eq!(parts.collect::<String>(), expected.join("\n"));
 }
+
+#[test]
+fn requests_that_stand_behind_each_other_in_two_lines_are_no_deadlock() {
+    let model = async || {
+        let [x, y, z] = ["x", "y", "z"].map(|name| Resource::new(name, 1));
+        let _claims = seize_all([x.seize(), y.seize()]).await;
+        waiter!("first", 1.0, [x, y, z], async {
+            (z.seize().await, seize_all([x.seize(), y.seize().priority(1)]).await)
+        });
+        waiter!("second", 2.0, [x, y], seize_all([x.seize().priority(1), y.seize()]));
+        delay(9.0).await;
+    };
+    check("first@9 second@9", model());
+    let report = report_of(Simulation::new().until(5.0), "", model());
+    assert!(!report.to_string().contains("deadlock"), "{report}");
+}

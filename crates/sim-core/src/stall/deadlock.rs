@@ -36,7 +36,13 @@ struct Search<'a> {
 
 /// The indices of the deadlocked processes, in spawn order.
 pub(super) fn find(snapshot: &Snapshot) -> Vec<usize> {
-    let mut search = Search::new(snapshot);
+    let is_suspect = suspects(snapshot);
+    // In a mere queue, however long, no suspect holds anything.
+    let mut holds = snapshot.lines.iter().flat_map(|line| &line.holds);
+    if !holds.any(|hold| snapshot.index(hold.process).is_some_and(|process| is_suspect[process])) {
+        return Vec::new();
+    }
+    let mut search = Search::new(snapshot, is_suspect);
     while let Some(stock) = search.to_review.pop() {
         search.review(stock);
     }
@@ -63,10 +69,10 @@ fn suspects(snapshot: &Snapshot) -> Vec<bool> {
 }
 
 impl<'a> Search<'a> {
-    fn new(snapshot: &'a Snapshot) -> Self {
+    fn new(snapshot: &'a Snapshot, is_suspect: Vec<bool>) -> Self {
         let mut search = Self {
             snapshot,
-            is_suspect: suspects(snapshot),
+            is_suspect,
             stocks: Vec::new(),
             involved: vec![Vec::new(); snapshot.processes.len()],
             unmet: HashMap::new(),
@@ -89,11 +95,18 @@ impl<'a> Search<'a> {
                     *search.unmet.entry((process, wait.place)).or_default() += 1;
                 }
             }
-            if limits.overtaking {
-                stock.waits.sort_by_key(|wait| wait.units);
-            }
             search.stocks.push(stock);
             search.to_review.push(index);
+        }
+        for stock in &mut search.stocks {
+            // Of two requests to several resources, the one behind in this line may go first.
+            let is_one_of_several = |wait: &&&WaitView| {
+                snapshot.index(wait.process).is_some_and(|it| search.unmet[&(it, wait.place)] > 1)
+            };
+            stock.limits.overtaking |= stock.waits.iter().filter(is_one_of_several).count() > 1;
+            if stock.limits.overtaking {
+                stock.waits.sort_by_key(|wait| wait.units);
+            }
         }
         search
     }

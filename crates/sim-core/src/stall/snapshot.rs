@@ -2,7 +2,6 @@
 
 use std::panic::Location;
 
-use hashbrown::HashMap;
 use slab::Slab;
 
 use super::KeptWakers;
@@ -94,7 +93,8 @@ pub(crate) struct Snapshot {
     pub(super) lines: Vec<LineView>,
     /// In spawn order.
     pub(super) processes: Vec<ProcessView>,
-    indices: HashMap<Token, usize>,
+    /// By slot: the process that was kept from there, and its place in `processes`.
+    indices: Vec<(Token, usize)>,
 }
 
 impl Snapshot {
@@ -142,7 +142,11 @@ impl Snapshot {
         let (table, timers) = (&run.0.processes, run.timers());
         let mut kept = table.live();
         kept.retain(keep);
-        let indices: HashMap<_, _> = kept.iter().map(|entry| entry.token).zip(0..).collect();
+        let slots = kept.iter().map(|entry| entry.token.slot() + 1).max().unwrap_or(0);
+        let mut indices = vec![(Token::NOBODY, 0); slots];
+        for (index, entry) in kept.iter().enumerate() {
+            indices[entry.token.slot()] = (entry.token, index);
+        }
         let wakers = run.local::<KeptWakers>();
         let view = |entry: &Entry| ProcessView {
             number: table.number(entry.token),
@@ -152,21 +156,21 @@ impl Snapshot {
             is_held_outside: wakers.is_held_outside(entry.token),
             timers: Vec::new(),
         };
-        let mut processes: Vec<_> = kept.iter().map(view).collect();
-        for timer in timers.pending(table, run.now()).take_while(|_| !indices.is_empty()) {
-            if let Some(&index) = indices.get(&timer.process) {
+        let processes = kept.iter().map(view).collect();
+        let is_idle = Timers::is_idle(table) && !run.0.halted.get();
+        let mut snapshot = Self { time: run.now(), is_idle, lines, processes, indices };
+        for timer in timers.pending(table, run.now()).take_while(|_| !kept.is_empty()) {
+            if let Some(index) = snapshot.index(timer.process) {
                 let view = TimerView { until: timer.until, location: timer.location };
-                let process: &mut ProcessView = &mut processes[index];
-                process.timers.push(view);
+                snapshot.processes[index].timers.push(view);
             }
         }
-        let is_idle = Timers::is_idle(table) && !run.0.halted.get();
-        Self { time: run.now(), is_idle, lines, processes, indices }
+        snapshot
     }
 
     /// Where a process is in `processes`, if it was kept.
     pub(super) fn index(&self, process: Token) -> Option<usize> {
-        self.indices.get(&process).copied()
+        self.indices.get(process.slot()).filter(|it| it.0 == process).map(|it| it.1)
     }
 
     /// Gives each hold to the process that dropped it in the teardown.
