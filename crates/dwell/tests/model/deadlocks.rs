@@ -339,9 +339,10 @@ fn requests_that_stand_behind_each_other_in_two_lines_are_no_deadlock() {
             (z.seize().await, seize_all([x.seize(), y.seize().priority(1)]).await)
         });
         waiter!("second", 2.0, [x, y], seize_all([x.seize().priority(1), y.seize()]));
+        waiter!("third", 3.0, [z], z.seize());
         delay(9.0).await;
     };
-    check("first@9 second@9", model());
+    check("first@9 third@9 second@9", model());
     let report = report_of(Simulation::new().until(5.0), "", model());
     assert!(!report.to_string().contains("deadlock"), "{report}");
 }
