@@ -19,5 +19,6 @@ mod outputs;
 mod pitfalls;
 mod preemption;
 mod programs;
+mod queries;
 mod resources;
 mod watching;

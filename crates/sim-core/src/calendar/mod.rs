@@ -191,8 +191,8 @@ impl Calendar {
 
     /// Takes the first entry, if it is due by `limit`.
     ///
-    /// Unless the calendar runs empty, the caller moves its clock to that entry or to `limit`
-    /// before it inserts again.
+    /// Before it inserts again, the caller moves its clock to that entry or to `limit`. It need not
+    /// if there is no limit but the largest time.
     #[inline]
     pub(crate) fn pop(&mut self, now: f64, limit: f64) -> Option<Entry> {
         let limit = limit.to_bits();
@@ -295,7 +295,12 @@ impl Calendar {
         while self.front.len() == 0 {
             self.tune(now);
             if !self.ring.is_on() {
-                return self.refill_from_wheel(limit);
+                self.refill_from_wheel(limit);
+                // Entries that were cancelled have moved the base, and no clock will follow.
+                if limit == f64::MAX.to_bits() && self.needs_refill() {
+                    self.wheel.rewind(now);
+                }
+                return;
             }
             self.refill_from_ring(now);
         }

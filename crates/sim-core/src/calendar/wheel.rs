@@ -4,7 +4,7 @@
 //! which it differs from the wheel's base, and to the bucket of its own digit there. When the first
 //! bucket is too large to sort, the base moves up to it and its entries fall to lower levels. So
 //! buckets are narrow exactly where times are dense, there is no width to tune, and no entry moves
-//! more than eleven times, whatever the distribution.
+//! more than eleven times between two rewinds, whatever the distribution.
 //!
 //! A bucket is a list of small chunks from one pool, so that moving entries reads memory in order,
 //! and memory follows the number of entries.
@@ -64,6 +64,9 @@ impl Wheel {
 
     /// Lets entries from `now` on be inserted, wherever the base has moved to.
     pub(super) fn rewind(&mut self, now: Moment) {
+        if self.base <= now {
+            return;
+        }
         let mut entries = Vec::with_capacity(self.len);
         while let Some(bucket) = self.first() {
             self.drain(bucket, |_, entry| entries.push(entry));

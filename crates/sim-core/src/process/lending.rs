@@ -20,20 +20,21 @@ impl Spawner {
     /// Spawns `closure()`, which may borrow what the closure has captured, and gives no handle.
     #[inline(always)]
     #[track_caller]
-    pub fn spawn_call<O: Outcome>(&self, closure: &Rc<impl AsyncFn() -> O + 'static>) {
+    pub fn spawn_call<C: AsyncFn() -> O + 'static, O: Outcome>(&self, closure: &Rc<C>) {
         // SAFETY: by the invariant. The call works for any lifetime, so neither the future nor its
         // output can keep the reference for longer than the future lives.
         let future = unsafe { (*Rc::as_ptr(closure))() };
-        self.detach(Lending { future, _closure: Rc::clone(closure) });
+        self.detach::<C, _>(Lending { future, _closure: Rc::clone(closure) });
     }
 
+    /// Starts a process that is named after the type `N`.
     #[inline(always)]
     #[track_caller]
-    fn detach<F: Future<Output: Outcome> + 'static>(&self, future: F) {
+    fn detach<N, F: Future<Output: Outcome> + 'static>(&self, future: F) {
         let (future, location) = (ManuallyDrop::new(future), Location::caller());
         let spawned = current::with(
             #[inline(always)]
-            |run| self.enrol(run, run.0.processes.records.add::<F, F>(future), 0, location),
+            |run| self.enrol(run, run.0.processes.records.add::<N, F>(future), 0, location),
         );
         if spawned.is_none() {
             no_run();

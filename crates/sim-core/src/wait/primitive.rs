@@ -61,8 +61,8 @@ pub trait Primitive {
 
     /// Grants whatever can be granted now, setting aside what each was granted.
     ///
-    /// This is called when a wait joins or is withdrawn. The primitive calls it after its own
-    /// changes.
+    /// This is called when a wait is withdrawn, and by [`joined`](Self::joined). The primitive
+    /// calls it after its own changes.
     fn review(&self);
 
     /// Turns a granted wait into its result.

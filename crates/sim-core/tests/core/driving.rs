@@ -101,3 +101,21 @@ fn any_split_changes_nothing() {
         assert_eq!((split.finish().unwrap(), notes()), whole, "seed {seed}");
     }
 }
+
+#[test]
+fn timers_set_after_a_run_has_gone_idle_fire_in_order() {
+    // Only timers that never fire are left, behind many that were cancelled.
+    let model = async {
+        (0..40).for_each(|_| drop(spawn(delay(f64::INFINITY))));
+        let jobs = Vec::from_iter((0..40).map(|job| spawn(delay(100.0 + f64::from(job) / 100.0))));
+        delay(1.0).await;
+        jobs.iter().for_each(Process::abort);
+    };
+    let mut executor = Executor::new(Settings::default(), model).unwrap();
+    while executor.step().unwrap() {}
+    let lengths = || (0..60).map(|job| 1.0 + 2.0 * f64::from(job));
+    let job = |length| drop(spawn(async move { (delay(length).await, note("")).1 }));
+    executor.enter(|| lengths().for_each(job)).unwrap();
+    executor.finish().unwrap();
+    assert_eq!(notes(), Vec::from_iter(lengths().map(|it| format!("@{}", 1.0 + it))).join(" "));
+}

@@ -199,3 +199,12 @@ fn a_closure_lives_as_long_as_the_calls_that_borrow_from_it() {
         Spawner::new().after(1.0).spawn_call(&closure);
     });
 }
+
+#[test]
+fn a_call_is_named_after_its_function() {
+    async fn surgeon() -> Result<(), &'static str> {
+        Err("no theatre")
+    }
+    let error = run(async { Spawner::new().spawn_call(&std::rc::Rc::new(surgeon)) }).unwrap_err();
+    assert!(error.to_string().contains("surgeon #1"), "{error}");
+}

@@ -103,3 +103,20 @@ fn many_timeouts_end_on_time_and_in_order_while_the_pace_changes() {
         }
     });
 }
+
+#[test]
+fn what_remains_of_a_delay_stands_still_during_a_pause() {
+    complete(async {
+        let work = Rc::new(std::cell::RefCell::new(delay(10.0)));
+        let own = work.clone();
+        let worker =
+            spawn(std::future::poll_fn(move |cx| std::pin::pin!(&mut *own.borrow_mut()).poll(cx)));
+        delay(3.0).await;
+        worker.pause();
+        delay(2.0).await;
+        assert_eq!(work.borrow().remaining(), 7.0);
+        worker.resume();
+        delay(1.0).await;
+        assert_eq!(work.borrow().remaining(), 6.0);
+    });
+}
