@@ -147,6 +147,9 @@ impl<'a> Executor<'a> {
             for process in live {
                 run.catch(|| run.drop_unfinished(process.token));
             }
+            for empty in run.take_emptiers() {
+                run.catch(empty);
+            }
             run.catch(|| drop(run.0.locals.take()));
         }
         if let Some(snapshot) = snapshot {

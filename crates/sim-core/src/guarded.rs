@@ -40,6 +40,15 @@ impl<T> Guarded<T> {
         state
     }
 
+    /// Takes the state out, and leaves the default.
+    #[track_caller]
+    pub fn take(&self) -> T
+    where
+        T: Default,
+    {
+        std::mem::take(&mut *self.write())
+    }
+
     /// The state, for its only owner.
     pub fn get_mut(&mut self) -> &mut T {
         self.0.get_mut()

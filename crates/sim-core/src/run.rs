@@ -9,7 +9,7 @@ use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::current::{self, Current};
-use crate::instrument::Pools;
+use crate::instrument::{Emptiers, Pools};
 use crate::process::Table;
 use crate::spans::Audience;
 use crate::spin::SpinGuard;
@@ -71,6 +71,7 @@ pub(crate) struct State {
     pub(crate) shortcuts: Shortcuts,
     pub(crate) audience: Audience,
     pub(crate) pools: RefCell<Pools>,
+    pub(crate) emptiers: RefCell<Emptiers>,
     pub(crate) lists: RefCell<Lists>,
     pub(crate) holds: RefCell<Holds>,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
@@ -101,6 +102,7 @@ impl Run {
             shortcuts: Shortcuts::default(),
             audience: Audience::new(&settings),
             pools: RefCell::default(),
+            emptiers: RefCell::default(),
             lists: RefCell::default(),
             holds: RefCell::default(),
             locals: RefCell::default(),

@@ -65,3 +65,22 @@ fn processes_and_leases_that_have_ended_do_not_pile_up() {
         },
     );
 }
+
+#[test]
+fn things_that_hold_their_own_handles_are_freed_with_their_run() {
+    struct Letter(#[expect(dead_code)] BlockingQueue<Letter>);
+    struct Job(#[expect(dead_code)] List<Job>);
+
+    let model = async || {
+        let mailbox = BlockingQueue::unbounded("mailbox");
+        mailbox.send(Letter(mailbox.clone())).await;
+        let (jobs, desk) = (List::new("jobs"), Resource::new("desk", 1));
+        assert!(jobs.add(Job(jobs.clone())).is_ok());
+        let (own_jobs, own_desk) = (jobs.clone(), desk.clone());
+        jobs.on_change(move |_, _| note(own_jobs.len()));
+        drop(desk.discipline(Discipline::by(move |a, _| a.units.cmp(&own_desk.capacity()))));
+    };
+    // The first run on a thread also sets up what all of them share.
+    complete(model());
+    assert_eq!(allocation_counter::measure(|| complete(model())).bytes_current, 0);
+}

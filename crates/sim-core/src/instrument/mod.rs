@@ -1,5 +1,6 @@
 //! A named thing's voice in the spans.
 
+mod emptying;
 mod pool;
 mod report;
 
@@ -7,6 +8,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::panic::Location;
 
+pub(crate) use emptying::Emptiers;
 pub use pool::InstrumentId;
 use pool::LEVELS;
 pub(crate) use pool::Pools;
@@ -66,6 +68,8 @@ pub struct Instrument {
     kind: &'static str,
     /// This thing's part of the pool's levels.
     shares: [Cell<f64>; LEVELS],
+    /// Its key among the run's [`Emptiers`].
+    emptier: Cell<Option<usize>>,
 }
 
 impl Instrument {
@@ -95,7 +99,15 @@ impl Instrument {
 
     pub(crate) fn unnamed(run: Run, name: Name, kind: &'static str) -> Self {
         let is_unheard = !run.0.audience.is_observed();
-        Self { run, is_unheard, id: None, name, kind, shares: Default::default() }
+        Self {
+            run,
+            is_unheard,
+            id: None,
+            name,
+            kind,
+            shares: Default::default(),
+            emptier: Cell::new(None),
+        }
     }
 
     #[track_caller]
@@ -116,7 +128,15 @@ impl Instrument {
         drop(pools);
 
         let is_unheard = !run.0.audience.is_listening();
-        let this = Self { run, is_unheard, id: Some(id), name, kind, shares: kept.map(Cell::new) };
+        let this = Self {
+            run,
+            is_unheard,
+            id: Some(id),
+            name,
+            kind,
+            shares: kept.map(Cell::new),
+            emptier: Cell::new(None),
+        };
         if is_new {
             let parent = parent.map(InstrumentId::get);
             this.event(
@@ -260,6 +280,7 @@ impl Instrument {
 
 impl Drop for Instrument {
     fn drop(&mut self) {
+        self.forget_emptier();
         let Some(id) = self.id else { return };
         let mut pools = self.run.0.pools.borrow_mut();
         pools.get(id).things -= 1;

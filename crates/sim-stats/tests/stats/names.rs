@@ -53,3 +53,31 @@ fn names_that_only_look_alike_are_fine() {
     expect(&report, &[("a.stay.count", 0.0), (".mean", 5.0), ("b..mean", 6.0)]);
     expect_absent(&report, &["a.", "a..mean", "b.mean", "a.mean.mean", "mean"]);
 }
+
+#[test]
+fn a_first_balk_at_a_line_of_ones_own_can_collide() {
+    use sim_core::{Instrument, Primitive, Wait, WaitList, Waiter, spans::Shape};
+
+    struct Door(std::rc::Rc<WaitList<()>>);
+
+    impl Primitive for &Door {
+        type Request = ();
+        type Output = ();
+
+        fn list(&self) -> &WaitList<()> {
+            &self.0
+        }
+
+        fn review(&self) {}
+
+        fn take(&self, _: Waiter<()>) {}
+    }
+
+    let message = failure(async {
+        let _count = Counter::new("door.balked");
+        let door = Door(WaitList::new(Instrument::new("door", "Door", Shape::Line)));
+        let mut wait = Wait::new(&door, ());
+        std::future::poll_fn(|cx| wait.poll_within(cx, 0)).await;
+    });
+    assert!(message.contains("`door.balked`"), "{message}");
+}

@@ -77,3 +77,21 @@ fn nearly_all_does_not_print_as_all() {
     let report = run(until(1e5), async { Resource::new("desk", 1).serve(99_999.0).await });
     assert!(report.to_string().contains(">99.9%"), "{report}");
 }
+
+#[test]
+fn nearly_none_and_nearly_all_do_not_read_as_none_and_all() {
+    for (busy, shown) in [(1.0, " <0.1% "), (9_999.0, " >99.9% ")] {
+        let report = run(until(10_000.0), async { Resource::new("desk", 1).serve(busy).await });
+        assert!(report.to_string().contains(shown), "{report}");
+    }
+}
+
+#[test]
+fn only_a_line_that_nobody_came_to_has_no_row() {
+    let report = run(until(5.0), async {
+        let belt = BlockingQueue::<()>::bounded("belt", 1);
+        belt.recv().await;
+    });
+    let text = report.to_string();
+    assert!(text.contains("belt.receivers") && !text.contains("belt.senders"), "{text}");
+}

@@ -3,7 +3,7 @@
 use sim_core::*;
 use sim_sync::*;
 
-use crate::{between, expect, expect_absent, run, until};
+use crate::{assert_near, between, expect, expect_absent, run, until};
 
 /// Starts a process at `time` that has its own handle on `resource`.
 fn at<F: Future<Output = ()>>(
@@ -137,4 +137,17 @@ fn a_wait_that_another_line_serves_counts_only_in_the_queue() {
     expect(&report, &[("near.queue.mean", 0.4), ("near.wait.count", 0.0), ("near.abandoned", 0.0)]);
     expect(&report, &[("near.unfinished", 0.0), ("far.wait.mean", 4.0)]);
     expect_absent(&report, &["near.within_target", "near.utilization"]);
+}
+
+#[test]
+fn a_class_that_comes_late_was_empty_while_the_line_was_long() {
+    let report = run(until(10.0), async {
+        let desk = Resource::new("desk", 0);
+        for arrival in 0..600 {
+            // The line passes every small whole number before the time is 1.
+            at(f64::from(arrival) / 300.0, &desk, async |desk| desk.serve(1.0).await);
+        }
+        at(6.0, &desk, async |desk| desk.serve(1.0).class("late").await);
+    });
+    assert_near(report.get("desk.late.queue.mean").unwrap(), 0.4, 1e-12);
 }

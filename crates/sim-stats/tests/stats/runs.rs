@@ -17,6 +17,7 @@ fn steps_and_turns_with_another_run_change_nothing() {
         let time = runs[0].now();
         runs[1].run_until(time).unwrap();
     }
+    assert_eq!(runs[0].now(), 2_000.0);
     for (seed, stepped) in (1..).zip(runs) {
         let whole = run(settings(), workshop(seed, false));
         assert_eq!(json(&stepped.finish().unwrap()), json(&whole));

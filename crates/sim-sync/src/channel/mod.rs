@@ -113,7 +113,7 @@ impl<T: 'static> BlockingQueue<T> {
             }
             None => instrument.shadow("BlockingQueue"),
         };
-        Self(Rc::new_cyclic(|own| Channel {
+        let channel = Rc::new_cyclic(|own| Channel {
             instrument,
             capacity: capacity.unwrap_or(usize::MAX),
             free: Guarded::default(),
@@ -123,7 +123,9 @@ impl<T: 'static> BlockingQueue<T> {
             has_predicates: Cell::new(false),
             receivers: WaitList::inside(own, |own: &Channel<T>| &own.receivers, receivers),
             senders: WaitList::inside(own, |own: &Channel<T>| &own.senders, senders),
-        }))
+        });
+        channel.instrument.empty_at_end(&channel, |channel| drop(channel.free.take()));
+        Self(channel)
     }
 
     /// Waits for room, and adds `item`.

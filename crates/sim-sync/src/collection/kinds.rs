@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::rc::Rc;
 
 use super::store::{Store, least_by};
 use super::{CapacityExceeded, Collection, Take, Ticket};
@@ -57,13 +56,13 @@ impl<T: 'static> Queue<T> {
     /// An empty queue, ranked by priority and then by entry.
     #[track_caller]
     pub fn new(name: impl AsRef<str>) -> Self {
-        Self(Rc::new(Store::new(name.as_ref(), "Queue", None)), PhantomData)
+        Self(Store::new(name.as_ref(), "Queue", None), PhantomData)
     }
 
     /// An empty queue that puts the least first. Chain comparisons with [`Ordering::then`].
     #[track_caller]
     pub fn by(name: impl AsRef<str>, order: impl Fn(&T, &T) -> Ordering + 'static) -> Self {
-        Self(Rc::new(Store::new(name.as_ref(), "Queue", Some(Box::new(order)))), PhantomData)
+        Self(Store::new(name.as_ref(), "Queue", Some(Box::new(order))), PhantomData)
     }
 
     /// As [`add`](Collection::add), which uses priority 0. A smaller priority goes first.
@@ -93,7 +92,7 @@ impl<T: 'static> List<T> {
     /// An empty list.
     #[track_caller]
     pub fn new(name: impl AsRef<str>) -> Self {
-        Self(Rc::new(Store::new(name.as_ref(), "List", None)), PhantomData)
+        Self(Store::new(name.as_ref(), "List", None), PhantomData)
     }
 
     /// Takes the least item, or the first of equals, unless someone is waiting for an item.

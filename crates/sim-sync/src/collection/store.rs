@@ -33,7 +33,7 @@ pub(super) struct Store<T> {
     pub(super) items: Guarded<Items<T>>,
     /// How many items are here, in line or set aside.
     pub(super) len: Cell<usize>,
-    order: Option<Order<T>>,
+    order: Guarded<Option<Order<T>>>,
     pub(super) capacity: Cell<Option<usize>>,
     pub(super) listeners: Guarded<Vec<Listener<T>>>,
     // Many collections are never waited on, and then have no lines to report.
@@ -43,17 +43,24 @@ pub(super) struct Store<T> {
 
 impl<T> Store<T> {
     #[track_caller]
-    pub(super) fn new(name: &str, kind: &'static str, order: Option<Order<T>>) -> Self {
-        Self {
+    pub(super) fn new(name: &str, kind: &'static str, order: Option<Order<T>>) -> Rc<Self>
+    where
+        T: 'static,
+    {
+        let store = Rc::new(Self {
             instrument: Instrument::new(name, kind, Shape::Store),
             items: Guarded::default(),
             len: Cell::new(0),
-            order,
+            order: Guarded::new(order),
             capacity: Cell::new(None),
             listeners: Guarded::default(),
             takers: OnceCell::new(),
             joiners: OnceCell::new(),
-        }
+        });
+        store.instrument.empty_at_end(&store, |store| {
+            drop((store.items.take(), store.order.take(), store.listeners.take()));
+        });
+        store
     }
 
     /// Ends the run if a listener or comparator of this collection is running.
@@ -101,9 +108,9 @@ impl<T> Store<T> {
 
     pub(super) fn link(&self, items: &mut Items<T>, key: Key) {
         items[key].taker = None;
+        let by = self.order.read();
         items.link_sorted(key, |other, new| {
-            let by_order =
-                || self.order.as_ref().map_or(Ordering::Equal, |by| by(&other.item, &new.item));
+            let by_order = || by.as_ref().map_or(Ordering::Equal, |by| by(&other.item, &new.item));
             let order = other.priority.cmp(&new.priority).then_with(by_order);
             order.then(other.place.cmp(&new.place)).is_lt()
         });

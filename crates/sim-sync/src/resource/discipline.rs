@@ -58,6 +58,7 @@ impl Discipline {
             Self::Random => (Pick::Random(None), None),
             Self::FirstFit => (Pick::FirstFit, None),
             Self::By(order) => {
+                units.line.instrument().empty_at_end(units, |units| units.line.set_order(None));
                 let units = Rc::downgrade(units);
                 let by_view = move |a: &_, b: &_| {
                     units.upgrade().map_or(Ordering::Equal, |it| order(&it.view(a), &it.view(b)))
