@@ -148,3 +148,15 @@ value  time  share
         assert_eq!(gauge.monitor(Measure::Value).histogram().to_string(), text);
     });
 }
+
+#[test]
+fn the_end_of_the_warm_up_leaves_a_disabled_monitor_off() {
+    let report = run(crate::between(1.0, 9.0), async {
+        let zone = Zone::new("zone");
+        zone.monitor(Measure::Stay).disable();
+        stay(&zone, 2.0).await;
+        zone.monitor(Measure::Stay).enable();
+        stay(&zone, 4.0).await;
+    });
+    expect(&report, &[("zone.stay.count", 1.0), ("zone.stay.mean", 4.0)]);
+}
