@@ -277,14 +277,18 @@ fn a_process_that_waits_for_itself_is_a_deadlock() {
     check_error("deadlock", async { current_process().ended().await });
 }
 
+/// Resources `x`, `y` and `z`. A process holds `y` and asks for `x` at 1, and `z` is busy until 5.
+fn half_a_cycle() -> [Resource; 3] {
+    let [x, y, z] = ["x", "y", "z"].map(|name| Resource::new(name, 1));
+    at!(0.0, [z], z.serve(5.0).await);
+    waiter!("second", 0.0, [x, y], async { (y.seize().await, delay(1.0).await, x.seize().await) });
+    [x, y, z]
+}
+
 #[test]
 fn a_cycle_through_a_join_is_a_deadlock_once_its_other_branches_have_ended() {
     check_error("at time 5: deadlock", async {
-        let [x, y, z] = ["x", "y", "z"].map(|name| Resource::new(name, 1));
-        at!(0.0, [z], z.serve(5.0).await);
-        waiter!("second", 0.0, [x, y], async {
-            (y.seize().await, delay(1.0).await, x.seize().await)
-        });
+        let [x, y, z] = half_a_cycle();
         let _x = x.seize().await;
         delay(1.0).await;
         drop(join(y.seize(), z.seize()).await);
@@ -295,11 +299,7 @@ fn a_cycle_through_a_join_is_a_deadlock_once_its_other_branches_have_ended() {
 #[test]
 fn one_branch_of_a_join_can_release_what_a_cycle_waits_for() {
     check("second@5 both@5", async {
-        let [x, y, z] = ["x", "y", "z"].map(|name| Resource::new(name, 1));
-        at!(0.0, [z], z.serve(5.0).await);
-        waiter!("second", 0.0, [x, y], async {
-            (y.seize().await, delay(1.0).await, x.seize().await)
-        });
+        let [x, y, z] = half_a_cycle();
         let claim = x.seize().await;
         delay(1.0).await;
         drop(join(y.seize(), async { drop((z.seize().await, claim)) }).await);

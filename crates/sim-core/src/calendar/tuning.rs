@@ -72,7 +72,7 @@ impl Calendar {
     #[inline(never)]
     fn review(&mut self, now: Moment) {
         let Tally { since, taken, shared, .. } = self.tally;
-        let len = self.ring.len() + self.wheel.len();
+        let len = self.past_horizon();
         let width = (now - since) / (taken as u64 * BUCKETS_PER_GAP).max(1);
         let suits = (FRONT_LIMIT / 2..=MOST_ENTRIES).contains(&len) && taken > 0 && width > 0;
         let shift = width.max(1).ilog2().min(WIDEST);
@@ -113,9 +113,13 @@ impl Calendar {
         self.ring.end = 0;
     }
 
+    fn past_horizon(&self) -> usize {
+        self.ring.len() + self.wheel.len()
+    }
+
     /// About as many refills as it takes to go through all entries.
     fn refills(&self) -> usize {
-        FEWEST_REFILLS.max((self.ring.len() + self.wheel.len()) / BATCH_GOAL)
+        FEWEST_REFILLS.max(self.past_horizon() / BATCH_GOAL)
     }
 
     fn restart_tally(&mut self, now: Moment, doublings: u32) {

@@ -37,7 +37,7 @@ pub struct Key(u32);
 impl Key {
     #[inline(always)]
     pub(crate) fn slot(self) -> usize {
-        self.0 as usize - 1
+        slot(self.0)
     }
 }
 
@@ -89,6 +89,12 @@ impl<T> Default for Sequence<T> {
 #[inline(always)]
 fn key(index: u32) -> Option<Key> {
     (index != NONE).then_some(Key(index))
+}
+
+/// Where an index is in the array. [`NONE`] is past its end, so one bounds check tests both.
+#[inline(always)]
+fn slot(index: u32) -> usize {
+    (index as usize).wrapping_sub(1)
 }
 
 #[cold]
@@ -181,7 +187,7 @@ impl<T> Sequence<T> {
     #[inline(always)]
     fn store_with(&mut self, link: Link, value: impl FnOnce() -> T) -> Key {
         let free = self.first_free;
-        let (key, node) = match self.nodes.get_mut((free as usize).wrapping_sub(1)) {
+        let (key, node) = match self.nodes.get_mut(slot(free)) {
             Some(node) => (Key(free), node),
             None => grow(&mut self.nodes),
         };
@@ -264,9 +270,7 @@ impl<T> Sequence<T> {
     #[inline(always)]
     pub(crate) fn unlink_first_if(&mut self, agrees: impl FnOnce(Key, &mut T) -> bool) -> bool {
         let first = self.ends.next;
-        let Some(Node { link, value: Some(value) }) =
-            self.nodes.get_mut((first as usize).wrapping_sub(1))
-        else {
+        let Some(Node { link, value: Some(value) }) = self.nodes.get_mut(slot(first)) else {
             return false;
         };
         let agrees = agrees(Key(first), value);
@@ -357,9 +361,7 @@ impl<T> Sequence<T> {
 
     #[inline(always)]
     fn link_mut(&mut self, index: u32) -> &mut Link {
-        self.nodes
-            .get_mut((index as usize).wrapping_sub(1))
-            .map_or(&mut self.ends, |it| &mut it.link)
+        self.nodes.get_mut(slot(index)).map_or(&mut self.ends, |it| &mut it.link)
     }
 
     fn tree(&self) -> Option<&Tree> {

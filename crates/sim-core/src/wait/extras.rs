@@ -55,9 +55,10 @@ impl<R> WaitList<R> {
     /// Remembers the waker of a wait's latest poll, which may be another process's.
     pub(super) fn set_waker(&self, key: Key, waiter: &mut Waiter<R>, waker: &Waker) {
         let old = self.forget(key, waiter);
-        waiter.process = Token::of(waker).unwrap_or(self.run().0.process.get());
+        let token = Token::of(waker);
+        waiter.process = token.unwrap_or(self.run().0.process.get());
         self.index(key, waiter);
-        if Token::of(waker).is_none() {
+        if token.is_none() {
             let relays = &mut self.extras.borrow_mut().relays;
             relays.resize(relays.len().max(key.slot() + 1), None);
             relays[key.slot()] =
