@@ -2,7 +2,7 @@
 //!
 //! It is a series of frames, each with its length and checksum. Reading stops at the first that
 //! is not whole, so whatever a crash or a full disk cuts off is simply run again.
-//! `docs/files.md` gives the layout.
+//! `docs/saved-results.md` gives the layout.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
