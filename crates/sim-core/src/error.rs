@@ -80,12 +80,18 @@ pub enum Cause {
          so use `delay` and the simulation's own primitives"
     )]
     StrayWake,
-    /// At the end, a process still waited for something that only the real world could bring.
+    /// A run with no `until` passed its limit of events.
     #[error(
-        "waits for a future from another runtime, thread or library, which model time cannot \
-         complete; use `delay`, `spawn` and the simulation's own primitives"
+        "the run has no `until`, and {} on past the limit of {limit} events; give `until`, or raise \
+         `event_limit` if the model does end by itself",
+        if sources.is_empty() { "went".into() } else { sources.join(" and ") + " went" }
     )]
-    ForeignFuture,
+    Endless {
+        /// The limit that was passed.
+        limit: u64,
+        /// What never ends by itself.
+        sources: Vec<String>,
+    },
 }
 
 impl RunError {

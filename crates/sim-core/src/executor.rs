@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe, Location};
 use crate::spans::Site;
 use crate::stall::Snapshot;
 use crate::waker::{Token, strays};
-use crate::{Cause, Outcome, Run, RunError, Settings};
+use crate::{Cause, Outcome, Run, RunError, Settings, exact_time};
 
 /// Destructors may spawn processes, whose destructors may too. After this many rounds the rest
 /// are leaked.
@@ -36,13 +36,15 @@ impl<'a> Executor<'a> {
     /// Sets up a run whose first process is `root`.
     #[track_caller]
     pub fn new(
-        settings: Settings,
+        mut settings: Settings,
         root: impl Future<Output: Outcome> + 'a,
     ) -> Result<Self, RunError> {
         if let Some(message) = settings.fault() {
             let cause = Cause::Misuse { message, location: Location::caller() };
             return Err(RunError::new(0.0, None, cause));
         }
+        settings.warm_up = exact_time(settings.warm_up);
+        settings.until = settings.until.map(exact_time);
         let executor = Self { run: Run::new(settings), is_torn_down: false, root: PhantomData };
         executor.run.set_priority(0);
         executor.run.open_run();
@@ -85,13 +87,14 @@ impl<'a> Executor<'a> {
     /// Runs every event up to and including `time`, or to the end of the run if that is sooner.
     #[track_caller]
     pub fn run_until(&mut self, time: f64) -> Result<(), RunError> {
-        if !(time >= self.now() && time.is_finite()) {
+        if !(exact_time(time).max(time) >= self.now() && time.is_finite()) {
             let message = format!("cannot run until {time}, because the time is {}", self.now());
             let cause = Cause::Misuse { message, location: Location::caller() };
             return Err(RunError::new(self.now(), None, cause));
         }
         self.guard(|run| {
-            let limit = run.last_time().min(time + 0.0);
+            // A driver's own sum of its steps may fall just short of the clock's.
+            let limit = run.last_time().min(exact_time(time).max(time) + 0.0);
             run.run_events(Some(limit));
             run.reach(limit);
         })
@@ -109,6 +112,8 @@ impl<'a> Executor<'a> {
 
     /// Runs to the end, drops every process that is left, and returns the end time.
     pub fn finish(mut self) -> Result<f64, RunError> {
+        self.run.0.is_finishing.set(true);
+        self.run.recheck_clock();
         // An error is kept in the run, and is returned below.
         let _ = self.guard(|run| run.run_events(Some(run.last_time())));
         self.tear_down(true);
@@ -180,6 +185,7 @@ impl Run {
     fn catch<T>(&self, action: impl FnOnce() -> T) -> Option<T> {
         let was_driven = self.0.driven.replace(true);
         let result = panic::catch_unwind(AssertUnwindSafe(action));
+        self.0.aborts.depth.set(0);
         let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
         self.0.driven.set(was_driven);
         self.file_latest();

@@ -9,13 +9,13 @@ use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::current::{self, Current};
-use crate::instrument::{Emptiers, Pools};
-use crate::process::Table;
+use crate::instrument::{Calls, Emptiers, Pools};
+use crate::process::{Aborts, Table};
 use crate::spans::Audience;
 use crate::spin::SpinGuard;
 use crate::stall::Lists;
 use crate::time::{Clock, Shortcuts, Timers};
-use crate::wait::Holds;
+use crate::wait::LastOwners;
 use crate::waker::Token;
 use crate::{Cause, Place, RunError, Settings, misuse};
 
@@ -58,8 +58,9 @@ pub(crate) struct State {
     pub(crate) frozen: Cell<bool>,
     /// The running process goes no further than its next wait.
     pub(crate) cut_short: Cell<bool>,
-    /// An aborted process is being dropped.
-    pub(crate) aborting: Cell<bool>,
+    /// It is being run to its end, with no limit from a driver.
+    pub(crate) is_finishing: Cell<bool>,
+    pub(crate) aborts: Aborts,
     /// The process that is being polled or dropped, and its priority.
     pub(crate) process: Cell<Token>,
     pub(crate) priority: Cell<i32>,
@@ -73,7 +74,8 @@ pub(crate) struct State {
     pub(crate) pools: RefCell<Pools>,
     pub(crate) emptiers: RefCell<Emptiers>,
     pub(crate) lists: RefCell<Lists>,
-    pub(crate) holds: RefCell<Holds>,
+    pub(crate) last_owners: RefCell<LastOwners>,
+    pub(crate) calls: Calls,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
     pub(crate) error: RefCell<Option<RunError>>,
 }
@@ -92,7 +94,8 @@ impl Run {
             halted: Cell::new(false),
             frozen: Cell::new(false),
             cut_short: Cell::new(false),
-            aborting: Cell::new(false),
+            is_finishing: Cell::new(false),
+            aborts: Aborts::default(),
             process: Cell::new(Token::NOBODY),
             priority: Cell::new(0),
             last_place: Cell::default(),
@@ -104,7 +107,8 @@ impl Run {
             pools: RefCell::default(),
             emptiers: RefCell::default(),
             lists: RefCell::default(),
-            holds: RefCell::default(),
+            last_owners: RefCell::default(),
+            calls: Calls::default(),
             locals: RefCell::default(),
             error: RefCell::default(),
             settings,
@@ -168,7 +172,7 @@ impl Run {
             misuse(message);
         }
         // Unwinding from a destructor would now abort the program, so this run fails instead.
-        self.fail(Cause::Misuse { message, location: Location::caller() });
+        self.refuse_at(Location::caller(), message);
     }
 
     /// [`check`](Self::check) for a call that changes nothing, which may also come between the
@@ -202,7 +206,7 @@ impl Run {
     /// Whether the destructors that are running belong to an aborted process.
     #[inline]
     pub fn is_aborting(&self) -> bool {
-        self.0.aborting.get()
+        self.0.aborts.depth.get() > 0
     }
 
     /// Runs a guard's clean-up inside this run, wherever the guard was dropped.
@@ -285,6 +289,12 @@ impl Run {
             bytes.copy_from_slice(&state.to_le_bytes());
         }
         seed
+    }
+
+    /// Fails the run as [`misuse_at`](crate::misuse_at) does, but returns, as a destructor must.
+    #[cold]
+    pub fn refuse_at(&self, location: &'static Location<'static>, message: impl fmt::Display) {
+        self.fail(Cause::Misuse { message: message.to_string(), location });
     }
 
     /// Records the run's first error, and halts it.

@@ -33,6 +33,9 @@ pub struct Settings {
     pub statistics: bool,
     /// How many polls one instant may take, beside 100 for each live process.
     pub poll_limit: u64,
+    /// How many events a run with no `until` may have. Without it, [`Self::EVENT_LIMIT`] applies
+    /// while something [`Endless`](crate::Endless) is running.
+    pub event_limit: Option<u64>,
     /// The least wall-clock time that one unit of model time takes.
     pub pace: Option<Duration>,
     /// The subscriber that gathers statistics. No filter stands before it.
@@ -54,6 +57,7 @@ impl Default for Settings {
             until: None,
             statistics: true,
             poll_limit: 5_000_000,
+            event_limit: None,
             pace: None,
             recorder: None,
             observers: Vec::new(),
@@ -63,6 +67,9 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// How many events a run with no `until` may have before it is taken to be endless.
+    pub const EVENT_LIMIT: u64 = 50_000_000;
+
     /// Says what is wrong, if anything is.
     pub fn fault(&self) -> Option<String> {
         let is_time = |time: f64| time.is_finite() && time >= 0.0;

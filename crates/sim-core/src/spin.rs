@@ -42,6 +42,8 @@ fn spend(cost: i64) -> bool {
 pub(crate) struct SpinGuard {
     /// The budget, while the run is not current or something else needs it to be empty.
     reserve: Cell<i64>,
+    /// All the budget that there has been, less what waits that were never polled have spent.
+    issued: Cell<i64>,
     /// The time at which the budget last ran out, and how many rounds had passed at that time.
     time: Cell<f64>,
     rounds: Cell<u64>,
@@ -54,6 +56,7 @@ impl SpinGuard {
     pub(crate) fn new() -> Self {
         Self {
             reserve: Cell::new(0),
+            issued: Cell::new(0),
             time: Cell::new(f64::NAN),
             rounds: Cell::new(0),
             limit: Cell::new(0),
@@ -99,9 +102,18 @@ impl Run {
     /// It costs a whole poll, since such a loop may spawn a process each time round.
     #[inline]
     pub(crate) fn count_unpolled(&self) {
-        if self.is_running() && !spend(POLL) && !self.0.cut_short.get() && !thread::panicking() {
+        if !self.is_running() {
+            return;
+        }
+        self.0.spin.issued.update(|issued| issued - POLL);
+        if !spend(POLL) && !self.0.cut_short.get() && !thread::panicking() {
             self.refill();
         }
+    }
+
+    /// A count that grows whenever a process is polled or starts a wait.
+    pub(crate) fn steps_taken(&self) -> i64 {
+        self.0.spin.issued.get() - self.0.spin.reserve.get() - BUDGET.get()
     }
 
     /// The usual case of [`admit`](Self::admit), where the process has no priority either.
@@ -141,7 +153,8 @@ impl Run {
             spin.watched.set(0);
         }
         if spin.rounds.get().saturating_mul(round) < spin.limit.get() {
-            BUDGET.set(round as i64 * POLL);
+            let budget = round as i64 * POLL;
+            spin.issued.update(|issued| issued + budget - BUDGET.replace(budget));
         } else {
             self.watch();
         }

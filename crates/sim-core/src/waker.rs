@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
 use crate::Run;
-use crate::stall::KeptWakers;
 
 const _: () = assert!(usize::BITS >= 64, "dwell needs a 64-bit target");
 
@@ -62,19 +61,15 @@ impl Token {
     }
 }
 
-static VTABLE: RawWakerVTable =
-    RawWakerVTable::new(copy, wake, wake, |data| KeptWakers::count(Token(data.addr() as u64), -1));
+static VTABLE: RawWakerVTable = RawWakerVTable::new(copy, wake, wake, |_| {});
 
 fn copy(data: *const ()) -> RawWaker {
-    KeptWakers::count(Token(data.addr() as u64), 1);
     RawWaker::new(data, &VTABLE)
 }
 
 fn wake(data: *const ()) {
     let token = Token(data.addr() as u64);
-    if let Some(run) = Run::try_current().filter(|run| run.0.processes.wake(token)) {
-        KeptWakers::woke(&run);
-    } else {
+    if !Run::try_current().is_some_and(|run| run.0.processes.wake(token)) {
         let count = STRAY_COUNT.fetch_add(1, Ordering::AcqRel);
         STRAYS[count % STRAYS.len()].store(token.0, Ordering::Release);
     }

@@ -48,8 +48,10 @@ words! {
         Busy = "busy",
         /// The capacity in service, over time.
         Capacity = "capacity",
-        /// How long each claim was held.
+        /// How long each request worked.
         Service = "service",
+        /// The time that each request lost after it began, zeros included.
+        Interrupted = "interrupted",
         /// How many are in a collection or zone, over time.
         Length = "length",
         /// How long each stayed.
@@ -110,7 +112,7 @@ words! {
         Balked = "balked",
         /// Waits or stays that had not ended.
         Unfinished = "unfinished",
-        /// Claims that were taken away.
+        /// The times that work was stopped.
         Preemptions = "preemptions",
         /// The time that a resource was down.
         Downtime = "downtime",
@@ -130,9 +132,14 @@ impl Measure {
     pub fn of(shape: Shape) -> &'static [Self] {
         match shape {
             Shape::Line => &[Self::Queue, Self::Wait],
-            Shape::Resource | Shape::Class => {
-                &[Self::Queue, Self::Wait, Self::Busy, Self::Capacity, Self::Service]
-            }
+            Shape::Resource | Shape::Class => &[
+                Self::Queue,
+                Self::Wait,
+                Self::Busy,
+                Self::Capacity,
+                Self::Service,
+                Self::Interrupted,
+            ],
             Shape::Store => &[Self::Length, Self::Stay, Self::Capacity],
             Shape::Stock => &[Self::Level, Self::Capacity],
             Shape::Tally | Shape::Gauge => &[Self::Value],
@@ -142,7 +149,8 @@ impl Measure {
 
     /// Whether, on a thing of this shape, it is weighted by time.
     pub fn is_level(self, shape: Shape) -> bool {
-        !matches!(self, Self::Wait | Self::Service | Self::Stay) && shape != Shape::Tally
+        !matches!(self, Self::Wait | Self::Service | Self::Interrupted | Self::Stay)
+            && shape != Shape::Tally
     }
 }
 
@@ -203,6 +211,8 @@ impl Output {
         match self {
             // These are its resource's, which need not be 0.
             Self::Statistic(Measure::Capacity, _) if is_class => None,
+            // Nothing was ever stopped, so every request lost no time.
+            Self::Statistic(Measure::Interrupted, it) => (it != Statistic::Count).then_some(0.0),
             Self::Statistic(_, Statistic::Count | Statistic::Sum) => Some(0.0),
             Self::Statistic(measure, _) => measure.is_level(shape).then_some(0.0),
             Self::Number(Number::Utilization) => is_class.then_some(0.0),

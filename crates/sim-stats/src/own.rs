@@ -165,7 +165,11 @@ impl Zone {
     #[track_caller]
     pub fn enter(&self) -> Visit {
         self.0.check();
-        Visit { span: self.0.open_stay(Location::caller(), None), zone: self.0.clone() }
+        let span = self.0.open_stay(Location::caller(), None);
+        if span != SpanId::NONE {
+            self.0.guard_made("stay in", Location::caller(), span.key());
+        }
+        Visit { span, zone: self.0.clone() }
     }
 }
 
@@ -202,6 +206,7 @@ impl Visit {
 impl Drop for Visit {
     #[inline]
     fn drop(&mut self) {
+        self.zone.guard_dropped(self.span.key());
         self.end(if self.zone.run().is_aborting() { Outcome::Abandoned } else { Outcome::Done });
     }
 }

@@ -11,10 +11,10 @@ pub(crate) enum Switch {
 }
 
 impl Switch {
-    /// The switch that `control` is, unless it sets a target.
+    /// The switch that `control` is, if it is one.
     pub(crate) fn of(control: Control) -> Option<Self> {
         match control {
-            Control::Target => None,
+            Control::Target | Control::Interruptible => None,
             Control::Reset => Some(Self::Reset),
             Control::Disable => Some(Self::Disable),
             Control::Enable => Some(Self::Enable),

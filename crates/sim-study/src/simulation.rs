@@ -91,6 +91,16 @@ impl Simulation {
         self
     }
 
+    /// Sets how many events a run with no `until` may have before it is taken to be endless. Each
+    /// live process counts as 20.
+    ///
+    /// Without this, the limit is 50 million, and applies in a study, and while there are arrivals,
+    /// shifts or breakdowns that never end.
+    pub fn event_limit(mut self, events: u64) -> Self {
+        self.settings.event_limit = Some(events);
+        self
+    }
+
     /// Slows the run down, so that one unit of model time takes at least `pace` on the wall clock.
     pub fn pace(mut self, pace: Duration) -> Self {
         self.settings.pace = Some(pace);

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use sim_core::spans::Shape;
 use sim_core::{
-    Delay, Draw, Hold, Instrument, Instrumented, Primitive, Wait, WaitList, Waiter, misuse_at,
+    Delay, Draw, Hold, Instrument, Instrumented, Primitive, Stock, Wait, WaitList, Waiter,
+    misuse_at,
 };
 
 use crate::Resource;
@@ -20,7 +21,8 @@ enum Phase {
 
 struct Gate {
     phase: Cell<Phase>,
-    line: Rc<WaitList<()>>,
+    line: WaitList<()>,
+    stock: Stock<()>,
 }
 
 /// A gate that others wait at until a process has started it and cleared it.
@@ -57,23 +59,28 @@ impl Blockage {
 
     #[track_caller]
     fn in_phase(name: &str, phase: Phase) -> Self {
-        let line = WaitList::new(Instrument::new(name, "Blockage", Shape::Line));
-        line.set_stock(1, 1, true);
-        Self(Rc::new(Gate { phase: Cell::new(phase), line }))
+        let instrument = Instrument::new(name, "Blockage", Shape::Line);
+        Self(Rc::new_cyclic(|own| Gate {
+            phase: Cell::new(phase),
+            line: WaitList::for_stock(own, |own: &Gate| (&own.line, &own.stock), instrument),
+            stock: Stock::default(),
+        }))
     }
 
     /// Starts the blockage, until the guard is dropped. It is misuse if it is active already.
     #[track_caller]
     pub fn start(&self) -> Blocking {
         self.instrument().check();
-        self.start_at(Location::caller())
+        let blocking = self.start_at(Location::caller());
+        self.instrument().guard_made("start of", Location::caller(), blocking.hold.key());
+        blocking
     }
 
     fn start_at(&self, location: &'static Location<'static>) -> Blocking {
         if self.0.phase.replace(Phase::Active) == Phase::Active {
             misuse_at(location, format_args!("{self:?} was started while it was active"));
         }
-        Blocking { blockage: self.clone(), hold: self.0.line.hold(1) }
+        Blocking { blockage: self.clone(), hold: self.0.stock.hold(self.0.line.run(), ()) }
     }
 
     /// Makes newcomers to a cleared blockage wait for its next start and clearing.
@@ -130,7 +137,8 @@ pub struct Blocking {
 impl Drop for Blocking {
     fn drop(&mut self) {
         let gate = &*self.blockage.0;
-        gate.line.release(self.hold);
+        gate.line.instrument().guard_dropped(self.hold.key());
+        gate.stock.release(gate.line.run(), self.hold);
         gate.phase.set(Phase::Cleared);
         gate.line.run().tidy(|| gate.review());
     }

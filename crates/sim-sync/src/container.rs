@@ -6,6 +6,8 @@ use std::rc::Rc;
 use sim_core::spans::{Level, Shape};
 use sim_core::{Instrument, Primitive, Sum, Wait, WaitList, Waiter, misuse};
 
+use crate::Waiting;
+
 /// A request is met if it falls short by no more than this share of itself, so that ten puts of
 /// 0.1 can be got as 1.
 const SLACK: f64 = 1e-9;
@@ -36,6 +38,13 @@ impl Side {
             }
             fits
         });
+    }
+
+    #[track_caller]
+    fn waiters(&self) -> Vec<(Waiting, f64)> {
+        self.line.instrument().check_read();
+        let view = |it: &Waiter<f64>| (Waiting::of(it, self.line.run(), None), it.request);
+        self.line.ids().filter_map(|id| Some(view(&*self.line.get(id)?))).collect()
     }
 
     fn settle(&self, amount: f64) {
@@ -126,6 +135,18 @@ impl Container {
     pub fn level(&self) -> f64 {
         self.0.instrument.check_read();
         self.0.level.get().get()
+    }
+
+    /// Those who wait to get, in order, each with its amount.
+    #[track_caller]
+    pub fn getters(&self) -> Vec<(Waiting, f64)> {
+        self.0.getters.waiters()
+    }
+
+    /// Those who wait to put, in order, each with its amount.
+    #[track_caller]
+    pub fn putters(&self) -> Vec<(Waiting, f64)> {
+        self.0.putters.waiters()
     }
 
     /// The most that it holds.

@@ -3,7 +3,7 @@
 use std::any::{Any, type_name};
 use std::rc::Rc;
 
-use sim_core::{Place, ProcessId, Run, WaitId, WaitList, Waiter, misuse};
+use sim_core::{Place, ProcessId, Run, Terms, WaitId, WaitList, Waiter, misuse};
 
 /// A value that a waiter carries, to be searched or sorted by.
 #[derive(Clone, Debug)]
@@ -40,19 +40,17 @@ pub struct Waiting {
     /// How many units it asks for.
     pub units: usize,
     pub(crate) class: Option<Rc<str>>,
-    tag: Option<Tag>,
+    pub(crate) tag: Option<Tag>,
 }
 
 impl Waiting {
     pub(crate) fn of<R>(waiter: &Waiter<R>, run: &Run, tag: Option<&Tag>) -> Self {
-        Self {
-            process: waiter.process(run),
-            since: waiter.since(),
-            priority: waiter.terms().priority,
-            units: waiter.terms().units,
-            class: None,
-            tag: tag.cloned(),
-        }
+        Self::new(waiter.process(run), waiter.since(), waiter.terms(), tag)
+    }
+
+    pub(crate) fn new(process: ProcessId, since: f64, terms: Terms, tag: Option<&Tag>) -> Self {
+        let Terms { priority, units, .. } = terms;
+        Self { process, since, priority, units, class: None, tag: tag.cloned() }
     }
 
     /// The class of its request, if it gave one.

@@ -70,6 +70,9 @@ pub(crate) enum What<'a> {
     AtOnce(Outcome),
     /// A claim gives back some of its units.
     Shrink,
+    /// A claim is stopped, or goes on again.
+    Stop,
+    Continue,
     Delay {
         end: f64,
     },
@@ -98,6 +101,8 @@ pub(crate) struct Step<'a> {
     #[cfg_attr(not(feature = "html"), expect(dead_code))]
     pub(crate) opener: Option<u64>,
     pub(crate) units: u64,
+    /// Another span counts for its request.
+    pub(crate) is_repeat: bool,
     /// The model's file and line. A close has those of its opening.
     pub(crate) source: Option<(&'a str, u64)>,
 }

@@ -105,7 +105,16 @@ impl<L: Listener> State<L> {
             _ => None,
         };
         let source = fields.file.as_deref().zip(fields.line);
-        self.listener.hear(&Step { time, what, who, place, opener: fields.process, units, source });
+        self.listener.hear(&Step {
+            time,
+            what,
+            who,
+            place,
+            opener: fields.process,
+            units,
+            is_repeat: fields.repeat == Some(true),
+            source,
+        });
     }
 
     fn begin(&mut self, fields: &Fields) -> u64 {
@@ -139,14 +148,19 @@ impl<L: Listener> State<L> {
         self.open.insert(Open { span, who, units, fields }) as u64 + 1
     }
 
-    fn shrink(&mut self, key: usize, time: f64, units: u64) {
+    fn resize(&mut self, key: usize, time: f64, units: u64) {
         let open = &mut self.open[key];
-        let given_back = std::mem::replace(&mut open.units, units) - units;
+        let before = std::mem::replace(&mut open.units, units);
         let (who, fields) = (open.who.clone(), open.fields.clone());
         if let Some(place) = self.place(&fields) {
-            place.busy -= given_back;
+            place.busy = place.busy - before + units;
         }
-        self.send(time, What::Shrink, who.as_ref(), given_back, &fields);
+        let what = match (before, units) {
+            (_, 0) => What::Stop,
+            (0, _) => What::Continue,
+            _ => What::Shrink,
+        };
+        self.send(time, what, who.as_ref(), before.abs_diff(units), &fields);
     }
 
     fn close(&mut self, key: usize, time: f64, last: &Fields) {
@@ -247,7 +261,7 @@ impl<L: Listener> Subscriber for Tap<L> {
             (IGNORED, ..) => {}
             (RUN, Some(end), _) => state.send(end, What::Over(outcome(&fields)), None, 1, &fields),
             (id, Some(end), _) => state.close(id as usize - 1, end, &fields),
-            (id, _, Some((time, units))) => state.shrink(id as usize - 1, time, units),
+            (id, _, Some((time, units))) => state.resize(id as usize - 1, time, units),
             _ => {}
         }
     }

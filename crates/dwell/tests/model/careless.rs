@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use dwell::prelude::*;
+use futures::future::join3;
 
 use crate::support::*;
 
@@ -202,11 +203,10 @@ fn a_line_cannot_be_used_from_its_own_predicate_or_comparator() {
         (|$own:ident| $call:expr) => {
             check_re_entry!(Resource::new("it", 0), |it, $own| {
                 let it = it.discipline(Discipline::by(move |_, _| ($call, Ordering::Equal).1));
-                join(it.seize(), it.seize()).await
+                join3(it.seize(), it.seize(), async { it.set_capacity(1) }).await
             });
         };
     }
-    from_comparator!(|own| own.waiting());
     from_comparator!(|own| own.waiters());
     from_comparator!(|own| own.set_capacity(1));
 }
@@ -241,7 +241,7 @@ fn a_panic_in_a_comparator_or_listener_is_an_error() {
     check_panic(async {
         let desk = Resource::new("desk", 1).discipline(Discipline::by(|_, _| careless()));
         let _claim = desk.seize().await;
-        drop(join(desk.seize(), desk.seize()).await);
+        drop(join3(desk.seize(), desk.seize(), async { desk.set_capacity(2) }).await);
     });
     check_panic(async {
         let list = List::new("list");

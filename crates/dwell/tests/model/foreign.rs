@@ -3,11 +3,10 @@
 use std::future::pending;
 use std::time::Duration;
 
-use dwell::core::Cause;
 use dwell::prelude::*;
-use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 
 use crate::support::*;
 
@@ -16,7 +15,7 @@ async fn napper() {
 }
 
 #[test]
-fn another_runtimes_timer_is_an_error_inside_and_outside_that_runtime() {
+fn another_runtimes_timer_is_an_error_outside_that_runtime_and_a_notice_inside() {
     let error = Simulation::new().run(napper()).unwrap_err().to_string();
     assert!(error.contains("in napper #0") && error.contains("Tokio"), "{error}");
     for simulation in [Simulation::new(), Simulation::new().until(9.0).statistics(false)] {
@@ -24,17 +23,23 @@ fn another_runtimes_timer_is_an_error_inside_and_outside_that_runtime() {
             spawn(napper());
             delay(20.0).await;
         };
-        let error = tokio_test::block_on(async { simulation.run(model) }).unwrap_err();
-        assert!(matches!(error.cause(), Cause::ForeignFuture), "{error}");
-        assert_eq!(error.process(), Some("napper #1"));
+        let report = tokio_test::block_on(async { simulation.run(model) }).unwrap();
+        assert!(
+            report.notices()[0].message.contains("from outside dwell, in `napper`"),
+            "{report}"
+        );
     }
 }
 
 #[test]
-fn another_runtimes_task_is_an_error() {
-    let model = async { tokio::spawn(async {}).await };
-    let error = tokio_test::block_on(async { Simulation::new().run(model) }).unwrap_err();
-    assert!(error.to_string().contains("use `delay`"), "{error}");
+fn a_shared_delay_or_an_idle_channel_is_no_error() {
+    report_of(Simulation::new().until(10.0), "", async {
+        let (_sender, mut alarms) = mpsc::unbounded::<()>();
+        spawn(async move { while alarms.next().await.is_some() {} });
+        let opening = delay(20.0).shared();
+        spawn(opening.clone());
+        opening.await;
+    });
 }
 
 #[test]

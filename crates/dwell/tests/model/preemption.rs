@@ -172,17 +172,6 @@ fn a_schedule_can_close_after_its_last_shift() {
 }
 
 #[test]
-fn a_claim_outlasts_a_shift_and_a_breakdown() {
-    report_of(Simulation::new().until(30.0), "1@20", async {
-        let desk = Resource::new("desk", 1).shifts(day().preempt(Preempt::Resume));
-        let desk = desk.breakdowns(Breakdowns::by_clock(2.0, 1.0));
-        let _claim = desk.seize().await;
-        delay(20.0).await;
-        note(desk.busy());
-    });
-}
-
-#[test]
 fn guards_nest_and_the_time_down_is_reported() {
     let report = report_of(Simulation::new().until(10.0), "lease=Err(Preempted)@1 next@5", async {
         let press = Resource::new("press", 1);

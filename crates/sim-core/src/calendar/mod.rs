@@ -39,8 +39,10 @@ pub(crate) type Moment = u64;
 pub(crate) struct Rank(u64);
 
 impl Rank {
+    /// Before every priority.
+    pub(crate) const FIRST: Self = Self(0);
     /// After every priority.
-    pub(crate) const LAST: Self = Self(1 << 63);
+    pub(crate) const LAST: Self = Self(Self::of(i32::MAX).0 + (1 << Entry::KEY_BITS));
 
     #[inline(always)]
     pub(crate) const fn bits(self) -> u64 {
@@ -54,7 +56,7 @@ impl Rank {
 
     #[inline(always)]
     pub(crate) const fn of(priority: i32) -> Self {
-        Self(((priority.cast_unsigned() ^ (1 << 31)) as u64) << Entry::KEY_BITS)
+        Self(((priority.cast_unsigned() ^ (1 << 31)) as u64 + 1) << Entry::KEY_BITS)
     }
 }
 
@@ -94,7 +96,7 @@ impl Entry {
     }
 
     #[inline(always)]
-    fn rank(self) -> Rank {
+    pub(crate) fn rank(self) -> Rank {
         Rank::from_top_of(self.0 as u64)
     }
 
@@ -206,6 +208,11 @@ impl Calendar {
     #[inline]
     pub(crate) fn needs_refill(&self) -> bool {
         self.front.len() == 0 && self.crowd.is_empty()
+    }
+
+    /// The time of the last entry that is at hand and due by `limit`.
+    pub(crate) fn last_time_by(&self, limit: Moment) -> Option<f64> {
+        self.front.iter().take_while(|entry| entry.moment() <= limit).last().map(Entry::time)
     }
 
     /// The keys that are at hand.

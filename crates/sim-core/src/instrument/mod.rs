@@ -1,6 +1,7 @@
 //! A named thing's voice in the spans.
 
 mod emptying;
+mod guards;
 mod pool;
 mod report;
 
@@ -9,6 +10,8 @@ use std::fmt;
 use std::panic::Location;
 
 pub(crate) use emptying::Emptiers;
+use guards::GuardWatch;
+pub(crate) use guards::{CallKey, Calls};
 pub use pool::InstrumentId;
 use pool::LEVELS;
 pub(crate) use pool::Pools;
@@ -64,6 +67,7 @@ pub struct Instrument {
     id: Option<InstrumentId>,
     /// Nobody hears of it, so a span costs one test.
     is_unheard: bool,
+    guards: GuardWatch,
     name: Name,
     kind: &'static str,
     /// This thing's part of the pool's levels.
@@ -107,6 +111,7 @@ impl Instrument {
             kind,
             shares: Default::default(),
             emptier: Cell::new(None),
+            guards: GuardWatch::default(),
         }
     }
 
@@ -136,6 +141,7 @@ impl Instrument {
             kind,
             shares: kept.map(Cell::new),
             emptier: Cell::new(None),
+            guards: GuardWatch::default(),
         };
         if is_new {
             let parent = parent.map(InstrumentId::get);
@@ -173,8 +179,8 @@ impl Instrument {
         !self.is_unheard
     }
 
-    pub(crate) fn kind(&self) -> &'static str {
-        self.kind
+    pub(crate) fn title(&self) -> Title {
+        Title { kind: self.kind, name: self.name.clone() }
     }
 
     /// Stops the run with an error unless it is this thing's run.
@@ -298,12 +304,25 @@ impl Instrumented for Instrument {
     }
 }
 
-impl fmt::Display for Instrument {
+/// A thing's type and name, as messages give them.
+#[derive(Clone)]
+pub(crate) struct Title {
+    pub(crate) kind: &'static str,
+    name: Name,
+}
+
+impl fmt::Display for Title {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.name() {
+        match self.name.as_str() {
             "" => f.write_str(self.kind),
             name => write!(f, "{} `{name}`", self.kind),
         }
+    }
+}
+
+impl fmt::Display for Instrument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.title().fmt(f)
     }
 }
 

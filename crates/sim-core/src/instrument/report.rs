@@ -23,7 +23,28 @@ impl Instrument {
         self.open(Site::Claim, terms, self.id.filter(|_| !waited))
     }
 
-    /// Notes that a claim now holds `units`.
+    /// Opens a `wait` for a request that stands in line without a [`Wait`](crate::Wait) to do so.
+    pub fn open_wait(&self, terms: &Terms) -> SpanId {
+        self.open(Site::Wait, terms, None)
+    }
+
+    /// Opens a `wait` or `claim` for a request that has another, and so is counted already.
+    pub fn open_repeat(&self, site: Site, terms: &Terms) -> SpanId {
+        if self.is_unheard { SpanId::NONE } else { self.open_in_full(site, *terms, None, true) }
+    }
+
+    /// Reports a request that was turned away without joining a line.
+    #[track_caller]
+    pub fn report_balk(&self) {
+        self.report_balk_at(Location::caller());
+    }
+
+    /// The same, on behalf of the model's call `at`.
+    pub fn report_balk_at(&self, at: Caller) {
+        self.report_request(&Terms::at(at), Outcome::Balked);
+    }
+
+    /// Notes that a claim now works with `units`, which are 0 while it is stopped.
     pub fn resize_claim(&self, claim: SpanId, units: usize) {
         self.run.resize(claim, units);
     }
@@ -111,22 +132,30 @@ impl Instrument {
             (Some(direct), Some(id)) if is_plain() => {
                 self.run.open_plain(direct, site, id, at_once)
             }
-            _ => self.open_in_full(site, *terms, at_once),
+            _ => self.open_in_full(site, *terms, at_once, false),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn open_in_full(&self, site: Site, terms: Terms, at_once: Option<InstrumentId>) -> SpanId {
+    fn open_in_full(
+        &self,
+        site: Site,
+        terms: Terms,
+        at_once: Option<InstrumentId>,
+        is_repeat: bool,
+    ) -> SpanId {
+        let repeat = (Field::Repeat, &is_repeat.then_some(true) as &dyn Value);
         let units = (Field::Units, &(terms.units != 1).then_some(terms.units) as &dyn Value);
         let class = (Field::Class, &terms.class.map(InstrumentId::get) as &dyn Value);
         let at_once = (Field::AtOnce, &at_once.map(InstrumentId::get) as &dyn Value);
         if let Some(direct) = self.run.sole_listener() {
             let id = (Field::Instrument, &self.id.map(InstrumentId::get) as &dyn Value);
-            return direct.open(site, [id, (Field::Start, &self.run.now()), units, class, at_once]);
+            return direct
+                .open(site, [id, (Field::Start, &self.run.now()), units, class, at_once, repeat]);
         }
         let priority = (terms.priority != 0).then_some(terms.priority);
-        let values: &Values<'_> = &[units, (Field::Priority, &priority), class, at_once];
+        let values: &Values<'_> = &[units, (Field::Priority, &priority), class, at_once, repeat];
         let is_measured = self.id.is_some();
         self.with_names(|names| self.run.open(site, is_measured, terms.location, [names, values]))
     }

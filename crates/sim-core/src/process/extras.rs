@@ -1,19 +1,24 @@
 //! What most processes never need.
 
-use std::rc::Rc;
-
 use slab::Slab;
 
+use super::handle::Joiners;
 use super::interrupt::Inbox;
+use crate::instrument::CallKey;
 use crate::spans::SpanId;
-use crate::{Delay, Hold, WaitList};
+use crate::{Delay, Hold};
 
 #[derive(Default)]
 pub(super) struct Extras {
     /// Those who wait for the end. The process holds the one unit that they all ask for.
-    pub(super) joiners: Option<(Rc<WaitList<()>>, Hold)>,
+    pub(super) joiners: Option<(Joiners, Hold)>,
     pub(super) inbox: Option<Inbox>,
     pub(super) pauses: usize,
+    /// How many stops of its work are in force.
+    pub(super) stops: usize,
+    pub(super) is_restartable: bool,
+    /// The calls whose guards it has dropped at once since it was last polled.
+    pub(super) dropped_guards: Vec<CallKey>,
     pub(super) span: SpanId,
     /// What is to pass before its first poll.
     pub(super) lag: Option<Delay>,
@@ -23,8 +28,26 @@ impl Extras {
     pub(super) fn is_empty(&self) -> bool {
         matches!(
             self,
-            Self { joiners: None, inbox: None, pauses: 0, span: SpanId::NONE, lag: None }
+            Self { joiners: None, inbox: None, pauses: 0, stops: 0, is_restartable: false, span: SpanId::NONE, lag: None, dropped_guards }
+                if dropped_guards.is_empty()
         )
+    }
+}
+
+/// What a process's extras mean for its next poll.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Status {
+    pub(crate) is_paused: bool,
+    pub(crate) is_stopped: bool,
+    pub(crate) is_restartable: bool,
+    pub(crate) has_dropped_guards: bool,
+    pub(crate) span: SpanId,
+}
+
+impl Status {
+    /// Whether its delays cannot take the short way.
+    pub(crate) fn needs_long_way(self) -> bool {
+        self.is_stopped || self.is_restartable
     }
 }
 

@@ -12,7 +12,8 @@ use std::task::{Context, Poll, ready};
 use super::table::Life;
 use crate::waker::Token;
 use crate::{
-    Finished, Instrument, Primitive, ProcessId, Run, Wait, WaitList, Waiter, drop_apart, misuse_at,
+    Finished, Hold, Instrument, Primitive, ProcessId, Run, Stock, Wait, WaitList, Waiter,
+    drop_apart, misuse_at,
 };
 
 /// The error of awaiting a process that was aborted.
@@ -252,13 +253,16 @@ impl Ended {
     fn joiners(&self) -> Option<Joiners> {
         let name = self.run.0.processes.name(self.token)?;
         let mut extras = self.run.0.processes.extras(self.token)?;
-        let (list, _) = extras.joiners.get_or_insert_with(|| {
-            let list = WaitList::new(Instrument::unnamed(self.run.clone(), name, "process"));
-            list.set_stock(1, 1, true);
-            let hold = list.hold_for(self.token, 1);
-            (list, hold)
+        let (joiners, _) = extras.joiners.get_or_insert_with(|| {
+            let instrument = Instrument::unnamed(self.run.clone(), name, "process");
+            let end = Rc::new_cyclic(|own| End {
+                line: WaitList::for_stock(own, |own: &End| (&own.line, &own.stock), instrument),
+                stock: Stock::default(),
+            });
+            let hold = end.stock.hold_for(self.token, ());
+            (Joiners(end), hold)
         });
-        Some(Joiners(list.clone()))
+        Some(joiners.clone())
     }
 }
 
@@ -287,14 +291,28 @@ impl fmt::Debug for Ended {
     }
 }
 
-struct Joiners(Rc<WaitList<()>>);
+struct End {
+    line: WaitList<()>,
+    stock: Stock<()>,
+}
+
+/// Those who wait for a process to end.
+#[derive(Clone)]
+pub(super) struct Joiners(Rc<End>);
+
+impl Joiners {
+    pub(super) fn release(&self, hold: Hold) {
+        self.0.stock.release(self.0.line.run(), hold);
+        self.0.line.grant_while(|_| true);
+    }
+}
 
 impl Primitive for Joiners {
     type Request = ();
     type Output = ();
 
     fn list(&self) -> &WaitList<()> {
-        &self.0
+        &self.0.line
     }
 
     fn review(&self) {}

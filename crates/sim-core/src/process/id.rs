@@ -14,11 +14,16 @@ use crate::{Ended, Run, misuse};
 /// The running process. It is misuse to ask outside one.
 #[track_caller]
 pub fn current_process() -> ProcessId {
-    let run = Run::current();
-    if run.0.process.get() == Token::NOBODY {
-        misuse("no process is running");
+    let Some(process) = Run::current().process() else { misuse("no process is running") };
+    process
+}
+
+impl Run {
+    /// The process that is running or being dropped, if there is one.
+    pub fn process(&self) -> Option<ProcessId> {
+        let process = self.0.process.get();
+        (process != Token::NOBODY).then(|| ProcessId::new(self, process))
     }
-    ProcessId::new(&run, run.0.process.get())
 }
 
 /// The error of interrupting a process that has ended.
@@ -52,7 +57,7 @@ pub struct Finished;
 pub struct ProcessId {
     run: u64,
     number: u64,
-    token: Token,
+    pub(super) token: Token,
 }
 
 impl ProcessId {
@@ -94,7 +99,8 @@ impl ProcessId {
 
     /// Drops the process, which withdraws its waits and releases its claims.
     ///
-    /// A process that aborts itself ends at its next wait. One that has ended is left alone.
+    /// A process that aborts itself ends at its next wait. One that has ended is left alone. In a
+    /// long chain of destructors that abort, the rest are dropped before the first call returns.
     #[track_caller]
     pub fn abort(self) {
         let run = self.run();
@@ -117,60 +123,15 @@ impl ProcessId {
         Ok(())
     }
 
-    /// Stops the process until it is resumed as often as it was paused.
-    ///
-    /// Its delays and timeouts keep the time that remains. It keeps its claims and its places in
-    /// line, and whatever it is granted is kept for it. A process that has ended is left alone,
-    /// and pausing oneself is misuse.
     #[track_caller]
-    pub fn pause(self) {
-        let run = self.run();
-        if run.0.process.get() == self.token && !run.is_over() {
-            misuse("a process cannot pause itself; wait on a `Suspension` instead");
-        }
-        let Some(mut extras) = run.0.processes.extras(self.token) else { return };
-        extras.pauses += 1;
-        drop(extras);
-        run.timers().pause(&run.0.processes, self.token, run.now());
-        run.set_priority(run.0.priority.get());
-        self.show(&run, "pause");
-    }
-
-    /// Undoes one [`pause`](Self::pause). It is misuse if the process is live and not paused.
-    #[track_caller]
-    pub fn resume(self) {
-        let run = self.run();
-        if run.is_over() || !self.is_alive() {
-            return;
-        } else if !self.is_paused() {
-            misuse(format_args!("process {self} was resumed, but is not paused"));
-        }
-        self.show(&run, "resume");
-        let table = &run.0.processes;
-        table.extras(self.token).into_iter().for_each(|mut extras| extras.pauses -= 1);
-        if !self.is_paused() {
-            table.wake(self.token);
-            let wakers = run.timers().resume(table, self.token, run.now());
-            wakers.into_iter().for_each(std::task::Waker::wake);
-        }
-    }
-
-    /// Whether the process is paused.
-    #[track_caller]
-    pub fn is_paused(self) -> bool {
-        let table = &self.run().0.processes;
-        table.alive(self.token).is_some_and(|record| table.pause_and_span(record).0)
-    }
-
-    #[track_caller]
-    fn run(self) -> Run {
+    pub(super) fn run(self) -> Run {
         let run = Run::current();
         self.token_in(&run);
         run
     }
 
     #[track_caller]
-    fn show(self, run: &Run, action: &str) {
+    pub(super) fn show(self, run: &Run, action: &str) {
         let fields: [(_, &dyn tracing::Value); 2] =
             [(Field::Kind, &action), (Field::Subject, &self.number)];
         run.show(Site::Action, Location::caller(), &fields);

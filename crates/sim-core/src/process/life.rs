@@ -1,5 +1,7 @@
 //! Polling a process, and ending it.
 
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::Context;
 
@@ -8,6 +10,17 @@ use super::table::Life;
 use crate::Run;
 use crate::spans::Outcome;
 use crate::waker::Token;
+
+/// Destructors may abort processes, whose destructors may too. Past this depth, which any stack
+/// holds, they take turns.
+const ABORT_DEPTH: usize = 32;
+
+/// The aborts that are under way.
+#[derive(Default)]
+pub(crate) struct Aborts {
+    pub(crate) depth: Cell<usize>,
+    deferred: RefCell<VecDeque<Token>>,
+}
 
 impl Run {
     /// Runs a process until it waits.
@@ -22,14 +35,20 @@ impl Run {
     #[cold]
     #[inline(never)]
     fn poll_special(&self, record: Handle<'_>) {
-        let (is_paused, span) = self.0.processes.pause_and_span(record);
+        let status = self.0.processes.status(record);
         if !record.slot.is_alive() {
             self.0.processes.retire(record, record.slot.life.get());
             self.0.processes.vacate_if_unused(record);
-        } else if let Some(mut future) = (!is_paused).then(|| record.lend()).flatten() {
+        } else if let Some(mut future) = (!status.is_paused).then(|| record.lend()).flatten() {
             self.set_running(record);
             self.set_priority(record.slot.priority.get());
-            let inside = self.0.audience.enter_span(span);
+            if status.needs_long_way() {
+                self.watch_delays_of(record.slot.token.get());
+            }
+            if status.has_dropped_guards {
+                self.miss_guards(self.0.processes.take_dropped_guards(record.slot.token.get()));
+            }
+            let inside = self.0.audience.enter_span(status.span);
             let has_finished = !self.is_lagging(record) && future.poll().is_ready();
             drop(inside);
             if has_finished {
@@ -75,6 +94,17 @@ impl Run {
 
     /// Drops a process now or, if it is running, when it next waits.
     pub(crate) fn abort(&self, token: Token) {
+        let aborts = &self.0.aborts;
+        if aborts.depth.get() >= ABORT_DEPTH {
+            return aborts.deferred.borrow_mut().push_back(token);
+        }
+        let next =
+            || (aborts.depth.get() == 0).then(|| aborts.deferred.borrow_mut().pop_front())?;
+        self.abort_one(token);
+        std::iter::from_fn(next).for_each(|token| self.abort_one(token));
+    }
+
+    fn abort_one(&self, token: Token) {
         let Some(record) = self.0.processes.alive(token) else { return };
         record.slot.life.set(Life::Doomed);
         let Some(future) = record.lend() else {
@@ -85,9 +115,9 @@ impl Run {
         };
         // Destructors run on behalf of their own process, not of the one that aborts it.
         let caller = self.0.process.replace(token);
-        let was_aborting = self.0.aborting.replace(true);
+        self.0.aborts.depth.update(|depth| depth + 1);
         self.end(record, future, Life::Aborted);
-        self.0.aborting.set(was_aborting);
+        self.0.aborts.depth.update(|depth| depth - 1);
         self.0.process.set(caller);
     }
 
@@ -119,7 +149,6 @@ impl Run {
         self.0.processes.retire(record, life);
         if let Some((joiners, hold)) = &extras.joiners {
             joiners.release(*hold);
-            joiners.grant_while(|_| true);
         }
         let outcome = if life == Life::Finished { Outcome::Done } else { Outcome::Aborted };
         self.close(extras.span, outcome, None);

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
 use super::Name;
-use super::extras::{AllExtras, Extras};
+use super::extras::{AllExtras, Extras, Status};
 use super::records::{Handle, Records, Tenant};
 use crate::Delay;
-use crate::spans::SpanId;
+use crate::instrument::CallKey;
 use crate::waker::Token;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,23 +146,50 @@ impl Table {
         Some(RefMut::map(self.extras.borrow_mut(), |all| all.get_or_add(token.slot())))
     }
 
-    /// Whether the process is paused, and its span.
-    pub(super) fn pause_and_span(&self, record: Handle<'_>) -> (bool, SpanId) {
+    pub(super) fn status(&self, record: Handle<'_>) -> Status {
         let mut all = self.extras.borrow_mut();
-        let extras = all.get(record.index());
-        extras.map_or((false, SpanId::NONE), |extras| (extras.pauses > 0, extras.span))
+        all.get(record.index()).map_or_else(Status::default, |extras| Status {
+            is_paused: extras.pauses > 0,
+            is_stopped: extras.stops > 0,
+            is_restartable: extras.is_restartable,
+            has_dropped_guards: !extras.dropped_guards.is_empty(),
+            span: extras.span,
+        })
     }
 
-    /// Takes the process's lag, and makes the process plain again if that was all that it had.
+    pub(crate) fn status_of(&self, token: Token) -> Status {
+        let special = self.get(token).filter(|record| record.slot.is_special.get());
+        special.map(|record| self.status(record)).unwrap_or_default()
+    }
+
+    pub(crate) fn note_dropped_guard(&self, token: Token, call: CallKey) {
+        if let Some(mut extras) = self.extras(token).filter(|it| !it.dropped_guards.contains(&call))
+        {
+            extras.dropped_guards.push(call);
+        }
+    }
+
+    pub(super) fn take_dropped_guards(&self, token: Token) -> Vec<CallKey> {
+        let calls = self.extras(token).map(|mut it| std::mem::take(&mut it.dropped_guards));
+        self.drop_empty_extras(token);
+        calls.unwrap_or_default()
+    }
+
     pub(super) fn take_lag(&self, record: Handle<'_>) -> Option<Delay> {
+        let lag = self.extras.borrow_mut().get(record.index())?.lag.take()?;
+        self.drop_empty_extras(record.slot.token.get());
+        Some(lag)
+    }
+
+    /// Lets a process that no longer needs its extras be polled in the usual way.
+    pub(super) fn drop_empty_extras(&self, token: Token) {
         let mut all = self.extras.borrow_mut();
-        let extras = all.get(record.index())?;
-        let lag = extras.lag.take()?;
-        if extras.is_empty() {
+        if let Some(record) = self.alive(token)
+            && all.get(record.index()).is_some_and(|extras| extras.is_empty())
+        {
             all.remove(record.index());
             record.slot.set_priority(record.slot.priority.get());
         }
-        Some(lag)
     }
 
     pub(super) fn take_extras(&self, record: Handle<'_>) -> Option<Extras> {
@@ -231,7 +258,7 @@ impl Table {
     pub(crate) fn live(&self) -> Vec<Entry> {
         let entry = |record: Handle<'_>| Entry {
             token: record.slot.token.get(),
-            is_paused: self.pause_and_span(record).0,
+            is_paused: self.status(record).is_paused,
             is_ready: record.slot.turn.get() == Turn::Queued,
         };
         let live = self.records.iter().filter(|record| record.slot.is_alive());

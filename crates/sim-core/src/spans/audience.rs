@@ -28,6 +28,12 @@ pub struct SpanId(pub(super) u32);
 impl SpanId {
     /// No span. Closing it does nothing.
     pub const NONE: Self = Self(0);
+
+    /// A number that no other open span of its run has.
+    #[inline]
+    pub fn key(self) -> u32 {
+        self.0
+    }
 }
 
 struct Observer {
@@ -47,6 +53,11 @@ impl Observer {
     fn wants(&self, site: Site) -> bool {
         self.sites & 1 << site as u32 != 0 && self.dispatch.enabled(site.metadata())
     }
+
+    /// Calls the subscriber as the thread's default, through which a `Registry` releases spans.
+    fn as_default(&self, call: impl FnOnce(&Dispatch)) {
+        dispatcher::with_default(&self.dispatch, || call(&self.dispatch));
+    }
 }
 
 /// One span, as each subscriber knows it.
@@ -54,6 +65,12 @@ pub(super) struct Open {
     pub(super) site: Site,
     pub(super) recorded: Option<Id>,
     observed: Vec<(usize, Id)>,
+}
+
+impl Open {
+    fn id_for(&self, observer: usize) -> Option<Id> {
+        self.observed.iter().find(|known| known.0 == observer).map(|known| known.1.clone())
+    }
 }
 
 pub(crate) struct Audience {
@@ -69,7 +86,7 @@ pub(crate) struct Audience {
     ambient: Option<Dispatch>,
     pub(super) open: RefCell<Slab<Rc<Open>>>,
     pub(super) run_span: OnceCell<Open>,
-    /// How often the recorder's run span is entered.
+    /// How often the run's span is entered.
     depth: Cell<usize>,
 }
 
@@ -109,24 +126,27 @@ impl Audience {
         self.measurer.is_some() || self.is_observed()
     }
 
-    /// Tells the recorder that this run is current, and restores the run's default subscriber.
+    /// Enters the run's span, and restores the run's default subscriber.
     pub(crate) fn enter_run(&self) -> Option<DefaultGuard> {
-        if let Some((recorder, id)) = self.recorded_run() {
-            recorder.enter(id);
+        let default = self.ambient.as_ref().map(dispatcher::set_default);
+        if let Some(open) = self.run_span.get() {
+            if let Some((recorder, id)) = self.recorder.zip(open.recorded.as_ref()) {
+                recorder.enter(id);
+            }
+            self.enter(open);
             self.depth.update(|depth| depth + 1);
         }
-        self.ambient.as_ref().map(dispatcher::set_default)
+        default
     }
 
     pub(crate) fn exit_run(&self) {
-        if let (Some((recorder, id)), 1..) = (self.recorded_run(), self.depth.get()) {
+        if let (Some(open), 1..) = (self.run_span.get(), self.depth.get()) {
             self.depth.update(|depth| depth - 1);
-            recorder.exit(id);
+            self.exit(open);
+            if let Some((recorder, id)) = self.recorder.zip(open.recorded.as_ref()) {
+                recorder.exit(id);
+            }
         }
-    }
-
-    fn recorded_run(&self) -> Option<(&Dispatch, &Id)> {
-        self.recorder.zip(self.run_span.get()?.recorded.as_ref())
     }
 
     /// Enters a process's span until the guard is dropped.
@@ -138,40 +158,75 @@ impl Audience {
     #[inline(never)]
     fn enter_open(&self, span: SpanId) -> Inside<'_> {
         let open = self.open.borrow()[span.0 as usize - 1].clone();
-        self.observed(&open).for_each(|(dispatch, id)| dispatch.enter(id));
+        self.enter(&open);
         Inside { audience: self, open }
     }
 
-    fn observed<'a>(&'a self, open: &'a Open) -> impl Iterator<Item = (&'a Dispatch, &'a Id)> {
-        open.observed.iter().map(|(observer, id)| (&self.observers[*observer].dispatch, id))
+    fn enter(&self, open: &Open) {
+        self.observed(open).for_each(|(observer, id)| observer.dispatch.enter(id));
     }
 
+    fn exit(&self, open: &Open) {
+        self.observed(open).for_each(|(observer, id)| observer.as_default(|it| it.exit(id)));
+    }
+
+    /// Enters a wait, stay or claim for a moment, since some subscribers note nothing else.
+    fn visit(&self, open: &Open) {
+        if matches!(open.site, Site::Wait | Site::Stay | Site::Claim) {
+            self.enter(open);
+            self.exit(open);
+        }
+    }
+
+    fn observed<'a>(&'a self, open: &'a Open) -> impl Iterator<Item = (&'a Observer, &'a Id)> {
+        open.observed.iter().map(|(observer, id)| (&self.observers[*observer], id))
+    }
+
+    /// Opens a span inside that of `process` or, failing that, the run's.
     pub(super) fn new_span(
         &self,
         site: Site,
+        process: SpanId,
         recorder: Option<&Dispatch>,
         parts: &[&Values<'_>],
     ) -> Open {
-        with_all(site, parts, |metadata, values| {
-            let attributes = Attributes::new_root(metadata, values);
+        let process =
+            (process != SpanId::NONE).then(|| self.open.borrow()[process.0 as usize - 1].clone());
+        let ancestors = || process.as_deref().into_iter().chain(self.run_span.get());
+        let open = with_all(site, parts, |metadata, values| {
+            let open_for = |(at, observer): (usize, &Observer)| {
+                let attributes = match ancestors().find_map(|open| open.id_for(at)) {
+                    Some(parent) => Attributes::child_of(parent, metadata, values),
+                    None => Attributes::new(metadata, values),
+                };
+                (at, observer.dispatch.new_span(&attributes))
+            };
             let keen = self.observers.iter().enumerate().filter(|(_, it)| it.wants(site));
             Open {
                 site,
-                recorded: recorder.map(|recorder| recorder.new_span(&attributes)),
-                observed: keen.map(|(at, it)| (at, it.dispatch.new_span(&attributes))).collect(),
+                recorded: recorder.map(|it| it.new_span(&Attributes::new_root(metadata, values))),
+                observed: keen.map(open_for).collect(),
             }
-        })
+        });
+        self.visit(&open);
+        open
     }
 
     pub(super) fn record(&self, open: &Open, values: &Values<'_>, closes: bool) {
-        let recorded = self.recorder.zip(open.recorded.as_ref());
+        if closes {
+            self.visit(open);
+        }
         with_all(open.site, &[values], |_, values| {
-            for (dispatch, id) in recorded.into_iter().chain(self.observed(open)) {
+            let record = |dispatch: &Dispatch, id: &Id| {
                 dispatch.record(id, &Record::new(values));
                 if closes {
                     dispatch.try_close(id.clone());
                 }
+            };
+            if let Some((recorder, id)) = self.recorder.zip(open.recorded.as_ref()) {
+                record(recorder, id);
             }
+            self.observed(open).for_each(|(observer, id)| observer.as_default(|it| record(it, id)));
         });
     }
 
@@ -192,6 +247,6 @@ pub(crate) struct Inside<'a> {
 impl Drop for Inside<'_> {
     #[inline(never)]
     fn drop(&mut self) {
-        self.audience.observed(&self.open).for_each(|(dispatch, id)| dispatch.exit(id));
+        self.audience.exit(&self.open);
     }
 }

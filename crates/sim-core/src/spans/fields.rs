@@ -4,7 +4,10 @@ use std::fmt;
 
 use tracing::field::{self, Visit};
 
+// A name travels as `label`, because JSON formatters add a `name` of their own to each span.
 macro_rules! fields {
+    (@name name) => { "label" };
+    (@name $name:ident) => { stringify!($name) };
     ($($variant:ident = $name:ident: $type:ty,)*) => {
         /// A field. Every site declares all of them, and gives values to some.
         ///
@@ -34,12 +37,12 @@ macro_rules! fields {
         /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Field {
-            $(#[doc = concat!("`", stringify!($name), "`")] $variant,)*
+            $(#[doc = concat!("`", fields!(@name $name), "`")] $variant,)*
         }
 
         impl Field {
             pub(super) const COUNT: usize = [$(stringify!($name)),*].len();
-            pub(super) const NAMES: [&'static str; Self::COUNT] = [$(stringify!($name)),*];
+            pub(super) const NAMES: [&'static str; Self::COUNT] = [$(fields!(@name $name)),*];
             const ALL: [Self; Self::COUNT] = [$(Self::$variant),*];
         }
 
@@ -74,7 +77,7 @@ macro_rules! fields {
         #[derive(Clone, Debug, Default)]
         #[non_exhaustive]
         pub struct Fields {
-            $(#[doc = concat!("`", stringify!($name), "`")] pub $name: Option<$type>,)*
+            $(#[doc = concat!("`", fields!(@name $name), "`")] pub $name: Option<$type>,)*
         }
 
         impl Fields {
@@ -104,6 +107,7 @@ fields! {
     Instrument = instrument: u64,
     Class = class: u64,
     AtOnce = at_once: u64,
+    Repeat = repeat: bool,
     Shape = shape: String,
     Parent = parent: u64,
     Subject = subject: u64,

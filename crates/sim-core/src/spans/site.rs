@@ -61,7 +61,7 @@ macro_rules! sites {
 }
 
 sites! {
-    Run = "run", SPAN, DEBUG;
+    Run = "run", SPAN, INFO;
     Process = "process", SPAN, INFO;
     Wait = "wait", SPAN, INFO;
     Stay = "stay", SPAN, INFO;

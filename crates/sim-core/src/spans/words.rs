@@ -46,7 +46,9 @@ words! {
         Balked = "balked",
         /// A wait in several lines was served by another of them.
         Diverted = "diverted",
-        /// A claim was taken away.
+        /// Work that was sent back to its line got its units again.
+        Resumed = "resumed",
+        /// A lease was taken away, and not renewed.
         Preempted = "preempted",
         /// The thing that held a stay was freed.
         Discarded = "discarded",
@@ -117,6 +119,8 @@ words! {
     Control {
         /// Waits or stays of at most `value` are within the target.
         Target = "target",
+        /// Claims can be stopped, so the time that they lose is measured.
+        Interruptible = "interruptible",
         /// Clear what was gathered.
         Reset = "reset",
         /// Stop gathering.
@@ -136,6 +140,8 @@ words! {
     /// assert_eq!(Notice::parse("deadlock"), Some(Notice::Deadlock));
     /// ```
     Notice {
+        /// Every guard from some call was dropped as soon as it was made.
+        DroppedAtOnce = "dropped_at_once",
         /// Processes wait for each other, while others kept the run busy.
         Deadlock = "deadlock",
         /// A request is larger than its resource's capacity.

@@ -55,14 +55,15 @@ fn suspects(snapshot: &Snapshot) -> Vec<bool> {
         for wait in &line.waits {
             // A request above the capacity waits for a new capacity, not for a release.
             let needs_release =
-                wait.is_in_line && line.limits.is_some_and(|limits| wait.units <= limits.ceiling);
+                wait.is_in_line && line.limits.is_some_and(|limits| wait.units <= limits.capacity);
             if let Some(process) = snapshot.index(wait.process) {
                 verdicts[process] = Some(verdicts[process].unwrap_or(true) && needs_release);
             }
         }
     }
     let is_suspect = |(verdict, process): (Option<bool>, &super::snapshot::ProcessView)| {
-        let has_timer = process.timers.iter().any(|timer| timer.until.is_finite());
+        let has_timer =
+            process.timers.iter().any(|timer| timer.until.is_finite() && !timer.is_stopped);
         verdict == Some(true) && !has_timer && !process.is_ready && !process.is_paused
     };
     verdicts.into_iter().zip(&snapshot.processes).map(is_suspect).collect()
@@ -119,7 +120,7 @@ impl<'a> Search<'a> {
         while let Some(&wait) = self.stocks[index].waits.get(self.stocks[index].passed) {
             if let Some(process) = self.suspect(wait.process) {
                 let stock = &mut self.stocks[index];
-                if wait.units > stock.limits.ceiling.saturating_sub(stock.stuck) {
+                if wait.units > stock.limits.capacity.saturating_sub(stock.stuck) {
                     return;
                 }
                 let is_new_fit = stock.fitted <= stock.passed;

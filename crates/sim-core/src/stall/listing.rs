@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+use super::snapshot::TimerView;
 use super::{LineView, Snapshot};
 use crate::Run;
 
@@ -98,6 +99,13 @@ pub enum Awaited {
         /// The call that waits.
         location: &'static Location<'static>,
     },
+    /// A delay or a timeout that stands still.
+    Stopped {
+        /// How much of it is left.
+        remaining: f64,
+        /// The call that waits.
+        location: &'static Location<'static>,
+    },
     /// A primitive, or another process.
     Thing {
         /// What is asked for, in words.
@@ -107,38 +115,14 @@ pub enum Awaited {
         /// The call that waits.
         location: &'static Location<'static>,
         /// Who holds the thing's units.
-        holders: Arc<[Holder]>,
+        holders: Arc<[HolderStatus]>,
     },
 }
 
 /// A process that holds units.
-///
-/// ```
-/// # use sim_core::*;
-/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
-/// # impl Primitive for &Gate {
-/// #     type Request = &'static str;
-/// #     type Output = &'static str;
-/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
-/// #     fn review(&self) {}
-/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
-/// # }
-/// # Executor::new(Settings::default(), async {
-/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
-/// # let gate = Gate(line.clone());
-/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
-/// line.set_stock(2, 2, false);
-/// let _hold = line.hold(2);
-/// spawn(async move { drop(Wait::new(&gate, "Ada").await) });
-/// delay(1.0).await;
-/// let Awaited::Thing { holders, .. } = &listing().processes[1].waits[0] else { panic!() };
-/// assert_eq!(holders[0].units, 2);
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Holder {
+pub struct HolderStatus {
     /// Its name and number, unless it has ended or is not part of the listing.
     pub name: Option<String>,
     /// How many units it holds.
@@ -150,35 +134,43 @@ impl Snapshot {
     pub(super) fn list(&self, indices: &[usize]) -> Listing {
         let mut waits = vec![Vec::new(); self.processes.len()];
         for line in &self.lines {
-            let holders = self.holders(line);
+            let (holders, title) = (self.holders(line), line.title.to_string());
+            let is_process = line.title.kind == "process";
             for wait in line.waits.iter().filter(|wait| !wait.is_granted) {
                 let Some(process) = self.index(wait.process) else { continue };
                 let ended = holders.first().and_then(|holder| holder.name.as_ref());
                 let what = match wait.units {
-                    _ if line.is_process => format!("the end of {}", ended.unwrap_or(&line.title)),
-                    1 => line.title.clone(),
-                    units => format!("{units} of {}", line.title),
+                    _ if is_process => format!("the end of {}", ended.unwrap_or(&title)),
+                    1 => title.clone(),
+                    units => format!("{units} of {title}"),
                 };
-                let holders = if line.is_process { Arc::default() } else { holders.clone() };
+                let holders = if is_process { Arc::default() } else { holders.clone() };
                 let (since, location) = (wait.since, wait.location);
                 waits[process].push(Awaited::Thing { what, since, location, holders });
             }
         }
         let status = |&index: &usize| {
             let (process, mut waits) = (&self.processes[index], std::mem::take(&mut waits[index]));
-            let timers = process.timers.iter();
-            waits.extend(timers.map(|it| Awaited::Time { until: it.until, location: it.location }));
+            waits.extend(process.timers.iter().map(
+                |&TimerView { until, is_stopped, location }| {
+                    if is_stopped {
+                        Awaited::Stopped { remaining: until - self.time, location }
+                    } else {
+                        Awaited::Time { until, location }
+                    }
+                },
+            ));
             let (is_ready, is_paused) = (process.is_ready, process.is_paused);
             ProcessStatus { name: process.label(), is_ready, is_paused, waits }
         };
         Listing { processes: indices.iter().map(status).collect() }
     }
 
-    fn holders(&self, line: &LineView) -> Arc<[Holder]> {
+    fn holders(&self, line: &LineView) -> Arc<[HolderStatus]> {
         let mut holds: Vec<_> =
             line.holds.iter().map(|it| (self.index(it.process), it.units)).collect();
         holds.sort_by_key(|(process, _)| process.unwrap_or(usize::MAX));
-        let holder = |holds: &[(Option<usize>, usize)]| Holder {
+        let holder = |holds: &[(Option<usize>, usize)]| HolderStatus {
             name: holds[0].0.map(|process| self.processes[process].label()),
             units: holds.iter().map(|hold| hold.1).sum(),
         };
@@ -227,6 +219,9 @@ impl fmt::Display for Awaited {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Time { until, location } => write!(f, "until {until} ({location})"),
+            Self::Stopped { remaining, location } => {
+                write!(f, "with {remaining} left of a delay that stands still ({location})")
+            }
             Self::Thing { what, since, location, holders } => {
                 write!(f, "for {what} since {since} ({location})")?;
                 if !holders.is_empty() {
@@ -238,7 +233,7 @@ impl fmt::Display for Awaited {
     }
 }
 
-impl fmt::Display for Holder {
+impl fmt::Display for HolderStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name.as_deref().unwrap_or("others"))?;
         if self.units > 1 { write!(f, " ({} units)", self.units) } else { Ok(()) }

@@ -2,27 +2,25 @@
 
 use std::panic::Location;
 
+use hashbrown::HashMap;
 use slab::Slab;
 
-use super::KeptWakers;
+use crate::instrument::Title;
 use crate::process::{Entry, Name};
 use crate::time::Timers;
 use crate::wait::Role;
 use crate::waker::Token;
-use crate::{Place, Run};
+use crate::{Hold, Place, Run};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
+    /// The most units that there are or are planned to be.
     pub(crate) capacity: usize,
-    pub(crate) ceiling: usize,
     pub(crate) overtaking: bool,
 }
 
 pub(crate) struct LineView {
-    pub(crate) key: u32,
-    pub(crate) title: String,
-    /// Its waits are for a process to end.
-    pub(crate) is_process: bool,
+    pub(crate) title: Title,
     pub(crate) is_measured: bool,
     pub(crate) role: Role,
     pub(crate) limits: Option<Limits>,
@@ -42,7 +40,8 @@ pub(crate) struct WaitView {
 }
 
 pub(crate) struct HoldView {
-    pub(crate) key: usize,
+    /// The address of its stock, and its key there.
+    pub(crate) key: (usize, Hold),
     pub(crate) process: Token,
     pub(crate) units: usize,
 }
@@ -66,6 +65,7 @@ impl Lists {
 
 pub(super) struct TimerView {
     pub(super) until: f64,
+    pub(super) is_stopped: bool,
     pub(super) location: &'static Location<'static>,
 }
 
@@ -75,8 +75,6 @@ pub(super) struct ProcessView {
     pub(super) name: Name,
     pub(super) is_paused: bool,
     pub(super) is_ready: bool,
-    /// Another runtime, thread or library has kept its waker.
-    pub(super) is_held_outside: bool,
     pub(super) timers: Vec<TimerView>,
 }
 
@@ -129,13 +127,7 @@ impl Snapshot {
     fn lines(run: &Run) -> Vec<LineView> {
         let lists = run.0.lists.borrow();
         let views = lists.lists.iter().filter_map(|(_, view)| view());
-        let mut lines: Vec<LineView> = views.collect();
-        for (key, note) in run.0.holds.borrow().in_use() {
-            if let Ok(at) = lines.binary_search_by_key(&note.list, |line| line.key) {
-                lines[at].holds.push(HoldView { key, process: note.process, units: note.units });
-            }
-        }
-        lines
+        views.filter(|line| !line.waits.is_empty()).collect()
     }
 
     fn take(run: &Run, lines: Vec<LineView>, keep: impl Fn(&Entry) -> bool) -> Self {
@@ -147,13 +139,11 @@ impl Snapshot {
         for (index, entry) in kept.iter().enumerate() {
             indices[entry.token.slot()] = (entry.token, index);
         }
-        let wakers = run.local::<KeptWakers>();
         let view = |entry: &Entry| ProcessView {
             number: table.number(entry.token),
             name: table.name(entry.token).expect("a live process has a name"),
             is_paused: entry.is_paused,
             is_ready: entry.is_ready || entry.token == run.0.process.get(),
-            is_held_outside: wakers.is_held_outside(entry.token),
             timers: Vec::new(),
         };
         let processes = kept.iter().map(view).collect();
@@ -161,7 +151,11 @@ impl Snapshot {
         let mut snapshot = Self { time: run.now(), is_idle, lines, processes, indices };
         for timer in timers.pending(table, run.now()).take_while(|_| !kept.is_empty()) {
             if let Some(index) = snapshot.index(timer.process) {
-                let view = TimerView { until: timer.until, location: timer.location };
+                let view = TimerView {
+                    until: timer.until,
+                    is_stopped: timer.is_stopped,
+                    location: timer.location,
+                };
                 snapshot.processes[index].timers.push(view);
             }
         }
@@ -178,10 +172,9 @@ impl Snapshot {
     /// A guard can be moved to another process than the one that took it, and only its destructor
     /// tells where it really was.
     pub(super) fn correct_owners(&mut self, run: &Run) {
-        let holds = run.0.holds.borrow();
+        let owners: HashMap<_, _> = run.0.last_owners.take().0.into_iter().collect();
         for hold in self.lines.iter_mut().flat_map(|line| &mut line.holds) {
-            let note = holds.notes[hold.key];
-            hold.process = if note.is_confirmed { note.process } else { Token::NOBODY };
+            hold.process = owners.get(&hold.key).copied().unwrap_or(Token::NOBODY);
         }
     }
 }

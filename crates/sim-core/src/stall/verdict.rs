@@ -14,10 +14,6 @@ const NOTICES_SHOWN: usize = 10;
 impl Snapshot {
     /// Fails the run, or sends the notices that its report leads with.
     pub(crate) fn judge(mut self, run: &Run) {
-        if let Some(process) = self.with_no_wait().find(|process| process.is_held_outside) {
-            let error = RunError::new(self.time, Some(process.label()), Cause::ForeignFuture);
-            return run.fail_with(error);
-        }
         self.correct_owners(run);
         let deadlock = self.deadlock();
         let warm_up = run.settings().warm_up;
@@ -26,8 +22,10 @@ impl Snapshot {
                 return run.fail_with(RunError::new(self.time, None, Cause::Deadlock(listing)));
             }
             _ if run.now() < warm_up => return run.fail(Cause::EndedInWarmUp(warm_up)),
-            Some(listing) => notify(run, Notice::Deadlock, &Cause::Deadlock(listing).to_string()),
-            None => {}
+            _ => notify_some(run, Notice::DroppedAtOnce, run.dropped_guards()),
+        }
+        if let Some(listing) = deadlock {
+            notify(run, Notice::Deadlock, &Cause::Deadlock(listing).to_string());
         }
         notify_some(run, Notice::OverCapacity, self.over_capacity());
         notify_some(run, Notice::StillWaiting, self.still_waiting());
@@ -80,9 +78,11 @@ impl Snapshot {
     }
 
     /// The waits that no statistic counts, grouped by what they wait for.
+    ///
+    /// While the run could still go on, being suspended or paused at its end is no sign of a fault.
     fn still_waiting(&self) -> Vec<String> {
         let mut counts = BTreeMap::<String, usize>::new();
-        for line in &self.lines {
+        for line in self.lines.iter().filter(|_| self.is_idle) {
             let is_counted = |wait: &&super::WaitView| line.is_measured && wait.is_in_line;
             let uncounted =
                 line.waits.iter().filter(|it| !it.is_granted && !is_counted(it)).count();
@@ -90,7 +90,11 @@ impl Snapshot {
                 *counts.entry(format!("waiting for {}", line.title)).or_default() += uncounted;
             }
         }
-        let paused = self.processes.iter().filter(|it| it.is_paused).map(|it| (it, "paused"));
+        let paused = self
+            .processes
+            .iter()
+            .filter(|it| it.is_paused && self.is_idle)
+            .map(|it| (it, "paused"));
         let lost = self.with_no_wait().map(|it| (it, "waiting for a future from outside dwell"));
         for (process, state) in paused.chain(lost) {
             *counts.entry(format!("{state}, in `{}`", process.name)).or_default() += 1;

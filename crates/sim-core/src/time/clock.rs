@@ -19,7 +19,10 @@ pub fn now() -> f64 {
 /// The model time, or `None` outside a run.
 #[inline]
 pub fn try_now() -> Option<f64> {
-    current::with(Run::now)
+    current::with(|run| {
+        run.0.clock.was_read.set(true);
+        run.now()
+    })
 }
 
 pub(crate) struct Clock {
@@ -27,10 +30,12 @@ pub(crate) struct Clock {
     /// How far a driver has run. The clock follows only when something happens there, so that
     /// looking ahead does not change where the run ends.
     reached: Cell<f64>,
-    /// A move past this time needs more than a store: a warm-up reset, or pacing.
+    /// A move past this time needs more than a store: a warm-up reset, pacing, or a count of events.
     quiet_until: Cell<f64>,
     /// When the warm-up ends, until it has.
     warm_up: Cell<Option<f64>>,
+    /// Set by the model's `now`.
+    was_read: Cell<bool>,
     /// When a paced run started.
     started: Option<Instant>,
 }
@@ -42,6 +47,7 @@ impl Clock {
             reached: Cell::new(0.0),
             quiet_until: Cell::new(0.0),
             warm_up: Cell::new(Some(settings.warm_up).filter(|&end| end > 0.0)),
+            was_read: Cell::new(false),
             started: settings.pace.map(|_| Instant::now()),
         }
     }
@@ -97,8 +103,22 @@ impl Run {
             let due = Duration::try_from_secs_f64(pace.as_secs_f64() * time);
             thread::sleep(due.unwrap_or(Duration::MAX).saturating_sub(started.elapsed()));
         } else {
-            clock.quiet_until.set(clock.warm_up.get().unwrap_or(f64::INFINITY));
+            let warm_up = clock.warm_up.get().unwrap_or(f64::INFINITY);
+            clock.quiet_until.set(warm_up.min(self.check_events(time)));
         }
+    }
+
+    /// Has the next move of the clock work out anew what it needs.
+    pub(crate) fn recheck_clock(&self) {
+        self.0.clock.quiet_until.set(0.0);
+        self.0.shortcuts.close();
+    }
+
+    /// Calls a model's closure, and says whether it asked for the time.
+    pub fn reads_clock<T>(&self, call: impl FnOnce() -> T) -> (T, bool) {
+        let was_read = &self.0.clock.was_read;
+        let before = was_read.replace(false);
+        (call(), was_read.replace(before || was_read.get()))
     }
 
     /// Resets the statistics, if that is still to do. Every event of the warm-up has run.

@@ -6,12 +6,18 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use super::timers::{Manner, Setting, Stage, TimerId};
+use super::exact::{self, ROUNDING};
+use super::timers::{Kind, Manner, Setting, Stage, TimerId};
+use super::{Preempt, Reason};
 use crate::calendar::Rank;
 use crate::run::no_run;
 use crate::spans::{Field, Site};
 use crate::waker::Token;
 use crate::{Run, current, misuse, misuse_at};
+
+/// A timeout lets a timer go first that is no more than this many floats later. Two sums of the
+/// same times from a random start differ by about one for each term.
+const TIMEOUT_GRACE: u64 = 64;
 
 /// A source of durations: a number, or a reference to a random variable.
 ///
@@ -65,7 +71,7 @@ pub fn delay(duration: impl Draw) -> Delay {
     Delay::new(duration.draw(), Location::caller())
 }
 
-/// Waits until `time`. A time in the past is misuse.
+/// Waits until `time`. A time in the past, by more than rounding, is misuse.
 ///
 /// # Cancel safety
 ///
@@ -75,10 +81,18 @@ pub fn delay(duration: impl Draw) -> Delay {
 pub fn delay_until(time: f64) -> Delay {
     let location = Location::caller();
     // Adding zero turns -0.0 into 0.0.
-    let until =
-        |run: &Run| (time >= run.now()).then(|| Delay::until(run, time + 0.0, false, location));
+    let until = |run: &Run| {
+        let time = if time >= run.now() { time + 0.0 } else { barely_past(time, run.now())? };
+        Some(Delay::until(run, time, Kind::Fixed, location))
+    };
     let Some(delay) = current::with(until).flatten() else { bad_time(time) };
     delay
+}
+
+/// A model's own sum of its delays may fall just short of the clock's.
+#[cold]
+fn barely_past(time: f64, now: f64) -> Option<f64> {
+    (time >= now * (1.0 - ROUNDING)).then_some(now)
 }
 
 /// Lets everything already due at this instant go first.
@@ -127,7 +141,8 @@ impl Delay {
         if duration < 0.0 || duration.is_nan() {
             bad_duration(duration, location);
         }
-        let until = |run: &Run| Self::until(run, run.now() + duration, true, location);
+        let until =
+            |run: &Run| Self::until(run, exact::add(run.now(), duration), Kind::Work, location);
         let Some(delay) = current::with(until) else { no_run() };
         delay
     }
@@ -136,10 +151,10 @@ impl Delay {
     pub(super) fn until(
         run: &Run,
         time: f64,
-        relative: bool,
+        kind: Kind,
         location: &'static Location<'static>,
     ) -> Self {
-        let setting = Setting { moment: time.to_bits(), location, manner: Manner::new(relative) };
+        let setting = Setting { moment: time.to_bits(), location, manner: Manner::new(kind) };
         Self { id: TimerId { index: UNSET, uses: 0 }, run: run.id(), setting, thread: PhantomData }
     }
 
@@ -160,21 +175,48 @@ impl Delay {
         self
     }
 
-    /// Makes this the last timer of its instant.
-    #[inline(always)]
-    pub(super) fn last(mut self) -> Self {
-        self.setting.manner = self.setting.manner.ranked(Rank::LAST);
+    /// Puts this ahead of every priority in its instant, as a change of shift is.
+    pub fn first(mut self) -> Self {
+        self.setting.manner = self.setting.manner.ranked(Rank::FIRST);
         self
     }
 
-    /// The time still to wait. It stands still while the process is paused.
+    /// Makes this the limit of a timeout, which is the last timer of its instant.
+    #[inline(always)]
+    pub(super) fn into_limit(mut self) -> Self {
+        self.setting.manner = Manner::new(Kind::Timeout).ranked(Rank::LAST);
+        self
+    }
+
+    /// Sets a limit that has just expired once more, if another timer is later only by rounding.
+    #[inline]
+    pub(super) fn extend_limit(&mut self) -> bool {
+        let extend = |run: &Run| {
+            let last = run.timers().calendar.last_time_by(run.now().to_bits() + TIMEOUT_GRACE);
+            let last = last.filter(|&it| it > run.now())?;
+            let mut limit = Self::until(run, last, Kind::Fixed, self.setting.location);
+            limit.setting.manner = limit.setting.manner.ranked(Rank::LAST);
+            Some(limit)
+        };
+        let is_first_time = self.setting.manner.kind() == Kind::Timeout;
+        let limit = current::with(extend).flatten().filter(|_| is_first_time);
+        limit.map(|limit| *self = limit).is_some()
+    }
+
+    /// The time still to wait. It stands still while the process is paused or its work is stopped.
     pub fn remaining(&self) -> f64 {
         let Some(run) = Run::find(self.run).filter(|_| self.id.index != DONE) else { return 0.0 };
-        match self.id.record(&run.0.processes).as_deref().map(|record| &record.timer) {
-            Some(timer) if timer.stage.get() == Stage::Paused => timer.time(),
-            Some(timer) => (timer.time() - run.now()).max(0.0),
-            None => (self.setting.time() - run.now()).max(0.0),
+        match self.id.record(&run.0.processes) {
+            Some(record) => record.timer.remaining(run.now()),
+            None if self.is_set() => 0.0,
+            None => exact::difference(self.setting.time(), run.now()),
         }
+    }
+
+    /// Its timer, from its first poll until it ends.
+    #[inline]
+    pub fn timer(&self) -> Option<TimerId> {
+        self.is_set().then_some(self.id)
     }
 
     fn is_set(&self) -> bool {
@@ -221,13 +263,8 @@ impl Delay {
         let Some(run) = Run::try_current().filter(|run| run.id() == self.run) else {
             misuse_at(location, Run::outside(Run::find(self.run).as_ref(), "a delay"))
         };
-        if self.is_set() {
-            let Some(record) = self.id.record(&run.0.processes) else { return self.end() };
-            if record.timer.stage.get() == Stage::Resumed {
-                self.setting.moment = record.timer.time().to_bits();
-                self.cancel();
-                self.id.index = UNSET_LATE;
-            }
+        if self.is_set() && self.id.record(&run.0.processes).is_none() {
+            return self.end();
         }
         let process = Token::of(waker).unwrap_or(run.0.process.get());
         if !self.is_set() {
@@ -236,12 +273,27 @@ impl Delay {
                 return if run.admit(location, &"a delay") { self.end() } else { Poll::Pending };
             }
             self.set_for(&run, process);
-            if self.setting.manner.rank() != Rank::LAST && run.0.audience.is_observed() {
+            let is_models_own = ![Rank::FIRST, Rank::LAST].contains(&self.setting.manner.rank());
+            if is_models_own && run.0.audience.is_observed() {
                 run.show(Site::Delay, location, &[(Field::End, &self.setting.time())]);
             }
         }
         if let Some(record) = self.id.record(&run.0.processes) {
-            run.timers().set_waker(record, process, waker);
+            let (mut timers, status) = (run.timers(), run.0.processes.status_of(process));
+            timers.set_waker(record, process, waker);
+            // The delay may be new, or may have come from a process that stands still.
+            timers.resume(record, Reason::Paused, run.now());
+            if status.is_restartable {
+                timers.keep_duration(record, run.now());
+            }
+            if status.is_stopped {
+                timers.stop(record, Reason::ProcessStopped, Preempt::Resume, run.now());
+            } else {
+                timers.resume(record, Reason::ProcessStopped, run.now());
+            }
+            if !status.needs_long_way() && process == run.0.process.get() {
+                run.set_priority(run.0.priority.get());
+            }
         }
         Poll::Pending
     }

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::panic::Location;
 
-use crate::{Delay, Run, misuse, misuse_at};
+use super::timers::Kind;
+use crate::{Delay, Run, exact_time, misuse, misuse_at};
 
 /// Ticks every `period`, starting one period from now.
 ///
@@ -67,13 +68,13 @@ impl Interval {
             while self.time_of(tick) < now {
                 tick += 1;
             }
-            Delay::until(&self.run, self.time_of(tick), false, location).await;
+            Delay::until(&self.run, self.time_of(tick), Kind::Fixed, location).await;
             self.ticks.set(tick);
             tick
         }
     }
 
     fn time_of(&self, tick: u64) -> f64 {
-        self.start + tick as f64 * self.period
+        exact_time(self.start + tick as f64 * self.period)
     }
 }

@@ -2,8 +2,10 @@
 
 mod clock;
 mod delay;
+mod exact;
 mod interval;
 mod shortcuts;
+mod stopping;
 mod timeout;
 mod timers;
 mod unit;
@@ -11,8 +13,12 @@ mod unit;
 pub(crate) use clock::Clock;
 pub use clock::{now, try_now};
 pub use delay::{Delay, Draw, delay, delay_until, yield_now};
+pub use exact::{ROUNDING, exact_time};
 pub use interval::{Interval, interval};
 pub(crate) use shortcuts::Shortcuts;
+pub use stopping::Preempt;
+pub(crate) use stopping::Reason;
 pub use timeout::{Elapsed, Timeout, timeout};
+pub use timers::TimerId;
 pub(crate) use timers::{Timer, Timers};
 pub use unit::{TimeUnit, days, hours, minutes, seconds};

@@ -10,11 +10,12 @@ use super::timers::{Manner, Stage, Timers};
 use crate::Run;
 use crate::calendar::{Calendar, Entry, Moment};
 use crate::process::Handle;
+use crate::waker::Token;
 
 #[derive(Default)]
 pub(crate) struct Shortcuts {
     /// The run's id while a delay may take the short way, and otherwise 0. It may not if it needs
-    /// a priority, a trace, or tracking for a pause.
+    /// a priority or a trace, or may have to stand still or restart.
     pub(super) open_to: Cell<u64>,
     /// The note: the running process's timer is set in this manner, and not in the calendar yet.
     pub(super) latest: Cell<Option<Manner>>,
@@ -117,7 +118,14 @@ impl Run {
         let state = &*self.0;
         state.priority.set(priority);
         state.is_plain.set(state.entered.get() && priority == 0);
-        let is_busy = state.audience.is_observed() || state.timers.borrow().is_tracking();
-        state.shortcuts.open_to.set(if priority == 0 && !is_busy { state.id } else { 0 });
+        let is_open = priority == 0 && !state.audience.is_observed();
+        state.shortcuts.open_to.set(if is_open { state.id } else { 0 });
+    }
+
+    /// Sends the next delay of `process` the long way, if that is the running process.
+    pub(crate) fn watch_delays_of(&self, process: Token) {
+        if self.0.process.get() == process {
+            self.0.shortcuts.open_to.set(0);
+        }
     }
 }

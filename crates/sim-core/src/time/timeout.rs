@@ -18,7 +18,7 @@ use crate::{Delay, Draw, delay};
 #[inline]
 #[track_caller]
 pub fn timeout<W: IntoFuture>(limit: impl Draw, wait: W) -> Timeout<W::IntoFuture> {
-    Timeout { racing: Some(Racing { limit: delay(limit).last(), wait: wait.into_future() }) }
+    Timeout { racing: Some(Racing { limit: delay(limit).into_limit(), wait: wait.into_future() }) }
 }
 
 /// The error of a [`timeout`] that expired.
@@ -68,13 +68,15 @@ impl<W: Future> Future for Timeout<W> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut slot = self.project().racing;
         let racing = slot.as_mut().as_pin_mut().expect("a timeout was polled after its end");
-        let racing = racing.project();
+        let mut racing = racing.project();
         let result = match racing.wait.poll(cx) {
             Poll::Ready(value) => Ok(value),
-            Poll::Pending => {
-                std::task::ready!(racing.limit.poll(cx));
-                Err(Elapsed)
-            }
+            Poll::Pending => loop {
+                std::task::ready!(racing.limit.as_mut().poll(cx));
+                if !racing.limit.extend_limit() {
+                    break Err(Elapsed);
+                }
+            },
         };
         slot.set(None);
         Poll::Ready(result)

@@ -13,6 +13,7 @@ use std::task::Waker;
 
 use hashbrown::HashMap;
 
+use super::exact;
 use crate::calendar::{Calendar, Entry, Moment, Rank};
 use crate::process::{Handle, Table};
 use crate::waker::Token;
@@ -20,10 +21,11 @@ use crate::waker::Token;
 /// Sweeping visits every bucket, so it waits for at least this many dead entries.
 const SWEEP_AFTER: usize = 1024;
 
-/// A record's index, under a count of its timer's uses. Firing frees the timer and moves the count
-/// on, which is how a delay knows that it has ended.
+/// Names the timer of a [`Delay`](crate::Delay).
+// A record's index, under a count of its timer's uses. Firing frees the timer and moves the count
+// on, which is how a delay knows that it has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct TimerId {
+pub struct TimerId {
     pub(super) index: u32,
     pub(super) uses: u32,
 }
@@ -52,14 +54,24 @@ pub(crate) enum Stage {
     Free,
     /// All that it takes to fire is a poll of its own record's process.
     Simple,
-    /// Any other that is to fire.
+    /// Any other that is to fire. If it has stood still, its calendar entry may be early.
     Armed,
-    /// Its process is paused, and its time is what remains.
-    Paused,
-    /// Its process has resumed, and its delay has yet to set it again.
-    Resumed,
-    /// Its delay has been dropped.
+    /// It stands still, and its time is what remains.
+    Stopped,
+    /// Its delay has been dropped, but the calendar still holds its entry.
     Cancelled,
+}
+
+/// What can make a timer stand still.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Kind {
+    /// Nothing: it is for a given time.
+    Fixed = 0,
+    /// A pause, or a stop of work.
+    Work = 1,
+    /// A pause.
+    Timeout = 2,
 }
 
 pub(crate) struct Timer {
@@ -67,9 +79,9 @@ pub(crate) struct Timer {
     location: Cell<&'static Location<'static>>,
     uses: Cell<u32>,
     pub(super) stage: Cell<Stage>,
-    relative: Cell<bool>,
-    /// It is not to fire, but the calendar still holds its entry.
-    is_dead_entry: Cell<bool>,
+    pub(super) kind: Cell<Kind>,
+    /// A bit for each reason that it stands still for.
+    pub(super) reasons: Cell<u8>,
 }
 
 impl Timer {
@@ -80,8 +92,8 @@ impl Timer {
             location: Cell::new(Location::caller()),
             uses: Cell::new(uses),
             stage: Cell::new(Stage::Free),
-            relative: Cell::new(false),
-            is_dead_entry: Cell::new(false),
+            kind: Cell::new(Kind::Fixed),
+            reasons: Cell::new(0),
         }
     }
 
@@ -100,8 +112,30 @@ impl Timer {
         f64::from_bits(self.moment.get())
     }
 
-    fn is_armed(&self) -> bool {
+    pub(super) fn set_time(&self, time: f64) {
+        self.moment.set(time.to_bits());
+    }
+
+    pub(super) fn remaining(&self, now: f64) -> f64 {
+        if self.is_armed() { exact::difference(self.time(), now) } else { self.time() }
+    }
+
+    /// How often it has fired or been cancelled.
+    pub(crate) fn uses_since(&self, first: u32) -> u32 {
+        self.uses.get().wrapping_sub(first)
+    }
+
+    pub(super) fn is_armed(&self) -> bool {
         matches!(self.stage.get(), Stage::Simple | Stage::Armed)
+    }
+
+    /// Whether a delay waits for it.
+    pub(super) fn is_pending(&self) -> bool {
+        !matches!(self.stage.get(), Stage::Free | Stage::Cancelled)
+    }
+
+    pub(super) fn leave_short_way(&self) {
+        self.stage.update(|stage| if stage == Stage::Simple { Stage::Armed } else { stage });
     }
 
     #[inline(always)]
@@ -109,7 +143,7 @@ impl Timer {
         self.moment.set(setting.moment);
         self.location.set(setting.location);
         self.stage.set(stage);
-        self.relative.set(setting.manner.0.get() & Manner::RELATIVE != 0);
+        self.kind.set(setting.manner.kind());
     }
 
     #[inline(always)]
@@ -135,24 +169,32 @@ impl Setting {
     }
 }
 
-/// A timer's rank, with two flags in its spare bits, so that one store sets all three.
+/// A timer's rank, with its kind and a flag in the spare bits, so that one store sets all three.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Manner(NonZeroU64);
 
 impl Manner {
-    /// The time is a duration's end, so a pause moves it.
-    const RELATIVE: u64 = 1;
+    const KIND: u64 = 3;
     /// The rank is not inherited from the process.
-    const OWN_RANK: NonZeroU64 = NonZeroU64::new(2).unwrap();
+    const OWN_RANK: NonZeroU64 = NonZeroU64::new(4).unwrap();
 
     #[inline(always)]
-    pub(super) fn new(relative: bool) -> Self {
-        Self(const { NonZeroU64::new(Rank::of(0).bits()).unwrap() } | u64::from(relative))
+    pub(super) fn new(kind: Kind) -> Self {
+        Self(const { NonZeroU64::new(Rank::of(0).bits()).unwrap() } | kind as u64)
     }
 
     #[inline(always)]
     pub(super) fn ranked(self, rank: Rank) -> Self {
-        Self(Self::OWN_RANK | rank.bits() | self.0.get() & Self::RELATIVE)
+        Self(Self::OWN_RANK | rank.bits() | self.0.get() & Self::KIND)
+    }
+
+    #[inline(always)]
+    pub(super) fn kind(self) -> Kind {
+        match self.0.get() & Self::KIND {
+            0 => Kind::Fixed,
+            1 => Kind::Work,
+            _ => Kind::Timeout,
+        }
     }
 
     #[inline(always)]
@@ -168,8 +210,9 @@ impl Manner {
 /// A timer that a process is waiting for.
 pub(crate) struct Pending {
     pub(crate) process: Token,
-    /// When it fires, or would if its process were resumed now.
+    /// When it fires, or would if it ran on now.
     pub(crate) until: f64,
+    pub(crate) is_stopped: bool,
     pub(crate) location: &'static Location<'static>,
 }
 
@@ -182,28 +225,25 @@ pub(crate) struct Timers {
     has_late_ranks: bool,
     /// By record: who awaits a timer and how to wake it, where that is not plainly its setter.
     relays: HashMap<usize, (Token, Waker)>,
-    /// Each process's timers. Kept only once a process has been paused.
-    by_process: Option<BTreeSet<(Token, usize)>>,
+    /// Each process's timers that lie in another record than its own. Kept only once a process has
+    /// been paused or stopped.
+    pub(super) away: Option<BTreeSet<(Token, usize)>>,
+    /// By record: the rank of a stopped timer whose entry has left the calendar.
+    pub(super) parked: HashMap<usize, Rank>,
+    /// By record: the whole length of a delay that can be restarted.
+    pub(super) durations: HashMap<usize, f64>,
 }
 
 impl Timers {
-    /// Whether no timer may be simple.
-    pub(super) fn is_tracking(&self) -> bool {
-        self.by_process.is_some()
-    }
-
     pub(crate) fn pending(&self, table: &Table, now: f64) -> impl Iterator<Item = Pending> {
-        table.records.iter().filter_map(move |record| {
-            let until = match record.timer.stage.get() {
-                Stage::Free | Stage::Cancelled => return None,
-                Stage::Paused => now + record.timer.time(),
-                _ => record.timer.time(),
-            };
-            Some(Pending {
+        table.records.iter().filter(|record| record.timer.is_pending()).map(move |record| {
+            let (timer, is_stopped) = (&record.timer, !record.timer.is_armed());
+            Pending {
                 process: self.owner(record),
-                until,
-                location: record.timer.location.get(),
-            })
+                until: if is_stopped { now + timer.time() } else { timer.time() },
+                is_stopped,
+                location: timer.location.get(),
+            }
         })
     }
 
@@ -212,7 +252,7 @@ impl Timers {
         !table.records.iter().any(|it| it.timer.is_armed() && it.timer.time().is_finite())
     }
 
-    fn owner(&self, record: Handle<'_>) -> Token {
+    pub(super) fn owner(&self, record: Handle<'_>) -> Token {
         self.relays.get(&record.index()).map_or(record.slot.token.get(), |relay| relay.0)
     }
 
@@ -229,10 +269,8 @@ impl Timers {
         record.slot.token.set(process);
         let rank = setting.manner.rank();
         self.has_late_ranks |= Rank::of(0) < rank && rank < Rank::LAST;
-        self.by_process.as_mut().map(|pairs| pairs.insert((process, record.index())));
-        let is_simple = own.is_some() && !self.is_tracking();
-        let stage = if is_simple { Stage::Simple } else { Stage::Armed };
-        record.timer.arm(stage, setting);
+        self.note_owner(record, process);
+        record.timer.arm(if own.is_some() { Stage::Simple } else { Stage::Armed }, setting);
         self.calendar.insert(Entry::new(setting.time(), rank, record.index()), now);
         TimerId::of(record)
     }
@@ -243,19 +281,34 @@ impl Timers {
         if is_plain && self.relays.is_empty() {
             return;
         }
-        self.forget(record);
-        self.by_process.as_mut().map(|pairs| pairs.insert((process, record.index())));
+        self.forget_owner(record);
+        self.note_owner(record, process);
         if !is_plain {
             self.relays.insert(record.index(), (process, waker.clone()));
-            record.timer.stage.update(|it| if it == Stage::Simple { Stage::Armed } else { it });
+            record.timer.leave_short_way();
         }
+    }
+
+    fn note_owner(&mut self, record: Handle<'_>, process: Token) {
+        if let Some(away) = self.away.as_mut().filter(|_| process.slot() != record.index()) {
+            away.insert((process, record.index()));
+        }
+    }
+
+    /// Returns the timer's waker, if it had one.
+    fn forget_owner(&mut self, record: Handle<'_>) -> Option<Waker> {
+        let pair = (self.owner(record), record.index());
+        if let Some(away) = &mut self.away {
+            away.remove(&pair);
+        }
+        self.relays.remove(&record.index()).map(|relay| relay.1)
     }
 
     /// The rank that puts a new timer after every one that is due now, timeouts apart.
     pub(super) fn rank_after_due(&mut self, table: &Table, own: Rank, now: f64) -> Rank {
         let is_live = |key, removes| {
             let record = record_of(table, key);
-            record.timer.is_armed() || removes && bury(table, record, &mut self.dead)
+            record.timer.is_pending() || removes && bury(table, record, &mut self.dead)
         };
         let last = self.has_late_ranks.then(|| self.calendar.last_rank(now, is_live)).flatten();
         own.max(Rank::of(0)).max(last.unwrap_or(own))
@@ -265,15 +318,21 @@ impl Timers {
     #[inline]
     pub(super) fn cancel(&mut self, table: &Table, id: TimerId) {
         let Some(record) = id.record(table) else { return };
+        let mut is_parked = false;
         if record.timer.stage.get() != Stage::Simple {
             self.forget(record);
+            is_parked = !record.timer.is_armed() && self.parked.remove(&record.index()).is_some();
+            record.timer.reasons.set(0);
         }
-        self.disarm(record, Stage::Cancelled);
-        if !record.timer.is_dead_entry.get() {
+        if is_parked || self.calendar.try_remove(record.timer.time(), record.index()) {
             record.timer.free();
             table.vacate_if_unused(record);
-        } else if self.dead > (table.records.len() / 2).max(SWEEP_AFTER) {
-            self.sweep(table);
+        } else {
+            record.timer.stage.set(Stage::Cancelled);
+            self.dead += 1;
+            if self.dead > (table.records.len() / 2).max(SWEEP_AFTER) {
+                self.sweep(table);
+            }
         }
     }
 
@@ -282,7 +341,7 @@ impl Timers {
     fn sweep(&mut self, table: &Table) {
         self.calendar.sweep(|key| {
             let record = record_of(table, key);
-            record.timer.is_armed() || bury(table, record, &mut self.dead)
+            record.timer.is_pending() || bury(table, record, &mut self.dead)
         });
     }
 
@@ -290,19 +349,8 @@ impl Timers {
     #[cold]
     #[inline(never)]
     fn forget(&mut self, record: Handle<'_>) -> Option<Waker> {
-        let pair = (self.owner(record), record.index());
-        self.by_process.as_mut().map(|pairs| pairs.remove(&pair));
-        self.relays.remove(&record.index()).map(|relay| relay.1)
-    }
-
-    #[inline]
-    fn disarm(&mut self, record: Handle<'_>, stage: Stage) {
-        let timer = &record.timer;
-        if timer.is_armed() && !self.calendar.try_remove(timer.time(), record.index()) {
-            timer.is_dead_entry.set(true);
-            self.dead += 1;
-        }
-        timer.stage.set(stage);
+        self.durations.remove(&record.index());
+        self.forget_owner(record)
     }
 
     /// Fires the next timer, if one is due by `limit`, and gives its time, process and relay.
@@ -310,7 +358,7 @@ impl Timers {
     pub(crate) fn fire(
         &mut self,
         table: &Table,
-        now: f64,
+        mut now: f64,
         limit: f64,
     ) -> Option<(f64, Token, Option<Waker>)> {
         loop {
@@ -323,67 +371,40 @@ impl Timers {
                     .next_keys()
                     .for_each(|key| table.records.prefetch(record_of(table, key)));
             }
-            if record.timer.is_armed() {
-                let relay =
-                    (record.timer.stage.get() != Stage::Simple).then(|| self.forget(record));
-                record.timer.free();
-                table.vacate_if_unused(record);
-                return Some((entry.time(), record.slot.token.get(), relay.flatten()));
-            }
-            bury(table, record, &mut self.dead);
-        }
-    }
-
-    /// Stops the timers of `process`, keeping what remains of each.
-    pub(crate) fn pause(&mut self, table: &Table, process: Token, now: f64) {
-        for record in self.records_of(table, process) {
-            if record.timer.relative.get() && record.timer.stage.get() != Stage::Paused {
-                self.disarm(record, Stage::Paused);
-                record.timer.moment.set((record.timer.time() - now).max(0.0).to_bits());
-            }
-        }
-    }
-
-    /// Gives the paused timers of `process` their new times, and returns the combinators that
-    /// must poll them again.
-    pub(crate) fn resume(&mut self, table: &Table, process: Token, now: f64) -> Vec<Waker> {
-        let mut wakers = Vec::new();
-        for record in self.records_of(table, process) {
-            if record.timer.stage.get() == Stage::Paused {
-                record.timer.stage.set(Stage::Resumed);
-                record.timer.moment.set((now + record.timer.time()).to_bits());
-                wakers.extend(self.relays.get(&record.index()).map(|relay| relay.1.clone()));
-            }
-        }
-        wakers
-    }
-
-    fn records_of<'a>(&mut self, table: &'a Table, process: Token) -> Vec<Handle<'a>> {
-        let pairs = self.by_process.take().unwrap_or_else(|| {
-            let armed = table.records.iter().filter(|record| record.timer.is_armed());
-            let track = |record: Handle<'_>| {
-                record.timer.stage.set(Stage::Armed);
-                (self.owner(record), record.index())
+            let relay = match record.timer.stage.get() {
+                Stage::Simple => None,
+                Stage::Armed if record.timer.time() <= entry.time() => self.forget(record),
+                Stage::Armed => {
+                    now = entry.time();
+                    let later = Entry::new(record.timer.time(), entry.rank(), entry.key());
+                    self.calendar.insert(later, now);
+                    continue;
+                }
+                Stage::Stopped => {
+                    self.parked.insert(entry.key(), entry.rank());
+                    continue;
+                }
+                Stage::Cancelled | Stage::Free => {
+                    bury(table, record, &mut self.dead);
+                    continue;
+                }
             };
-            armed.map(track).collect()
-        });
-        let own = self.by_process.insert(pairs).range((process, 0)..=(process, usize::MAX));
-        own.map(|pair| record_of(table, pair.1)).collect()
+            record.timer.free();
+            table.vacate_if_unused(record);
+            return Some((entry.time(), record.slot.token.get(), relay));
+        }
     }
 }
 
 #[inline(always)]
-fn record_of(table: &Table, key: usize) -> Handle<'_> {
+pub(super) fn record_of(table: &Table, key: usize) -> Handle<'_> {
     table.records.get(key).expect("a timer's key is that of a record")
 }
 
 /// Notes that a dead entry leaves the calendar. Returns `false`, for "do not keep it".
 fn bury(table: &Table, record: Handle<'_>, dead: &mut usize) -> bool {
     *dead -= 1;
-    record.timer.is_dead_entry.set(false);
-    if record.timer.stage.get() == Stage::Cancelled {
-        record.timer.free();
-        table.vacate_if_unused(record);
-    }
+    record.timer.free();
+    table.vacate_if_unused(record);
     false
 }

@@ -266,7 +266,9 @@ impl<P: Primitive> Wait<P> {
         if !waiter.process.is_woken_by(waker) {
             list.set_waker(id.key, waiter, waker);
         }
-        waiter.span = list.open(&self.terms);
+        if P::has_own_span(&waiter.request) {
+            waiter.span = list.open(&self.terms);
+        }
         Joined::Waits
     }
 
@@ -296,7 +298,7 @@ impl<P: Primitive> Wait<P> {
 
     fn leave(&self, key: Key) -> P::Request {
         let list = self.primitive.list();
-        let mut waiter = list.remove(key);
+        let mut waiter = list.remove_key(key);
         list.run().tidy_with_callbacks(|| {
             list.instrument().close(waiter.span, Outcome::Abandoned);
             self.primitive.withdrawn(&mut waiter);

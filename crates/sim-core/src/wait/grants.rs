@@ -48,10 +48,10 @@ impl<R> WaitList<R> {
         granted
     }
 
-    /// Puts a granted wait back in its place, because what was set aside for it is gone.
+    /// Puts a wait that was granted or detached back in its place.
     pub fn revoke(&self, id: WaitId) {
         let mut line = self.line.write();
-        if let Some(key) = checked(&line, id).filter(|&key| line[key].stage == Stage::Granted) {
+        if let Some(key) = checked(&line, id).filter(|&key| !line.is_linked(key)) {
             line[key].stage = Stage::Waiting;
             self.link(&mut line, key);
         }

@@ -7,10 +7,13 @@ use std::rc::{Rc, Weak};
 
 use super::extras::Extras;
 use super::waiter::Stage;
-use crate::spans::{Site, SpanId};
-use crate::stall::Limits;
+use crate::spans::{Outcome, Site, SpanId};
+use crate::stall::{LineView, WaitView};
 use crate::waker::Token;
-use crate::{Guarded, Instrument, Key, Place, ProcessId, Run, Sequence, Terms, WaitId, Waiter};
+use crate::{
+    Arrival, Guarded, Holding, Instrument, Key, Place, ProcessId, Run, Sequence, Stock, Terms,
+    WaitId, Waiter,
+};
 
 type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 
@@ -46,7 +49,7 @@ type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 pub struct WaitList<R> {
     pub(super) line: Guarded<Sequence<Waiter<R>>>,
     /// The key under which the run knows this list.
-    pub(super) key: u32,
+    key: u32,
     /// A newcomer of priority 0 goes last, and needs no index.
     pub(super) is_plain: Cell<bool>,
     /// Somebody hears of its waits.
@@ -55,8 +58,6 @@ pub struct WaitList<R> {
     pub(super) instrument: Instrument,
     order: Guarded<Option<Order<R>>>,
     pub(super) extras: RefCell<Extras>,
-    /// Set if the line waits for units that processes hold.
-    pub(super) limits: Cell<Option<Limits>>,
 }
 
 /// How a line shows in spans and in the search for a deadlock.
@@ -93,29 +94,47 @@ impl<R: 'static> WaitList<R> {
         find: fn(&T) -> &Self,
         instrument: Instrument,
     ) -> Self {
-        Self::register(owner.clone(), find, instrument, Role::Ordinary)
+        let owner = owner.clone();
+        Self::register(move || Some(find(&*owner.upgrade()?).view()), instrument, Role::Ordinary)
+    }
+
+    /// As [`inside`](Self::inside), for a line that waits for the units of a [`Stock`].
+    pub fn for_stock<T: 'static, H: Holding + 'static>(
+        owner: &Weak<T>,
+        find: fn(&T) -> (&Self, &Stock<H>),
+        instrument: Instrument,
+    ) -> Self {
+        let owner = owner.clone();
+        let view = move || {
+            let owner = owner.upgrade()?;
+            let (line, stock) = find(&owner);
+            let mut view = line.view();
+            stock.add_to(&mut view);
+            Some(view)
+        };
+        Self::register(view, instrument, Role::Ordinary)
     }
 
     fn alone(instrument: Instrument, role: Role) -> Rc<Self> {
-        Rc::new_cyclic(|own| Self::register(own.clone(), |own| own, instrument, role))
+        Rc::new_cyclic(|own: &Weak<Self>| {
+            let own = own.clone();
+            Self::register(move || Some(own.upgrade()?.view()), instrument, role)
+        })
     }
 
-    fn register<T: 'static>(
-        owner: Weak<T>,
-        find: fn(&T) -> &Self,
+    fn register(
+        view: impl Fn() -> Option<LineView> + 'static,
         instrument: Instrument,
         role: Role,
     ) -> Self {
-        let key =
-            instrument.run().0.lists.borrow_mut().add(move || find(&*owner.upgrade()?).view());
+        let key = instrument.run().0.lists.borrow_mut().add(view);
         Self {
             emits: role == Role::Ordinary && instrument.is_heard(),
             instrument,
-            line: Guarded::new(Sequence::weighted(|waiter| waiter.units)),
+            line: Guarded::new(Sequence::weighted(Waiter::weight)),
             order: Guarded::new(None),
             extras: RefCell::default(),
             is_plain: Cell::new(true),
-            limits: Cell::new(None),
             key,
             role,
         }
@@ -162,9 +181,64 @@ impl<R> WaitList<R> {
         self.pick(|line| line.next(checked(line, id)?))
     }
 
-    /// The first wait that asks for `units` or fewer.
+    /// The first wait that asks for `units` or fewer, and is not skipped.
     pub fn first_within(&self, units: usize) -> Option<WaitId> {
-        self.pick(|line| line.first_within(units))
+        self.pick(|line| line.first_within(units.min(usize::MAX - 1)))
+    }
+
+    /// Whether [`first_within`](Self::first_within) passes over a wait.
+    pub fn is_skipped(&self, id: WaitId) -> bool {
+        self.get(id).is_some_and(|waiter| waiter.is_skipped)
+    }
+
+    /// Sets whether [`first_within`](Self::first_within) passes over a wait.
+    pub fn set_skipped(&self, id: WaitId, is_skipped: bool) {
+        let mut line = self.line.write();
+        let Some(key) = checked(&line, id).filter(|&it| line[it].is_skipped != is_skipped) else {
+            return;
+        };
+        let (was_in_line, next) = (line.is_linked(key), line.next(key));
+        line.unlink(key);
+        line[key].is_skipped = is_skipped;
+        if was_in_line {
+            line.link(key, next);
+        }
+    }
+
+    /// The waits that have been granted, and have yet to take their grants. The newest is first.
+    pub fn granted(&self) -> Vec<WaitId> {
+        let line = self.line.read();
+        let granted = line.stored_keys().filter(|&key| line[key].is_granted());
+        let mut ids: Vec<_> = granted.map(|key| WaitId { key, place: line[key].place }).collect();
+        ids.sort_by_key(|id| std::cmp::Reverse(id.place));
+        ids
+    }
+
+    /// Puts a request that has been served before back in line, with no future to wait for it.
+    ///
+    /// It counts in the queue, but is no new wait. The primitive must [`remove`](Self::remove) it.
+    pub fn rejoin(
+        &self,
+        request: R,
+        terms: &Terms,
+        arrival: Arrival,
+        process: Option<ProcessId>,
+    ) -> WaitId {
+        let process = process.map_or(Token::NOBODY, |process| process.token_in(self.run()));
+        let waiter = Waiter {
+            span: self.instrument.open_repeat(Site::Wait, terms),
+            stage: Stage::Waiting,
+            since: arrival.time,
+            ..self.waiter(request, terms, arrival.place, process)
+        };
+        self.insert(waiter)
+    }
+
+    /// Removes a wait that was added by [`rejoin`](Self::rejoin), and ends its span with `outcome`.
+    pub fn remove(&self, id: WaitId, outcome: Outcome) -> Waiter<R> {
+        let waiter = self.remove_key(id.key);
+        self.instrument.close(waiter.span, outcome);
+        waiter
     }
 
     /// The first wait that `is_ahead` refuses. It must accept a front part of the line, no more.
@@ -243,8 +317,12 @@ impl<R> WaitList<R> {
     /// Adds any wait, at `place` or as the newest.
     pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>) -> WaitId {
         let place = place.unwrap_or_else(|| self.run().next_place());
-        let mut line = self.line.write();
-        let key = line.store(self.waiter(request, terms, place, self.run().0.process.get()));
+        self.insert(self.waiter(request, terms, place, self.run().0.process.get()))
+    }
+
+    fn insert(&self, waiter: Waiter<R>) -> WaitId {
+        let (mut line, place) = (self.line.write(), waiter.place);
+        let key = line.store(waiter);
         self.link(&mut line, key);
         self.index(key, &mut line[key]);
         WaitId { key, place }
@@ -266,6 +344,7 @@ impl<R> WaitList<R> {
             span,
             stage,
             has_extras,
+            is_skipped: false,
         }
     }
 
@@ -276,7 +355,7 @@ impl<R> WaitList<R> {
     }
 
     /// Removes a wait that has ended.
-    pub(super) fn remove(&self, key: Key) -> Waiter<R> {
+    pub(super) fn remove_key(&self, key: Key) -> Waiter<R> {
         let mut waiter = self.line.write().remove(key);
         self.forget(key, &mut waiter);
         waiter
@@ -289,6 +368,31 @@ impl<R> WaitList<R> {
             None => other.turn() <= new.turn(),
             Some(order) => order(other, new).then(other.place.cmp(&new.place)).is_le(),
         });
+    }
+
+    /// The list as it stands.
+    fn view(&self) -> LineView {
+        let line = self.line.read();
+        let queued = line.keys().map(|key| (&line[key], true));
+        let others = line.stored_keys().filter(|&key| !line.is_linked(key));
+        let waits = queued.chain(others.map(|key| (&line[key], false)));
+        let waits = waits.map(|(waiter, is_in_line)| WaitView {
+            process: waiter.process,
+            units: waiter.units,
+            place: waiter.place,
+            since: waiter.since,
+            location: waiter.location,
+            is_in_line,
+            is_granted: waiter.is_granted(),
+        });
+        LineView {
+            title: self.instrument.title(),
+            is_measured: self.instrument.id().is_some(),
+            role: self.role,
+            limits: None,
+            waits: waits.collect(),
+            holds: Vec::new(),
+        }
     }
 
     #[inline]

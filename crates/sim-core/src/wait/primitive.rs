@@ -77,6 +77,13 @@ pub trait Primitive {
         self.review();
     }
 
+    /// Whether a wait is measured by itself, and not as one part of a larger request. If not,
+    /// [`only_waits`](Self::only_waits) must be false.
+    #[inline]
+    fn has_own_span(_request: &Self::Request) -> bool {
+        true
+    }
+
     /// A short cut: meets the request without its joining the line, if it can.
     #[inline]
     fn try_now(&self, _request: &mut Self::Request, _terms: &Terms) -> Option<Self::Output> {

@@ -1,142 +1,170 @@
 //! Who holds the units that a line waits for, so that a stuck model can explain itself.
 
-use crate::WaitList;
-use crate::stall::{Limits, LineView, WaitView};
-use crate::waker::Token;
+use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::panic::Location;
 
-/// A note that a process holds some of a [`WaitList`]'s units.
-///
-/// ```
-/// # use sim_core::*;
-/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
-/// # impl Primitive for &Gate {
-/// #     type Request = &'static str;
-/// #     type Output = &'static str;
-/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
-/// #     fn review(&self) {}
-/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
-/// # }
-/// # Executor::new(Settings::default(), async {
-/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
-/// # let gate = Gate(line.clone());
-/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
-/// line.set_stock(2, 2, false);
-/// let hold = line.hold(2);
-/// spawn(async move { drop(Wait::new(&gate, "Ada").await) });
-/// delay(1.0).await;
-/// assert!(listing().to_string().contains("held by"));
-/// line.release(hold);
-/// assert!(!listing().to_string().contains("held by"));
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
-#[derive(Clone, Copy, Debug)]
+use slab::Slab;
+
+use crate::stall::{HoldView, Limits, LineView, WaitView};
+use crate::waker::Token;
+use crate::{Place, ProcessId, Run};
+
+/// Names one entry of a [`Stock`], until it is released.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hold(u32);
 
-#[derive(Clone, Copy)]
-pub(crate) struct Note {
-    /// Who took the units or, once the run is over and the guard is dropped, who had them.
-    pub(crate) process: Token,
-    pub(crate) units: usize,
-    /// The key of its list.
-    pub(crate) list: u32,
-    pub(crate) is_confirmed: bool,
+impl Hold {
+    /// A number that no other entry of its stock has at the same time.
+    #[inline]
+    pub fn key(self) -> u32 {
+        self.0
+    }
 }
 
-/// The holds of all of a run's lists.
+/// What a [`Stock`] keeps for each holder.
+pub trait Holding {
+    /// How it bears on those who wait.
+    fn status(&self) -> HoldStatus;
+}
+
+/// What a holder does with its units.
+#[derive(Clone, Copy, Debug)]
+pub enum HoldStatus {
+    /// It has this many, and will release them by itself.
+    Holds(usize),
+    /// It cannot go on until those who hold the stock have released it.
+    Stopped {
+        /// When it was stopped.
+        since: f64,
+        /// The call that asked for the units.
+        location: &'static Location<'static>,
+    },
+}
+
+/// The holder of the only unit.
+impl Holding for () {
+    fn status(&self) -> HoldStatus {
+        HoldStatus::Holds(1)
+    }
+}
+
+struct Entry<T> {
+    process: Token,
+    holding: T,
+}
+
+/// Units that processes hold and release, with a `T` for each holder.
+///
+/// A line that is made by [`WaitList::for_stock`](crate::WaitList::for_stock) waits for them, and so
+/// can be part of a deadlock.
+pub struct Stock<T> {
+    entries: RefCell<Slab<Entry<T>>>,
+    limits: Cell<Limits>,
+}
+
+/// One unit, which any waiter may get.
+impl<T> Default for Stock<T> {
+    fn default() -> Self {
+        let limits = Limits { capacity: 1, overtaking: true };
+        Self { entries: RefCell::default(), limits: Cell::new(limits) }
+    }
+}
+
+/// Who dropped each guard after the run was over, by its stock's address and its key.
 #[derive(Default)]
-pub(crate) struct Holds {
-    pub(crate) notes: Vec<Note>,
-    /// The notes that are not in use. Kept apart, so that a release reads no note.
-    free: Vec<u32>,
-}
+pub(crate) struct LastOwners(pub(crate) Vec<((usize, Hold), Token)>);
 
-impl Holds {
-    #[cold]
-    #[inline(never)]
-    fn grow(&mut self) -> u32 {
-        self.notes.push(Note { process: Token::NOBODY, units: 0, list: 0, is_confirmed: false });
-        u32::try_from(self.notes.len() - 1).expect("a run has four billion claims at most")
+impl<T> Stock<T> {
+    /// Sets the most units that there are or are planned to be, and whether a request that fits
+    /// may pass one that does not.
+    pub fn set_limits(&self, capacity: usize, overtaking: bool) {
+        self.limits.set(Limits { capacity, overtaking });
     }
 
-    /// The notes that are in use, with their keys.
-    pub(crate) fn in_use(&self) -> impl Iterator<Item = (usize, &Note)> {
-        let mut is_free = vec![false; self.notes.len()];
-        self.free.iter().for_each(|&key| is_free[key as usize] = true);
-        self.notes.iter().enumerate().filter(move |&(key, note)| !is_free[key] && note.units > 0)
-    }
-}
-
-impl<R> WaitList<R> {
-    /// Says that the line waits for units which processes [`hold`](Self::hold) and release, and
-    /// so can be part of a deadlock.
-    ///
-    /// There are `capacity` units now, and `ceiling` at the most that is already planned.
-    /// `overtaking` says whether a request that fits may pass one that does not.
-    pub fn set_stock(&self, capacity: usize, ceiling: usize, overtaking: bool) {
-        self.limits.set(Some(Limits { capacity, ceiling, overtaking }));
-    }
-
-    /// Notes that the running process holds `units`.
+    /// Adds a holder, which is the running process.
     #[inline(always)]
-    pub fn hold(&self, units: usize) -> Hold {
-        self.hold_for(self.run().0.process.get(), units)
+    pub fn hold(&self, run: &Run, holding: T) -> Hold {
+        self.hold_for(run.0.process.get(), holding)
     }
 
     #[inline(always)]
-    pub(crate) fn hold_for(&self, process: Token, units: usize) -> Hold {
-        let holds = &mut *self.run().0.holds.borrow_mut();
-        let key = holds.free.pop().unwrap_or_else(|| holds.grow());
-        let note = &mut holds.notes[key as usize];
-        (note.process, note.units, note.list) = (process, units, self.key);
-        Hold(key)
-    }
-
-    /// Notes that a hold is now of `units`.
-    pub fn resize_hold(&self, hold: Hold, units: usize) {
-        self.run().0.holds.borrow_mut().notes[hold.0 as usize].units = units;
+    pub(crate) fn hold_for(&self, process: Token, holding: T) -> Hold {
+        Hold(self.entries.borrow_mut().insert(Entry { process, holding }) as u32)
     }
 
     /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is
     /// how a deadlock's report learns who really had a guard that was handed on.
     #[inline(always)]
-    pub fn release(&self, hold: Hold) {
-        let run = self.run();
-        let holds = &mut *run.0.holds.borrow_mut();
+    pub fn release(&self, run: &Run, hold: Hold) -> T {
         if run.is_over() {
             std::hint::cold_path();
-            let note = &mut holds.notes[hold.0 as usize];
-            (note.process, note.is_confirmed) = (run.0.process.get(), true);
-        } else {
-            holds.free.push(hold.0);
+            run.0.last_owners.borrow_mut().0.push(((self.address(), hold), run.0.process.get()));
         }
+        self.entries.borrow_mut().remove(hold.0 as usize).holding
     }
 
-    /// The list as it stands, unless nobody waits on it.
-    pub(super) fn view(&self) -> Option<LineView> {
-        let line = self.line.read();
-        let queued = line.keys().map(|key| (&line[key], true));
-        let others = line.stored_keys().filter(|&key| !line.is_linked(key));
-        let waits = queued.chain(others.map(|key| (&line[key], false)));
-        let waits = waits.map(|(waiter, is_in_line)| WaitView {
-            process: waiter.process,
-            units: waiter.units,
-            place: waiter.place,
-            since: waiter.since,
-            location: waiter.location,
-            is_in_line,
-            is_granted: waiter.is_granted(),
-        });
-        let waits: Vec<_> = waits.collect();
-        (!waits.is_empty()).then(|| LineView {
-            key: self.key,
-            title: self.instrument.to_string(),
-            is_process: self.instrument.kind() == "process",
-            is_measured: self.instrument.id().is_some(),
-            role: self.role,
-            limits: self.limits.get(),
-            waits,
-            holds: Vec::new(),
-        })
+    /// What is kept for a holder.
+    #[inline(always)]
+    pub fn get(&self, hold: Hold) -> Ref<'_, T> {
+        Ref::map(self.entries.borrow(), |entries| &entries[hold.0 as usize].holding)
+    }
+
+    /// The same, to change it.
+    #[inline(always)]
+    pub fn get_mut(&self, hold: Hold) -> RefMut<'_, T> {
+        RefMut::map(self.entries.borrow_mut(), |entries| &mut entries[hold.0 as usize].holding)
+    }
+
+    /// Every hold, in no useful order.
+    pub fn holds(&self) -> Vec<Hold> {
+        self.entries.borrow().iter().map(|(key, _)| Hold(key as u32)).collect()
+    }
+
+    /// The process of a hold, unless it has none.
+    pub fn process(&self, run: &Run, hold: Hold) -> Option<ProcessId> {
+        let process = self.entries.borrow()[hold.0 as usize].process;
+        (process != Token::NOBODY).then(|| ProcessId::new(run, process))
+    }
+
+    /// The same, with an id of nobody's if it has none.
+    pub fn process_or_nobody(&self, run: &Run, hold: Hold) -> ProcessId {
+        ProcessId::new(run, self.entries.borrow()[hold.0 as usize].process)
+    }
+
+    /// Gives a hold to another process, or to none.
+    pub fn set_process(&self, run: &Run, hold: Hold, process: Option<ProcessId>) {
+        let process = process.map_or(Token::NOBODY, |process| process.token_in(run));
+        self.entries.borrow_mut()[hold.0 as usize].process = process;
+    }
+
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}
+
+impl<T: Holding> Stock<T> {
+    /// Adds the limits and the holders to the view of its line. Those who are stopped wait first.
+    pub(super) fn add_to(&self, line: &mut LineView) {
+        line.limits = Some(self.limits.get());
+        let mut stopped = Vec::new();
+        for (key, &Entry { process, ref holding }) in self.entries.borrow().iter() {
+            match holding.status() {
+                HoldStatus::Holds(0) => {}
+                HoldStatus::Holds(units) => {
+                    let key = (self.address(), Hold(key as u32));
+                    line.holds.push(HoldView { key, process, units });
+                }
+                HoldStatus::Stopped { since, location } => stopped.push(WaitView {
+                    process,
+                    units: 1,
+                    place: Place::default(),
+                    since,
+                    location,
+                    is_in_line: true,
+                    is_granted: false,
+                }),
+            }
+        }
+        line.waits.splice(..0, stopped);
     }
 }

@@ -72,6 +72,15 @@ impl Default for Place {
     }
 }
 
+/// When a request first came.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    /// The model time.
+    pub time: f64,
+    /// Its place among all waits.
+    pub place: Place,
+}
+
 /// Names one wait in its list. The list ignores an id whose wait has ended.
 ///
 /// ```
@@ -155,6 +164,7 @@ pub struct Waiter<R> {
     pub(super) stage: Stage,
     /// It is in the list's index, or has a combinator's waker.
     pub(super) has_extras: bool,
+    pub(super) is_skipped: bool,
     /// What was asked for, and where the primitive notes what it has set aside.
     pub request: R,
 }
@@ -188,6 +198,11 @@ impl<R> Waiter<R> {
     #[inline]
     pub fn waited(&self) -> bool {
         matches!(self.stage, Stage::Granted | Stage::Waiting)
+    }
+
+    /// What `first_within` compares.
+    pub(super) fn weight(&self) -> usize {
+        if self.is_skipped { usize::MAX } else { self.units }
     }
 
     /// The default order of a line: by priority, then by arrival.

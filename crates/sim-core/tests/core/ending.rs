@@ -21,7 +21,7 @@ fn a_run_ends_exactly_at_until_even_if_nothing_is_left() {
 #[test]
 fn events_at_until_run_with_all_that_follows_from_them() {
     let model = async {
-        note_after("beyond", delay(5.0_f64.next_up()));
+        note_after("beyond", sim_core::delay_until(5.0_f64.next_up()));
         note_after("timeout", timeout(5.0, delay(6.0)));
         delay(5.0).await;
         yield_now().await;

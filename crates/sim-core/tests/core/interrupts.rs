@@ -89,7 +89,7 @@ fn an_interrupt_outlasts_a_wait_that_is_dropped_before_taking_it() {
 
 #[test]
 fn a_pause_keeps_what_remains_of_delays_timeouts_and_lags() {
-    check("fixed@10 delay@13 combinator@13 lag@13 timeout@13", async {
+    check("fixed@10 lag@13 delay@13 combinator@13 timeout@13", async {
         let children = [
             note_after("delay", delay(10.0)),
             note_after("timeout", timeout(10.0, delay(99.0))),

@@ -8,7 +8,7 @@ use std::fmt;
 use std::panic::Location;
 use std::rc::Rc;
 
-use sim_core::{Outcome, Process, Spawner, delay_until, misuse, misuse_at, now};
+use sim_core::{Endless, Outcome, Process, Spawner, delay_until, misuse, misuse_at, now};
 
 pub use self::rates::RateTable;
 use self::schedule::{Beat, Fault, Schedule};
@@ -133,6 +133,13 @@ impl Arrivals {
             Some(stream) => stream,
             None => Stream::named(&name),
         };
+        let goes_on = match &pattern {
+            Pattern::Gaps(_) => true,
+            Pattern::Rates(table) => table.repeats(),
+            Pattern::Times(_) => false,
+        };
+        let is_endless = goes_on && last == f64::INFINITY && limit == usize::MAX;
+        let endless = is_endless.then(|| Endless::new(|| format!("the arrivals `{name}`")));
         let mut schedule = match pattern {
             Pattern::Gaps(random) => {
                 Schedule::Gaps { first, gaps: random(stream), beat: Beat::default() }
@@ -147,6 +154,7 @@ impl Arrivals {
         let arrival = Rc::new(arrival);
         let spawner = Spawner::new().name(&name).at(location);
         Spawner::new().name(format!("arrivals of {name}")).at(location).spawn(async move {
+            let _endless = endless;
             let refuse = |fault| misuse_at(location, format_args!("the arrivals `{name}` {fault}"));
             for _ in 0..limit {
                 let time = schedule.next_time().unwrap_or_else(refuse);

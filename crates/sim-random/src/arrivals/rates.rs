@@ -195,3 +195,9 @@ impl From<RateTable> for Written {
         Self { periods: table.periods.to_vec(), per: Some(table.per), repeat_every: table.cycle }
     }
 }
+
+impl RateTable {
+    pub(super) fn repeats(&self) -> bool {
+        self.cycle.is_some()
+    }
+}

@@ -1,6 +1,6 @@
 //! When the next arrival comes.
 
-use sim_core::now;
+use sim_core::{exact_time, now};
 use thiserror::Error;
 
 use super::rates::Place;
@@ -25,7 +25,7 @@ pub(super) struct Beat {
 impl Beat {
     #[inline]
     fn after(&mut self, now: f64, gap: f64) -> f64 {
-        if gap != self.gap || now != self.time() {
+        if gap != self.gap || (now != self.time() && now != self.start + self.gap) {
             *self = Self { start: now, gap, count: 1.0 };
             return now + gap;
         }
@@ -34,7 +34,7 @@ impl Beat {
     }
 
     fn time(&self) -> f64 {
-        self.start + self.count * self.gap
+        exact_time(self.start + self.count * self.gap)
     }
 }
 

@@ -39,6 +39,14 @@ pub(crate) struct Counts {
     pub(crate) total: f64,
 }
 
+/// The time for which a claim was stopped.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Lost {
+    pub(super) in_all: f64,
+    /// The same, without the time after a lease's last eviction if it was not renewed.
+    pub(super) waiting: f64,
+}
+
 /// The levels that only a resource has.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Supply {
@@ -70,6 +78,11 @@ pub(crate) struct Account {
     pub(crate) supply: Option<Box<Supply>>,
     pub(crate) counts: Counts,
     pub(crate) preemptions: u64,
+    /// The time that each claim lost. It is reported once claims can be stopped.
+    pub(crate) interrupted: Series,
+    pub(super) is_interruptible: bool,
+    /// How many of the open waits are of requests that are counted elsewhere.
+    pub(crate) repeats: i64,
     /// Follows the switches for all measures, which a part that is made later inherits.
     blank: Passage,
 }
@@ -107,6 +120,9 @@ impl Account {
             supply: (shape == Shape::Resource).then(|| Box::new(supply())),
             counts: Counts::default(),
             preemptions: 0,
+            interrupted: resource.map_or(&blank.series, |resource| &resource.interrupted).heir(),
+            is_interruptible: resource.is_some_and(|resource| resource.is_interruptible),
+            repeats: 0,
             blank,
         }
     }
@@ -178,15 +194,11 @@ impl Account {
         }
     }
 
+    /// Counts a claim that has ended, of whose time it `lost` some.
     #[inline(always)]
-    pub(super) fn release(&mut self, start: f64, end: f64, units: i64, outcome: Outcome) {
-        self.add_busy(end, -units);
-        if !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
-            self.held.series.observe(start, end, end - start);
-        }
-        if outcome == Outcome::Preempted {
-            self.preemptions += u64::from(self.held.series.is_on());
-        }
+    pub(super) fn serve(&mut self, start: f64, end: f64, lost: Lost) {
+        self.held.series.observe(start, end, (end - start - lost.in_all).max(0.0));
+        self.interrupted.observe(start, end, lost.waiting);
     }
 
     pub(super) fn set_capacity(&mut self, time: f64, capacity: f64) {
@@ -220,6 +232,9 @@ impl Account {
             self.held.series.switch(switch);
             self.preemptions = if is_reset { 0 } else { self.preemptions };
         }
+        if covers(&[Measure::Interrupted]) {
+            self.interrupted.switch(switch);
+        }
         if covers(&[Measure::Capacity]) {
             self.capacity.switch(time, switch);
         }
@@ -239,7 +254,11 @@ impl Account {
 
     pub(crate) fn measures(&self) -> impl Iterator<Item = Measure> {
         let all = Measure::of(self.shape).iter().copied();
-        all.filter(|&measure| measure != Measure::Capacity || self.has_capacity)
+        all.filter(|&measure| match measure {
+            Measure::Capacity => self.has_capacity,
+            Measure::Interrupted => self.is_interruptible,
+            _ => true,
+        })
     }
 
     pub(crate) fn has_number(&self, number: Number) -> bool {
@@ -280,9 +299,9 @@ impl Account {
     }
 }
 
-/// The clock adds a duration to a start, so a wait of exactly the target can come back from the
-/// subtraction a little longer.
+/// A wait of exactly the target can come back from the clock's sums a little longer.
 #[inline]
 fn is_within(start: f64, end: f64, target: f64) -> bool {
-    (end <= start + target) | (end - start <= target)
+    let rounding = (end * sim_core::ROUNDING).min(target * 1e-6);
+    (end <= start + target) | (end - start <= target + rounding)
 }

@@ -22,7 +22,10 @@ impl Batches {
     fn end(&self) -> f64 {
         match self.done.len() + 1 {
             next if next >= self.count => self.until,
-            next => self.from + (self.until - self.from) * next as f64 / self.count as f64,
+            next => {
+                let share = (self.until - self.from) * next as f64 / self.count as f64;
+                sim_core::exact_time(self.from + share)
+            }
         }
     }
 

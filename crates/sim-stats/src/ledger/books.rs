@@ -6,6 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use sim_core::spans::{Level, Outcome, Shape};
 
 use super::Account;
+use super::account::Lost;
 use crate::output::stem;
 use crate::{Measure, Output, Switch};
 
@@ -36,6 +37,9 @@ pub(super) struct Span {
     /// 0 if it has none.
     pub(super) class: u32,
     pub(super) is_claim: bool,
+    /// Another span counts for its request.
+    pub(super) is_repeat: bool,
+    pub(super) was_stopped: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -120,6 +124,7 @@ impl Books {
             return account.add_busy(span.start, span.units);
         }
         account.main.level.add(span.start, 1);
+        account.repeats += i64::from(span.is_repeat);
         if account.shape == Shape::Value {
             self.add_to_state(instrument, span.start, 1);
         }
@@ -133,10 +138,17 @@ impl Books {
     }
 
     #[inline(always)]
-    pub(super) fn close(&mut self, span: &Span, end: f64, outcome: Outcome, at_once: u32) {
-        self.leave(span.instrument, span, end, outcome);
+    pub(super) fn close(
+        &mut self,
+        span: &Span,
+        end: f64,
+        lost: Lost,
+        outcome: Outcome,
+        at_once: u32,
+    ) {
+        self.leave(span.instrument, span, end, lost, outcome);
         if span.class != 0 {
-            self.leave(span.class, span, end, outcome);
+            self.leave(span.class, span, end, lost, outcome);
         }
         if let Some(line) = self.account(at_once) {
             line.complete_at_once(end);
@@ -144,12 +156,19 @@ impl Books {
     }
 
     #[inline(always)]
-    fn leave(&mut self, instrument: u32, span: &Span, end: f64, outcome: Outcome) {
+    fn leave(&mut self, instrument: u32, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
         let Some(account) = self.account(instrument) else { return };
         if span.is_claim {
-            return account.release(span.start, end, span.units, outcome);
+            account.add_busy(end, -span.units);
+            if !span.is_repeat && !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
+                account.serve(span.start, end, lost);
+            }
+            return;
         }
-        account.conclude(span.start, end, outcome);
+        if !span.is_repeat || outcome == Outcome::Done {
+            account.conclude(span.start, end, outcome);
+        }
+        account.repeats -= i64::from(span.is_repeat);
         account.main.level.add(end, -1);
         if account.shape == Shape::Value {
             self.add_to_state(instrument, end, -1);

@@ -5,12 +5,14 @@ mod batches;
 mod books;
 mod reading;
 
+use hashbrown::HashMap;
 use sim_core::spans::{self, Control, Fields, Level, Outcome, Shape, Site};
 use slab::Slab;
 use tracing::Event;
 use tracing::span::Attributes;
 
 pub(crate) use account::Account;
+use account::Lost;
 use batches::Batches;
 pub use books::Collision;
 use books::Span;
@@ -24,11 +26,21 @@ use crate::{Measure, Notice, Report, Switch};
 pub(crate) struct Ledger {
     pub(crate) books: Books,
     spans: Slab<Span>,
+    /// By key, for each claim that has been stopped.
+    stops: HashMap<usize, Stops>,
     batches: Option<Box<Batches>>,
     pub(crate) heading: Heading,
     notices: Vec<Notice>,
     /// When the statistics froze.
     pub(crate) end: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Stops {
+    /// The length of those that are over.
+    lost: f64,
+    /// When the latest began.
+    since: f64,
 }
 
 #[cold]
@@ -65,9 +77,10 @@ impl Ledger {
     /// Opens a wait, stay or claim, and returns its key.
     #[inline(never)]
     pub(crate) fn open(&mut self, site: Site, reading: &Reading) -> usize {
-        let Reading { time, units, instrument, class, at_once, .. } = *reading;
+        let Reading { time, units, instrument, class, at_once, is_repeat, .. } = *reading;
+        let is_claim = site == Site::Claim;
         self.open_span(
-            Span { start: time, units, instrument, class, is_claim: site == Site::Claim },
+            Span { start: time, units, instrument, class, is_claim, is_repeat, was_stopped: false },
             at_once,
         )
     }
@@ -87,7 +100,15 @@ impl Ledger {
         at_once: u32,
         start: f64,
     ) -> usize {
-        let span = || Span { start, units: 1, instrument, class: 0, is_claim };
+        let span = || Span {
+            start,
+            units: 1,
+            instrument,
+            class: 0,
+            is_claim,
+            is_repeat: false,
+            was_stopped: false,
+        };
         if self.batches.is_some() {
             return self.open_span(span(), at_once);
         }
@@ -100,35 +121,65 @@ impl Ledger {
         if !reading.is_end {
             self.resize(key, reading.time, reading.units);
         } else if let Some(span) = self.spans.try_remove(key) {
-            self.close_span(span, reading.time, reading.outcome, reading.at_once);
+            self.close_span(key, span, reading.time, reading.outcome, reading.at_once);
         }
     }
 
     #[inline(never)]
-    fn close_span(&mut self, span: Span, end: f64, outcome: Outcome, at_once: u32) {
-        self.post(end, |books| books.close(&span, end, outcome, at_once));
+    fn close_span(&mut self, key: usize, span: Span, end: f64, outcome: Outcome, at_once: u32) {
+        let stops = span.was_stopped.then(|| self.stops.remove(&key)).flatten().unwrap_or_default();
+        let last = (span.is_claim && span.units == 0).then_some(end - stops.since);
+        // Work that ends as it is stopped is complete.
+        if outcome == Outcome::Done && last.is_some_and(|last| last <= end * sim_core::ROUNDING) {
+            self.count_stop(&span, end, -1);
+        }
+        let in_all = stops.lost + last.unwrap_or(0.0);
+        let lost = Lost {
+            in_all,
+            waiting: if outcome == Outcome::Preempted { stops.lost } else { in_all },
+        };
+        self.post(end, |books| books.close(&span, end, lost, outcome, at_once));
     }
 
     /// Ends a span in the ordinary way, if it is still open. This is the other hot path.
     #[inline(always)]
     pub(crate) fn close_plain(&mut self, key: usize, at_once: u32, end: f64) {
-        let Some(Span { start, units, instrument, class, is_claim }) = self.spans.try_remove(key)
-        else {
-            return;
-        };
-        let span = |class| Span { start, units, instrument, class, is_claim };
-        if class == 0 && self.batches.is_none() {
-            self.books.close(&span(0), end, Outcome::Done, at_once);
+        let Some(span) = self.spans.try_remove(key) else { return };
+        if span.class == 0 && !span.was_stopped && self.batches.is_none() {
+            self.books.close(
+                &Span { class: 0, ..span },
+                end,
+                Lost::default(),
+                Outcome::Done,
+                at_once,
+            );
         } else {
-            self.close_span(span(class), end, Outcome::Done, at_once);
+            self.close_span(key, span, end, Outcome::Done, at_once);
         }
     }
 
+    /// Gives a claim its new number of units, which is 0 while it is stopped.
     fn resize(&mut self, key: usize, time: f64, units: i64) {
         let Some(span) = self.spans.get_mut(key) else { return };
-        let (ids, change) = ([span.instrument, span.class], units - span.units);
-        span.units = units;
+        let before = *span;
+        (span.units, span.was_stopped) = (units, span.was_stopped || units == 0);
+        if units == 0 {
+            self.stops.entry(key).or_default().since = time;
+            self.count_stop(&before, time, 1);
+        } else if let Some(stops) = self.stops.get_mut(&key).filter(|_| before.units == 0) {
+            stops.lost += time - stops.since;
+        }
+        let (ids, change) = ([before.instrument, before.class], units - before.units);
         self.post(time, |books| books.both(ids, |account| account.add_busy(time, change)));
+    }
+
+    fn count_stop(&mut self, span: &Span, time: f64, change: i64) {
+        let count = |account: &mut Account| {
+            if account.held.series.is_on() {
+                account.preemptions = account.preemptions.saturating_add_signed(change);
+            }
+        };
+        self.post(time, |books| books.both([span.instrument, span.class], count));
     }
 
     /// Enters an event, and checks the names of any outputs that it adds.
@@ -148,7 +199,8 @@ impl Ledger {
             Site::Request => {
                 let conclude = move |account: &mut Account| account.conclude(time, time, outcome);
                 self.post(time, move |books| books.both([instrument, class], conclude));
-                let is_first = |it: &mut Account| it.shape == Shape::Line && it.counts.balked == 1;
+                let is_first =
+                    |it: &mut Account| it.shape != Shape::Resource && it.counts.balked == 1;
                 outcome == Outcome::Balked && self.books.account(instrument).is_some_and(is_first)
             }
             Site::Level => {
@@ -202,11 +254,14 @@ impl Ledger {
         self.books.add(title, time, parent);
     }
 
-    /// Returns whether it set a target.
+    /// Returns whether it may add outputs.
     fn control(&mut self, time: f64, at: usize, fields: &Fields) -> bool {
         let Some(control) = fields.kind.as_deref().and_then(Control::parse) else { return false };
         let measure = fields.measure.as_deref().map(Measure::parse);
         match (Switch::of(control), measure) {
+            (None, _) if control == Control::Interruptible => {
+                self.post(time, |it| it.family(at, false, &|it| it.is_interruptible = true));
+            }
             (None, _) => self.post(time, |it| it.family(at, false, &|it| it.target = fields.value)),
             (_, Some(None)) => {}
             // Every batch would keep a copy.
@@ -215,7 +270,7 @@ impl Ledger {
             }
             (Some(to), _) => self.post(time, |books| books.switch(at, time, to, measure.flatten())),
         }
-        control == Control::Target
+        Switch::of(control).is_none()
     }
 
     /// For each account, how many of its open waits or stays are past its target at `time`.
@@ -226,7 +281,7 @@ impl Ledger {
             return Vec::new();
         }
         let mut overdue = vec![0; accounts.len()];
-        for (_, span) in self.spans.iter().filter(|(_, span)| !span.is_claim) {
+        for (_, span) in self.spans.iter().filter(|(_, span)| !span.is_claim && !span.is_repeat) {
             for at in [span.instrument, span.class].map(place) {
                 if accounts.get(at).is_some_and(|account| account.is_overdue(span.start, time)) {
                     overdue[at] += 1;

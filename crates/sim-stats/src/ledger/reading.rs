@@ -10,6 +10,7 @@ pub(crate) struct Reading {
     /// The `start`, `end` or `time`.
     pub(super) time: f64,
     pub(crate) is_end: bool,
+    pub(super) is_repeat: bool,
     pub(crate) value: f64,
     pub(super) units: i64,
     /// Ids, or 0 for none.
@@ -38,6 +39,7 @@ impl Reading {
         let mut reading = Self {
             time,
             is_end: false,
+            is_repeat: false,
             value: 0.0,
             units: 1,
             instrument,
@@ -79,6 +81,10 @@ impl Visit for Reading {
             Some(Field::Measure) => self.level = Level::parse(word).unwrap_or(self.level),
             _ => {}
         }
+    }
+
+    fn record_bool(&mut self, field: &field::Field, value: bool) {
+        self.is_repeat |= value && Field::of(field) == Some(Field::Repeat);
     }
 
     fn record_debug(&mut self, _: &field::Field, _: &dyn fmt::Debug) {}

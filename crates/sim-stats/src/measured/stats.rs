@@ -75,8 +75,10 @@ stats! {
     busy: Busy,
     /// The capacity in service, over time.
     capacity: Capacity,
-    /// How long each claim was held.
+    /// How long each request worked.
     service: Service,
+    /// The time that each request lost after it began.
+    interrupted: Interrupted,
     /// How many are in a collection or zone, over time.
     length: Length,
     /// How long each stayed.

@@ -48,11 +48,12 @@ const WAITS: [Column; 8] =
     passage(Measure::Queue, Measure::Wait, ["mean queue", "waits", "mean wait"]);
 const STAYS: [Column; 8] =
     passage(Measure::Length, Measure::Stay, ["mean length", "stays", "mean stay"]);
-const RESOURCES: [Column; 7] = [
+const RESOURCES: [Column; 8] = [
     plain("utilization", Number::Utilization),
     of("mean busy", Measure::Busy, Statistic::Mean),
     of("capacity", Measure::Capacity, Statistic::Mean),
     of("mean service", Measure::Service, Statistic::Mean),
+    of("interrupted", Measure::Interrupted, Statistic::Mean),
     plain("preemptions", Number::Preemptions),
     plain("downtime", Number::Downtime),
     plain("availability", Number::Availability),

@@ -133,6 +133,7 @@ impl<'a> Thing<'a> {
         self.measures().any(|own| own == measure).then(|| match measure {
             Measure::Busy => Source::Level(&account.held.level),
             Measure::Service => Source::Series(&account.held.series),
+            Measure::Interrupted => Source::Series(&account.interrupted),
             Measure::Capacity => Source::Level(&self.supplier().capacity),
             _ if measure.is_level(account.shape) => Source::Level(&account.main.level),
             _ => Source::Series(&account.main.series),
@@ -153,7 +154,9 @@ impl<'a> Thing<'a> {
             }
             Number::Abandoned => counts.abandoned as f64,
             Number::Balked => counts.balked as f64,
-            Number::Unfinished => account.main.level.value() + counts.discarded as f64,
+            Number::Unfinished => {
+                account.main.level.value() - account.repeats as f64 + counts.discarded as f64
+            }
             Number::Preemptions => account.preemptions as f64,
             Number::Downtime => area(&supply?.down),
             Number::Availability => 1.0 - share(area(&supply?.down), area(&supply?.things))?,

@@ -90,7 +90,7 @@ impl Column {
         match self.source() {
             None => true,
             Some((heading, Output::Statistic(measure, Statistic::Mean))) => match measure {
-                Wait | Stay | Level | Value => true,
+                Wait | Interrupted | Stay | Level | Value => true,
                 Queue | Length => heading.shape != Shape::Class,
                 Busy | Capacity | Service => false,
             },

@@ -157,15 +157,17 @@ impl<T: 'static> BlockingQueue<T> {
         }
     }
 
-    /// Adds `item` if there is room that no sender is waiting for.
+    /// Adds `item` if there is room that no sender is waiting for. A refusal counts as
+    /// `NAME.senders.balked`.
     #[inline]
     #[track_caller]
     pub fn try_send(&self, item: T) -> Result<(), Full<T>> {
         self.0.instrument.check();
         if !self.0.has_room() {
+            self.0.senders.instrument().report_balk();
             return Err(Full(item));
         }
-        self.0.put(item, Location::caller(), None);
+        self.0.put(item, Location::caller(), self.0.senders.instrument().id());
         Ok(())
     }
 

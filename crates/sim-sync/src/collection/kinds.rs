@@ -60,9 +60,15 @@ impl<T: 'static> Queue<T> {
     }
 
     /// An empty queue that puts the least first. Chain comparisons with [`Ordering::then`].
+    ///
+    /// An order that reads the clock or captures a value is asked about every item at each choice.
+    /// One that only compares the two items is asked as an item enters or is updated, and takes
+    /// logarithmic time.
     #[track_caller]
-    pub fn by(name: impl AsRef<str>, order: impl Fn(&T, &T) -> Ordering + 'static) -> Self {
-        Self(Store::new(name.as_ref(), "Queue", Some(Box::new(order))), PhantomData)
+    pub fn by<F: Fn(&T, &T) -> Ordering + 'static>(name: impl AsRef<str>, order: F) -> Self {
+        let store = Store::new(name.as_ref(), "Queue", Some(Box::new(order)));
+        store.order_may_change.set(size_of::<F>() > 0);
+        Self(store, PhantomData)
     }
 
     /// As [`add`](Collection::add), which uses priority 0. A smaller priority goes first.

@@ -88,7 +88,7 @@ pub enum Change {
 pub struct Collection<T, Kind>(Rc<Store<T>>, PhantomData<Kind>);
 
 impl<T: 'static, Kind> Collection<T, Kind> {
-    /// Adds an item, unless the collection is full.
+    /// Adds an item, unless the collection is full, which counts as `balked`.
     #[track_caller]
     pub fn add(&self, item: T) -> Result<Ticket, CapacityExceeded<T>> {
         self.changing().add(item, 0, Location::caller(), None)
@@ -151,7 +151,7 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     #[track_caller]
     pub fn remove_where(&self, mut unwanted: impl FnMut(&T) -> bool) -> Vec<T> {
         let store = self.changing();
-        let items = store.items.read();
+        let items = self.in_order().items.read();
         let chosen = items.keys().filter(|&key| unwanted(&items[key].item));
         let tickets: Vec<Ticket> = chosen.map(|key| store.ticket(key)).collect();
         drop(items);
@@ -161,20 +161,20 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     /// The ticket of the first item that `wanted` accepts.
     #[track_caller]
     pub fn find(&self, mut wanted: impl FnMut(&T) -> bool) -> Option<Ticket> {
-        let items = self.reading().items.read();
+        let items = self.in_order().items.read();
         items.keys().find(|&key| wanted(&items[key].item)).map(|key| self.0.ticket(key))
     }
 
     /// The ticket of the item at `index`, from 0.
     #[track_caller]
     pub fn ticket(&self, index: usize) -> Option<Ticket> {
-        self.reading().items.read().nth(index).map(|key| self.0.ticket(key))
+        self.in_order().items.read().nth(index).map(|key| self.0.ticket(key))
     }
 
     /// How many items are ahead of this one, if it is still here.
     #[track_caller]
     pub fn position(&self, ticket: Ticket) -> Option<usize> {
-        self.reading().key(ticket).map(|key| self.0.items.read().rank(key))
+        self.in_order().key(ticket).map(|key| self.0.items.read().rank(key))
     }
 
     /// Whether the item with this ticket is still here.
@@ -210,7 +210,7 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     where
         T: Clone,
     {
-        let items = self.reading().items.read();
+        let items = self.in_order().items.read();
         items.keys().map(|key| items[key].item.clone()).collect()
     }
 
@@ -256,7 +256,7 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     where
         T: Debug,
     {
-        let items = self.reading().items.read();
+        let items = self.in_order().items.read();
         let entries = items.keys().map(|key| &items[key]).map(|entry| {
             let item = format!("{:?}", entry.item);
             json!({ "item": item, "entered": entry.since, "priority": entry.priority })
@@ -274,6 +274,12 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     fn changing(&self) -> &Store<T> {
         self.0.instrument.check();
         self.0.check_quiet();
+        &self.0
+    }
+
+    #[track_caller]
+    fn in_order(&self) -> &Store<T> {
+        self.reading().rank_afresh();
         &self.0
     }
 

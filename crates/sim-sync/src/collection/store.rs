@@ -34,6 +34,8 @@ pub(super) struct Store<T> {
     /// How many items are here, in line or set aside.
     pub(super) len: Cell<usize>,
     order: Guarded<Option<Order<T>>>,
+    /// The order may depend on more than the items, so it is asked again at each choice.
+    pub(super) order_may_change: Cell<bool>,
     pub(super) capacity: Cell<Option<usize>>,
     pub(super) listeners: Guarded<Vec<Listener<T>>>,
     // Many collections are never waited on, and then have no lines to report.
@@ -52,6 +54,7 @@ impl<T> Store<T> {
             items: Guarded::default(),
             len: Cell::new(0),
             order: Guarded::new(order),
+            order_may_change: Cell::new(false),
             capacity: Cell::new(None),
             listeners: Guarded::default(),
             takers: OnceCell::new(),
@@ -93,6 +96,7 @@ impl<T> Store<T> {
     ) -> Result<Ticket, CapacityExceeded<T>> {
         let (run, mut items) = (self.instrument.run(), self.items.write());
         if let Some(capacity) = self.capacity.get().filter(|&capacity| self.len.get() >= capacity) {
+            self.instrument.report_balk_at(location);
             return Err(CapacityExceeded { item, len: capacity + 1, capacity });
         }
         let (since, place) = (run.now(), run.next_place());
@@ -109,11 +113,30 @@ impl<T> Store<T> {
     pub(super) fn link(&self, items: &mut Items<T>, key: Key) {
         items[key].taker = None;
         let by = self.order.read();
-        items.link_sorted(key, |other, new| {
-            let by_order = || by.as_ref().map_or(Ordering::Equal, |by| by(&other.item, &new.item));
-            let order = other.priority.cmp(&new.priority).then_with(by_order);
-            order.then(other.place.cmp(&new.place)).is_lt()
-        });
+        let link = || items.link_sorted(key, |other, new| compare(by.as_ref(), other, new).is_lt());
+        if by.is_none() {
+            return { link }();
+        }
+        let ((), reads_clock) = self.instrument.run().reads_clock(link);
+        self.order_may_change.update(|may_change| may_change || reads_clock);
+    }
+
+    /// Sorts the items again, before a choice or a look, if their order may have changed.
+    #[inline]
+    #[track_caller]
+    pub(super) fn rank_afresh(&self) {
+        if self.order_may_change.get() {
+            let (items, by) = (self.items.read(), self.order.read());
+            let order = |&a: &Key, &b: &Key| compare(by.as_ref(), &items[a], &items[b]);
+            let mut keys = Vec::from_iter(items.keys());
+            if !keys.is_sorted_by(|a, b| order(a, b).is_le()) {
+                keys.sort_by(order);
+                drop(items);
+                let mut items = self.items.write();
+                keys.iter().for_each(|&key| items.unlink(key));
+                keys.iter().for_each(|&key| items.link(key, None));
+            }
+        }
     }
 
     pub(super) fn rerank(&self, ticket: Ticket, change: impl FnOnce(&mut Entry<T>)) -> bool {
@@ -127,6 +150,7 @@ impl<T> Store<T> {
 
     pub(super) fn try_take(&self, choose: impl FnOnce(&Items<T>) -> Option<Key>) -> Option<T> {
         let is_awaited = self.takers.get().is_some_and(|takers| !takers.is_empty());
+        self.rank_afresh();
         let key = (!is_awaited).then(|| choose(&self.items.read()))??;
         Some(self.take(key, None))
     }
@@ -162,6 +186,11 @@ impl<T> Store<T> {
             listeners.iter_mut().for_each(|listener| listener(change, item));
         }
     }
+}
+
+fn compare<T>(by: Option<&Order<T>>, a: &Entry<T>, b: &Entry<T>) -> Ordering {
+    let by_order = || by.map_or(Ordering::Equal, |by| by(&a.item, &b.item));
+    a.priority.cmp(&b.priority).then_with(by_order).then(a.place.cmp(&b.place))
 }
 
 /// The least item in line, or the first of equals.

@@ -46,6 +46,7 @@ struct Takers<'a, T> {
 impl<T> Takers<'_, T> {
     /// Sets up to `amount` items aside for a wait, and grants it.
     fn grant(&self, id: WaitId, amount: usize) {
+        self.store.rank_afresh();
         if let Some(mut taker) = self.line.request_mut(id) {
             let mut items = self.store.items.write();
             for _ in 0..amount.min(items.len()) {
@@ -115,6 +116,7 @@ impl<T> Primitive for One<'_, T> {
 
     fn try_now(&self, taker: &mut Taker<T>, _: &Terms) -> Option<T> {
         let Takers { store, line } = self.0;
+        store.rank_afresh();
         let first =
             store.items.read().first().filter(|_| line.is_empty() && taker.chooser.is_none());
         first.map(|key| store.take(key, line.instrument().id()))

@@ -1,16 +1,27 @@
 //! Who is served next.
 
+use std::any::Any;
 use std::cmp::{Ordering, Reverse};
 use std::fmt;
 use std::rc::Rc;
 
-use sim_core::{Terms, WaitId, Waiter};
+use sim_core::{Terms, WaitId, Waiter, misuse_at};
 
+use super::changes::Change;
 use super::request::Request;
+use super::review::review_together;
 use super::units::Units;
 use crate::Waiting;
+use crate::waiting::everyone;
 
 type Comparator = Rc<dyn Fn(&Waiting, &Waiting) -> Ordering>;
+
+/// The rule of [`Discipline::by_key`].
+#[derive(Clone)]
+pub struct KeyRule {
+    key_of: Rc<dyn Fn(&Waiting) -> Box<dyn Any>>,
+    compare: fn(&dyn Any, &dyn Any) -> Option<Ordering>,
+}
 
 /// The order in which a [`Resource`](super::Resource) serves its line.
 ///
@@ -37,38 +48,63 @@ pub enum Discipline {
     FirstFit,
     /// The least by a comparator, then the first to come. See [`Discipline::by`].
     By(Comparator),
+    /// The least key, then the first to come. See [`Discipline::by_key`].
+    ByKey(KeyRule),
 }
 
 impl Discipline {
-    /// Serves the least first. A request is compared when it joins and when it is re-ranked.
+    /// Serves the least first. The whole line is compared whenever a choice is made, so `order` may
+    /// read the clock or anything else.
     pub fn by(order: impl Fn(&Waiting, &Waiting) -> Ordering + 'static) -> Self {
         Self::By(Rc::new(order))
+    }
+
+    /// Serves the least key first. A request is asked for its key when it joins the line or is
+    /// re-ranked, so a choice takes logarithmic time. A key of NaN is misuse.
+    ///
+    #[doc = example!(
+        "let shortest = Discipline::by_key(|job| job.tag::<f64>().copied());"
+        "let press = Resource::new(\"press\", 1).discipline(shortest);"
+        "let job = async |work: f64| { press.serve(work).tag(work).await; now() };"
+        "assert_eq!(join3(job(1.0), job(9.0), job(2.0)).await, (1.0, 12.0, 3.0));"
+    )]
+    pub fn by_key<K: PartialOrd + 'static>(key_of: impl Fn(&Waiting) -> K + 'static) -> Self {
+        Self::ByKey(KeyRule {
+            key_of: Rc::new(move |waiting| Box::new(key_of(waiting))),
+            compare: |a, b| a.downcast_ref::<K>()?.partial_cmp(b.downcast_ref()?),
+        })
     }
 
     #[track_caller]
     pub(super) fn apply(self, units: &Rc<Units>) {
         type Order = Box<dyn Fn(&Waiter<Request>, &Waiter<Request>) -> Ordering>;
         let newest_first = |it: &Waiter<Request>| (it.terms().priority, Reverse(it.place()));
-        let (pick, order): (_, Option<Order>) = match self {
-            Self::Priority => (Pick::First, None),
-            Self::FirstCome => (Pick::First, Some(Box::new(|_, _| Ordering::Equal))),
-            Self::LastCome => {
-                (Pick::First, Some(Box::new(move |a, b| newest_first(a).cmp(&newest_first(b)))))
-            }
-            Self::Random => (Pick::Random(None), None),
-            Self::FirstFit => (Pick::FirstFit, None),
-            Self::By(order) => {
-                units.line.instrument().empty_at_end(units, |units| units.line.set_order(None));
-                let units = Rc::downgrade(units);
-                let by_view = move |a: &_, b: &_| {
-                    units.upgrade().map_or(Ordering::Equal, |it| order(&it.view(a), &it.view(b)))
-                };
-                (Pick::First, Some(Box::new(by_view)))
+        let order: Option<Order> = match self {
+            Self::Priority | Self::Random | Self::FirstFit => None,
+            Self::FirstCome | Self::By(_) => Some(Box::new(|_, _| Ordering::Equal)),
+            Self::LastCome => Some(Box::new(move |a, b| newest_first(a).cmp(&newest_first(b)))),
+            // A newcomer has no key yet, and goes last until it has.
+            Self::ByKey(KeyRule { compare, .. }) => {
+                Some(Box::new(move |a, b| match (a.request.key(), b.request.key()) {
+                    (Some(a), Some(b)) => compare(a, b).unwrap_or(Ordering::Equal),
+                    (a, b) => a.is_none().cmp(&b.is_none()),
+                }))
             }
         };
-        units.pick.set(pick);
+        let serves_first = matches!(self, Self::Priority | Self::FirstCome | Self::LastCome);
+        units.is_plain.update(|is_plain| is_plain && serves_first);
+        // A rule may hold the resource's own handle.
+        units.instrument().empty_at_end(units, |units| drop(units.discipline.take()));
+        *units.discipline.write() = self;
+
+        let (waiters, mut touched) = (Vec::from_iter(units.line.ids()), Vec::new());
+        for &id in &waiters {
+            units.set_key(id);
+            units.reconsider_group(id, &mut touched);
+        }
         units.line.set_order(order);
-        units.refresh(None);
+        units.change(Change::Capacity);
+        review_together(touched);
     }
 }
 
@@ -81,51 +117,120 @@ impl fmt::Debug for Discipline {
             Self::Random => "Random",
             Self::FirstFit => "FirstFit",
             Self::By(_) => "By(..)",
+            Self::ByKey(_) => "ByKey(..)",
         })
     }
 }
 
-/// Where in its ordered line a resource looks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pick {
-    First,
-    FirstFit,
-    /// With the one that was drawn, which stays next until it fits.
-    Random(Option<WaitId>),
-}
-
 impl Units {
+    pub(super) fn is_first_fit(&self) -> bool {
+        matches!(*self.discipline.read(), Discipline::FirstFit)
+    }
+
+    /// Whether a request may be served before one that is ahead of it in line.
+    #[track_caller]
+    pub(super) fn allows_overtaking(&self) -> bool {
+        matches!(
+            *self.discipline.read(),
+            Discipline::Random | Discipline::FirstFit | Discipline::By(_)
+        )
+    }
+
+    /// Moves a request that has joined or changed to the place of its key, if the line has keys.
+    pub(super) fn rank_by_key(&self, id: WaitId) {
+        if self.set_key(id) {
+            let priority = self.line.get(id).map_or(0, |waiter| waiter.terms().priority);
+            self.line.set_priority(id, priority);
+        }
+    }
+
+    fn set_key(&self, id: WaitId) -> bool {
+        let Discipline::ByKey(rule) = &*self.discipline.write() else { return false };
+        let waiter = self.line.get(id).filter(|_| !std::thread::panicking());
+        let Some((waiting, location)) = waiter.map(|it| (self.view(&it), it.terms().location))
+        else {
+            return false;
+        };
+        let key = (rule.key_of)(&waiting);
+        if (rule.compare)(&*key, &*key).is_none() {
+            misuse_at(location, format_args!("a key in the line of {} is NaN", self.instrument()));
+        }
+        if let Some(mut request) = self.line.request_mut(id) {
+            request.details().key = Some(key);
+        }
+        true
+    }
+
+    /// The requests in line, in the order in which they would be served now.
+    #[track_caller]
+    pub(super) fn waiters(&self) -> Vec<Waiting> {
+        let mut waiters: Vec<_> = everyone(&self.line, |it| self.view(it)).collect();
+        if let Discipline::By(order) = &*self.discipline.write() {
+            waiters.sort_by(|a, b| order(&a.1, &b.1));
+        }
+        waiters.sort_by_key(|(id, _)| !self.returning_claims.borrow().contains_key(&id.place()));
+        waiters.into_iter().map(|waiter| waiter.1).collect()
+    }
+
     /// The request to serve next. Only first-fit promises that it fits.
     pub(super) fn next_in_turn(&self) -> Option<WaitId> {
         let first = self.line.nth(0)?;
-        let terms = |id| self.line.get(id).map(|waiter| waiter.terms());
-        let Terms { priority: best, units: enough, .. } = terms(first)?;
-        match self.pick.get() {
-            Pick::First => Some(first),
-            Pick::FirstFit => {
-                // A later priority can evict less, so the room shrinks along the line.
-                let mut room = self.room(best, enough);
-                loop {
-                    let id = self.line.first_within(room)?;
-                    let terms = terms(id)?;
-                    room = self.room(terms.priority, enough);
-                    if terms.units <= room {
-                        return Some(id);
-                    }
-                }
+        let is_next = |id: &WaitId| !self.is_first_fit() || self.has_room_for(*id);
+        if let Some(claim) = self.returning_claims.borrow().values().copied().find(is_next) {
+            return Some(claim);
+        }
+        match &*self.discipline.write() {
+            Discipline::FirstFit => self.first_fit(first),
+            Discipline::Random => self.draw_next(first),
+            // The choice waits until it matters.
+            Discipline::By(_) if self.room(i32::MIN, 1) == 0 => None,
+            // A second panic would abort the program.
+            Discipline::By(_) if std::thread::panicking() => None,
+            Discipline::By(order) => {
+                let line = everyone(&self.line, |waiter| self.view(waiter));
+                line.min_by(|a, b| order(&a.1, &b.1)).map(|least| least.0)
             }
-            Pick::Random(Some(id)) if self.line.contains(id) && terms(id)?.priority == best => {
-                Some(id)
-            }
-            // The draw waits until it matters, so that all who have come by then take part.
-            Pick::Random(_) if self.room(best, 1) == 0 => None,
-            Pick::Random(_) => {
-                let rest = self.line.partition_point(|waiter| waiter.terms().priority == best);
-                let count = rest.and_then(|id| self.line.rank(id)).unwrap_or(self.line.len());
-                let drawn = self.line.nth(self.random_below(count));
-                self.pick.set(Pick::Random(drawn));
-                drawn
+            _ => Some(first),
+        }
+    }
+
+    fn terms(&self, id: WaitId) -> Option<Terms> {
+        self.line.get(id).map(|waiter| waiter.terms())
+    }
+
+    fn first_fit(&self, first: WaitId) -> Option<WaitId> {
+        // A later priority can evict less, so the room shrinks along the line.
+        let Terms { priority: best, units: enough, .. } = self.terms(first)?;
+        // Room for the first is enough to know about, unless the first is passed over.
+        let is_ordinary = self
+            .line
+            .get(first)
+            .is_some_and(|it| it.request.may_evict() && it.request.group().is_none());
+        let mut room = self.room(best, if is_ordinary { enough } else { usize::MAX });
+        loop {
+            let id = self.line.first_within(room)?;
+            let terms = self.terms(id)?;
+            room = self.room(terms.priority, room);
+            if terms.units <= room {
+                // Only a request that must not evict can still fail to fit.
+                let mut rest = std::iter::successors(Some(id), |&id| self.line.next(id));
+                return rest.find(|&id| !self.line.is_skipped(id) && self.has_room_for(id));
             }
         }
+    }
+
+    fn draw_next(&self, first: WaitId) -> Option<WaitId> {
+        let best = self.terms(first)?.priority;
+        let is_next = |&id: &WaitId| {
+            self.line.contains(id) && self.terms(id).is_some_and(|it| it.priority == best)
+        };
+        self.drawn.update(|drawn| drawn.filter(is_next));
+        // The draw waits until it matters, so that all who have come by then take part.
+        if self.drawn.get().is_none() && self.room(best, 1) > 0 {
+            let rest = self.line.partition_point(|waiter| waiter.terms().priority == best);
+            let count = rest.and_then(|id| self.line.rank(id)).unwrap_or(self.line.len());
+            self.drawn.set(self.line.nth(self.random_below(count)));
+        }
+        self.drawn.get()
     }
 }

@@ -1,36 +1,34 @@
 //! A request for units, as the wait list sees it.
 
+use std::any::Any;
 use std::rc::Rc;
 
-use sim_core::{Primitive, Terms, WaitId, WaitList, Waiter};
+use sim_core::{Arrival, Hold, Place, Primitive, Terms, WaitId, WaitList, Waiter};
 
-use super::several::Group;
+use super::Eviction;
+use super::group::Group;
 use super::units::Units;
 use crate::waiting::Tag;
 
 /// What few requests have, behind one pointer.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Request(Option<Box<Details>>);
 
-impl Granted {
-    /// Whether it waited. The request, which is nearly always empty, is dropped out of line.
-    #[inline(always)]
-    pub(super) fn into_waited(self) -> bool {
-        #[cold]
-        #[inline(never)]
-        fn drop_details(_: Box<Details>) {}
-
-        if let Some(details) = self.request.0 {
-            drop_details(details);
-        }
-        self.waited
-    }
-}
-
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Details {
     pub(super) tag: Option<Tag>,
+    pub(super) never_evicts: bool,
+    /// The request for several resources that this is a part of.
     pub(super) group: Option<Rc<Group>>,
+    /// What `Discipline::by_key` gave for it.
+    pub(super) key: Option<Box<dyn Any>>,
+    /// The holder that this brings back into line.
+    pub(super) returning: Option<Hold>,
+    /// Of a lease: its latest eviction, whether its work was complete by then, and the waits for
+    /// its next change.
+    pub(super) eviction: Option<Eviction>,
+    pub(super) is_complete: bool,
+    pub(super) watchers: Vec<WaitId>,
 }
 
 impl Request {
@@ -42,19 +40,50 @@ impl Request {
         self.0.as_ref()?.tag.as_ref()
     }
 
-    /// The request for several resources that this is a part of.
+    pub(super) fn key(&self) -> Option<&dyn Any> {
+        self.0.as_ref()?.key.as_deref()
+    }
+
     #[inline(always)]
     pub(super) fn group(&self) -> Option<&Rc<Group>> {
         self.0.as_ref()?.group.as_ref()
     }
+
+    pub(super) fn returning(&self) -> Option<Hold> {
+        self.0.as_ref()?.returning
+    }
+
+    pub(super) fn may_evict(&self) -> bool {
+        self.0.as_ref().is_none_or(|details| !details.never_evicts)
+    }
+
+    /// The request with which its holder goes back in line.
+    pub(super) fn for_return_of(&self, hold: Hold) -> Self {
+        let (tag, never_evicts) = (self.tag().cloned(), !self.may_evict());
+        Self(Some(Box::new(Details {
+            tag,
+            never_evicts,
+            returning: Some(hold),
+            ..Details::default()
+        })))
+    }
 }
 
-/// A grant whose units are not in a claim yet.
+/// A grant whose units have no holder yet.
 pub(super) struct Granted {
     pub(super) waited: bool,
-    /// The request's priority, which may have changed while it waited.
-    pub(super) priority: i32,
+    pub(super) terms: Terms,
+    pub(super) arrival: Arrival,
     pub(super) request: Request,
+}
+
+impl Granted {
+    /// The grant of a request that has not been in line, and so has no place.
+    #[inline(always)]
+    pub(super) fn at_once(units: &Units, terms: Terms, request: Request) -> Self {
+        let arrival = Arrival { time: units.run().now(), place: Place::default() };
+        Self { waited: false, terms, arrival, request }
+    }
 }
 
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
@@ -65,8 +94,8 @@ impl Rules<'_> {
     fn welcome(&self, id: WaitId) {
         if let Some(waiter) = self.0.line.get(id) {
             waiter.request.group().inspect(|group| group.add(self.0, id, waiter.turn()));
-            self.0.leases.get().inspect(|leases| leases.welcome_back(waiter.turn()));
         }
+        self.0.rank_by_key(id);
     }
 }
 
@@ -81,14 +110,14 @@ impl Primitive for Rules<'_> {
         &self.0.line
     }
 
+    fn has_own_span(request: &Request) -> bool {
+        request.group().is_none()
+    }
+
     #[inline(always)]
     fn try_now(&self, request: &mut Request, terms: &Terms) -> Option<Granted> {
         let is_granted = request.group().is_none() && self.0.take_if_free(terms.units);
-        is_granted.then(|| Granted {
-            waited: false,
-            priority: terms.priority,
-            request: std::mem::take(request),
-        })
+        is_granted.then(|| Granted::at_once(self.0, *terms, std::mem::take(request)))
     }
 
     #[inline(always)]
@@ -111,11 +140,8 @@ impl Primitive for Rules<'_> {
 
     #[inline(always)]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
-        Granted {
-            waited: waiter.waited(),
-            priority: waiter.terms().priority,
-            request: waiter.request,
-        }
+        let arrival = Arrival { time: waiter.since(), place: waiter.place() };
+        Granted { waited: waiter.waited(), terms: waiter.terms(), arrival, request: waiter.request }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

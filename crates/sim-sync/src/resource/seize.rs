@@ -7,7 +7,8 @@ use std::task::{Context, Poll, ready};
 use sim_core::Wait;
 
 use super::Claim;
-use super::lease::{self, Lease};
+use super::holding::Kind;
+use super::lease::Lease;
 use super::request::{Request, Rules};
 use super::units::Units;
 
@@ -70,6 +71,14 @@ macro_rules! request {
             pub fn tag(mut self, tag: impl std::any::Any) -> Self {
                 if let Some(request) = self.wait().and_then(Wait::request_mut) {
                     request.details().tag = Some(crate::waiting::Tag::new(tag));
+                }
+                self
+            }
+
+            /// Keeps the request's priority in line, but lets it evict nobody.
+            pub fn without_evicting(mut self) -> Self {
+                if let Some(request) = self.wait().and_then(Wait::request_mut) {
+                    request.details().never_evicts = true;
                 }
                 self
             }
@@ -138,12 +147,20 @@ impl<'a> Seize<'a> {
 
     #[inline(always)]
     fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
-        let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
-            return Poll::Ready(None);
-        };
-        let waited = granted.into_waited();
-        Poll::Ready(Some(Claim::new(self.wait.primitive().0, self.wait.terms(), waited)))
+        poll_claim(&mut self.wait, Kind::Claim, cx, limit)
     }
+}
+
+#[inline(always)]
+fn poll_claim(
+    wait: &mut Wait<Rules<'_>>,
+    kind: Kind,
+    cx: &mut Context<'_>,
+    limit: usize,
+) -> Poll<Option<Claim>> {
+    let Some(granted) = ready!(wait.poll_within(cx, limit)) else { return Poll::Ready(None) };
+    let (resource, location) = (wait.primitive().0, granted.terms.location);
+    Poll::Ready(Some(Claim::new(resource, resource.hold(kind, granted), kind, location)))
 }
 
 /// The future of [`Seize::preemptible`].
@@ -167,7 +184,6 @@ impl<'a> SeizeLease<'a> {
     }
 
     fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Lease>> {
-        let granted = ready!(self.wait.poll_within(cx, limit));
-        Poll::Ready(granted.map(|granted| Lease::new(granted, &self.wait, lease::Kind::Manual)))
+        poll_claim(&mut self.wait, Kind::Lease, cx, limit).map(|claim| claim.map(Lease))
     }
 }

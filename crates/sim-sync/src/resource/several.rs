@@ -1,21 +1,21 @@
 //! One request to several resources: for all of them, or for any one.
 //!
-//! The request waits in each resource's line. The resource that finds it next in turn grants it,
-//! after asking the others.
+//! It is one request, so each name that it asks counts it once.
 
-use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::rc::{Rc, Weak};
-use std::task::Poll;
+use std::rc::Rc;
+use std::task::{Context, Poll};
 
-use sim_core::spans::Outcome;
-use sim_core::{Place, WaitId, misuse};
+use sim_core::misuse;
+use sim_core::spans::{Outcome, Site, SpanId};
 
-use super::discipline::Pick;
+use super::group::{Group, Needs};
+use super::holding::Kind;
+use super::request::Granted;
+use super::review::review_together;
 use super::units::Units;
 use super::{Claim, Seize};
-use crate::race_all;
 
 /// How [`seize_any`] chooses among the resources that are free.
 ///
@@ -37,76 +37,107 @@ pub enum Choose {
     Random,
 }
 
-pub(super) struct Group {
-    /// How many parts it has, if it needs them all.
-    needs: Option<usize>,
-    parts: RefCell<Vec<(Weak<Units>, WaitId)>>,
-    /// The best turn of any part.
-    turn: Cell<Option<(i32, Place)>>,
+/// The parts of one request.
+struct Parts<'a> {
+    requests: Vec<Seize<'a>>,
+    /// For each part, the first that asks a resource of the same name, which is measured for both.
+    first_of_name: Vec<usize>,
+    group: Option<Rc<Group>>,
+    /// The wait of each part, from when the request has to wait until it ends.
+    spans: Vec<SpanId>,
 }
 
-impl Group {
-    fn of(requests: &mut [Seize<'_>], needs: Option<usize>) {
-        let group = Rc::new(Self { needs, parts: RefCell::default(), turn: Cell::new(None) });
-        requests.iter().for_each(|seize| resource(seize).is_plain.set(false));
-        for request in requests.iter_mut().filter_map(|seize| seize.wait.request_mut()) {
-            request.details().group = Some(group.clone());
+impl<'a> Parts<'a> {
+    #[track_caller]
+    fn new(requests: impl IntoIterator<Item = Seize<'a>>) -> Self {
+        let mut requests: Vec<_> = requests.into_iter().collect();
+        // A request that was made through a function pointer would name the standard library.
+        let location = std::panic::Location::caller();
+        requests.iter_mut().for_each(|seize| seize.wait.terms_mut().location = location);
+        if requests.is_empty() {
+            misuse("a request to several resources lists none");
+        }
+        let name = |at: usize| resource(&requests[at]).instrument().id();
+        let address = |at: usize| Rc::as_ptr(resource(&requests[at]));
+        let mut order = Vec::from_iter(0..requests.len());
+        order.sort_unstable_by_key(|&at| (name(at), address(at)));
+        let mut first_of_name = vec![0; requests.len()];
+        for namesakes in order.chunk_by(|&a, &b| name(a) == name(b)) {
+            let first = namesakes.iter().copied().min().unwrap_or_default();
+            let (line, class) =
+                (&resource(&requests[first]).line, requests[first].wait.terms().class);
+            if namesakes.windows(2).any(|pair| address(pair[0]) == address(pair[1])) {
+                misuse(format_args!("{line:?} is listed twice; ask once, with `units`"));
+            } else if namesakes.iter().any(|&at| requests[at].wait.terms().class != class) {
+                misuse(format_args!(
+                    "{line:?} is asked in several classes, but its name counts the request once; \
+                     give one class, or give the resources names of their own"
+                ));
+            }
+            namesakes.iter().for_each(|&at| first_of_name[at] = first);
+        }
+        Self { requests, first_of_name, group: None, spans: Vec::new() }
+    }
+
+    /// Has the parts wait in their lines as one.
+    fn group(&mut self, needs: Needs) {
+        let group = self.group.insert(Group::new(needs));
+        for seize in &mut self.requests {
+            resource(seize).is_plain.set(false);
+            if let Some(request) = seize.wait.request_mut() {
+                request.details().group = Some(group.clone());
+            }
         }
     }
 
-    /// Notes a part that has joined its line.
-    pub(super) fn add(&self, resource: &Rc<Units>, id: WaitId, turn: (i32, Place)) {
-        self.parts.borrow_mut().push((Rc::downgrade(resource), id));
-        self.turn.set(Some(self.turn.get().map_or(turn, |best| best.min(turn))));
+    fn poll_part(&mut self, at: usize, cx: &mut Context<'_>) -> Option<Granted> {
+        let Poll::Ready(granted) = Pin::new(&mut self.requests[at].wait).poll(cx) else {
+            return None;
+        };
+        Some(Granted { waited: !self.spans.is_empty(), ..granted })
+    }
+
+    /// Opens a wait at each name, unless they are open. Only those that `count` have an outcome if
+    /// the request is given up.
+    fn wait<T>(&mut self, counts: impl Fn(usize) -> bool) -> Poll<T> {
+        if self.spans.is_empty() && self.requests[0].wait.id().is_some() {
+            let open = |(at, seize): (usize, &Seize<'_>)| {
+                let (instrument, terms) = (resource(seize).instrument(), seize.wait.terms());
+                match (self.first_of_name[at] == at, counts(at)) {
+                    (false, _) => SpanId::NONE,
+                    (true, true) => instrument.open_wait(terms),
+                    (true, false) => instrument.open_repeat(Site::Wait, terms),
+                }
+            };
+            self.spans = self.requests.iter().enumerate().map(open).collect();
+        }
+        Poll::Pending
+    }
+
+    fn end_waits(&mut self, outcome: impl Fn(usize) -> Outcome) {
+        for (at, span) in self.spans.drain(..).enumerate() {
+            resource(&self.requests[at]).instrument().close(span, outcome(at));
+        }
+    }
+
+    fn claim(&self, at: usize, granted: Granted, is_counted: bool) -> Claim {
+        let (units, location) = (resource(&self.requests[at]), granted.terms.location);
+        let hold =
+            if is_counted { units.hold(Kind::Claim, granted) } else { units.hold_again(granted) };
+        Claim::new(units, hold, Kind::Claim, location)
     }
 }
 
-/// Grants the group whose part `id` is next and fits at `resource`, if the other parts allow.
-pub(super) fn try_grant(
-    group: &Group,
-    resource: &Units,
-    id: WaitId,
-    touched: &mut Vec<Rc<Units>>,
-) -> bool {
-    let parts = group.parts.borrow();
-    let others = || {
-        let live = parts.iter().filter_map(|(other, id)| Some((other.upgrade()?, *id)));
-        live.filter(|(other, _)| !std::ptr::eq(&**other, resource))
-    };
-    if let Some(needs) = group.needs {
-        if parts.len() < needs || !others().all(|(other, id)| agrees(&other, id, group, touched)) {
-            return false;
-        }
-        // In the order of the request, so that the victims of evictions wake in that order.
-        parts.iter().for_each(|(part, id)| part.upgrade().into_iter().for_each(|it| it.grant(*id)));
-    } else {
-        resource.grant(id);
-        others().for_each(|(other, id)| other.line.detach(id, Outcome::Diverted));
-    }
-    touched.extend(others().map(|(other, _)| other));
-    true
-}
-
-/// Whether `resource` would serve its part `id` of `group` now.
-fn agrees(resource: &Rc<Units>, id: WaitId, group: &Group, touched: &mut Vec<Rc<Units>>) -> bool {
-    let part = resource.line.get(id).map(|waiter| (waiter.terms().units, waiter.turn()));
-    if !(resource.line.contains(id) && part.is_some_and(|(units, turn)| resource.fits(units, turn)))
-    {
-        return false;
-    } else if resource.pick.get() == Pick::FirstFit {
-        return true;
-    }
-    let Some(next) = resource.next_in_turn().filter(|&next| next != id) else { return true };
-    // Lines of different disciplines can each put another group first, and all would wait beside
-    // idle units. Between groups, the better turn goes ahead.
-    let rival = resource.line.get(next).and_then(|waiter| waiter.request.group().cloned());
-    match rival.filter(|rival| rival.needs.is_some()) {
-        Some(rival) if rival.turn.get() > group.turn.get() => true,
-        Some(_) => {
-            touched.push(resource.clone());
-            false
-        }
-        None => false,
+impl Drop for Parts<'_> {
+    fn drop(&mut self) {
+        let Some(group) = self.group.take() else { return };
+        let (first, mut touched) = (resource(&self.requests[0]), Vec::new());
+        first.run().tidy_with_callbacks(|| {
+            self.end_waits(|_| Outcome::Abandoned);
+            group.leave_alike(first, &mut touched);
+            self.requests.clear();
+            review_together(touched);
+        });
     }
 }
 
@@ -120,25 +151,8 @@ fn is_free(seize: &Seize<'_>) -> bool {
 
 /// Whether the request would be granted at once, without evicting anyone.
 fn is_open(seize: &Seize<'_>) -> bool {
-    let (units, last) = (resource(seize), (i32::MAX, resource(seize).line.run().next_place()));
-    is_free(seize)
-        || units.pick.get() == Pick::FirstFit && units.fits(seize.wait.terms().units, last)
-}
-
-#[track_caller]
-fn checked<'a>(requests: impl IntoIterator<Item = Seize<'a>>) -> Vec<Seize<'a>> {
-    let mut requests: Vec<_> = requests.into_iter().collect();
-    // A request that was made through a function pointer would name the standard library.
-    let location = std::panic::Location::caller();
-    requests.iter_mut().for_each(|seize| seize.wait.terms_mut().location = location);
-    let mut resources: Vec<_> = requests.iter().map(resource).collect();
-    resources.sort_unstable_by_key(|resource| Rc::as_ptr(resource));
-    if let Some(twice) = resources.windows(2).find(|pair| Rc::ptr_eq(pair[0], pair[1])) {
-        misuse(format_args!("{:?} is listed twice; ask once, with `units`", twice[0].line));
-    } else if requests.is_empty() {
-        misuse("a request to several resources lists none");
-    }
-    requests
+    let units = resource(seize);
+    is_free(seize) || units.is_first_fit() && units.has_idle(seize.wait.terms().units)
 }
 
 /// Waits until every request can be met, and takes them all at once. It holds none meanwhile.
@@ -159,36 +173,36 @@ fn checked<'a>(requests: impl IntoIterator<Item = Seize<'a>>) -> Vec<Seize<'a>> 
 pub fn seize_all<'a>(
     requests: impl IntoIterator<Item = Seize<'a>>,
 ) -> impl Future<Output = Vec<Claim>> {
-    let mut requests = checked(requests);
+    let mut parts = Parts::new(requests);
     async move {
-        if !requests.iter().all(is_free) {
-            let (place, needs) = (resource(&requests[0]).line.run().next_place(), requests.len());
-            requests.iter_mut().for_each(|seize| seize.wait.set_place(place));
-            Group::of(&mut requests, Some(needs));
+        let count = parts.requests.len();
+        if !parts.requests.iter().all(is_free) {
+            let place = resource(&parts.requests[0]).run().next_place();
+            parts.requests.iter_mut().for_each(|seize| seize.wait.set_place(place));
+            parts.group(Needs::All(count));
         }
-        let mut claims: Vec<Option<Claim>> = requests.iter().map(|_| None).collect();
+        let mut grants: Vec<Option<Granted>> = (0..count).map(|_| None).collect();
         poll_fn(|cx| {
             // The last part to join may complete the group, which grants those polled before it.
-            for _ in 0..2 {
-                for (seize, claim) in
-                    requests.iter_mut().zip(&mut claims).filter(|it| it.1.is_none())
-                {
-                    if let Poll::Ready(granted) = Pin::new(seize).poll(cx) {
-                        *claim = Some(granted);
-                    }
+            for at in (0..count).chain(0..count - 1) {
+                if grants[at].is_none() {
+                    grants[at] = parts.poll_part(at, cx);
                 }
             }
-            if claims.iter().all(Option::is_some) { Poll::Ready(()) } else { Poll::Pending }
+            if grants.iter().all(Option::is_some) { Poll::Ready(()) } else { parts.wait(|_| true) }
         })
         .await;
-        claims.into_iter().flatten().collect()
+        parts.end_waits(|_| Outcome::Done);
+        let claim = |(at, granted)| parts.claim(at, granted, parts.first_of_name[at] == at);
+        grants.into_iter().flatten().enumerate().map(claim).collect()
     }
 }
 
 /// Waits for any one of the requests, and returns its index and its claim.
 ///
-/// If none is free it waits in every line, and the first to serve it has it. The time in the other
-/// lines counts in their `queue`, but neither as a wait nor as abandoned.
+/// If none is free it waits in every line, and the first to serve it has it. It counts once in
+/// the `queue` of each name, and its wait belongs to the one that serves it. If it is given up or
+/// unfinished, that counts for the first listed.
 ///
 #[doc = example!(
     "let tills = [Resource::new(\"till 1\", 0), Resource::new(\"till 2\", 1)];"
@@ -204,35 +218,49 @@ pub fn seize_any<'a>(
     rule: Choose,
     requests: impl IntoIterator<Item = Seize<'a>>,
 ) -> impl Future<Output = (usize, Claim)> {
-    let mut requests = checked(requests);
+    let mut parts = Parts::new(requests);
     async move {
-        if let Some(index) = rule.choose(&requests) {
-            return (index, requests.swap_remove(index).await);
+        if let Some(index) = rule.choose(&parts.requests) {
+            return (index, parts.requests.swap_remove(index).await);
         }
-        Group::of(&mut requests, None);
-        race_all(requests).await
+        parts.group(Needs::Any(rule));
+        let (index, granted) = poll_fn(|cx| {
+            let mut indices = 0..parts.requests.len();
+            let won = indices.find_map(|at| Some((at, parts.poll_part(at, cx)?)));
+            won.map_or_else(|| parts.wait(|at| at == 0), Poll::Ready)
+        })
+        .await;
+        let served = parts.first_of_name[index];
+        parts.end_waits(|at| if at == served { Outcome::Done } else { Outcome::Diverted });
+        (index, parts.claim(index, granted, true))
     }
 }
 
 impl Choose {
     /// The one line to join, unless the request is to wait in all.
     fn choose(self, requests: &[Seize<'_>]) -> Option<usize> {
-        let mut free = (0..requests.len()).filter(|&index| is_open(&requests[index]));
-        let units = |index: usize| resource(&requests[index]);
+        let (all, units) = (0..requests.len(), |index: usize| resource(&requests[index]));
+        // A closed resource has a short line, but nobody would join it.
+        let is_closed =
+            |index: usize| units(index).in_service.get() < requests[index].wait.terms().units;
+        let shortest =
+            || all.clone().min_by_key(|&index| (is_closed(index), units(index).line.len()));
+        let free = self.among_free(all.clone().filter(|&index| is_open(&requests[index])), units);
+        free.or_else(|| (self == Self::ShortestLine).then(shortest)?)
+    }
+
+    pub(super) fn among_free<'a>(
+        self,
+        mut free: impl Iterator<Item = usize>,
+        units: impl Fn(usize) -> &'a Rc<Units>,
+    ) -> Option<usize> {
         match self {
-            Self::InOrder => free.next(),
+            Self::InOrder | Self::ShortestLine => free.next(),
             Self::LeastBusy => {
                 let share =
                     |index| units(index).taken.get() as f64 / units(index).in_service.get() as f64;
                 free.min_by(|&a, &b| share(a).total_cmp(&share(b)))
             }
-            Self::ShortestLine => free.next().or_else(|| {
-                // A closed resource has a short line, but nobody would join it.
-                let is_closed = |index: usize| {
-                    units(index).in_service.get() < requests[index].wait.terms().units
-                };
-                (0..requests.len()).min_by_key(|&index| (is_closed(index), units(index).line.len()))
-            }),
             Self::Random => {
                 let free: Vec<usize> = free.collect();
                 (!free.is_empty()).then(|| free[units(0).random_below(free.len())])

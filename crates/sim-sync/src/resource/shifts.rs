@@ -2,9 +2,12 @@
 
 use std::panic::Location;
 
-use sim_core::{Instrumented, Spawner, delay_until, misuse, now};
+use sim_core::{
+    Endless, Instrumented, Preempt, ROUNDING, Spawner, delay_until, exact_time, misuse, now,
+};
 
-use super::{Preempt, Resource};
+use super::Resource;
+use super::changes::{Change, together};
 
 /// Why a schedule was refused.
 ///
@@ -28,7 +31,7 @@ pub enum ShiftError {
 
 /// A schedule of capacities for [`Resource::shifts`].
 ///
-/// A change comes first in its instant, so no work starts at closing time. Unless the schedule
+/// All changes of an instant come first in it, and together, so no work starts at closing time. Unless the schedule
 /// repeats, its last capacity stays. Work in hand finishes, unless the schedule pre-empts it.
 ///
 #[doc = example!(
@@ -79,14 +82,29 @@ impl Shifts {
         self
     }
 
-    /// Stops the work that a smaller shift has no room for: leases, and every `serve`.
+    /// Stops the work that a smaller shift has no room for.
     ///
-    /// A service queues again in its old place, and `then` says how much of it is left, unless it
-    /// has a rule of its own. A [`Claim`](super::Claim) is never taken away.
+    /// A lease is taken away. A service queues again in its old place, and a [`Claim`](super::Claim)
+    /// ahead of the line. Both stand still meanwhile, and `then` says how much of the delay is left, unless it has a rule of
+    /// its own.
     #[must_use]
     pub fn preempt(mut self, then: Preempt) -> Self {
         self.stop = Some(then);
         self
+    }
+
+    /// For each shift, the largest capacity that is still to come.
+    fn planned_after(&self) -> Vec<usize> {
+        let capacities = self.shifts.iter().map(|shift| shift.1);
+        let mut largest = capacities.clone().max().filter(|_| self.repeats).unwrap_or(0);
+        let after = |capacity: usize| {
+            let after = largest;
+            largest = largest.max(capacity);
+            after
+        };
+        let mut planned: Vec<_> = capacities.rev().map(after).collect();
+        planned.reverse();
+        planned
     }
 
     async fn keep(self, resource: Resource, start: f64, location: &'static Location<'static>) {
@@ -102,21 +120,22 @@ impl Shifts {
         let rounds = if self.repeats { u64::MAX } else { 1 };
         let changes =
             (0..rounds).flat_map(|round| (0..starts.len()).map(move |index| (round, index)));
-        // The largest capacity from each shift on.
-        let mut to_come: Vec<usize> = self.shifts.iter().map(|shift| shift.1).collect();
-        (1..to_come.len())
-            .rev()
-            .for_each(|index| to_come[index - 1] = to_come[index - 1].max(to_come[index]));
-
+        let planned = self.planned_after();
+        let units = &resource.0;
+        let _endless = self.repeats.then(|| Endless::new(|| format!("the shifts of {resource:?}")));
         for (round, index) in changes.skip(1) {
-            resource.0.planned.set(to_come[if self.repeats { 0 } else { index }]);
-            resource.0.refresh(None);
-            let time = start + round as f64 * period.get() + starts[index];
-            delay_until(time.max(now())).priority(i32::MIN).at(location).await;
-            if !self.repeats && index + 1 == starts.len() {
-                resource.0.planned.set(0);
+            let time = exact_time(start + round as f64 * period.get() + starts[index]).max(now());
+            let capacity = self.shifts[index].1;
+            // Work that would start before the end of a shift only by rounding does not start.
+            let just_before = time * (1.0 - ROUNDING);
+            if capacity < units.capacity.get() && just_before > now() {
+                delay_until(just_before).first().at(location).await;
+                units.in_service.update(|in_service| in_service.min(capacity));
             }
-            resource.0.set_capacity(self.shifts[index].1, self.stop);
+            delay_until(time).first().at(location).await;
+            units.capacity.set(capacity);
+            units.planned.set(planned[index]);
+            together(units, Change::Shift(self.stop), location).await;
         }
     }
 }
@@ -129,8 +148,13 @@ impl Resource {
         if shifts.closes && !shifts.repeats {
             shifts.shifts.push((f64::MIN_POSITIVE, 0));
         }
-        self.0.stops_work.update(|stops| stops || shifts.stop.is_some());
-        self.0.set_capacity(shifts.shifts[0].1, shifts.stop);
+        if let Some(then) = shifts.stop {
+            self.0.is_plain.set(false);
+            self.0.expect_stops(then);
+        }
+        self.0.capacity.set(shifts.shifts[0].1);
+        self.0.planned.set(shifts.planned_after()[0]);
+        self.0.change(Change::Shift(shifts.stop));
         let spawner = Spawner::new().name(format!("{} shifts", self.instrument().name()));
         spawner.spawn(shifts.keep(self.clone(), now(), Location::caller()));
         self

@@ -233,7 +233,12 @@ impl Log {
                 traveller.zones.retain(|&zone| zone != at);
                 let wait = traveller.waits.iter().position(|wait| wait.0 == at);
                 match (wait.map(|it| traveller.waits.swap_remove(it)), outcome) {
-                    (Some((_, mark)), Outcome::Diverted) => self.marks[mark].act = None,
+                    (Some((_, mark)), Outcome::Diverted | Outcome::Resumed) => {
+                        self.marks[mark].act = None
+                    }
+                    (Some((_, mark)), Outcome::Abandoned) if step.is_repeat => {
+                        self.marks[mark].act = None
+                    }
                     (Some(_), Outcome::Abandoned) => _ = self.mark(time, who, Act::GiveUp),
                     _ => {}
                 }
@@ -249,6 +254,8 @@ impl Log {
             What::Close { span: Span::Wait | Span::Stay, outcome: Outcome::Done, since } => {
                 (stop.ended, stop.time) = (stop.ended + 1, stop.time + step.time - since);
             }
+            What::Close { span: Span::Claim, .. } => {}
+            _ if step.is_repeat => {}
             What::AtOnce(_) | What::Close { outcome: Outcome::Abandoned, .. } => stop.gave_up += 1,
             _ => {}
         }

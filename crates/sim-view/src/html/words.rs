@@ -97,6 +97,7 @@ fn say_statistic<'a>(
         Measure::Busy => ("number busy at ", "", ""),
         Measure::Capacity => ("capacity of ", "", ""),
         Measure::Service => ("service time at ", "services at", time),
+        Measure::Interrupted => ("time lost to interruptions at ", "services at", time),
         Measure::Length => ("number in ", "", ""),
         Measure::Stay => ("time in ", "stays in", time),
         Measure::Level => ("level of ", "", ""),

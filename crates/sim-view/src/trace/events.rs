@@ -36,9 +36,9 @@ fn closing(span: Span, outcome: Outcome) -> &'static str {
         (Span::Wait, Outcome::Done) => "grant",
         (Span::Wait, Outcome::Unfinished) => "still_waiting",
         (Span::Wait, Outcome::Balked) => "balk",
+        (Span::Wait, Outcome::Resumed) => "regain",
         (Span::Wait, Outcome::Diverted) => "divert",
         (Span::Wait, _) => "abandon",
-        (Span::Claim, Outcome::Preempted) => "preempt",
         (Span::Claim, Outcome::Unfinished) => "still_holding",
         (Span::Claim, _) => "release",
         (Span::Stay, Outcome::Done) => "leave",
@@ -65,6 +65,7 @@ impl<W: Write + Send> Format for Events<W> {
             }
             _ if !filter.keeps(step) => Ok(()),
             What::Open(Span::Process) => self.row(step, "start", None),
+            What::Open(Span::Wait) if step.is_repeat => self.row(step, "queue_again", units),
             What::Open(Span::Wait) => self.row(step, "request", units),
             What::Open(Span::Claim) => self.row(step, "seize", units),
             What::Open(Span::Stay) => self.row(step, "enter", units),
@@ -74,6 +75,8 @@ impl<W: Write + Send> Format for Events<W> {
                 .row(step, "request", units)
                 .and_then(|()| self.row(step, closing(Span::Wait, outcome), units)),
             What::Shrink => self.row(step, "release", units),
+            What::Stop => self.row(step, "preempt", units),
+            What::Continue => self.row(step, "continue", units),
             What::Delay { .. } => self.row(step, "delay", None),
             What::Action { verb, .. } => self.row(step, verb, None),
             What::Level(Level::Amount, value) => self.row(step, "level", Some(value)),

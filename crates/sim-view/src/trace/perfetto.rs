@@ -44,7 +44,7 @@ fn level(what: What<'_>, place: &Place) -> Option<(&'static str, f64)> {
             Span::Wait => (".queue", place.present as f64),
             _ => (".length", place.present as f64),
         }),
-        What::Shrink => Some((".busy", place.busy as f64)),
+        What::Shrink | What::Stop | What::Continue => Some((".busy", place.busy as f64)),
         What::Level(Level::Capacity, value) => Some((".capacity", value)),
         What::Level(Level::Down, value) => Some((".down", value)),
         What::Level(_, value) if place.shape == Some(Shape::Stock) => Some((".level", value)),

@@ -42,7 +42,7 @@ impl fmt::Display for Amount<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self(place, _) if place.name.is_empty() => f.write_str(&place.kind),
-            Self(place, 1) => f.write_str(&place.name),
+            Self(place, 0 | 1) => f.write_str(&place.name),
             Self(place, units) => write!(f, "{units} of {}", place.name),
         }
     }
@@ -65,6 +65,8 @@ fn describe_at(out: &mut String, step: &Step<'_>, place: &Place) -> fmt::Result 
         What::AtOnce(Outcome::Balked) => write!(out, "balks at {it}"),
         What::AtOnce(_) => write!(out, "{get} {it} at once"),
         What::Shrink => write!(out, "releases {} of {name}", step.units),
+        What::Stop => write!(out, "is stopped at {it}"),
+        What::Continue => write!(out, "goes on at {it}"),
         What::Level(Level::Capacity, x) => write!(out, "capacity of {name} is {}", figure(x)),
         What::Level(Level::Down, 0.0) => write!(out, "{name} is up"),
         What::Level(Level::Down, _) => write!(out, "{name} is down"),
@@ -76,9 +78,10 @@ fn describe_at(out: &mut String, step: &Step<'_>, place: &Place) -> fmt::Result 
         What::Close { span, since, outcome } => {
             let verb = match (span, outcome) {
                 (Span::Wait, Outcome::Done) => get,
+                (Span::Wait, Outcome::Resumed) => "regains",
                 (Span::Wait, Outcome::Diverted) => "no longer needs",
                 (Span::Wait, Outcome::Unfinished) => "still waits for",
-                (Span::Claim, Outcome::Preempted) => "loses",
+                (Span::Claim, Outcome::Preempted) => "lets go of",
                 (Span::Claim, Outcome::Unfinished) => "still holds",
                 (Span::Claim, _) => "releases",
                 (_, Outcome::Done) if is_item => "takes from",

@@ -126,6 +126,7 @@ pub(super) async fn program(dice: Dice) -> Expected {
                 if model.has_room() {
                     model.numbered += 1;
                     model.put(step, model.numbered);
+                    sends.times.done(now());
                 }
             }
             (14, ..) => {

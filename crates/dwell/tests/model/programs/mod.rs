@@ -10,7 +10,7 @@ mod resource;
 mod workshop;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::task::Poll;
 
@@ -52,7 +52,7 @@ pub(crate) fn check(program: Program, seed: u64, rolls: &[u8]) {
         let rolls = Rc::new(RefCell::new(rolls.iter().copied().collect()));
         expected = Some(program(Dice { rolls, rest: Stream::named("dice") }).await);
     };
-    let report = Simulation::new().seed(seed).run(root);
+    let report = Simulation::new().seed(seed).event_limit(100_000).run(root);
     let report = report.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     for (name, value) in expected.unwrap_or_else(|| panic!("seed {seed} is stuck")) {
         let scale = if name.ends_with(".mean") { report.end_time() } else { 1.0 };
@@ -123,11 +123,13 @@ impl Times {
 struct Waits<'a, T> {
     waits: BTreeMap<usize, (f64, Spawn<LocalBoxFuture<'a, T>>)>,
     times: Times,
+    /// Those that are of a request which has been served before, and so are no new waits.
+    renewals: BTreeSet<usize>,
 }
 
 impl<'a, T> Waits<'a, T> {
     fn new() -> Self {
-        Self { waits: BTreeMap::new(), times: Times::default() }
+        Self { waits: BTreeMap::new(), times: Times::default(), renewals: BTreeSet::new() }
     }
 
     /// Keeps a wait, which must be polled next.
@@ -142,12 +144,19 @@ impl<'a, T> Waits<'a, T> {
 
     fn poll(&mut self, id: usize) -> Option<T> {
         let Poll::Ready(value) = self.waits.get_mut(&id)?.1.poll() else { return None };
-        self.times.done(self.waits.remove(&id)?.0);
+        self.end(id, Times::done);
         Some(value)
     }
 
     fn cancel(&mut self, id: usize) {
-        self.times.abandon(self.waits.remove(&id).unwrap().0);
+        self.end(id, Times::abandon);
+    }
+
+    fn end(&mut self, id: usize, count: fn(&mut Times, f64)) {
+        let since = self.waits.remove(&id).unwrap().0;
+        if !self.renewals.remove(&id) {
+            count(&mut self.times, since);
+        }
     }
 
     fn woken(&self) -> Vec<usize> {

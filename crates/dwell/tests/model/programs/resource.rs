@@ -4,6 +4,8 @@ use super::*;
 struct Wants {
     units: usize,
     is_lease: bool,
+    /// It is a lease that is being renewed, which holds its units as soon as they are granted.
+    is_renewal: bool,
 }
 
 enum Guard {
@@ -15,11 +17,12 @@ enum Guard {
 type Rule = (Discipline, bool, fn(&Request<Wants>) -> [i64; 2]);
 
 fn rule(dice: &Dice) -> Rule {
-    match dice.below(5) {
+    match dice.below(6) {
         0 => (Discipline::Priority, false, |it| [it.priority.into(), it.id as i64]),
         1 => (Discipline::FirstFit, true, |it| [it.priority.into(), it.id as i64]),
         2 => (Discipline::FirstCome, false, |it| [0, it.id as i64]),
         3 => (Discipline::LastCome, false, |it| [it.priority.into(), -(it.id as i64)]),
+        4 => (Discipline::by_key(|it| it.units), false, |it| [it.wants.units as i64, it.id as i64]),
         _ => (Discipline::by(|a, b| a.units.cmp(&b.units)), false, |it| {
             [it.wants.units as i64, it.id as i64]
         }),
@@ -57,7 +60,6 @@ impl Reference {
     }
 
     fn review(&mut self) {
-        while self.is_down && self.evict() {}
         self.line.0.sort_by_key(self.rule.2);
         while !self.is_down {
             let fits = |it: &&Request<Wants>| {
@@ -72,6 +74,30 @@ impl Reference {
             while self.busy() > self.capacity {
                 assert!(self.evict());
             }
+            let is_renewed = |it: &mut Request<Wants>| it.is_granted && it.wants.is_renewal;
+            self.holders.extend(self.line.0.extract_if(.., is_renewed));
+        }
+    }
+
+    /// Evicts the leases, stops the claims, and takes back what was only set aside.
+    fn go_down(&mut self) {
+        while self.evict() {}
+        self.evictions += if self.is_down { 0.0 } else { self.holders.len() as f64 };
+        self.line.0.iter_mut().for_each(|it| it.is_granted = false);
+    }
+
+    /// Polls the renewal of a lease, which may have been renewed and evicted again meanwhile.
+    fn renew(&mut self, id: usize) -> bool {
+        if let Some(victim) = self.evicted.extract_if(.., |it| it.id == id).last() {
+            self.line.add(id, victim.priority, Wants { is_renewal: true, ..victim.wants });
+        }
+        self.review();
+        self.holders.iter().any(|it| it.id == id)
+    }
+
+    fn forget(&mut self, id: usize) {
+        for all in [&mut self.line.0, &mut self.holders, &mut self.evicted] {
+            all.retain(|it| it.id != id);
         }
     }
 
@@ -98,6 +124,7 @@ pub(super) async fn program(dice: Dice) -> Expected {
     };
     let (mut waits, mut guards, mut down) = (Waits::new(), BTreeMap::new(), None);
     let (has_leases, mut busy_time) = (dice.below(3) > 0, 0.0);
+    let (mut queue_time, mut down_since) = (0.0, 0.0);
     // Some programs start with a line long enough for its tree.
     let preloaded = [0, 0, 0, 70][dice.below(4)];
     for step in 0..STEPS {
@@ -111,40 +138,43 @@ pub(super) async fn program(dice: Dice) -> Expected {
                     true => waits.add(step, seize.preemptible().map(Guard::Lease)),
                     false => waits.add(step, seize.map(Guard::Claim)),
                 });
-                model.line.add(step, priority, Wants { units, is_lease });
+                model.line.add(step, priority, Wants { units, is_lease, is_renewal: false });
             }
             (4..=6, ..) => polled = dice.pick(waits.woken()),
             (7, id, _) => polled = id,
-            (8 | 9, Some(id), _) => (waits.cancel(id), model.line.remove(id)).0,
+            (8 | 9, Some(id), _) => (waits.cancel(id), model.forget(id)).0,
             (10..=13, _, Some(id)) => {
-                guards.remove(&id);
-                model.holders.retain(|it| it.id != id);
-                model.evicted.retain(|it| it.id != id);
+                // A claim that is released as it is stopped has lost nothing.
+                let is_claim = matches!(guards.remove(&id), Some(Guard::Claim(_)));
+                model.evictions -= f64::from(is_claim && model.is_down && down_since == now());
+                model.forget(id);
             }
-            (14, _, Some(id)) => {
-                match (&guards[&id], model.evicted.extract_if(.., |it| it.id == id).last()) {
-                    (Guard::Claim(claim), _) if claim.units() > 1 => {
-                        claim.release(1);
-                        model
-                            .holders
-                            .iter_mut()
-                            .for_each(|it| it.wants.units -= usize::from(it.id == id));
-                    }
-                    (_, Some(victim)) => {
-                        let Some(Guard::Lease(lease)) = guards.remove(&id) else { unreachable!() };
-                        polled = Some(waits.add(id, lease.renew().map(Guard::Lease)));
-                        model.line.add(id, victim.priority, victim.wants);
-                    }
-                    _ => {}
+            (14, _, Some(id)) => match (&guards[&id], model.evicted.iter().any(|it| it.id == id)) {
+                (Guard::Claim(claim), _) if claim.units() > 1 => {
+                    claim.release(1);
+                    model
+                        .holders
+                        .iter_mut()
+                        .for_each(|it| it.wants.units -= usize::from(it.id == id));
                 }
-            }
+                (_, true) => {
+                    let Some(Guard::Lease(lease)) = guards.remove(&id) else { unreachable!() };
+                    polled = Some(waits.add(id, lease.renew().map(Guard::Lease)));
+                    waits.renewals.insert(id);
+                }
+                _ => {}
+            },
             (15, ..) => {
                 model.capacity = dice.below(8);
                 pool.set_capacity(model.capacity);
             }
             (16, ..) => {
-                model.is_down = dice.below(4) == 0;
-                down = model.is_down.then(|| pool.take_down());
+                let is_down = dice.below(4) == 0;
+                if is_down {
+                    down_since = if model.is_down { down_since } else { now() };
+                    model.go_down();
+                }
+                (model.is_down, down) = (is_down, is_down.then(|| pool.take_down()));
             }
             (17, ..) if dice.below(2) == 0 => {
                 model.rule = rule(&dice);
@@ -157,16 +187,20 @@ pub(super) async fn program(dice: Dice) -> Expected {
                 oldest.into_iter().for_each(|it| it.priority = priority);
             }
             _ => {
-                busy_time += model.held(|_| true) as f64;
+                busy_time += model.held(|_| !model.is_down) as f64;
+                queue_time += model.line.0.len() as f64;
                 delay(1.0).await;
             }
         }
         if let Some(id) = polled {
+            let is_met =
+                if waits.renewals.contains(&id) { model.renew(id) } else { model.take(id) };
             guards.extend(waits.poll(id).map(|guard| (id, guard)));
-            assert_eq!(guards.contains_key(&id), model.take(id));
+            assert_eq!(guards.contains_key(&id), is_met);
         }
         model.review();
-        assert_eq!((waits.woken(), pool.busy()), (model.line.granted(), model.busy()));
+        assert!(model.line.granted().iter().all(|id| waits.woken().contains(id)));
+        assert_eq!(pool.busy(), if model.is_down { 0 } else { model.busy() });
         let line = model.line.waiting().map(|it| (it.priority, it.wants.units));
         assert!(pool.waiters().iter().map(|it| (it.priority, it.units)).eq(line));
         for (id, guard) in &guards {
@@ -176,9 +210,12 @@ pub(super) async fn program(dice: Dice) -> Expected {
     }
     // With no capacity, tidying up evicts nobody.
     pool.set_capacity(0);
-    let own = [("pool.busy.mean".into(), busy_time), ("pool.preemptions".into(), model.evictions)];
-    let expected = [waits.finish("pool"), own.into()].concat();
-    drop((guards, down));
+    let mut expected = waits.finish("pool");
+    expected.retain(|output| output.0 != "pool.queue.mean");
+    let own =
+        [("busy.mean", busy_time), ("queue.mean", queue_time), ("preemptions", model.evictions)];
+    expected.extend(own.map(|(name, value)| (format!("pool.{name}"), value)));
+    drop((down, guards));
     assert_eq!((pool.busy(), pool.waiting()), (0, 0));
     expected
 }
