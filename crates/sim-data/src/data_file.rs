@@ -68,8 +68,14 @@ impl<T> Serialize for DataFile<T> {
 impl<'de, T: FromFile> Deserialize<'de> for DataFile<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let path = PathBuf::deserialize(deserializer)?;
-        // The model's unit is not known yet, but a table that is sound in one is sound in all.
-        read_once::<T>(&path, Some(TimeUnit::Minutes)).map_err(de::Error::custom)?;
+        // The model's unit is not known yet, and a heading or a cycle may suit only one.
+        let read = |unit| read_once::<T>(&path, Some(unit));
+        let others = [TimeUnit::Hours, TimeUnit::Seconds, TimeUnit::Days];
+        if let Err(error) = read(TimeUnit::Minutes)
+            && others.into_iter().all(|unit| read(unit).is_err())
+        {
+            return Err(de::Error::custom(error));
+        }
         Ok(Self::new(path))
     }
 }

@@ -4,16 +4,18 @@
 
 #![forbid(unsafe_code)]
 
-mod clock;
 mod data_file;
+mod heading;
 mod lists;
 mod periods;
+mod skipped;
+mod times;
 
 use std::path::Path;
 
 use sim_core::{Run, TimeUnit, misuse};
 use sim_random::ParameterError;
-use sim_table::{Column, FileError, Files, Table};
+use sim_table::{Cell, FileError, Files, Table};
 
 pub use data_file::DataFile;
 pub use lists::FromColumn;
@@ -59,12 +61,16 @@ fn or_misuse<T>(result: Result<T, FileError>) -> T {
     }
 }
 
-/// Moves an error about the nth value to the cell that holds it.
-fn locate(table: &Table, column: &Column, error: &ParameterError) -> FileError {
+/// Moves an error about the nth value to the nth of the cells that were read.
+fn locate<'a>(
+    table: &Table,
+    mut cells: impl Iterator<Item = Cell<'a>>,
+    error: &ParameterError,
+) -> FileError {
     if let ParameterError::Row { index, fault, .. } = error
-        && let Some(row) = table.rows().nth(*index)
+        && let Some(cell) = cells.nth(*index)
     {
-        return row.cell(column).place().refuse(fault);
+        return cell.place().refuse(fault);
     }
     table.place().refuse(error)
 }

@@ -1,5 +1,7 @@
 //! Crosses a study's named scenarios with its sweeps.
 
+use std::collections::HashMap;
+
 use crate::StudyError;
 use crate::model::Model;
 use crate::parameters::{Assignment, ParameterError, Value, holds};
@@ -22,6 +24,10 @@ pub(crate) fn each_scenario(
     let (coded, unnamed) = (Vec::from_iter(coded), [Variant::default()]);
     let named = request.scenarios.as_deref().unwrap_or(&coded);
     let variants = if named.is_empty() { &unnamed } else { named };
+
+    if request.scenarios.is_none() {
+        check_nothing_is_skipped(model)?;
+    }
 
     let (mut sweeps, mut points) = (Vec::new(), 1);
     for (at, sweep) in request.sweeps.iter().enumerate() {
@@ -72,6 +78,29 @@ pub(crate) fn each_scenario(
             let origin = swept.last().map_or(&*variant.origin, |it| &it.origin);
             let assignments = Vec::from_iter(variant.assignments.iter().chain(swept));
             visit(name, origin, changed.as_ref().unwrap_or(base), &assignments)?;
+        }
+    }
+    Ok(())
+}
+
+/// Refuses two scenarios in the code that can differ only in a field that serde skips. No run gets
+/// such a field, so they would be reported as the same.
+fn check_nothing_is_skipped(model: &dyn Model) -> Result<(), StudyError> {
+    // Faulty parameters are reported when the scenarios are made.
+    let Ok(defaults) = model.defaults() else { return Ok(()) };
+    if !defaults.is_partial() {
+        return Ok(());
+    }
+    let mut names = HashMap::new();
+    for (at, name) in model.scenarios().into_iter().enumerate() {
+        if let Ok(changed) = model.change(defaults.clone(), at)
+            && let Some(twin) = names.insert(changed.to_string(), name)
+        {
+            return Err(StudyError::Setting(format!(
+                "the scenarios `{twin}` and `{name}` have the same parameters, since a run does not \
+                 get a field with `#[serde(skip)]`; take that attribute off, or add a parameter \
+                 from which the model works the field out"
+            )));
         }
     }
     Ok(())

@@ -1,9 +1,13 @@
 //! One cell, and the values that it can be read as.
 
 use crate::error::quoted;
+use crate::files::is_garbled;
 use crate::grid::Kind;
+use crate::layout::is_one_of;
 use crate::number::{self, Reading};
-use crate::{Column, FileError, Place, Problem, Row};
+use crate::{Column, FileError, Place, Problem, Row, marks};
+
+const MISSING: &[&str] = &["na", "n/a", "nan", "null"];
 
 /// A cell of a [`Table`](crate::Table), which may be empty.
 ///
@@ -31,7 +35,7 @@ pub struct Cell<'a> {
 /// # use sim_table::*;
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("table.csv");
-/// std::fs::write(&path, "ward,opens\nnorth,01:30")?;
+/// std::fs::write(&path, "ward,opens\nnorth,1:30 AM")?;
 /// let table = Table::read(&path, Layout::With(&["opens"]))?;
 /// let cell = table.rows().next().unwrap().cell(table.column(&["opens"])?);
 /// assert_eq!(cell.time()?, Time::Clock(5_400.0));
@@ -41,8 +45,10 @@ pub struct Cell<'a> {
 pub enum Time {
     /// A plain number.
     Number(f64),
-    /// The seconds in a clock time such as `08:30`.
+    /// The seconds in a clock time such as `8:30:00` or `2:15 PM`.
     Clock(f64),
+    /// Two numbers such as `03:45`, which is 225: minutes if it is `h:mm`, and seconds if `mm:ss`.
+    Pair(f64),
 }
 
 impl<'a> Cell<'a> {
@@ -56,10 +62,27 @@ impl<'a> Cell<'a> {
         self.text.is_empty()
     }
 
+    /// Whether it is empty, or holds what programs write for no value, such as `NA`.
+    pub fn is_missing(&self) -> bool {
+        self.is_empty() || self.text.starts_with(['n', 'N']) && is_one_of(self.text, MISSING)
+    }
+
+    /// Whether it ends in `%`, or is a workbook's number that is shown so.
+    pub fn is_percentage(&self) -> bool {
+        self.text.ends_with('%')
+    }
+
+    /// What it holds, usable or not. A workbook's date is written as `2027-01-04`.
+    pub fn raw(&self) -> &'a str {
+        self.text
+    }
+
     /// An error that says what was expected here, and what was found.
     pub fn expected(&self, expected: &'static str) -> FileError {
         let found = match self.kind {
             _ if self.is_empty() => "an empty cell".to_owned(),
+            _ if is_garbled(self.text) => return self.place().error(Problem::Encoding),
+            Kind::Date => format!("a cell formatted as a date ({})", self.text),
             Kind::Unusable => self.text.to_owned(),
             Kind::Text | Kind::Number => quoted(self.text),
         };
@@ -67,24 +90,29 @@ impl<'a> Cell<'a> {
         self.place().error(Problem::Expected { expected, found, may_be_a_note })
     }
 
-    /// What it holds, without spaces at either end. A workbook's date or error is refused.
+    /// What it holds, without spaces at either end. A workbook's date or error is refused, and so
+    /// is text in another encoding.
     pub fn text(&self) -> Result<&'a str, FileError> {
-        if self.kind == Kind::Unusable { Err(self.expected("a value")) } else { Ok(self.text) }
+        match self.kind {
+            Kind::Text | Kind::Number if !is_garbled(self.text) => Ok(self.text),
+            _ => Err(self.expected("a value")),
+        }
     }
 
     /// Its number as Rust spells it, with every digit kept, or `None` if it holds no number.
+    /// `25%` is `25e-2`.
     ///
     /// A number such as `1,234` is an error unless the table shows which mark it uses.
     pub fn numeral(&self) -> Result<Option<String>, FileError> {
         let reading = match self.kind {
             Kind::Text => number::read(self.text),
-            Kind::Number => Reading::Plain(self.text.to_owned()),
-            Kind::Unusable => Reading::NoNumber,
+            Kind::Number => Reading::Plain(self.text.replace('%', "e-2")),
+            Kind::Date | Kind::Unusable => Reading::NoNumber,
         };
         match reading {
             Reading::NoNumber => Ok(None),
             Reading::Plain(number) | Reading::Only(_, number) => Ok(Some(number)),
-            Reading::Either { mark, fraction, whole } => match self.row.mark_in(self.column) {
+            Reading::Either { mark, fraction, whole } => match marks::of(self) {
                 Some(used) if used == mark => Ok(Some(fraction)),
                 Some(_) => Ok(Some(whole)),
                 None => {
@@ -110,13 +138,17 @@ impl<'a> Cell<'a> {
         let expected = "a whole number, 0 or more";
         let number = self.finite(expected)?;
         let count = number as usize;
-        if count as f64 == number { Ok(count) } else { Err(self.expected(expected)) }
+        if count as f64 == number && !self.is_percentage() {
+            Ok(count)
+        } else {
+            Err(self.expected(expected))
+        }
     }
 
     /// A finite number or a clock time.
     pub fn time(&self) -> Result<Time, FileError> {
         match self.text.contains([':', 'm', 'M']).then(|| number::clock(self.text)).flatten() {
-            Some(seconds) => Ok(Time::Clock(seconds)),
+            Some(time) => Ok(time),
             None => self.finite("a number, or a time such as 08:30").map(Time::Number),
         }
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use csv::{ReaderBuilder, StringRecord};
 
 use crate::files::line_ends;
-use crate::grid::{Grid, Kind, trim};
+use crate::grid::{Grid, Kind, Shape, trim};
 use crate::layout::HEADER_WITHIN;
 use crate::{FileError, Layout, Place, Problem};
 
@@ -53,13 +53,15 @@ fn split(text: &str, separator: u8, most: usize) -> (Grid, Option<u32>) {
             continue;
         }
         let source = &text[start..text.len().min(reader.position().byte() as usize)];
+        let is_spaced = record.get(1).is_some_and(|field| field.starts_with(' '));
+        let shape = Shape { cells: record.len() as u32, is_spaced, is_hidden: false };
         for (column, field) in (0..).zip(&record) {
             // The reader lets a stray quote make one cell of all up to the next, or to the end.
             let is_quoted = || source.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
             if field.contains(['\r', '\n']) && !is_quoted() {
                 return (grid, Some(line));
             }
-            grid.push(line, column, Kind::Text, unquote(field));
+            grid.push(line, shape, column, Kind::Text, unquote(field));
         }
     }
     (grid, None)

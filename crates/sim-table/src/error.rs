@@ -130,8 +130,15 @@ pub enum Problem {
         "`{0}` looks like a summary of the other rows; remove the row, or give it another name"
     )]
     Totals(String),
-    #[error("this row is the sum of those above it; remove it, or move it up if it is no total")]
-    Sum,
+    #[error("this row alone has no name, like a total; remove the row, or give it a name")]
+    NoLabel,
+    #[error("`{text}` looks like a note, {sign}")]
+    Note { text: String, sign: &'static str },
+    #[error(
+        "this row is hidden, so it may or may not be meant; to use it, clear the filter or unhide \
+         it, and to leave it out, delete it"
+    )]
+    HiddenRow,
     #[error("there are no rows below the header")]
     NoRows,
     #[error(

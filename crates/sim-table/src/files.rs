@@ -1,6 +1,7 @@
 //! Reads files, and remembers them for the length of a study.
 
 use std::any::{Any, TypeId};
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
@@ -112,18 +113,19 @@ fn hexadecimal(bytes: &[u8]) -> String {
 }
 
 /// A text file in UTF-8, or in the encoding that its byte-order mark names.
+///
+/// A bad byte becomes U+FFFD, so that it matters only where the text is used: see [`is_garbled`].
 pub fn read_text(path: &Path) -> Result<String, FileError> {
-    decode(&read_bytes(path)?, &Place::file(path))
+    Ok(decode(&read_bytes(path)?).into_owned())
 }
 
-pub(crate) fn decode(bytes: &[u8], place: &Place) -> Result<String, FileError> {
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
-    let damage = text.find(|c| c == '\0' || (is_damaged && c == char::REPLACEMENT_CHARACTER));
-    match damage {
-        Some(at) => Err(Place { line: Some(1 + line_ends(&text[..at])), ..place.clone() }
-            .error(Problem::Encoding)),
-        None => Ok(text.into_owned()),
-    }
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Whether a part of a file's text was saved in some other encoding.
+pub fn is_garbled(text: &str) -> bool {
+    text.contains([char::REPLACEMENT_CHARACTER, '\0'])
 }
 
 /// How many lines end in `text`, by LF, CRLF or CR.

@@ -7,8 +7,24 @@ use std::ops::Range;
 pub(crate) struct Grid {
     text: String,
     entries: Vec<Entry>,
-    /// Each row's number in the file, and the index of its first entry.
-    rows: Vec<(u32, u32)>,
+    rows: Vec<Line>,
+}
+
+struct Line {
+    /// In the file, from 1.
+    number: u32,
+    first_entry: u32,
+    shape: Shape,
+}
+
+/// How a row was written, beyond what its cells hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    /// How many cells it has, with the empty ones. A workbook's rows have no end.
+    pub(crate) cells: u32,
+    /// Whether a space follows its first separator.
+    pub(crate) is_spaced: bool,
+    pub(crate) is_hidden: bool,
 }
 
 pub(crate) struct Entry {
@@ -21,21 +37,23 @@ pub(crate) struct Entry {
 pub(crate) enum Kind {
     /// As someone typed it.
     Text,
-    /// A workbook's number, written with a decimal point.
+    /// A workbook's number, written with a decimal point and perhaps as a percentage.
     Number,
+    /// A workbook's date, written as `2027-01-04`.
+    Date,
     /// Nothing that can be used. The text says what it is.
     Unusable,
 }
 
 impl Grid {
     /// Adds a cell after all others, unless it is blank.
-    pub(crate) fn push(&mut self, row: u32, column: u32, kind: Kind, text: &str) {
+    pub(crate) fn push(&mut self, row: u32, shape: Shape, column: u32, kind: Kind, text: &str) {
         let text = trim(text);
         if text.is_empty() {
             return;
         }
-        if self.rows.last().is_none_or(|&(last, _)| last != row) {
-            self.rows.push((row, self.entries.len() as u32));
+        if self.rows.last().is_none_or(|last| last.number != row) {
+            self.rows.push(Line { number: row, first_entry: self.entries.len() as u32, shape });
         }
         let start = self.text.len() as u32;
         self.text.push_str(text);
@@ -52,13 +70,18 @@ impl Grid {
     }
 
     pub(crate) fn row_number(&self, index: usize) -> u32 {
-        self.rows[index].0
+        self.rows[index].number
+    }
+
+    pub(crate) fn shape(&self, index: usize) -> Shape {
+        self.rows[index].shape
     }
 
     /// One entry or more.
     pub(crate) fn row(&self, index: usize) -> &[Entry] {
-        let end = self.rows.get(index + 1).map_or(self.entries.len(), |next| next.1 as usize);
-        &self.entries[self.rows[index].1 as usize..end]
+        let end =
+            self.rows.get(index + 1).map_or(self.entries.len(), |next| next.first_entry as usize);
+        &self.entries[self.rows[index].first_entry as usize..end]
     }
 
     pub(crate) fn text(&self, entry: &Entry) -> &str {

@@ -20,6 +20,22 @@ pub(crate) fn is_one_of(text: &str, names: &[&str]) -> bool {
     names.iter().any(|name| same_name(text, name))
 }
 
+/// The runs of letters in a text.
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+/// Splits a heading such as `stay (hours)` into its name and what is in the brackets.
+pub(crate) fn split_brackets(heading: &str) -> Option<(&str, &str)> {
+    let (name, inside) = heading.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
+    Some((name.trim_end(), inside.trim()))
+}
+
+/// Whether a heading is one of `names` with something in brackets after it.
+pub(crate) fn qualifies(heading: &str, names: &[&str]) -> bool {
+    split_brackets(heading).is_some_and(|(name, _)| is_one_of(name, names))
+}
+
 /// How to tell a table from the titles above it.
 ///
 /// ```
@@ -50,7 +66,7 @@ impl<'a> Layout<'a> {
     }
 
     pub(crate) fn named_header(self, grid: &Grid) -> Option<usize> {
-        let is_name = |text| is_one_of(text, self.names());
+        let is_name = |text| is_one_of(text, self.names()) || qualifies(text, self.names());
         let mut rows = (0..grid.len().min(HEADER_WITHIN)).filter(|&i| grid.texts(i).any(is_name));
         // The name alone on a row may be a title above the real header.
         let first = rows.clone().next();
@@ -60,12 +76,14 @@ impl<'a> Layout<'a> {
     /// The first row that starts like a number, so that a mistyped one is not taken for a heading.
     pub(crate) fn first_value(grid: &Grid) -> Option<usize> {
         let is_value = |text: &str| {
-            text.starts_with(|c: char| c.is_numeric() || "+-−.,".contains(c))
+            let bare = text.trim_start_matches(['<', '>', '~', '$', '£', '€', '\u{fffd}', ' ']);
+            bare.starts_with(|c: char| c.is_numeric() || "+-−.,".contains(c))
                 || is_one_of(text, &["nan", "na", "n/a", "#n/a", "null", "none", "inf"])
                 || (text.starts_with('#') && text.ends_with(['!', '?']))
         };
         (0..grid.len().min(HEADER_WITHIN)).find(|&index| {
-            grid.row(index)[0].kind == Kind::Unusable || grid.texts(index).take(1).any(is_value)
+            matches!(grid.row(index)[0].kind, Kind::Date | Kind::Unusable)
+                || grid.texts(index).take(1).any(is_value)
         })
     }
 

@@ -5,19 +5,26 @@
 
 #![forbid(unsafe_code)]
 
+mod calendar;
 mod cell;
+mod column;
 mod delimited;
 mod error;
 mod files;
 mod grid;
 mod layout;
+mod marks;
 mod number;
-mod summary;
+mod row;
+mod strays;
 mod table;
 mod workbook;
 
+pub use calendar::names_a_day;
 pub use cell::{Cell, Time};
+pub use column::Column;
 pub use error::{FileError, Place, Problem};
-pub use files::{Files, MAX_FILE_BYTES, hash_of, hash_of_file, read_text};
-pub use layout::{Layout, name_key, same_name};
-pub use table::{Column, Row, Table};
+pub use files::{Files, MAX_FILE_BYTES, hash_of, hash_of_file, is_garbled, read_text};
+pub use layout::{Layout, name_key, same_name, words};
+pub use row::Row;
+pub use table::Table;

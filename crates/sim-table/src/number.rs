@@ -1,5 +1,7 @@
 //! Numbers and clock times as people write them.
 
+use crate::Time;
+
 /// The mark before a fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mark {
@@ -73,19 +75,26 @@ fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The seconds in `H:MM` or `H:MM:SS`, with AM or PM or with any number of hours.
-pub(crate) fn clock(text: &str) -> Option<f64> {
+/// `H:MM:SS`, a time with AM or PM, or two numbers such as `03:45`. Any number of hours will do.
+pub(crate) fn clock(text: &str) -> Option<Time> {
     let text = text.to_ascii_lowercase();
     let half = |suffix, hours| text.strip_suffix(suffix).map(|rest| (rest.trim_end(), Some(hours)));
     let (text, half) = half("am", 0).or_else(|| half("pm", 12)).unwrap_or((&text, None));
     let mut parts = text.splitn(3, ':');
-    let hours: u32 = parts.next().filter(|hours| is_digits(hours))?.parse().ok()?;
-    let hours = match half {
-        Some(half) => (1..=12).contains(&hours).then_some(hours % 12 + half)?,
-        None => hours,
+    let first: u32 = parts.next().filter(|first| is_digits(first))?.parse().ok()?;
+    let first = match half {
+        Some(half) => (1..=12).contains(&first).then_some(first % 12 + half)?,
+        None => first,
     };
-    let minutes = parts.next().or(half.map(|_| "00")).filter(|minutes| minutes.len() == 2)?;
-    let seconds = parts.next().unwrap_or("00").replace(',', ".");
-    let below_60 = |text: &str| text.parse().ok().filter(|x: &f64| (0.0..60.0).contains(x));
-    Some(f64::from(hours) * 3600.0 + below_60(minutes)? * 60.0 + below_60(&seconds)?)
+    let below_60 =
+        |text: &str| text.replace(',', ".").parse().ok().filter(|x: &f64| (0.0..60.0).contains(x));
+    let second = parts.next().or(half.map(|_| "00"))?;
+    let sixtieths = f64::from(first) * 60.0 + below_60(second)?;
+    match (second.split(['.', ',']).next()?.len(), parts.next(), half) {
+        (2, None, None) => Some(Time::Pair(sixtieths)),
+        (2, seconds, _) if second.len() == 2 => {
+            Some(Time::Clock(sixtieths * 60.0 + seconds.map_or(Some(0.0), below_60)?))
+        }
+        _ => None,
+    }
 }

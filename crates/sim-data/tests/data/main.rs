@@ -1,5 +1,7 @@
 //! A model's data, from files.
 
+mod meanings;
+
 use std::fmt::Debug;
 use std::fs;
 use std::path::PathBuf;

@@ -17,6 +17,9 @@ pub(super) fn parse(text: &str) -> Result<Value, DistError> {
     let value = parser.value()?;
     match value {
         _ if parser.rest.is_empty() => Ok(value),
+        Value::Number(_) if parser.rest.starts_with('%') => {
+            Err(parser.expected("the value itself, with no percentage,"))
+        }
         Value::Number(_) => Err(parser.expected("the end (decimals take a point)")),
         _ => Err(parser.expected("the end")),
     }

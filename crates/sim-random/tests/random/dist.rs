@@ -125,6 +125,7 @@ fn a_mistake_is_an_error_that_names_its_cause_and_line() {
         ("'binomial(2.5, 0.5)'", "trials must be a whole number"),
         ("'exponential(mean=2,5)'", "(decimals take a point) at character 20"),
         ("'2,5'", "decimals take a point"),
+        ("'90%'", "with no percentage"),
         ("'empirical([1,5, 2,5])'", "a decimal point"),
         ("'uniform(1; 2)'", "expected `,` or `)` at character 10"),
         ("'uniform(1, 2'", "but found the end"),

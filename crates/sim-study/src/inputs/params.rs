@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use sim_table::{FileError, Place, read_text};
+use sim_table::{FileError, Place, Problem, is_garbled, read_text};
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::parameters::{self, Assignment, Table, Value};
@@ -21,6 +21,9 @@ pub(super) fn assignments(path: &Path, defaults: &Value) -> Result<Vec<Assignmen
         let Some(span) = error.span() else { return Place::file(path).refuse(error.message()) };
         let place = file.place(span.start);
         let line = text.lines().nth(file.line(span.start)).unwrap_or_default().trim();
+        if is_garbled(line) {
+            return place.error(Problem::Encoding);
+        }
         place.refuse(format_args!("{}, in `{line:.80}`", error.message()))
     })?;
     file.add(None, table.into_inner(), defaults)?;
@@ -51,7 +54,7 @@ impl File<'_> {
         table: DeTable,
         defaults: &Value,
     ) -> Result<(), FileError> {
-        let known = if let Value::Table(known) = defaults { known } else { &Table::new() };
+        let known = if let Value::Table(known) = defaults { known } else { &Table::default() };
         let mut entries = Vec::from_iter(table);
         entries.sort_by_key(|(name, _)| name.span().start);
         let mut taken = vec![false; known.len()];
@@ -72,10 +75,13 @@ impl File<'_> {
             }
             let value = Value::deserialize(ValueDeserializer::from(value));
             let value = value.map_err(|error| place.refuse(error.message()))?;
+            if is_garbled(&name) || is_garbled(&value.to_string()) {
+                return Err(place.error(Problem::Encoding));
+            }
             // A key that the defaults lack may be a new entry in a map.
             let (key, value) = match (group, at) {
                 (Some(group), None) => {
-                    (group.to_owned(), Value::Table(Table::from([(name.into_owned(), value)])))
+                    (group.to_owned(), Value::Table(Table::of(name.into_owned(), value)))
                 }
                 _ => (key, value),
             };

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use sim_table::{Cell, Column, FileError, Layout, Row, Table, name_key, same_name};
+use sim_table::{
+    Cell, Column, FileError, Layout, Problem, Row, Table, is_garbled, name_key, same_name, words,
+};
 
 use crate::model::Model;
 use crate::parameters::{Assignment, Value, assign};
@@ -12,9 +14,6 @@ use crate::request::Variant;
 use crate::{ParameterFault, StudyError};
 
 const NAMES: &[&str] = &["scenario", "scenarios", "scenario_name"];
-/// Headings of columns that are for people, unless the model has such a parameter.
-const NOTES: &[&str] =
-    &["note", "notes", "comment", "comments", "remark", "remarks", "description"];
 
 /// A column that sets a parameter.
 struct Setting<'a> {
@@ -41,10 +40,13 @@ pub(super) fn variants(
     let names = table.column(NAMES)?;
     let (mut settings, mut keys) = (Vec::new(), HashSet::new());
     for column in table.columns() {
-        if column.heading() == names.heading() || column.heading().starts_with('#') {
+        if ["", names.heading()].contains(&column.heading()) || column.is_commented_out() {
             continue;
         }
         let place = table.place_of_heading(column);
+        if is_garbled(column.heading()) {
+            return Err(place.error(Problem::Encoding).into());
+        }
         if !keys.insert(String::from_iter(name_key(column.heading()))) {
             return Err(place.refuse("an earlier column sets the same parameter").into());
         }
@@ -55,7 +57,7 @@ pub(super) fn variants(
         let is_text = match assign(defaults, &assignments, "", |tree| model.case(tree)) {
             Ok((_, taken)) => taken.to_string().contains(&format!("{PROBE:?}")),
             Err(error) if matches!(error.fault, ParameterFault::UnknownKey { .. }) => {
-                if NOTES.iter().any(|note| same_name(note, column.heading())) {
+                if column.is_for_people() {
                     continue;
                 }
                 // A cell beside it may bring a nested key about, which only its row can show.
@@ -68,23 +70,35 @@ pub(super) fn variants(
             }
             Err(_) => false,
         };
+        if column.is_hidden() && table.rows().any(|row| !row.cell(column).is_empty()) {
+            let why = "this column is hidden, so it may or may not be meant; to use it, unhide it, \
+                       and to leave it out, delete it or start its heading with `#`";
+            return Err(place.refuse(why).into());
+        }
         settings.push(Setting { column, is_text });
     }
     // `service.mean` changes what `service` has set, wherever their columns stand.
     settings.sort_by_key(|setting| setting.column.heading().matches('.').count());
     let checked = |(at, row): (usize, Row)| {
         let variant = variant(row, names, &settings)?;
-        // Nothing tells such a row from a footnote or a subheading.
-        if at > 0 && variant.assignments.is_empty() {
+        // Nothing tells a later such row from a footnote or a subheading.
+        let may_be_a_note = || at > 0 || row.is_short() || names_a_group(&variant.name);
+        if variant.assignments.is_empty() && may_be_a_note() {
             return Err(row.place().refuse(format_args!(
                 "`{:.60}` sets no parameter, like a note; remove the row, or, if it is a scenario \
-                 with the defaults, make it the first or write a default in one of its cells",
+                 with the defaults, write a default in one of its cells",
                 variant.name
             )));
         }
         Ok(variant)
     };
     Ok(table.rows().enumerate().map(checked).collect::<Result<_, _>>()?)
+}
+
+/// Whether it is worded as a subtitle is, like `Night options`.
+fn names_a_group(name: &str) -> bool {
+    const GROUPS: [&str; 5] = ["scenarios", "options", "alternatives", "variants", "plans"];
+    words(name).any(|word| GROUPS.iter().any(|group| same_name(word, group)))
 }
 
 fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, FileError> {
@@ -94,6 +108,9 @@ fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, Fi
     }
     let assignment = |(setting, cell): (&Setting, Cell)| {
         let numeral = if setting.is_text { None } else { cell.numeral()? };
+        // Whether a percentage will do is for the parameter to say, as with `--set`.
+        let numeral =
+            numeral.map(|it| if cell.is_percentage() { it.replace("e-2", "%") } else { it });
         let text = numeral.as_deref().map_or_else(|| cell.text(), Ok)?;
         Ok(Assignment::text(setting.column.heading(), text, cell.place().to_string()))
     };

@@ -1,5 +1,6 @@
 //! A model's parameters, changed by key without recompiling.
 
+mod percent;
 mod read;
 mod value;
 mod write;
@@ -150,8 +151,13 @@ fn set(node: &mut Value, path: &[&str], new: &Value, is_new: bool) -> Result<boo
     if let Value::Typed(_) = node {
         *node = node.clone().expand()?;
     }
+    let fraction = percent::as_fraction(key, new).filter(|_| rest.is_empty());
+    let (as_written, new) = (new, fraction.as_ref().unwrap_or(new));
     match node {
         Value::Table(table) => match place(table, key) {
+            Some(at) if matches!(table[at], Value::Text(_)) => {
+                set(&mut table[at], rest, as_written, false)
+            }
             Some(at) => set(&mut table[at], rest, new, false),
             None => Ok(is_new && set(table.entry((*key).into()).or_default(), rest, new, true)?),
         },
@@ -160,7 +166,7 @@ fn set(node: &mut Value, path: &[&str], new: &Value, is_new: bool) -> Result<boo
             None => Ok(false),
         },
         Value::None | Value::Omitted => {
-            *node = Value::Table(Table::new());
+            *node = Value::Table(Table::default());
             set(node, path, new, true)
         }
         _ => {

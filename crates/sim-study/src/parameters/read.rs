@@ -4,8 +4,8 @@ use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeseria
 use serde::de::{DeserializeOwned, Deserializer, Error as _, IntoDeserializer, Visitor};
 use serde_path_to_error::Segment;
 
-use super::is_same_key;
 use super::value::{Table, Value};
+use super::{is_same_key, percent};
 
 /// A value that its field does not take.
 pub(crate) struct Unfit {
@@ -57,6 +57,10 @@ impl Reader {
     fn expected(&self, what: impl std::fmt::Display) -> Error {
         match self.text() {
             Some("") => Error::custom(format_args!("expected {what}, but found nothing")),
+            Some(text) if text.ends_with('%') => Error::custom(format_args!(
+                "expected {what}, but found `{text}`; {}",
+                percent::ADVICE
+            )),
             _ => Error::custom(format_args!("expected {what}, but found `{}`", self.0)),
         }
     }

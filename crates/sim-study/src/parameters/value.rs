@@ -1,11 +1,55 @@
 //! Parameters as a tree.
 
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-pub(crate) type Table = IndexMap<String, Value>;
+/// The fields of a struct, or the entries of a map.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Table {
+    entries: IndexMap<String, Value>,
+    /// Whether it is of a struct that is larger than the fields that serde wrote.
+    #[serde(skip)]
+    pub(super) is_partial: bool,
+}
+
+impl Table {
+    pub(crate) fn of(key: String, value: Value) -> Self {
+        Self { entries: IndexMap::from([(key, value)]), is_partial: false }
+    }
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
+
+impl Deref for Table {
+    type Target = IndexMap<String, Value>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.entries
+    }
+}
+
+impl DerefMut for Table {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.entries
+    }
+}
+
+impl IntoIterator for Table {
+    type Item = (String, Value);
+    type IntoIter = indexmap::map::IntoIter<String, Value>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.entries.into_iter()
+    }
+}
 
 /// Like JSON, but a number can be infinite, and what a person typed can wait for its type.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -64,7 +108,7 @@ impl Value {
     pub(crate) fn leaves(&self) -> Vec<(String, &Self)> {
         let Self::Table(table) = self else { return Vec::new() };
         let mut leaves = Vec::new();
-        for (key, value) in table {
+        for (key, value) in table.iter() {
             match value.leaves() {
                 inner if inner.is_empty() => leaves.push((key.clone(), value)),
                 inner => {
@@ -73,6 +117,15 @@ impl Value {
             }
         }
         leaves
+    }
+
+    /// Whether it shows signs of a field that serde skips.
+    pub(crate) fn is_partial(&self) -> bool {
+        match self {
+            Self::Table(table) => table.is_partial || table.values().any(Self::is_partial),
+            Self::List(items) => items.iter().any(Self::is_partial),
+            _ => false,
+        }
     }
 
     /// JSON has no infinity, so that is the text `inf`.

@@ -1,15 +1,19 @@
 //! Turns a model's parameters into a tree. `serde_json` would lose an infinite default.
 
+use std::alloc::Layout;
+use std::any::type_name;
+
 use serde::de::value::Error;
 use serde::ser::{self, Serialize, Serializer};
 
 use super::value::{Table, Value};
 
 pub(crate) fn to_value(value: &(impl Serialize + ?Sized)) -> Result<Value, Error> {
-    value.serialize(Writer)
+    value.serialize(Writer(Layout::for_value(value)))
 }
 
-struct Writer;
+/// Holds the size and alignment of what it writes.
+struct Writer(Layout);
 
 /// A list or a table that is being written, and the variant that it belongs to, if any.
 #[derive(Default)]
@@ -18,6 +22,8 @@ struct Parts {
     items: Vec<Value>,
     table: Table,
     key: String,
+    /// How many bytes of a struct, padding aside, are in none of the fields written so far.
+    unwritten: usize,
 }
 
 impl Parts {
@@ -28,7 +34,7 @@ impl Parts {
 
 fn tagged(variant: Option<&str>, value: Value) -> Result<Value, Error> {
     Ok(match variant {
-        Some(variant) => Value::Table(Table::from([(variant.to_owned(), value)])),
+        Some(variant) => Value::Table(Table::of(variant.to_owned(), value)),
         None => value,
     })
 }
@@ -86,9 +92,26 @@ impl Serializer for Writer {
         serialize_map(_: Option<usize>) => Parts::default();
         serialize_tuple(_: usize) => Parts::default();
         serialize_tuple_struct(_: &str, _: usize) => Parts::default();
-        serialize_struct(_: &str, _: usize) => Parts::default();
         serialize_tuple_variant(_: &str, _: u32, name: &'static str, _: usize) => Parts::of(name);
         serialize_struct_variant(_: &str, _: u32, name: &'static str, _: usize) => Parts::of(name);
+    }
+
+    /// Serde says nothing of a field that it skips, but that field takes up room.
+    fn serialize_struct(self, _: &str, _: usize) -> Result<Parts, Error> {
+        let most_padding = self.0.align() - 1;
+        Ok(Parts { unwritten: self.0.size().saturating_sub(most_padding), ..Parts::default() })
+    }
+
+    /// A hash set's order must not reach a study's description. Only its type tells it from a list.
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value, Error> {
+        let mut items: Vec<_> =
+            items.into_iter().map(|it| to_value(&it)).collect::<Result<_, _>>()?;
+        let collection = type_name::<I>().split('<').next().unwrap_or_default();
+        if collection.contains("::hash::") || collection.ends_with("HashSet") {
+            let number = |item: &Value| if let Value::Integer(it) = *item { it } else { 0 };
+            items.sort_by_cached_key(|item| (number(item), item.to_string()));
+        }
+        Ok(Value::List(items))
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Value, Error> {
@@ -145,6 +168,7 @@ macro_rules! structs {
             type Error = Error;
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<(), Error> {
+                self.unwritten = self.unwritten.saturating_sub(size_of_val(value));
                 to_value(value).map(|value| _ = self.table.insert(key.to_owned(), value))
             }
 
@@ -153,7 +177,8 @@ macro_rules! structs {
                 Ok(())
             }
 
-            fn end(self) -> Result<Value, Error> {
+            fn end(mut self) -> Result<Value, Error> {
+                self.table.is_partial = self.unwritten > 0;
                 tagged(self.variant, Value::Table(self.table))
             }
         }

@@ -63,7 +63,7 @@ fn a_row_changes_what_its_cells_say_however_it_is_saved() {
         ["more", {"clerks": 4, "share": 0.25, "label": "1,50", "desk.service": "exponential(mean=2.5)"}],
     ]);
     for text in [
-        "scenario,clerks,share,label,desk.service\nnow\nmore,4,0.25,\"1,50\",exponential(mean=2.5)",
+        "scenario,clerks,share,label,desk.service\nnow,,,,\nmore,4,0.25,\"1,50\",exponential(mean=2.5)",
         "\u{feff}Plan\r\n\r\nLabel;Scenario; Clerks;SHARE;Desk.Service.Mean;# why\r\n;now;;;;x\r\n\
          1,50; more ;4,0;25%;2,5;y\r\n;;;;;\r\n",
         "scenario,desk.service.mean,desk.service,clerks,share,label,Notes\nnow,,,,,\n\
@@ -91,10 +91,17 @@ fn a_bad_table_is_refused_by_file_row_and_column() {
         ),
         ("scenario,clerks\na,1\na,2", "row 3: there is already a scenario called `a`"),
         ("scenario,clerks\na,1\n\nDraft of May,", "row 4: `Draft of May` sets no parameter"),
-        ("scenario,clerks\nnow\na,1\nDraft of May", "row 4: `Draft of May` sets no parameter"),
-        ("scenario,clerks\nnow\nStaffing\na,1", "row 3: `Staffing` sets no parameter"),
-        ("scenario,notes,clerks\nnow\nDraft, of May", "row 3: `Draft` sets no parameter"),
-        ("scenario,clerks\na,1\nb,4\nTotal clerks,5", "row 4: this row is the sum"),
+        ("scenario,clerks\nnow,\na,1\nDraft of May", "row 4: `Draft of May` looks like a note"),
+        ("scenario,clerks\nnow,\nStaffing\na,1", "row 3: `Staffing` sets no parameter"),
+        ("scenario,notes,clerks\nnow,,\nDraft, of May", "row 3: `Draft` sets no parameter"),
+        ("scenario,clerks\nNight options,\na,1", "row 2: `Night options` sets no parameter"),
+        ("scenario,clerks\nDays\na,1", "row 2: `Days` sets no parameter"),
+        ("scenario,clerks\nDay plans\na,1", "row 2: `Day plans` looks like a note"),
+        ("scenario,clerks\na,1\nSource: audit, 2024", "row 3: `Source: audit` looks like a note"),
+        ("scenario,clerks\na,1\nb,4\nTotal,5", "row 4: `Total` looks like a summary"),
+        ("scenario,clerks\na,200%", "row 2, column `clerks`: `clerks`: expected a whole number"),
+        ("scenario,desk.service.mean\na,90%", "row 2, column `desk.service.mean`: "),
+        ("scenario,desk.service\na,90%", "row 2, column `desk.service`: "),
         ("scenario,clerks\n,1", "row 2, column `scenario`: expected the scenario's name"),
         ("scenario;desk.service\na;1.500", "row 2, column `desk.service`: `1.500` may mean"),
     ] {
@@ -106,6 +113,39 @@ fn a_bad_table_is_refused_by_file_row_and_column() {
 fn a_later_row_keeps_the_defaults_by_giving_one() {
     let ran = scenarios("scenario,clerks\nmore,4\nnow,3");
     assert_eq!(changes(&ran), json!([["more", {"clerks": 4}], ["now", {}]]));
+}
+
+#[test]
+fn a_row_may_be_the_sum_of_those_above_it() {
+    let ran = scenarios(
+        "scenario,clerks,share,desk.units,prices.tea\nlow,1,1,1,1\nmid,2,2,2,2\nhigh,3,3,3,3",
+    );
+    assert_eq!(
+        changes(&ran)[2],
+        json!(["high", {"share": 3.0, "desk.units": 3, "prices.tea": 3.0}])
+    );
+}
+
+fn with_bytes(flag: &str, bytes: &[u8]) -> Ran {
+    let scratch = Scratch::new();
+    fs::write(scratch.path("file"), bytes).unwrap();
+    scratch.run(&study(), &format!("{flag} ~/file --format json"))
+}
+
+#[test]
+fn a_bad_byte_matters_only_where_it_is_used() {
+    let ran = with_bytes("--scenarios", b"scenario,clerks,notes\r\na,2,\xa330k\r\n");
+    assert_eq!(changes(&ran), json!([["a", {"clerks": 2}]]));
+    let ran = with_bytes("--params", b"clerks = 2 # \xa330k");
+    assert_eq!(ran.json()["parameters"]["clerks"], 2);
+    for (flag, bytes, place) in [
+        ("--scenarios", &b"scenario,label\na,caf\xe9"[..], "row 2, column `label`"),
+        ("--scenarios", b"scenario,co\xfbt\na,1", "row 1, column `co\u{fffd}t`"),
+        ("--params", b"\nlabel = 'caf\xe9'", "line 2"),
+        ("--params", b"co\xfbt = 1", "line 1"),
+    ] {
+        with_bytes(flag, bytes).assert_refused(&format!("file, {place}: this is not UTF-8"));
+    }
 }
 
 #[test]

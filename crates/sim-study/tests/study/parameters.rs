@@ -1,12 +1,13 @@
 //! `--set`, on every kind of parameter.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sim_random::{Dist, Exponential};
 use sim_study::Study;
 
+use crate::folder::Scratch;
 use crate::support::*;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -156,6 +157,73 @@ fn flattened_and_tagged_parameters_work_too() {
     assert_eq!(ran.json()["parameters"], expected);
     command(&study, "--set clerks=2.5 --set service=1").assert_refused("--set clerks=2.5: ");
     command(&study, "--set 'rule={sise=2}'").assert_refused("did you mean `rule.size`?");
+}
+
+#[test]
+fn only_a_share_takes_a_percentage_wherever_it_is_written() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Ward {
+        stay: f64,
+        urgent_share: f64,
+    }
+
+    let study = Study::new(async |_| {}, Ward { stay: 0.8, urgent_share: 0.1 }).replications(1);
+    let scratch = Scratch::new();
+    for flag in ["--set KEY=90%", "--sweep KEY=90%", "--scenarios ~/s.csv", "--params ~/p.toml"] {
+        let run = |key| {
+            scratch.write("s.csv", &format!("scenario,{key}\na,90 %"));
+            scratch.write("p.toml", &format!("{key} = '90%'"));
+            scratch.run(&study, &(flag.replace("KEY", key) + " --format json"))
+        };
+        run("stay").assert_refused("`stay`: expected a number, but found `90%`; a percentage sets");
+        let json = run("urgent_share").json();
+        let changed = json["scenarios"][0]["changes"].get("urgent_share");
+        assert_eq!(changed.unwrap_or(&json["parameters"]["urgent_share"]), 0.9, "{flag}");
+    }
+}
+
+#[test]
+fn the_order_of_a_list_is_part_of_a_study_and_that_of_a_set_is_not() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Team {
+        skills: HashMap<String, HashSet<u32>>,
+        route: Vec<u32>,
+    }
+
+    // Each new set or map has an order of its own, as it has in each run of a program.
+    let study = |route: [u32; 2]| {
+        let skills = (0..9).map(|name| (name.to_string(), (0..20).collect())).collect();
+        Study::new(async |_| {}, Team { skills, route: route.into() }).replications(2)
+    };
+    let scratch = Scratch::new();
+    scratch.run(&study([2, 1]), "--out ~/out --shard 1/2");
+    scratch
+        .run(&study([1, 2]), "--out ~/out --shard 2/2")
+        .assert_refused("`parameters.route.1` was 2");
+    scratch.run(&study([2, 1]), "--out ~/out --shard 2/2");
+    let json = scratch.run(&study([2, 1]), "--out ~/out --format json").json();
+    assert_eq!(json["parameters"]["skills"]["0"], json!(Vec::from_iter(0..20)));
+    assert_eq!(json["scenarios"][0]["changes"], json!({}));
+}
+
+#[test]
+fn scenarios_that_differ_only_in_a_skipped_field_are_refused() {
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Bank {
+        service: f64,
+        desk: Desk,
+    }
+
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Desk {
+        #[serde(skip)]
+        clerks: usize,
+    }
+
+    let study = || Study::new(async |_| {}, Bank::default()).scenario("today", |_| {});
+    let refusal = study().scenario("five", |bank| bank.desk.clerks = 5).run().unwrap_err();
+    assert_says(refusal, "the scenarios `today` and `five` have the same parameters");
+    assert!(study().scenario("slow", |bank| bank.service = 2.0).set("service", 2).run().is_ok());
 }
 
 #[test]

@@ -45,30 +45,68 @@ fn what_could_be_misread_is_refused() {
     ] {
         assert_refused(wards(text), start);
     }
-    assert_refused(wards(b"ward,beds\na,1\nS\xfcd,2\n"), "t.csv, line 3: this is not UTF-8");
 }
 
 #[test]
-fn a_total_is_refused_under_any_label_or_none() {
-    let rows = "ward,beds\na,1.5\nb,2\n";
-    for last in [",3.5", "Total of both,3.5", "All (sum),3.501"] {
-        assert_refused(wards(format!("{rows}{last}")), "t.csv, row 4: this row is the sum of");
+fn a_bad_byte_matters_only_in_a_cell_that_is_used() {
+    let text = b"Caf\xe9\nward,beds,co\xfbt\nS\xc3\xbcd,1.5,\xa3\nNorth,20,\xe9\n";
+    assert_eq!(wards(text), Ok(clean()));
+    assert_refused(wards(b"ward,beds\nS\xfcd,2"), "t.csv, row 2, column `ward`: this is not UTF-8");
+    assert_refused(wards(b"ward,beds\na,1\xa0234"), "t.csv, row 2, column `beds`: this is not UTF");
+    let unmarked = Vec::from_iter("ward,beds\na,1".encode_utf16().flat_map(u16::to_le_bytes));
+    for text in [&unmarked[..], b"ward,b\xe9ds\na,1"] {
+        assert!(wards(text).unwrap_err().contains("this is not UTF-8"));
     }
-    assert_refused(wards(format!("{rows}Subtotal:,9")), "t.csv, row 4: `Subtotal:` looks like");
-    for last in ["c,3.5", "Total hip replacement,4"] {
+}
+
+#[test]
+fn a_total_is_known_by_its_label_and_not_by_its_numbers() {
+    let rows = "ward,beds\na,1.5\nb,2\n";
+    for label in ["Subtotal:", "Total of both", "Total (all wards)", "Ward total"] {
+        let refusal = format!("t.csv, row 4: `{label}` looks like a summary");
+        assert_refused(wards(format!("{rows}{label},9")), &refusal);
+    }
+    assert_refused(
+        wards(format!("{rows},9")),
+        "t.csv, row 4, column `ward`: this row alone has no",
+    );
+    for last in ["c,3.5", "Total hip replacement,3.5"] {
         assert_eq!(wards(format!("{rows}{last}")).unwrap().len(), 3);
     }
-    assert_refused(list("3\n1\n4\n1\n5\n9\n2\n6\n31"), "t.csv, row 9: this row is the sum of");
-    assert_eq!(list("0\n1\n2\n3\n6").unwrap().len(), 5);
+    assert_eq!(list("3\n1\n4\n1\n5\n9\n2\n6\n31").unwrap().len(), 9);
+}
+
+#[test]
+fn a_note_that_a_comma_splits_into_cells_is_not_a_row() {
+    for (text, row) in [
+        ("ward,beds\na,1\nb,2\nSource: audit,2024", 4),
+        ("ward,beds\na,1\n* estimated,2024\nb,2", 3),
+        ("ward,beds\na,1\nb,2\nStaffing audit, 2024", 4),
+        ("ward,beds\nDay wards, 2024\na,1\nb,2", 2),
+        ("ward,beds,cots\na,1,\nb,2,\nStaffing audit,2024", 4),
+    ] {
+        let message = wards(text).unwrap_err();
+        assert!(message.starts_with(&format!("t.csv, row {row}: ")), "{message}");
+        assert!(message.contains("looks like a note"), "{message}");
+    }
+    for text in [
+        "ward, beds\nWard A, 1\nWard B, 2",
+        "ward,beds\nWard A, 1\nWard B, 2",
+        "ward,beds,cots\nWard A,1\nWard B,2",
+        "ward,beds,notes\nWard A,1,old\nWard B,2",
+        "ward,beds\nPlan A: small,1\nPlan B: large,2",
+    ] {
+        assert_eq!(wards(text).map(|rows| rows[1].1), Ok(2.0), "{text}");
+    }
 }
 
 #[test]
 fn a_note_among_the_rows_is_refused_with_advice() {
     for note in ["Draft", "Source: survey, May", "* as of May, June, July"] {
         let message = wards(format!("ward,beds\na,1\n{note}")).unwrap_err();
-        assert!(message.starts_with("t.csv, row 3") && message.contains("is a note"), "{message}");
+        assert!(message.starts_with("t.csv, row 3") && message.contains(" a note"), "{message}");
     }
-    assert!(list("1\n2\nSource: survey").unwrap_err().contains("is a note"));
+    assert!(list("1\n2\nSource: survey").unwrap_err().contains(" a note"));
 }
 
 fn list(text: &str) -> Result<Vec<f64>, String> {
@@ -90,6 +128,19 @@ fn a_list_needs_no_heading_and_never_loses_its_first_value() {
     assert_refused(list("n/a\n2\n"), "t.csv, row 1, column 1: expected a number, found `n/a`");
     assert_refused(list("minutes\nabout 1\n2\n"), "t.csv, row 2: `about 1` may be the heading");
     assert_refused(list("1O\n2\n"), "t.csv, row 1, column 1: expected a number, found `1O`");
+    assert_refused(list("<1\n2\n"), "t.csv, row 1, column 1: expected a number, found `<1`");
+}
+
+#[test]
+fn a_point_beside_smaller_whole_numbers_may_mark_thousands() {
+    assert_refused(list("value\n987\n1.234"), "t.csv, row 3, column `value`: `1.234` may mean");
+    assert_refused(
+        wards("ward\tbeds\na\t1.234\nb\t987"),
+        "t.csv, row 2, column `beds`: `1.234` may",
+    );
+    assert_eq!(list("987\n1.2340\n2.345"), Ok(vec![987.0, 1.234, 2.345]));
+    assert_eq!(list("1.234\n2.345"), Ok(vec![1.234, 2.345]));
+    assert_eq!(wards("ward,beds\na,1.234\nb,987").unwrap()[0].1, 1.234);
 }
 
 #[test]

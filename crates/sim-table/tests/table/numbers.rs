@@ -48,11 +48,16 @@ fn clock_times_are_seconds_from_midnight() {
             table.rows().next().unwrap().cell(&table.columns()[0]).time()
         })
     };
-    for (text, hours) in
-        [("08:30", 8.5), ("8:30:00 PM", 20.5), ("12:15 am", 0.25), ("12PM", 12.0), ("36:00", 36.0)]
-    {
+    for (text, hours) in [
+        ("08:30:00", 8.5),
+        ("8:30:00 PM", 20.5),
+        ("12:15 am", 0.25),
+        ("12PM", 12.0),
+        ("36:00:00", 36.0),
+    ] {
         assert_eq!(time(text), Ok(Time::Clock(hours * 3600.0)), "{text}");
     }
+    assert_eq!(time("03:45"), Ok(Time::Pair(225.0)));
     for text in ["8:60", "8:5", "13:00 pm", "2026-01-05 08:00", "-1:00"] {
         assert_refused(time(text), "t.csv, row 2, column `at`: expected a number, or a time");
     }

@@ -5,9 +5,14 @@ use std::io::{Cursor, Write};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-/// A workbook from each sheet's name and XML. Style 1 is a time, and style 2 a date.
+/// A workbook from each sheet's name and XML. Style 1 is a time, 2 a date and 3 a percentage.
 /// Shared string 0 is `7`.
 pub(crate) fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    workbook_with(sheets, "")
+}
+
+/// The same, with more XML after the list of sheets.
+pub(crate) fn workbook_with(sheets: &[(&str, &str)], settings: &str) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, xml: &str| {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
@@ -25,9 +30,9 @@ pub(crate) fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     }
     let root = link("book", "officeDocument", "xl/workbook.xml");
     add("_rels/.rels", &format!("<Relationships>{root}</Relationships>"));
-    add("xl/workbook.xml", &format!("<workbook><sheets>{list}</sheets></workbook>"));
+    add("xl/workbook.xml", &format!("<workbook><sheets>{list}</sheets>{settings}</workbook>"));
     add("xl/_rels/workbook.xml.rels", &format!("<Relationships>{links}</Relationships>"));
-    let formats = r#"<xf numFmtId="0"/><xf numFmtId="20"/><xf numFmtId="14"/>"#;
+    let formats = r#"<xf numFmtId="0"/><xf numFmtId="20"/><xf numFmtId="14"/><xf numFmtId="9"/>"#;
     add("xl/styles.xml", &format!("<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>"));
     add("xl/sharedStrings.xml", "<sst><si><t>7</t></si></sst>");
     zip.finish().unwrap().into_inner()
