@@ -1,7 +1,7 @@
 //! What a heading says about the times or rates below it.
 
 use sim_core::TimeUnit;
-use sim_table::{Column, same_name, words};
+use sim_table::{Column, is_one_of, same_name, words};
 
 /// A unit of time that a file may name. There are more of these than a model can count in.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ const UNITS: [(Unit, &[&str]); 6] = [
 impl Unit {
     pub(crate) fn named(word: &str) -> Option<Self> {
         let is_it = |(unit, others): &(Self, &[&str])| {
-            same_name(word, unit.name) || others.iter().any(|other| same_name(word, other))
+            same_name(word, unit.name) || is_one_of(word, others)
         };
         UNITS.into_iter().find(is_it).map(|(unit, _)| unit)
     }

@@ -156,9 +156,12 @@ impl FromFile for Shifts {
             (end, is_closed) = (period.end, count == 0);
         }
         let cycle = match (given_by, day(unit)) {
-            (GivenBy::ClockTimes, Some(day)) => Some((end / day).ceil() * day),
-            (GivenBy::PlainTimes, day) if !is_closed => plain_cycle(ranges[0].start..end, day),
-            _ => Some(end),
+            (GivenBy::Durations, _) => Some(end),
+            (GivenBy::ClockTimes, Some(day)) if is_closed || end <= day => {
+                Some((end / day).ceil() * day)
+            }
+            _ if is_closed => Some(end),
+            (_, day) => implied_cycle(ranges[0].start..end, day),
         };
         let Some(cycle) = cycle else { return Err(cycle_in_doubt(&table, table.column(TO)?)) };
         shifts.push((cycle - end, 0));
@@ -168,8 +171,8 @@ impl FromFile for Shifts {
     }
 }
 
-/// When shifts that span these plain times would start again, unless that is in doubt.
-fn plain_cycle(span: Range<f64>, day: Option<f64>) -> Option<f64> {
+/// When shifts that span these times would start again, unless that is in doubt.
+fn implied_cycle(span: Range<f64>, day: Option<f64>) -> Option<f64> {
     let Range { start, end } = span;
     match day {
         Some(day) if end == day || end % (7.0 * day) == 0.0 => Some(end),

@@ -1,7 +1,7 @@
 //! Refuses to skip a column that changes what its rows mean.
 
 use sim_core::TimeUnit;
-use sim_table::{Cell, Column, FileError, Table, names_a_day, same_name, words};
+use sim_table::{Cell, Column, FileError, Table, is_one_of, names_a_day, same_name, words};
 
 use crate::heading::Unit;
 
@@ -96,17 +96,13 @@ impl<'a> Skipped<'a> {
     }
 }
 
-fn is_one_of(text: &str, names: &[&str]) -> bool {
-    names.iter().any(|name| same_name(text, name))
-}
-
 fn has_word(heading: &str, names: &[&str]) -> bool {
     words(heading).any(|word| is_one_of(word, names))
 }
 
 fn refuse_day(cell: Cell) -> FileError {
     let advice = "count every time from the first midnight in place of this column, so that 08:00 \
-                  on the second day is 32:00";
+                  on the second day is 32:00 and a week ends at 168:00";
     refuse(cell, "its row's day", advice)
 }
 

@@ -1,7 +1,7 @@
 //! Turns the times in a table into model time, or says why they could be misread.
 
 use sim_core::TimeUnit;
-use sim_table::{Cell, Column, FileError, Table, Time, same_name};
+use sim_table::{Cell, Column, FileError, Table, Time, is_one_of};
 
 use crate::heading::{Format, Unit};
 
@@ -45,8 +45,7 @@ impl<'a> Times<'a> {
         column: &Column,
         names: &[&str],
     ) -> Result<Option<Format>, FileError> {
-        let is_qualified =
-            column.brackets().is_some_and(|(name, _)| names.iter().any(|it| same_name(name, it)));
+        let is_qualified = column.brackets().is_some_and(|(name, _)| is_one_of(name, names));
         match Format::of(column) {
             None if is_qualified && self.table.columns().len() > 1 => {
                 Err(self.table.place_of_heading(column).refuse(

@@ -16,7 +16,8 @@ pub fn same_name(a: &str, b: &str) -> bool {
     name_key(a).eq(name_key(b))
 }
 
-pub(crate) fn is_one_of(text: &str, names: &[&str]) -> bool {
+/// Whether `text` is the [`same_name`] as any of `names`.
+pub fn is_one_of(text: &str, names: &[&str]) -> bool {
     names.iter().any(|name| same_name(text, name))
 }
 

@@ -25,6 +25,6 @@ pub use cell::{Cell, Time};
 pub use column::Column;
 pub use error::{FileError, Place, Problem};
 pub use files::{Files, MAX_FILE_BYTES, hash_of, hash_of_file, is_garbled, read_text};
-pub use layout::{Layout, name_key, same_name, words};
+pub use layout::{Layout, is_one_of, name_key, same_name, words};
 pub use row::Row;
 pub use table::Table;

@@ -109,7 +109,8 @@ fn check_notes(table: &Table) -> Result<(), FileError> {
 fn starts_like_a_note(row: Row) -> bool {
     let (text, column) = row.first();
     let begins = || words(text).next().is_some_and(|word| is_one_of(word, NOTE_WORDS));
-    let is_marked = text.starts_with(['*', '†', '©']) || text.starts_with("# ");
+    let is_starred = text.starts_with('*') && !text.ends_with('*');
+    let is_marked = is_starred || text.starts_with(['†', '©']) || text.starts_with("# ");
     column.is_some_and(|column| !column.is_for_people())
         && (is_marked
             || text.ends_with(':')

@@ -89,9 +89,13 @@ fn shifts_in_plain_numbers_repeat_daily_unless_their_cycle_is_in_doubt() {
     assert_eq!(shifts("0,540,1", Some(Minutes)), closing(&[(540.0, 1), (900.0, 0)]));
     assert_eq!(shifts("0,50,1\n50,60,0", Some(Minutes)), closing(&[(50.0, 1), (10.0, 0)]));
     assert_eq!(shifts("0,100,1", None), closing(&[(100.0, 1)]));
-    for (rows, unit) in
-        [("8,17,1", None), ("0,8,1", Some(Hours)), ("8,41,1", Some(Hours)), ("0,5,1", Some(Days))]
-    {
+    for (rows, unit) in [
+        ("8,17,1", None),
+        ("0,8,1", Some(Hours)),
+        ("8,41,1", Some(Hours)),
+        ("22:00,30:00,1", Some(Hours)),
+        ("0,5,1", Some(Days)),
+    ] {
         let message = shifts(rows, unit).unwrap_err();
         assert!(message.contains("row 2, column `to`: a repeat of these shifts"), "{message}");
     }

@@ -24,7 +24,11 @@ pub(super) fn assignments(path: &Path, defaults: &Value) -> Result<Vec<Assignmen
         if is_garbled(line) {
             return place.error(Problem::Encoding);
         }
-        place.refuse(format_args!("{}, in `{line:.80}`", error.message()))
+        let cause = match text.get(span.start..) {
+            Some(rest) if rest.starts_with('\u{a0}') => "TOML takes no no-break space here",
+            _ => error.message(),
+        };
+        place.refuse(format_args!("{cause}, in `{line:.80}`"))
     })?;
     file.add(None, table.into_inner(), defaults)?;
     Ok(file.assignments)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use sim_table::{
-    Cell, Column, FileError, Layout, Problem, Row, Table, is_garbled, name_key, same_name, words,
+    Cell, Column, FileError, Layout, Problem, Row, Table, is_garbled, is_one_of, name_key, words,
 };
 
 use crate::model::Model;
@@ -98,7 +98,7 @@ pub(super) fn variants(
 /// Whether it is worded as a subtitle is, like `Night options`.
 fn names_a_group(name: &str) -> bool {
     const GROUPS: [&str; 5] = ["scenarios", "options", "alternatives", "variants", "plans"];
-    words(name).any(|word| GROUPS.iter().any(|group| same_name(word, group)))
+    words(name).any(|word| is_one_of(word, &GROUPS))
 }
 
 fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, FileError> {

@@ -185,6 +185,7 @@ fn a_bad_parameter_file_is_refused_by_line() {
         ("\n[desk]\nunit = 2", "line 3: there is no parameter `desk.unit`"),
         ("clerks = 1\nClerks = 2", "line 2: `Clerks` is set twice"),
         ("clerks = 1\nshare = 0,5", "line 2: "),
+        ("clerks =\u{a0}1", "line 1: TOML takes no no-break space"),
     ] {
         with("--params", "p.toml", text).assert_refused(&format!("p.toml, {why}"));
     }

@@ -94,6 +94,7 @@ fn a_note_that_a_comma_splits_into_cells_is_not_a_row() {
         "ward,beds\nWard A, 1\nWard B, 2",
         "ward,beds,cots\nWard A,1\nWard B,2",
         "ward,beds,notes\nWard A,1,old\nWard B,2",
+        "ward,beds\n**A**,1\nB,2",
         "ward,beds\nPlan A: small,1\nPlan B: large,2",
     ] {
         assert_eq!(wards(text).map(|rows| rows[1].1), Ok(2.0), "{text}");
