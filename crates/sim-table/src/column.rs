@@ -6,7 +6,7 @@ use crate::layout::{is_one_of, split_brackets};
 const NOTES: &[&str] =
     &["note", "notes", "comment", "comments", "remark", "remarks", "description"];
 
-/// A column of a [`Table`].
+/// A column of a [`Table`](crate::Table).
 ///
 /// ```
 /// # use sim_table::*;
