@@ -163,10 +163,12 @@ impl FromFile for Shifts {
             _ if is_closed => Some(end),
             (_, day) => implied_cycle(ranges[0].start..end, day),
         };
-        let Some(cycle) = cycle else { return Err(cycle_in_doubt(&table, table.column(TO)?)) };
-        shifts.push((cycle - end, 0));
+        shifts.extend(cycle.map(|cycle| (cycle - end, 0)));
         shifts.retain(|&(duration, _)| duration > 0.0);
-        let shifts = Self::try_new(shifts).map_err(|error| table.place().refuse(error))?;
+        let mut shifts = Self::try_new(shifts).map_err(|error| table.place().refuse(error))?;
+        if cycle.is_none() {
+            shifts = shifts.without_cycle(cycle_in_doubt(&table, table.column(TO)?).to_string());
+        }
         Ok(if given_by == GivenBy::Durations { shifts } else { shifts.then_close() })
     }
 }

@@ -157,7 +157,7 @@ fn a_container_lists_those_who_wait() {
 
 #[test]
 fn a_call_whose_guards_are_all_dropped_at_once_heads_the_report() {
-    let first_line = line!() + 5;
+    let first_line = line!() + 6;
     let report = report("", async {
         let (desk, zone, gate) =
             (Resource::new("desk", 9), Zone::new("zone"), Blockage::new("gate"));

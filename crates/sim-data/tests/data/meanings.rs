@@ -96,7 +96,9 @@ fn shifts_in_plain_numbers_repeat_daily_unless_their_cycle_is_in_doubt() {
         ("22:00,30:00,1", Some(Hours)),
         ("0,5,1", Some(Days)),
     ] {
-        let message = shifts(rows, unit).unwrap_err();
+        let once = shifts(rows, unit).unwrap();
+        let panic = std::panic::catch_unwind(|| once.repeat()).unwrap_err();
+        let message = panic.downcast_ref::<String>().unwrap();
         assert!(message.contains("row 2, column `to`: a repeat of these shifts"), "{message}");
     }
 }

@@ -46,6 +46,8 @@ pub struct Shifts {
     repeats: bool,
     closes: bool,
     stop: Option<Preempt>,
+    /// Why it cannot repeat, if it cannot.
+    no_cycle: Option<String>,
 }
 
 impl Shifts {
@@ -64,14 +66,26 @@ impl Shifts {
         match shifts.iter().position(|shift| !(shift.0 > 0.0 && shift.0.is_finite())) {
             Some(index) => Err(ShiftError::Duration { index, duration: shifts[index].0 }),
             None if shifts.is_empty() => Err(ShiftError::Empty),
-            None => Ok(Self { shifts, repeats: false, closes: false, stop: None }),
+            None => Ok(Self { shifts, repeats: false, closes: false, stop: None, no_cycle: None }),
         }
     }
 
     /// Starts again after the last shift, for ever, so the run needs an `until` or a `stop`.
     #[must_use]
+    #[track_caller]
     pub fn repeat(mut self) -> Self {
+        if let Some(why) = self.no_cycle {
+            misuse(why);
+        }
         self.repeats = true;
+        self
+    }
+
+    /// Makes [`repeat`](Self::repeat) misuse, for a file that does not show when it starts again.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_cycle(mut self, why: String) -> Self {
+        self.no_cycle = Some(why);
         self
     }
 
