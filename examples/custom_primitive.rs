@@ -1,13 +1,13 @@
 //! A new awaitable on the public wait list: a pool of things that differ.
 //!
 //! The pool says who gets what. Order, priorities, cancellation, statistics and listings come with
-//! the wait list.
+//! the wait list. The pool also declares a measure of its own, which the report then shows.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use dwell::core::spans::Shape;
-use dwell::core::{Guarded, Instrument, Primitive, Wait, WaitList, Waiter};
+use dwell::core::spans::{MeasureKind, Shape};
+use dwell::core::{Guarded, Instrument, OwnMeasure, Primitive, Wait, WaitList, Waiter};
 use dwell::prelude::*;
 
 /// Lends out its things, the one that has rested longest first.
@@ -15,13 +15,18 @@ struct Pool<T> {
     idle: Guarded<VecDeque<T>>,
     /// A request is the place for the thing that is set aside for it.
     line: Rc<WaitList<Option<T>>>,
+    /// How many things are in the pool, as `NAME.idle`.
+    idle_count: OwnMeasure,
 }
 
 impl<T: 'static> Pool<T> {
     #[track_caller]
     fn new(name: &str, things: impl IntoIterator<Item = T>) -> Self {
         let line = WaitList::new(Instrument::new(name, "Pool", Shape::Line));
-        Self { idle: Guarded::new(things.into_iter().collect()), line }
+        let idle_count = line.instrument().measure("idle", MeasureKind::Level);
+        let idle = VecDeque::from_iter(things);
+        idle_count.record(idle.len() as f64);
+        Self { idle: Guarded::new(idle), line, idle_count }
     }
 
     /// Waits for a thing.
@@ -55,6 +60,7 @@ impl<T> Primitive for &Pool<T> {
             waiter.request = self.idle.write().pop_front();
             waiter.request.is_some()
         });
+        self.idle_count.record(self.idle.read().len() as f64);
     }
 
     fn take(&self, waiter: Waiter<Option<T>>) -> T {

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use slab::Slab;
 
 use crate::error::raise;
+use crate::lifecycle::Phase;
 use crate::{Cause, Run, Settings};
 
 /// A live process counts as this many events, so that a queue that grows without end is stopped
@@ -54,7 +55,7 @@ impl Drop for Endless {
 impl Run {
     /// Fails a run that has passed its limit, and returns the time at which to ask again.
     pub(crate) fn check_events(&self, time: f64) -> f64 {
-        if self.settings().until.is_some() || !self.0.is_finishing.get() {
+        if self.settings().until.is_some() || self.0.lifecycle.phase() != Phase::Finishing {
             return f64::INFINITY;
         }
         let sources = self.local::<Sources>();

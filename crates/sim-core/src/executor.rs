@@ -3,7 +3,9 @@
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe, Location};
 
-use crate::spans::Site;
+use crate::current::Current;
+use crate::lifecycle::Phase;
+use crate::spans::{self, SpanEvent};
 use crate::stall::Snapshot;
 use crate::waker::{Token, strays};
 use crate::{Cause, Outcome, Run, RunError, Settings, exact_time};
@@ -47,7 +49,9 @@ impl<'a> Executor<'a> {
         settings.until = settings.until.map(exact_time);
         let executor = Self { run: Run::new(settings), is_torn_down: false, root: PhantomData };
         executor.run.set_priority(0);
-        executor.run.open_run();
+        let current = Current::set(&executor.run);
+        executor.run.open_run_span();
+        drop(current);
         let _entered = executor.run.enter();
         #[allow(unsafe_code)]
         // SAFETY: the root is polled and dropped only while the executor is on the stack (`abort`
@@ -65,7 +69,7 @@ impl<'a> Executor<'a> {
 
     /// How far the run has been driven.
     pub fn now(&self) -> f64 {
-        self.run.0.clock.reached()
+        self.run.reached()
     }
 
     /// Runs one event: the next timer and every process that it wakes or spawns in turn.
@@ -73,7 +77,7 @@ impl<'a> Executor<'a> {
     /// Returns `false` if there was none left before the end of the run.
     pub fn step(&mut self) -> Result<bool, RunError> {
         self.guard(|run| {
-            let stepped = !run.0.halted.get()
+            let stepped = !run.0.lifecycle.is_stopped()
                 && (run.0.processes.records.has_ready() || run.fire(run.last_time()));
             run.0.shortcuts.close();
             run.run_events(None);
@@ -112,7 +116,7 @@ impl<'a> Executor<'a> {
 
     /// Runs to the end, drops every process that is left, and returns the end time.
     pub fn finish(mut self) -> Result<f64, RunError> {
-        self.run.0.is_finishing.set(true);
+        self.run.0.lifecycle.reach(Phase::Finishing);
         self.run.recheck_clock();
         // An error is kept in the run, and is returned below.
         let _ = self.guard(|run| run.run_events(Some(run.last_time())));
@@ -144,9 +148,9 @@ impl<'a> Executor<'a> {
         let run = &self.run;
         let _entered = run.enter();
         let is_complete = is_complete && !run.is_over();
-        let snapshot = is_complete.then(|| run.catch(|| run.close_books())).flatten();
+        let snapshot = is_complete.then(|| run.catch(|| run.reach_end())).flatten();
         run.freeze();
-        run.catch(|| run.close_unfinished());
+        run.catch(|| run.close_unfinished_spans());
         for _ in 0..TEARDOWN_ROUNDS {
             let live = run.0.processes.live();
             for process in live {
@@ -160,7 +164,12 @@ impl<'a> Executor<'a> {
         if let Some(snapshot) = snapshot {
             run.catch(|| snapshot.judge(run));
         }
-        run.catch(|| run.close_run(is_complete));
+        let outcome = match (self.error(), is_complete) {
+            (Err(_), _) => spans::Outcome::Failed,
+            (Ok(()), false) => spans::Outcome::Unfinished,
+            (Ok(()), true) => spans::Outcome::Done,
+        };
+        run.catch(|| run.close_run_span(outcome));
     }
 }
 
@@ -177,17 +186,17 @@ impl Run {
     }
 
     fn reach(&self, time: f64) {
-        if !self.0.halted.get() {
+        if !self.0.lifecycle.is_stopped() {
             self.0.clock.reach(time);
         }
     }
 
     fn catch<T>(&self, action: impl FnOnce() -> T) -> Option<T> {
-        let was_driven = self.0.driven.replace(true);
+        let was_driven = self.0.lifecycle.is_driven.replace(true);
         let result = panic::catch_unwind(AssertUnwindSafe(action));
         self.0.aborts.depth.set(0);
         let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
-        self.0.driven.set(was_driven);
+        self.0.lifecycle.is_driven.set(was_driven);
         self.file_latest();
         self.0.shortcuts.close();
         self.0.process.set(Token::NOBODY);
@@ -233,15 +242,15 @@ impl Run {
     }
 
     /// Moves the clock to the end of the run, and notes who still waits.
-    fn close_books(&self) -> Snapshot {
+    fn reach_end(&self) -> Snapshot {
         let snapshot = Snapshot::at_end(self);
-        if let (Some(until), false) = (self.settings().until, self.0.halted.get()) {
+        if let (Some(until), false) = (self.settings().until, self.0.lifecycle.is_stopped()) {
             self.advance(until);
         }
         if self.now() >= self.settings().warm_up {
             self.end_warm_up();
         }
-        self.announce(Site::End, &[]);
+        self.announce(SpanEvent::End { sent: self.0.dispatchers.take_sent() });
         snapshot
     }
 }

@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::current::{self, Current};
 use crate::instrument::{Calls, Emptiers, Pools};
+use crate::lifecycle::{Lifecycle, Phase};
 use crate::process::{Aborts, Table};
-use crate::spans::Audience;
+use crate::spans::Dispatchers;
 use crate::spin::SpinGuard;
 use crate::stall::Lists;
 use crate::time::{Clock, Shortcuts, Timers};
@@ -44,22 +45,9 @@ pub(crate) struct State {
     pub(crate) id: u64,
     pub(crate) settings: Settings,
     pub(crate) clock: Clock,
-    /// This is the thread's current run.
-    pub(crate) entered: Cell<bool>,
-    /// It is entered and not frozen.
-    running: Cell<bool>,
-    /// It is entered, and the priority is 0.
-    pub(crate) is_plain: Cell<bool>,
-    /// The executor is on the stack.
-    pub(crate) driven: Cell<bool>,
-    /// No further process is polled: `stop` was called, or the run failed or ended.
-    pub(crate) halted: Cell<bool>,
-    /// The run failed or ended: nothing is measured and nobody is woken.
-    pub(crate) frozen: Cell<bool>,
-    /// The running process goes no further than its next wait.
-    pub(crate) cut_short: Cell<bool>,
-    /// It is being run to its end, with no limit from a driver.
-    pub(crate) is_finishing: Cell<bool>,
+    pub(crate) lifecycle: Lifecycle,
+    /// The run is current and the priority is 0, so a wait has none to inherit.
+    pub(crate) needs_no_priority: Cell<bool>,
     pub(crate) aborts: Aborts,
     /// The process that is being polled or dropped, and its priority.
     pub(crate) process: Cell<Token>,
@@ -70,7 +58,7 @@ pub(crate) struct State {
     pub(crate) processes: Table,
     pub(crate) timers: RefCell<Timers>,
     pub(crate) shortcuts: Shortcuts,
-    pub(crate) audience: Audience,
+    pub(crate) dispatchers: Dispatchers,
     pub(crate) pools: RefCell<Pools>,
     pub(crate) emptiers: RefCell<Emptiers>,
     pub(crate) lists: RefCell<Lists>,
@@ -87,14 +75,8 @@ impl Run {
         let run = Self(Rc::new(State {
             id,
             clock: Clock::new(&settings),
-            entered: Cell::new(false),
-            running: Cell::new(false),
-            is_plain: Cell::new(false),
-            driven: Cell::new(false),
-            halted: Cell::new(false),
-            frozen: Cell::new(false),
-            cut_short: Cell::new(false),
-            is_finishing: Cell::new(false),
+            lifecycle: Lifecycle::new(),
+            needs_no_priority: Cell::new(false),
             aborts: Aborts::default(),
             process: Cell::new(Token::NOBODY),
             priority: Cell::new(0),
@@ -103,7 +85,7 @@ impl Run {
             processes: Table::new(mix(id)),
             timers: RefCell::default(),
             shortcuts: Shortcuts::default(),
-            audience: Audience::new(&settings),
+            dispatchers: Dispatchers::new(&settings),
             pools: RefCell::default(),
             emptiers: RefCell::default(),
             lists: RefCell::default(),
@@ -144,6 +126,11 @@ impl Run {
         self.0.clock.now()
     }
 
+    /// How far the run has been driven, which between two steps can be past its last event.
+    pub fn reached(&self) -> f64 {
+        self.0.clock.reached()
+    }
+
     /// The value of the `run` field, which no other run of this program has.
     pub fn id(&self) -> u64 {
         self.0.id
@@ -158,7 +145,7 @@ impl Run {
     #[inline]
     #[track_caller]
     pub fn check(&self, what: impl fmt::Display) {
-        if !self.0.entered.get() {
+        if !self.0.lifecycle.is_current() {
             self.refuse(what);
         }
     }
@@ -180,7 +167,7 @@ impl Run {
     #[inline]
     #[track_caller]
     pub fn check_read(&self, what: impl fmt::Display) {
-        if self.0.frozen.get() {
+        if self.is_over() {
             self.check(what);
         }
     }
@@ -200,7 +187,7 @@ impl Run {
     /// Whether the run has ended or failed, so that only destructors still run.
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.0.frozen.get()
+        self.0.lifecycle.phase() == Phase::Over
     }
 
     /// Whether the destructors that are running belong to an aborted process.
@@ -247,7 +234,7 @@ impl Run {
     /// Whether this is the thread's current run, and is not over.
     #[inline(always)]
     pub fn is_running(&self) -> bool {
-        self.0.running.get()
+        self.0.lifecycle.is_running()
     }
 
     /// The run's own value of type `T`, made on first use and dropped when the run ends.
@@ -310,29 +297,31 @@ impl Run {
     }
 
     pub(crate) fn halt(&self) {
-        self.0.halted.set(true);
+        self.0.lifecycle.reach(Phase::Stopped);
         self.cut_short();
     }
 
     /// Lets the running process go no further than its next wait.
     pub(crate) fn cut_short(&self) {
-        self.0.cut_short.set(true);
         self.0.shortcuts.close();
         self.alert();
     }
 
+    /// Whether the running process must go no further than its next wait.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.0.lifecycle.is_stopped() || self.0.processes.is_running_process_aborted()
+    }
+
     fn set_entered(&self, is_entered: bool) {
         self.alert();
-        self.0.entered.set(is_entered);
-        self.0.is_plain.set(is_entered && self.0.priority.get() == 0);
-        self.0.running.set(is_entered && !self.is_over());
+        self.0.lifecycle.set_current(is_entered);
+        self.0.needs_no_priority.set(is_entered && self.0.priority.get() == 0);
     }
 
     pub(crate) fn freeze(&self) {
         self.halt();
-        self.0.frozen.set(true);
-        self.0.running.set(false);
-        self.0.audience.freeze();
+        self.0.lifecycle.reach(Phase::Over);
+        self.0.dispatchers.stop_packing();
     }
 
     /// Makes this the thread's current run, until the guard is dropped.
@@ -340,7 +329,7 @@ impl Run {
         let current = Current::set(self);
         current.outer.iter().for_each(|outer| outer.set_entered(false));
         self.set_entered(true);
-        Entered { _subscriber: self.0.audience.enter_run(), current }
+        Entered { _subscriber: self.0.dispatchers.enter_run(), current }
     }
 }
 
@@ -365,7 +354,7 @@ pub(crate) struct Entered {
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        self.current.run.0.audience.exit_run();
+        self.current.run.0.dispatchers.exit_run();
         self.current.run.set_entered(false);
         self.current.outer.iter().for_each(|outer| outer.set_entered(true));
     }

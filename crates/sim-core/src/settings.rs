@@ -6,6 +6,7 @@ use std::time::Duration;
 use tracing::Dispatch;
 
 use crate::TimeUnit;
+use crate::spans::packed::Recorder;
 
 /// The settings of one run.
 ///
@@ -29,7 +30,9 @@ pub struct Settings {
     pub warm_up: f64,
     /// When the run ends. Without it, the run ends at its last event.
     pub until: Option<f64>,
-    /// Whether the recorder hears of waits, stays, claims, levels and observations.
+    /// How many equal stretches between the warm-up and `until` are also measured by themselves.
+    pub batches: Option<usize>,
+    /// Whether the recorder is told of waits, stays, claims, levels and observations.
     pub statistics: bool,
     /// How many polls one instant may take, beside 100 for each live process.
     pub poll_limit: u64,
@@ -38,8 +41,8 @@ pub struct Settings {
     pub event_limit: Option<u64>,
     /// The least wall-clock time that one unit of model time takes.
     pub pace: Option<Duration>,
-    /// The subscriber that gathers statistics. No filter stands before it.
-    pub recorder: Option<&'static Dispatch>,
+    /// Gives the subscriber that gathers statistics. No filter stands before it.
+    pub recorder: Option<fn() -> Recorder>,
     /// Subscribers that follow the run, beside the thread's default one.
     pub observers: Vec<Dispatch>,
     /// The line that is cited for the first process, in the place of the one that starts the run.
@@ -55,6 +58,7 @@ impl Default for Settings {
             time_unit: None,
             warm_up: 0.0,
             until: None,
+            batches: None,
             statistics: true,
             poll_limit: 5_000_000,
             event_limit: None,
@@ -69,6 +73,9 @@ impl Default for Settings {
 impl Settings {
     /// How many events a run with no `until` may have before it is taken to be endless.
     pub const EVENT_LIMIT: u64 = 50_000_000;
+
+    /// The most batches that a run can be split into.
+    pub const MOST_BATCHES: usize = 10_000;
 
     /// Says what is wrong, if anything is.
     pub fn fault(&self) -> Option<String> {
@@ -86,7 +93,13 @@ impl Settings {
                 "the run would end at {until}, before its warm-up ends at {warm_up}; \
                  `until` includes the warm-up"
             )),
-            _ => None,
+            until => match self.batches? {
+                _ if until.is_none_or(|until| until == warm_up) => {
+                    Some("`batches` needs an `until` after the warm-up".into())
+                }
+                1..=Self::MOST_BATCHES => None,
+                batches => Some(format!("`batches` must be from 1 to {}, but is {batches}", Self::MOST_BATCHES)),
+            },
         }
     }
 }

@@ -69,7 +69,7 @@ impl SpinGuard {
 impl Run {
     /// Sends the next wait the long way round.
     pub(crate) fn alert(&self) {
-        if self.0.entered.get() {
+        if self.0.lifecycle.is_current() {
             self.0.spin.reserve.update(|reserve| reserve + BUDGET.take());
         }
     }
@@ -83,7 +83,7 @@ impl Run {
     /// Takes back the count of a poll that did not come.
     #[inline(always)]
     pub(crate) fn refund_poll(&self) {
-        if !self.0.cut_short.get() {
+        if !self.0.lifecycle.is_stopped() {
             spend(-POLL);
         }
     }
@@ -91,10 +91,10 @@ impl Run {
     #[cold]
     fn count_poll_slowly(&self) -> bool {
         self.drop_if_doomed();
-        if !self.0.halted.get() {
+        if !self.0.lifecycle.is_stopped() {
             self.refill();
         }
-        !self.0.halted.get()
+        !self.0.lifecycle.is_stopped()
     }
 
     /// Counts a wait that was dropped unpolled, so that a loop with no `.await` is caught too.
@@ -106,7 +106,7 @@ impl Run {
             return;
         }
         self.0.spin.issued.update(|issued| issued - POLL);
-        if !spend(POLL) && !self.0.cut_short.get() && !thread::panicking() {
+        if !spend(POLL) && !self.is_cut_short() && !thread::panicking() {
             self.refill();
         }
     }
@@ -119,23 +119,23 @@ impl Run {
     /// The usual case of [`admit`](Self::admit), where the process has no priority either.
     #[inline(always)]
     pub(crate) fn admit_plainly(&self) -> bool {
-        self.0.is_plain.get() && spend(1)
+        self.0.needs_no_priority.get() && spend(1)
     }
 
     /// Checks and counts the start of a wait, and says whether the process may go on with it.
     #[inline(always)]
     pub(crate) fn admit(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
-        self.0.entered.get() && spend(1) || self.admit_slowly(location, what)
+        self.0.lifecycle.is_current() && spend(1) || self.admit_slowly(location, what)
     }
 
     #[cold]
     fn admit_slowly(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
-        if !self.0.entered.get() {
+        if !self.0.lifecycle.is_current() {
             misuse_at(location, Self::outside(Some(self), what));
-        } else if !self.0.cut_short.get() {
+        } else if !self.is_cut_short() {
             self.refill();
         }
-        !self.0.cut_short.get()
+        !self.is_cut_short()
     }
 
     #[cold]

@@ -4,27 +4,17 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
-use sim_core::spans::{Outcome, Site};
+use sim_core::spans::{Fields, Outcome, Site, SpanEvent};
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Subscriber};
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::time::FormatTime;
 use tracing_subscriber::layer::{Context, Layer};
 
-use crate::ledger::{Ledger, Reading};
-use crate::{Collision, Report};
+use crate::collector::{Collector, Collision};
+use crate::report::Report;
 
 /// Why a [`StatsLayer`] has no report for a run.
-///
-/// ```
-/// # use {sim_core::*, sim_stats::*};
-/// # use tracing_subscriber::prelude::*;
-/// let stats = StatsLayer::new();
-/// let observers = vec![tracing_subscriber::registry().with(stats.clone()).into()];
-/// drop(Executor::new(Settings { observers, ..Settings::default() }, async {})?);
-/// assert!(matches!(stats.take_reports()[..], [Err(LayerError::Failed)]));
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LayerError {
@@ -39,7 +29,7 @@ pub enum LayerError {
     Failed,
     /// Two things have an output of the same name.
     #[error(transparent)]
-    Collision(Collision),
+    Collision(#[from] Collision),
 }
 
 /// A `tracing` layer that makes a [`Report`] of every run that it sees, on any thread.
@@ -63,7 +53,7 @@ pub struct StatsLayer(Arc<Mutex<Runs>>);
 #[derive(Default)]
 struct Runs {
     live: HashMap<u64, Live>,
-    /// The run of each open span and, unless it is the `run` span, its key in that run's ledger.
+    /// The run of each open span and, unless it is the `run` span, its key in that run's collector.
     spans: HashMap<Id, (u64, Option<usize>)>,
     reports: Vec<Result<Report, LayerError>>,
 }
@@ -71,9 +61,9 @@ struct Runs {
 #[derive(Default)]
 struct Live {
     /// `None` if the run has no report to come, since its `run` span was hidden.
-    ledger: Option<Box<Ledger>>,
-    /// What the layer has heard, less what the run says it has sent.
-    surplus: f64,
+    collector: Option<Box<Collector>>,
+    /// What the layer has been sent, less what the run says it has sent.
+    surplus: i64,
     error: Option<LayerError>,
 }
 
@@ -106,13 +96,11 @@ impl Runs {
 }
 
 impl Live {
-    fn finish(self, end: &Reading) -> Result<Report, LayerError> {
-        match (self.error, self.ledger.and_then(|ledger| Some((ledger.end?, ledger)))) {
-            _ if end.outcome != Outcome::Done => Err(LayerError::Failed),
+    fn finish(self, outcome: Outcome, sent: u64) -> Result<Report, LayerError> {
+        match (self.error, self.collector.and_then(|collector| Some((collector.end?, collector)))) {
+            _ if outcome != Outcome::Done => Err(LayerError::Failed),
             (Some(error), _) => Err(error),
-            (None, Some((time, ledger))) if self.surplus == end.value => {
-                Ok(ledger.into_report(time))
-            }
+            (None, Some((end, collector))) if self.surplus == sent as i64 => Ok(Report::new(*collector, end)),
             (None, _) => Err(LayerError::Filtered),
         }
     }
@@ -121,59 +109,56 @@ impl Live {
 impl<S: Subscriber> Layer<S> for StatsLayer {
     fn on_new_span(&self, span: &Attributes<'_>, id: &Id, _: Context<'_, S>) {
         let Some(site) = Site::of(span.metadata()) else { return };
-        let reading = Reading::of(|visitor| span.record(visitor));
-        let mut runs = self.runs();
+        let fields = Fields::read(|visitor| span.record(visitor));
+        let (Some(message), mut runs) = (fields.decode(Some(site)), self.runs()) else { return };
         let key = if site == Site::Run {
             let mut live = Live::default();
-            live.ledger.insert(Box::default()).begin(span);
-            runs.live.insert(reading.run, live);
+            live.error = live.collector.insert(Box::default()).event(&message).err().map(|it| (*it).into());
+            runs.live.insert(message.run, live);
             None
         } else {
-            let live = runs.run(reading.run);
-            let Some(ledger) = live.ledger.as_mut().filter(|_| reading.instrument != 0) else {
+            let live = runs.run(message.run);
+            let (Some(collector), Some(instrument), SpanEvent::Open(opening)) =
+                (&mut live.collector, message.instrument, message.event)
+            else {
                 return;
             };
-            live.surplus += 1.0;
-            Some(ledger.open(site, &reading))
+            live.surplus += 1;
+            Some(collector.open(message.time, instrument, opening))
         };
-        runs.spans.insert(id.clone(), (reading.run, key));
+        runs.spans.insert(id.clone(), (message.run, key));
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, _: Context<'_, S>) {
         let mut runs = self.runs();
         let Some(&(run, key)) = runs.spans.get(id) else { return };
-        let reading = Reading::of(|visitor| values.record(visitor));
-        if reading.is_end {
-            runs.spans.remove(id);
+        let fields = Fields::read(|visitor| values.record(visitor));
+        let Some(message) = fields.decode(None) else { return };
+        let collector = runs.live.get_mut(&run).and_then(|live| live.collector.as_mut());
+        if let Some((collector, key)) = collector.filter(|collector| collector.end.is_none()).zip(key) {
+            collector.record(key, &message);
         }
-        match key {
-            None => {
-                let report = runs.live.remove(&run).map(|live| live.finish(&reading));
-                runs.reports.extend(report);
-            }
-            Some(key) => {
-                let ledger = runs.live.get_mut(&run).and_then(|live| live.ledger.as_mut());
-                if let Some(ledger) = ledger.filter(|ledger| ledger.end.is_none()) {
-                    ledger.record(key, &reading);
-                }
+        if let SpanEvent::Close { outcome, sent, .. } = message.event {
+            runs.spans.remove(id);
+            if let Some(live) = key.is_none().then(|| runs.live.remove(&run)).flatten() {
+                runs.reports.push(live.finish(outcome, sent.unwrap_or(0)));
             }
         }
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         let Some(site) = Site::of(event.metadata()) else { return };
-        let reading = Reading::of(|visitor| event.record(visitor));
-        let mut runs = self.runs();
-        let live = runs.run(reading.run);
-        let Some(ledger) = &mut live.ledger else { return };
-        match site {
-            Site::End => live.surplus -= reading.value,
-            Site::WarmUp | Site::Notice => live.surplus += 1.0,
-            _ if reading.instrument != 0 => live.surplus += 1.0,
-            _ => return,
+        let fields = Fields::read(|visitor| event.record(visitor));
+        let (Some(message), mut runs) = (fields.decode(Some(site)), self.runs()) else { return };
+        let live = runs.run(message.run);
+        let Some(collector) = &mut live.collector else { return };
+        match message.event {
+            SpanEvent::End { sent } => live.surplus -= sent.unwrap_or(0) as i64,
+            SpanEvent::WarmUp | SpanEvent::Notice { .. } => live.surplus += 1,
+            _ => live.surplus += i64::from(message.instrument.is_some()),
         }
-        if let Err(collision) = ledger.event(site, &reading, event) {
-            live.error.get_or_insert(LayerError::Collision(*collision));
+        if let Err(collision) = collector.event(&message) {
+            live.error.get_or_insert((*collision).into());
         }
     }
 }

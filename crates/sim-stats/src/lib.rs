@@ -6,14 +6,15 @@
 #![forbid(unsafe_code)]
 
 mod accumulate;
+mod collector;
 mod layer;
-mod ledger;
 mod measured;
 mod output;
 mod own;
 mod recorder;
 mod report;
 mod running;
+mod simulation;
 #[cfg(feature = "study")]
 pub mod study;
 mod switch;
@@ -21,12 +22,13 @@ mod text;
 
 pub use accumulate::{Entry, Sketch, Summary, Timeline};
 pub use layer::{LayerError, ModelTime, StatsLayer};
-pub use ledger::Collision;
+pub use collector::Collision;
 pub use measured::{Bar, Histogram, Measured, Monitor, Monitors, Stats};
-pub use output::{Measure, Number, Output, Statistic};
+pub use output::{Measure, MeasureName, Number, Output, Statistic};
 pub use own::{Counter, Gauge, Tally, Visit, Zone};
 pub use report::table::{figure, printable};
 pub use report::{Notice, Report, Thing};
 pub use running::Running;
+pub use simulation::Simulation;
 use switch::Switch;
 pub use text::as_text;

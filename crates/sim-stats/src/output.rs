@@ -1,9 +1,12 @@
-//! The words that output names are made of.
+//! The key of an output, and the words of its name.
 
-use serde::{Deserialize, Serialize};
-use sim_core::spans::Shape;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
-macro_rules! words {
+use serde::{Deserialize, Deserializer, Serialize};
+use sim_core::spans::{MeasureKind, Shape};
+
+macro_rules! word_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -21,55 +24,76 @@ macro_rules! words {
                     $(Self::$variant => $word,)*
                 }
             }
-
-            pub(crate) fn parse(word: &str) -> Option<Self> {
-                match word {
-                    $($word => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
         }
     };
 }
 
-words! {
-    /// A level or a series of observations that a thing has.
-    ///
-    /// ```
-    /// # use sim_stats::*;
-    /// assert_eq!(Measure::Wait.as_str(), "wait"); // as in `clerks.wait.mean`
-    /// ```
-    Measure {
-        /// How many wait, over time.
-        Queue = "queue",
-        /// How long each request waited, zeros included.
-        Wait = "wait",
-        /// How many units are claimed, over time.
-        Busy = "busy",
-        /// The capacity in service, over time.
-        Capacity = "capacity",
-        /// How long each request worked.
-        Service = "service",
-        /// The time that each request lost after it began, zeros included.
-        Interrupted = "interrupted",
-        /// How many are in a collection or zone, over time.
-        Length = "length",
-        /// How long each stayed.
-        Stay = "stay",
-        /// The amount in a container, over time.
-        Level = "level",
-        /// What a tally or gauge is given.
-        Value = "",
+/// A level or a series of observations that a thing has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Measure {
+    /// How many wait, over time.
+    Queue,
+    /// How long each request waited, zeros included.
+    Wait,
+    /// How many units are claimed, over time.
+    Busy,
+    /// The capacity in service, over time.
+    Capacity,
+    /// How long each request worked.
+    Service,
+    /// The time that each request lost after it began, zeros included.
+    Interrupted,
+    /// How many are in a collection or zone, over time.
+    Length,
+    /// How long each stayed.
+    Stay,
+    /// The amount in a container, over time.
+    Level,
+    /// What a tally or gauge is given.
+    Value,
+    /// One that a primitive has declared for itself. [`Measure::own`] names it.
+    Own(MeasureName, #[serde(with = "kind_as_word")] MeasureKind),
+}
+
+/// The name of a primitive's own measure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct MeasureName(&'static str);
+
+impl MeasureName {
+    /// Keeps one copy of each name for good, so that an output's key can be copied.
+    fn new(name: &str) -> Self {
+        static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+        let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+        let name = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
+        names.insert(name);
+        Self(name)
     }
 }
 
-words! {
+impl<'de> Deserialize<'de> for MeasureName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|name| Self::new(&name))
+    }
+}
+
+mod kind_as_word {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+    use sim_core::spans::MeasureKind;
+
+    pub(super) fn serialize<S: Serializer>(kind: &MeasureKind, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(kind.as_str())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<MeasureKind, D::Error> {
+        let word = String::deserialize(from)?;
+        MeasureKind::parse(&word).ok_or_else(|| D::Error::custom(format!("no kind of measure is `{word}`")))
+    }
+}
+
+word_enum! {
     /// A figure that sums up a [`Measure`].
-    ///
-    /// ```
-    /// # use sim_stats::*;
-    /// assert_eq!(Statistic::P95.as_str(), "p95"); // as in `clerks.wait.p95`
-    /// ```
     Statistic {
         /// The mean.
         Mean = "mean",
@@ -94,13 +118,8 @@ words! {
     }
 }
 
-words! {
-    /// An output that is a plain number.
-    ///
-    /// ```
-    /// # use sim_stats::*;
-    /// assert_eq!(Number::WithinTarget.as_str(), "within_target");
-    /// ```
+word_enum! {
+    /// An output that is one number, and no statistic of a measure.
     Number {
         /// Busy time over offered time.
         Utilization = "utilization",
@@ -128,29 +147,55 @@ words! {
 }
 
 impl Measure {
-    /// The measures that a thing of this shape can have.
+    /// The measure that a primitive declared with this name and kind.
+    pub fn own(name: &str, kind: MeasureKind) -> Self {
+        Self::Own(MeasureName::new(name), kind)
+    }
+
+    /// Its part of an output's name, which is empty if it adds nothing to the name.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Queue => "queue",
+            Self::Wait => "wait",
+            Self::Busy => "busy",
+            Self::Capacity => "capacity",
+            Self::Service => "service",
+            Self::Interrupted => "interrupted",
+            Self::Length => "length",
+            Self::Stay => "stay",
+            Self::Level => "level",
+            Self::Value => "",
+            Self::Own(name, _) => name.0,
+        }
+    }
+
+    /// The measures that follow from a thing's role.
     pub fn of(shape: Shape) -> &'static [Self] {
         match shape {
-            Shape::Line => &[Self::Queue, Self::Wait],
-            Shape::Resource | Shape::Class => &[
-                Self::Queue,
-                Self::Wait,
-                Self::Busy,
-                Self::Capacity,
-                Self::Service,
-                Self::Interrupted,
-            ],
-            Shape::Store => &[Self::Length, Self::Stay, Self::Capacity],
+            Shape::Line | Shape::State => &[Self::Queue, Self::Wait],
+            Shape::Resource | Shape::Class => {
+                &[Self::Queue, Self::Wait, Self::Busy, Self::Capacity, Self::Service, Self::Interrupted]
+            }
+            Shape::Store | Shape::Zone => &[Self::Length, Self::Stay, Self::Capacity],
             Shape::Stock => &[Self::Level, Self::Capacity],
             Shape::Tally | Shape::Gauge => &[Self::Value],
             Shape::Value | Shape::Counter => &[],
         }
     }
 
-    /// Whether, on a thing of this shape, it is weighted by time.
+    /// How its values are weighted, on a thing of this role.
+    pub fn kind(self, shape: Shape) -> MeasureKind {
+        match self {
+            Self::Wait | Self::Service | Self::Interrupted | Self::Stay => MeasureKind::Durations,
+            Self::Value if shape == Shape::Tally => MeasureKind::Observations,
+            Self::Own(_, kind) => kind,
+            _ => MeasureKind::Level,
+        }
+    }
+
+    /// Whether, on a thing of this role, it is weighted by time.
     pub fn is_level(self, shape: Shape) -> bool {
-        !matches!(self, Self::Wait | Self::Service | Self::Interrupted | Self::Stay)
-            && shape != Shape::Tally
+        self.kind(shape) == MeasureKind::Level
     }
 }
 
@@ -172,34 +217,28 @@ impl Statistic {
 pub enum Output {
     /// A statistic of a measure.
     Statistic(Measure, Statistic),
-    /// A plain number.
+    /// A single number.
     Number(Number),
 }
 
 impl Output {
     /// The flat name of this output of the thing called `thing`.
     pub fn name(self, thing: &str) -> String {
+        self.words().fold(thing.to_owned(), |name, word| name + "." + word)
+    }
+
+    /// What follows the thing's name, each after a dot.
+    pub(crate) fn words(self) -> impl Iterator<Item = &'static str> {
         let words = match self {
             Self::Statistic(measure, statistic) => [measure.as_str(), statistic.as_str()],
             Self::Number(number) => [number.as_str(), ""],
         };
-        let words = words.into_iter().filter(|word| !word.is_empty());
-        words.fold(thing.to_owned(), |name, word| name + "." + word)
+        words.into_iter().filter(|word| !word.is_empty())
     }
 
-    /// The output whose name is a thing's name followed by `rest`.
-    pub(crate) fn parse(rest: &str) -> Option<Self> {
-        if rest.is_empty() {
-            return Some(Self::Number(Number::Total));
-        }
-        let words = rest.strip_prefix('.')?;
-        let (measure, last) = words.split_once('.').unwrap_or(("", words));
-        if words.starts_with('.') || last.is_empty() {
-            return None;
-        }
-        let statistic = Measure::parse(measure).zip(Statistic::parse(last));
-        let statistic = statistic.map(|(measure, statistic)| Self::Statistic(measure, statistic));
-        statistic.or_else(|| Number::parse(words).map(Self::Number))
+    /// Whether its name is a thing's name followed by `rest`.
+    pub(crate) fn is_named(self, rest: &str) -> bool {
+        self.words().try_fold(rest, |rest, word| rest.strip_prefix('.')?.strip_prefix(word)) == Some("")
     }
 
     /// What a study counts for a replication that does not have this output at all, because its
@@ -221,20 +260,4 @@ impl Output {
             Self::Number(_) => Some(0.0),
         }
     }
-}
-
-/// `name` without the words at its end that could be an output's.
-///
-/// A thing's name and all of its outputs' names have the same stem.
-pub(crate) fn stem(mut name: &str) -> &str {
-    while let Some((rest, word)) = name.rsplit_once('.') {
-        let is_word = Measure::parse(word).is_some()
-            || Statistic::parse(word).is_some()
-            || Number::parse(word).is_some();
-        if !is_word {
-            break;
-        }
-        name = rest;
-    }
-    name
 }

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::rc::Rc;
 
 use sim_core::spans::{Level, Outcome, Shape, SpanId};
-use sim_core::{Instrument, Instrumented, misuse};
+use sim_core::{Instrument, Instrumented};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident: $shape:ident;)*) => {$(
@@ -84,18 +84,7 @@ handles! {
     /// assert_eq!(run.finish()?.get("system.within_target"), Some(1.0));
     /// # Ok::<(), RunError>(())
     /// ```
-    Zone: Store;
-}
-
-#[inline]
-#[track_caller]
-fn check_finite(instrument: &Instrument, value: f64) -> bool {
-    instrument.check();
-    // A destructor that failed as well would abort the program, and hide the first error.
-    if !value.is_finite() && !std::thread::panicking() {
-        misuse(format_args!("a value of {instrument} must be finite, but is {value}"));
-    }
-    value.is_finite()
+    Zone: Zone;
 }
 
 impl Tally {
@@ -103,7 +92,7 @@ impl Tally {
     #[inline]
     #[track_caller]
     pub fn record(&self, value: f64) {
-        if check_finite(&self.0, value) {
+        if self.0.check_finite(value) {
             self.0.observe(value);
         }
     }
@@ -114,7 +103,7 @@ impl Gauge {
     #[inline]
     #[track_caller]
     pub fn set(&self, value: f64) {
-        if check_finite(&self.0, value) {
+        if self.0.check_finite(value) {
             self.0.set_level(Level::Amount, value);
         }
     }

@@ -71,7 +71,7 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
     pub fn new(name: impl AsRef<str>, value: T) -> Self {
         let state = Self(Rc::new(Shared {
             value: Guarded::new(value.clone()),
-            line: WaitList::new(Instrument::new(name.as_ref(), "State", Shape::Line)),
+            line: WaitList::new(Instrument::new(name.as_ref(), "State", Shape::State)),
             watchers: OnceCell::new(),
             named: RefCell::default(),
             other: OnceCell::new(),

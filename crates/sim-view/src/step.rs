@@ -1,9 +1,11 @@
 //! A run as a sequence of steps, which every view is drawn from.
+//!
+//! A step is one of the run's messages, with the process and the thing that it is about looked up.
 
 use std::fmt;
 use std::sync::Arc;
 
-use sim_core::spans::{Level, Outcome, Shape};
+use sim_core::spans::{Level, Outcome, Shape, Site};
 
 /// A process.
 #[derive(Clone, Debug)]
@@ -27,6 +29,8 @@ pub(crate) struct Place {
     pub(crate) kind: String,
     pub(crate) shape: Option<Shape>,
     pub(crate) parent: Option<usize>,
+    #[cfg_attr(not(feature = "html"), expect(dead_code))]
+    pub(crate) parent_shape: Option<Shape>,
     /// How many wait or stay here.
     pub(crate) present: u64,
     /// How many units are claimed.
@@ -38,17 +42,8 @@ pub(crate) struct Place {
 impl Place {
     /// Whether it is processes that stay here, rather than items.
     pub(crate) fn is_zone(&self) -> bool {
-        self.kind == "Zone"
+        self.shape == Some(Shape::Zone)
     }
-}
-
-/// What a span stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Span {
-    Process,
-    Wait,
-    Claim,
-    Stay,
 }
 
 /// What happened in a step.
@@ -59,10 +54,10 @@ pub(crate) enum What<'a> {
         unit: Option<&'a str>,
         until: Option<f64>,
     },
-    Open(Span),
+    Open(Site),
     /// The span that opened at `since` closes.
     Close {
-        span: Span,
+        span: Site,
         since: f64,
         outcome: Outcome,
     },

@@ -5,13 +5,14 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
-use sim_core::spans::{Fields, Level, Outcome, Shape, Site};
+use sim_core::spans::{Fields, Level, Message, Outcome, Site, SpanEvent};
+use sim_core::InstrumentId;
 use slab::Slab;
 use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
-use crate::step::{Listener, Place, Span, Step, What, Who};
+use crate::step::{Listener, Place, Step, What, Who};
 
 /// The id of every span that is not kept.
 const IGNORED: u64 = u64::MAX;
@@ -33,9 +34,10 @@ pub(crate) struct State<L> {
 }
 
 struct Open {
-    span: Span,
+    site: Site,
     who: Option<Who>,
     units: u64,
+    /// What it opened with.
     fields: Fields,
 }
 
@@ -63,167 +65,147 @@ impl<L> Clone for Tap<L> {
     }
 }
 
-fn outcome(fields: &Fields) -> Outcome {
-    fields.outcome.as_deref().and_then(Outcome::parse).unwrap_or(Outcome::Done)
-}
-
-fn index(instrument: Option<u64>) -> Option<usize> {
-    instrument.map(|id| id as usize - 1)
-}
-
 impl<L: Listener> State<L> {
     fn who(&self, number: Option<u64>) -> Option<Who> {
         let gone = |number| Who { number, name: "process".into() };
         number.map(|number| self.live.get(&number).cloned().unwrap_or_else(|| gone(number)))
     }
 
-    fn place(&mut self, fields: &Fields) -> Option<&mut Place> {
-        self.places.get_mut(index(fields.instrument)?)
+    fn place(&mut self, id: Option<InstrumentId>) -> Option<&mut Place> {
+        self.places.get_mut(id?.index())
     }
 
-    /// Sends a step about the instrument in `fields`, from the source line in them.
-    fn send(&mut self, time: f64, what: What<'_>, who: Option<&Who>, units: u64, fields: &Fields) {
-        self.send_about(fields.instrument, time, what, who, units, fields);
-    }
-
-    fn send_about(
-        &mut self,
-        instrument: Option<u64>,
-        time: f64,
-        what: What<'_>,
-        who: Option<&Who>,
-        units: u64,
-        fields: &Fields,
-    ) {
+    /// Sends a step about the thing, and from the source line, that `about` has.
+    fn send(&mut self, time: f64, what: What<'_>, who: Option<&Who>, units: u64, about: &Message<'_>) {
         let unmeasured;
-        let place = match (index(instrument), &fields.name, &fields.kind) {
-            (Some(at), ..) => self.places.get(at),
-            (None, Some(name), Some(kind)) => {
-                unmeasured = Place { name: name.clone(), kind: kind.clone(), ..Place::default() };
+        let place = match (about.instrument, about.name.zip(about.kind)) {
+            (Some(id), _) => self.places.get(id.index()),
+            (None, Some((name, kind))) => {
+                unmeasured = Place { name: name.into(), kind: kind.into(), ..Place::default() };
                 Some(&unmeasured)
             }
-            _ => None,
+            (None, None) => None,
         };
-        let source = fields.file.as_deref().zip(fields.line);
-        self.listener.hear(&Step {
-            time,
-            what,
-            who,
-            place,
-            opener: fields.process,
-            units,
-            is_repeat: fields.repeat == Some(true),
-            source,
-        });
+        let is_repeat = matches!(about.event, SpanEvent::Open(opening) if opening.is_repeat);
+        let (opener, source) = (about.process, about.source);
+        self.listener.hear(&Step { time, what, who, place, opener, units, is_repeat, source });
     }
 
-    fn begin(&mut self, fields: &Fields) -> u64 {
-        self.runs += 1;
-        if self.runs > 1 {
-            return IGNORED;
+    /// Sends the step of a request that `line` granted at once, if there was one.
+    fn send_at_once(&mut self, line: Option<InstrumentId>, who: Option<&Who>, units: u64, about: &Message<'_>) {
+        let mut about = *about;
+        about.instrument = line;
+        if line.is_some() {
+            self.send(about.time, What::AtOnce(Outcome::Done), who, units, &about);
         }
-        self.run = fields.run;
-        let what = What::Begin { unit: fields.unit.as_deref(), until: fields.until };
-        self.send(0.0, what, None, 1, fields);
-        RUN
     }
 
-    fn open(&mut self, span: Span, fields: Fields) -> u64 {
-        if let (Span::Process, Some(number)) = (span, fields.process) {
-            let name = fields.name.as_deref().unwrap_or_default().into();
-            self.live.insert(number, Who { number, name });
+    /// Takes the opening of a span, and returns the id for it.
+    fn open(&mut self, site: Site, fields: Fields) -> Option<u64> {
+        let message = fields.decode(Some(site))?;
+        if let SpanEvent::Run(run) = message.event {
+            self.runs += 1;
+            if self.runs > 1 {
+                return None;
+            }
+            self.run = Some(message.run);
+            self.send(0.0, What::Begin { unit: run.time_unit, until: run.until }, None, 1, &message);
+            return Some(RUN);
+        } else if self.run != Some(message.run) {
+            return None;
         }
-        let (time, who) = (fields.start.unwrap_or_default(), self.who(fields.process));
-        let units = fields.units.unwrap_or(1);
-        if fields.at_once.is_some() {
-            let what = What::AtOnce(Outcome::Done);
-            self.send_about(fields.at_once, time, what, who.as_ref(), units, &fields);
+        let (mut units, mut at_once) = (1, None);
+        if let SpanEvent::Open(opening) = message.event {
+            (units, at_once) = (opening.units, opening.at_once);
+        } else if let Some(number) = message.process {
+            self.live.insert(number, Who { number, name: message.name.unwrap_or_default().into() });
         }
-        match self.place(&fields) {
-            Some(place) if span == Span::Claim => place.busy += units,
+        let who = self.who(message.process);
+        self.send_at_once(at_once, who.as_ref(), units, &message);
+        match self.place(message.instrument) {
+            Some(place) if site == Site::Claim => place.busy += units,
             Some(place) => place.present += 1,
             None => {}
         }
-        self.send(time, What::Open(span), who.as_ref(), units, &fields);
-        self.open.insert(Open { span, who, units, fields }) as u64 + 1
+        self.send(message.time, What::Open(site), who.as_ref(), units, &message);
+        Some(self.open.insert(Open { site, who, units, fields }) as u64 + 1)
     }
 
-    fn resize(&mut self, key: usize, time: f64, units: u64) {
+    fn resize(&mut self, key: usize, time: f64, units: u64) -> Option<()> {
         let open = &mut self.open[key];
         let before = std::mem::replace(&mut open.units, units);
-        let (who, fields) = (open.who.clone(), open.fields.clone());
-        if let Some(place) = self.place(&fields) {
-            place.busy = place.busy - before + units;
-        }
+        let (site, who, fields) = (open.site, open.who.clone(), open.fields.clone());
+        let opening = fields.decode(Some(site))?;
+        let place = self.place(opening.instrument)?;
+        place.busy = place.busy - before + units;
         let what = match (before, units) {
             (_, 0) => What::Stop,
             (0, _) => What::Continue,
             _ => What::Shrink,
         };
-        self.send(time, what, who.as_ref(), before.abs_diff(units), &fields);
+        self.send(time, what, who.as_ref(), before.abs_diff(units), &opening);
+        Some(())
     }
 
-    fn close(&mut self, key: usize, time: f64, last: &Fields) {
-        let Open { span, mut who, units, fields } = self.open.remove(key);
-        let outcome = outcome(last);
-        let is_item = span == Span::Stay && !self.place(&fields).is_some_and(|it| it.is_zone());
+    fn close(&mut self, key: usize, outcome: Outcome, at_once: Option<InstrumentId>, last: &Message<'_>) {
+        let Open { site, mut who, units, fields } = self.open.remove(key);
+        let Some(opening) = fields.decode(Some(site)) else { return };
+        let is_item = site == Site::Stay && !self.place(opening.instrument).is_some_and(|it| it.is_zone());
         if is_item && outcome == Outcome::Done {
             // An item leaves by the act of whoever takes it.
             who.clone_from(&self.current);
         }
-        if last.at_once.is_some() {
-            let what = What::AtOnce(Outcome::Done);
-            self.send_about(last.at_once, time, what, self.current.clone().as_ref(), 1, last);
-        }
-        match self.place(&fields).filter(|_| outcome != Outcome::Unfinished) {
-            Some(place) if span == Span::Claim => place.busy -= units,
+        self.send_at_once(at_once, self.current.clone().as_ref(), 1, last);
+        match self.place(opening.instrument).filter(|_| outcome != Outcome::Unfinished) {
+            Some(place) if site == Site::Claim => place.busy -= units,
             Some(place) => place.present -= 1,
             None => {}
         }
-        let what = What::Close { span, since: fields.start.unwrap_or_default(), outcome };
-        self.send(time, what, who.as_ref(), units, &fields);
-        if let (Span::Process, Some(number)) = (span, fields.process) {
+        let what = What::Close { span: site, since: opening.time, outcome };
+        self.send(last.time, what, who.as_ref(), units, &opening);
+        if let (Site::Process, Some(number)) = (site, opening.process) {
             self.live.remove(&number);
         }
     }
 
-    fn event(&mut self, site: Site, fields: &Fields) {
-        let value = fields.value.unwrap_or_default();
-        let subject = self.who(fields.subject);
-        let what = match (site, &subject) {
-            (Site::Instrument, _) => {
+    fn event(&mut self, message: &Message<'_>) {
+        let subject;
+        let what = match message.event {
+            SpanEvent::Instrument { shape, parent, .. } => {
+                let parent_shape = self.place(parent).and_then(|parent| parent.shape);
                 return self.places.push(Place {
-                    index: index(fields.instrument),
-                    name: fields.name.clone().unwrap_or_default(),
-                    kind: fields.kind.clone().unwrap_or_default(),
-                    shape: fields.shape.as_deref().and_then(Shape::parse),
-                    parent: index(fields.parent),
+                    index: message.instrument.map(InstrumentId::index),
+                    name: message.name.unwrap_or_default().into(),
+                    kind: message.kind.unwrap_or_default().into(),
+                    shape: Some(shape),
+                    parent: parent.map(InstrumentId::index),
+                    parent_shape,
                     ..Place::default()
                 });
             }
-            (Site::Level, _) => {
-                let level = fields.measure.as_deref().map_or(Some(Level::Amount), Level::parse);
-                match (level, self.place(fields)) {
-                    (Some(Level::Amount), Some(place)) => place.amount = value,
-                    (Some(Level::Capacity), Some(place)) => place.capacity = Some(value),
-                    (Some(Level::Down), _) => {}
+            SpanEvent::Level { level, value } => {
+                match (level, self.place(message.instrument)) {
+                    (Level::Amount, Some(place)) => place.amount = value,
+                    (Level::Capacity, Some(place)) => place.capacity = Some(value),
+                    (Level::Down, _) => {}
                     _ => return,
                 }
-                What::Level(level.unwrap_or(Level::Amount), value)
+                What::Level(level, value)
             }
-            (Site::Action, Some(subject)) => {
-                What::Action { verb: fields.kind.as_deref().unwrap_or_default(), subject }
+            SpanEvent::Action { verb, subject: number } => {
+                subject = self.who(Some(number));
+                let Some(subject) = &subject else { return };
+                What::Action { verb, subject }
             }
-            (Site::Observation, _) => What::Observe(value),
-            (Site::Request, _) => What::AtOnce(outcome(fields)),
-            (Site::Delay, _) => What::Delay { end: fields.end.unwrap_or_default() },
-            (Site::WarmUp, _) => What::WarmUp,
-            (Site::End, _) => What::End,
-            (Site::Notice, _) => What::Notice(fields.message.as_deref().unwrap_or_default()),
+            SpanEvent::Observation { value } => What::Observe(value),
+            SpanEvent::Request { outcome, .. } => What::AtOnce(outcome),
+            SpanEvent::Delay { end } => What::Delay { end },
+            SpanEvent::WarmUp => What::WarmUp,
+            SpanEvent::End { .. } => What::End,
+            SpanEvent::Notice { message, .. } => What::Notice(message),
             _ => return,
         };
-        let (time, who) = (fields.time.unwrap_or_default(), self.who(fields.process));
-        self.send(time, what, who.as_ref(), fields.units.unwrap_or(1), fields);
+        self.send(message.time, what, self.who(message.process).as_ref(), 1, message);
     }
 }
 
@@ -239,39 +221,28 @@ impl<L: Listener> Subscriber for Tap<L> {
     }
 
     fn new_span(&self, attributes: &Attributes<'_>) -> Id {
-        let mut fields = Fields::default();
-        attributes.record(&mut fields);
-        let mut state = self.lock();
-        Id::from_u64(match Site::of(attributes.metadata()) {
-            Some(Site::Run) => state.begin(&fields),
-            _ if fields.run != state.run => IGNORED,
-            Some(Site::Process) => state.open(Span::Process, fields),
-            Some(Site::Wait) => state.open(Span::Wait, fields),
-            Some(Site::Claim) => state.open(Span::Claim, fields),
-            Some(Site::Stay) => state.open(Span::Stay, fields),
-            _ => IGNORED,
-        })
+        let fields = Fields::read(|visitor| attributes.record(visitor));
+        let id = Site::of(attributes.metadata()).and_then(|site| self.lock().open(site, fields));
+        Id::from_u64(id.unwrap_or(IGNORED))
     }
 
     fn record(&self, id: &Id, values: &Record<'_>) {
-        let mut fields = Fields::default();
-        values.record(&mut fields);
-        let mut state = self.lock();
-        match (id.into_u64(), fields.end, fields.time.zip(fields.units)) {
-            (IGNORED, ..) => {}
-            (RUN, Some(end), _) => state.send(end, What::Over(outcome(&fields)), None, 1, &fields),
-            (id, Some(end), _) => state.close(id as usize - 1, end, &fields),
-            (id, _, Some((time, units))) => state.resize(id as usize - 1, time, units),
+        let fields = Fields::read(|visitor| values.record(visitor));
+        let (Some(message), mut state) = (fields.decode(None), self.lock()) else { return };
+        match (id.into_u64(), message.event) {
+            (IGNORED, _) => {}
+            (RUN, SpanEvent::Close { outcome, .. }) => state.send(message.time, What::Over(outcome), None, 1, &message),
+            (id, SpanEvent::Close { outcome, at_once, .. }) => state.close(id as usize - 1, outcome, at_once, &message),
+            (id, SpanEvent::Resize { units }) => _ = state.resize(id as usize - 1, message.time, units),
             _ => {}
         }
     }
 
     fn event(&self, event: &Event<'_>) {
-        let mut fields = Fields::default();
-        event.record(&mut fields);
-        let mut state = self.lock();
-        if let Some(site) = Site::of(event.metadata()).filter(|_| fields.run == state.run) {
-            state.event(site, &fields);
+        let (fields, mut state) = (Fields::read(|visitor| event.record(visitor)), self.lock());
+        let message = Site::of(event.metadata()).and_then(|site| fields.decode(Some(site)));
+        if let Some(message) = message.filter(|message| Some(message.run) == state.run) {
+            state.event(&message);
         }
     }
 

@@ -1,9 +1,10 @@
-//! A named thing's voice in the spans.
+//! The name of a thing, through which it sends its spans and events.
 
 mod emptying;
 mod guards;
+mod measure;
 mod pool;
-mod report;
+mod spans;
 
 use std::cell::Cell;
 use std::fmt;
@@ -12,16 +13,15 @@ use std::panic::Location;
 pub(crate) use emptying::Emptiers;
 use guards::GuardWatch;
 pub(crate) use guards::{CallKey, Calls};
+pub use measure::OwnMeasure;
 pub use pool::InstrumentId;
 use pool::LEVELS;
 pub(crate) use pool::Pools;
 
 use crate::process::Name;
-use crate::spans::{Control, Field, Level, Outcome, Shape, Site, SpanId};
+use crate::spans::{Control, Level, MeasureKind, Outcome, Shape, SpanEvent, SpanId, packed};
 use crate::waker::Token;
 use crate::{Run, misuse};
-
-const ALL_LEVELS: [Level; LEVELS] = [Level::Amount, Level::Capacity, Level::Down, Level::Things];
 
 /// Anything that has statistics.
 ///
@@ -65,8 +65,8 @@ pub trait Instrumented {
 pub struct Instrument {
     run: Run,
     id: Option<InstrumentId>,
-    /// Nobody hears of it, so a span costs one test.
-    is_unheard: bool,
+    /// No subscriber is told of it.
+    is_disabled: bool,
     guards: GuardWatch,
     name: Name,
     kind: &'static str,
@@ -80,14 +80,14 @@ impl Instrument {
     /// A measured thing. `kind` is its type's name, as messages give it.
     #[track_caller]
     pub fn new(name: &str, kind: &'static str, shape: Shape) -> Self {
-        Self::join(Run::current(), None, name, kind, shape)
+        Self::register(Run::current(), None, name, kind, shape, None)
     }
 
     /// A measured part of this thing, whose name is this one's, a dot and `name`.
     #[track_caller]
     pub fn part(&self, name: &str, shape: Shape) -> Self {
         self.check();
-        Self::join(self.run.clone(), self.id, name, self.kind, shape)
+        Self::register(self.run.clone(), self.id, name, self.kind, shape, None)
     }
 
     /// A thing that shows in traces and listings, but has no statistics.
@@ -102,10 +102,10 @@ impl Instrument {
     }
 
     pub(crate) fn unnamed(run: Run, name: Name, kind: &'static str) -> Self {
-        let is_unheard = !run.0.audience.is_observed();
+        let is_disabled = !run.0.dispatchers.is_observed();
         Self {
             run,
-            is_unheard,
+            is_disabled,
             id: None,
             name,
             kind,
@@ -116,26 +116,27 @@ impl Instrument {
     }
 
     #[track_caller]
-    fn join(
+    fn register(
         run: Run,
         parent: Option<InstrumentId>,
         name: &str,
         kind: &'static str,
         shape: Shape,
+        measure: Option<MeasureKind>,
     ) -> Self {
         let mut pools = run.0.pools.borrow_mut();
         let (id, is_new) = pools.find_or_add(parent, name, kind);
         let pool = pools.get(id);
         pool.things += 1;
-        let (name, is_heir) = (Name::Given(pool.name.clone()), pool.things == 1 && !is_new);
+        let (name, takes_over) = (Name::Given(pool.name.clone()), pool.things == 1 && !is_new);
         let left_open = std::mem::take(&mut pool.left_open);
-        let kept = pool.totals.map(|total| if is_heir { total.get() } else { 0.0 });
+        let kept = pool.totals.map(|total| if takes_over { total.get() } else { 0.0 });
         drop(pools);
 
-        let is_unheard = !run.0.audience.is_listening();
+        let is_disabled = !run.0.dispatchers.wants_measures();
         let this = Self {
             run,
-            is_unheard,
+            is_disabled,
             id: Some(id),
             name,
             kind,
@@ -144,11 +145,10 @@ impl Instrument {
             guards: GuardWatch::default(),
         };
         if is_new {
-            let parent = parent.map(InstrumentId::get);
-            this.event(
-                Site::Instrument,
-                &[(Field::Shape, &shape.as_str()), (Field::Parent, &parent)],
-            );
+            if id.get() > packed::MOST_NAMES {
+                this.run.0.dispatchers.stop_packing();
+            }
+            this.send(SpanEvent::Instrument { shape, parent, measure }, Location::caller());
         }
         this.discard(left_open);
         this.withdraw_levels();
@@ -175,8 +175,9 @@ impl Instrument {
         self.name.as_str()
     }
 
-    pub(crate) fn is_heard(&self) -> bool {
-        !self.is_unheard
+    #[inline]
+    pub(crate) fn is_disabled(&self) -> bool {
+        self.is_disabled
     }
 
     pub(crate) fn title(&self) -> Title {
@@ -197,6 +198,18 @@ impl Instrument {
         self.run.check_read(self);
     }
 
+    /// [`check`](Self::check), and that `value` is finite. Returns `false` if it is not and the run
+    /// is failing already, since a second failure in a destructor would abort the program.
+    #[inline]
+    #[track_caller]
+    pub fn check_finite(&self, value: f64) -> bool {
+        self.check();
+        if !value.is_finite() && !std::thread::panicking() {
+            misuse(format_args!("a value of {self} must be finite, but is {value}"));
+        }
+        value.is_finite()
+    }
+
     /// This thing's share of a level.
     #[inline]
     pub fn level(&self, level: Level) -> f64 {
@@ -208,15 +221,14 @@ impl Instrument {
     #[track_caller]
     pub fn set_level(&self, level: Level, value: f64) {
         let old = self.shares[level as usize].replace(value);
-        if let (Some(id), true) = (self.id, self.run.0.audience.is_listening()) {
+        if let (Some(id), true) = (self.id, self.run.0.dispatchers.wants_measures()) {
             let mut pools = self.run.0.pools.borrow_mut();
             let total = &mut pools.get(id).totals[level as usize];
             if old != value || !total.is_reported {
-                let is_first = !total.is_reported;
                 total.replace(old, value);
                 let total = total.get();
                 drop(pools);
-                self.report_level(level, total, is_first);
+                self.send(SpanEvent::Level { level, value: total }, Location::caller());
             }
         }
     }
@@ -231,10 +243,10 @@ impl Instrument {
         let Some(id) = self.id else { return };
         let old = self.run.0.pools.borrow_mut().get(id).target.replace(target);
         match old {
-            None => self.event(
-                Site::Control,
-                &[(Field::Kind, &Control::Target.as_str()), (Field::Value, &target)],
-            ),
+            None => {
+                let event = SpanEvent::Control { control: Control::Target, measure: None, value: Some(target) };
+                self.send(event, Location::caller());
+            }
             Some(old) if old != target => misuse(format_args!(
                 "{self} was given the target {target}, but its name already has the target {old}"
             )),
@@ -246,7 +258,7 @@ impl Instrument {
     #[track_caller]
     pub fn control(&self, control: Control, measure: Option<&str>) {
         self.check();
-        self.event(Site::Control, &[(Field::Kind, &control.as_str()), (Field::Measure, &measure)]);
+        self.send(SpanEvent::Control { control, measure, value: None }, Location::caller());
     }
 
     /// Drops the items of a thing that is being freed, each with its open stay.
@@ -271,16 +283,11 @@ impl Instrument {
 
     #[track_caller]
     fn withdraw_levels(&self) {
-        for level in ALL_LEVELS {
+        for level in Level::ALL {
             if self.level(level) != 0.0 {
                 self.set_level(level, 0.0);
             }
         }
-    }
-
-    #[track_caller]
-    fn event(&self, site: Site, values: &crate::spans::Values<'_>) {
-        self.event_at(site, Location::caller(), values);
     }
 }
 

@@ -29,8 +29,15 @@ impl InstrumentId {
         u64::from(self.0.get())
     }
 
+    /// The id of that value, unless it is 0.
     #[inline]
-    fn index(self) -> usize {
+    pub(crate) fn new(value: u64) -> Option<Self> {
+        NonZeroU32::new(value as u32).map(Self)
+    }
+
+    /// Its place among the run's names, from 0.
+    #[inline]
+    pub fn index(self) -> usize {
         self.0.get() as usize - 1
     }
 }

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::panic::Location;
 
 use super::interrupt::Inbox;
-use crate::spans::{Field, Site};
+use crate::spans::SpanEvent;
 use crate::waker::Token;
 use crate::{Ended, Run, misuse};
 
@@ -105,7 +105,7 @@ impl ProcessId {
     pub fn abort(self) {
         let run = self.run();
         // Only the executor can vouch for what the root process borrows.
-        if self.number == 0 && !run.0.driven.get() {
+        if self.number == 0 && !run.0.lifecycle.is_driven.get() {
             misuse("the root process cannot be aborted between two steps; use `enter`");
         }
         run.abort(self.token);
@@ -131,10 +131,8 @@ impl ProcessId {
     }
 
     #[track_caller]
-    pub(super) fn show(self, run: &Run, action: &str) {
-        let fields: [(_, &dyn tracing::Value); 2] =
-            [(Field::Kind, &action), (Field::Subject, &self.number)];
-        run.show(Site::Action, Location::caller(), &fields);
+    pub(super) fn show(self, run: &Run, verb: &str) {
+        run.send_action(SpanEvent::Action { verb, subject: self.number }, Location::caller());
     }
 }
 

@@ -48,7 +48,7 @@ impl Run {
             if status.has_dropped_guards {
                 self.miss_guards(self.0.processes.take_dropped_guards(record.slot.token.get()));
             }
-            let inside = self.0.audience.enter_span(status.span);
+            let inside = self.0.dispatchers.enter_process(status.span);
             let has_finished = !self.is_lagging(record) && future.poll().is_ready();
             drop(inside);
             if has_finished {
@@ -85,7 +85,6 @@ impl Run {
 
     /// Drops the process that was polled last, if it was aborted meanwhile.
     pub(crate) fn drop_if_doomed(&self) {
-        self.0.cut_short.set(self.0.halted.get());
         let process = self.0.process.get();
         if self.0.processes.get(process).is_some_and(|it| it.slot.life.get() == Life::Doomed) {
             self.abort(process);
@@ -151,6 +150,6 @@ impl Run {
             joiners.release(*hold);
         }
         let outcome = if life == Life::Finished { Outcome::Done } else { Outcome::Aborted };
-        self.close(extras.span, outcome, None);
+        self.close_span(extras.span, outcome, None);
     }
 }

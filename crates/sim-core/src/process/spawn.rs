@@ -11,7 +11,6 @@ use pin_project::pin_project;
 
 use super::handle::{Process, Value};
 use super::records::Handle;
-use crate::spans::{Field, Site};
 use crate::waker::Token;
 use crate::{Cause, Delay, Draw, Run};
 
@@ -183,7 +182,7 @@ impl Spawner {
         location: &'static Location<'static>,
     ) -> Token {
         let token = run.0.processes.enrol(record, self.name.as_ref(), handles);
-        if self.priority != 0 || self.lag.is_some() || run.0.audience.is_observed() {
+        if self.priority != 0 || self.lag.is_some() || run.0.dispatchers.is_observed() {
             run.start_special(record, self.priority, self.lag, self.location.unwrap_or(location));
         } else {
             run.0.processes.enqueue(record);
@@ -233,30 +232,11 @@ impl Run {
         } else {
             table.enqueue(record);
         }
-        if self.0.audience.is_observed() {
-            self.open_process(token, priority, location);
-        }
-    }
-
-    #[cold]
-    fn open_process(&self, token: Token, priority: i32, location: &'static Location<'static>) {
-        let table = &self.0.processes;
-        let (Some(name), number) = (table.name(token), table.number(token)) else { return };
-        let parent = self.process_number();
-        let span = self.open(
-            Site::Process,
-            false,
-            location,
-            [
-                &[(Field::Process, &number), (Field::Name, &name.as_str())],
-                &[
-                    (Field::Parent, &parent),
-                    (Field::Priority, &(priority != 0).then_some(priority)),
-                ],
-            ],
-        );
-        if let Some(mut extras) = table.extras(token) {
-            extras.span = span;
+        if self.0.dispatchers.is_observed() {
+            let span = self.open_process_span(token, priority, location);
+            if let Some(mut extras) = table.extras(token) {
+                extras.span = span;
+            }
         }
     }
 }

@@ -140,6 +140,12 @@ impl Table {
         self.alive(token).is_some()
     }
 
+    /// Whether the process that is being polled has been aborted meanwhile.
+    pub(crate) fn is_running_process_aborted(&self) -> bool {
+        let running = self.records.running();
+        running.is_polled() && running.slot.life.get() == Life::Doomed
+    }
+
     /// A live process's extras, which are made if it has none.
     pub(super) fn extras(&self, token: Token) -> Option<RefMut<'_, Extras>> {
         self.alive(token)?.slot.is_special.set(true);

@@ -1,51 +1,41 @@
 //! The callsites, which are made by hand so that no compile-time filter can remove them.
+//!
+//! This and `packed` are the only users of `FieldSet::value_set` and `value_set_all`, which tracing
+//! hides from its docs though its macros depend on them.
 
-use tracing::field::FieldSet;
+use tracing::field::{FieldSet, ValueSet};
 use tracing::metadata::Kind;
 use tracing::subscriber::Interest;
-use tracing::{Level, Metadata};
+use tracing::{Level, Metadata, Value};
 use tracing_core::{Callsite, identify_callsite};
 
-use super::Field;
+use super::fields::{FieldValues, field_name};
 
 macro_rules! sites {
-    ($($site:ident = $name:literal, $kind:ident, $level:ident;)*) => {
+    ($($site:ident = $name:literal, $kind:ident, $level:ident: $($field:ident)*;)*) => {
         /// Which of a run's spans or events this is.
-        ///
-        /// ```
-        /// # use sim_core::{spans::*, *};
-        /// # use tracing::{Event, Metadata, span::{Attributes, Id, Record}};
-        /// # static SEEN: std::sync::OnceLock<()> = std::sync::OnceLock::new();
-        /// # struct Watcher;
-        /// # impl tracing::Subscriber for Watcher {
-        /// # fn enabled(&self, _: &Metadata<'_>) -> bool { true }
-        /// # fn new_span(&self, _: &Attributes<'_>) -> Id { Id::from_u64(1) }
-        /// # fn record(&self, _: &Id, _: &Record<'_>) {}
-        /// # fn record_follows_from(&self, _: &Id, _: &Id) {}
-        /// # fn enter(&self, _: &Id) {}
-        /// # fn exit(&self, _: &Id) {}
-        /// // In a subscriber that observes `delay(5.0)`:
-        /// fn event(&self, event: &Event<'_>) {
-        ///     if Site::of(event.metadata()) == Some(Site::Delay) {
-        ///         assert_eq!(event.metadata().name(), "delay");
-        /// #       SEEN.set(()).unwrap();
-        ///     }
-        /// }
-        /// # }
-        /// # let settings = Settings { observers: vec![Watcher.into()], ..Settings::default() };
-        /// # Executor::new(settings, async { delay(5.0).await }).unwrap().finish().unwrap();
-        /// # assert!(SEEN.get().is_some());
-        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Site {
-            $(#[doc = concat!("`", $name, "`")] $site,)*
+            $(#[doc = concat!("`", $name, "`, with the fields", $(" `", field_name!($field), "`"),*)] $site,)*
         }
 
         impl Site {
             pub(super) const ALL: [Self; [$($name),*].len()] = [$(Self::$site),*];
+
+            /// Lends those of `fields` that the site has to `send`.
+            pub(super) fn with_values<T>(
+                self,
+                fields: &FieldValues<&str>,
+                send: impl FnOnce(&ValueSet<'_>) -> T,
+            ) -> T {
+                let values: &[Option<&dyn Value>] = match self {
+                    $(Self::$site => &[$(fields.$field.as_ref().map(|it| it as &dyn Value)),*],)*
+                };
+                send(&self.metadata().fields().value_set_all(values))
+            }
         }
 
-        static MARKERS: [Marker; Site::ALL.len()] = [$(Marker(Site::$site)),*];
+        static CALLSITES: [SiteCallsite; Site::ALL.len()] = [$(SiteCallsite(Site::$site)),*];
 
         static METADATA: [Metadata<'static>; Site::ALL.len()] = [$(Metadata::new(
             $name,
@@ -54,33 +44,37 @@ macro_rules! sites {
             None,
             None,
             None,
-            FieldSet::new(&Field::NAMES, identify_callsite!(&MARKERS[Site::$site as usize])),
+            FieldSet::new(
+                &[$(field_name!($field)),*],
+                identify_callsite!(&CALLSITES[Site::$site as usize]),
+            ),
             Kind::$kind,
         )),*];
     };
 }
 
+// Where an event has a `value`, `packed` needs that to come first.
 sites! {
-    Run = "run", SPAN, INFO;
-    Process = "process", SPAN, INFO;
-    Wait = "wait", SPAN, INFO;
-    Stay = "stay", SPAN, INFO;
-    Claim = "claim", SPAN, INFO;
-    Instrument = "instrument", EVENT, DEBUG;
-    Level = "level", EVENT, DEBUG;
-    Observation = "observation", EVENT, DEBUG;
-    Request = "request", EVENT, DEBUG;
-    Control = "control", EVENT, DEBUG;
-    Delay = "delay", EVENT, DEBUG;
-    Action = "action", EVENT, DEBUG;
-    WarmUp = "warm_up", EVENT, DEBUG;
-    End = "end", EVENT, DEBUG;
-    Notice = "notice", EVENT, INFO;
+    Run = "run", SPAN, INFO: run seed replication unit warm_up until batches statistics start end outcome sent;
+    Process = "process", SPAN, INFO: name process priority start end outcome parent run file line;
+    Wait = "wait", SPAN, INFO: name kind process units priority start end outcome instrument class repeat run file line;
+    Stay = "stay", SPAN, INFO: name kind process start end outcome instrument at_once run file line;
+    Claim = "claim", SPAN, INFO: name kind process units priority time start end outcome instrument class at_once repeat run file line;
+    Instrument = "instrument", EVENT, DEBUG: name kind process measure time instrument shape parent run file line;
+    Level = "level", EVENT, DEBUG: value name kind process measure time instrument run file line;
+    Observation = "observation", EVENT, DEBUG: value name kind process time instrument run file line;
+    Request = "request", EVENT, DEBUG: name kind process time outcome instrument class run file line;
+    Control = "control", EVENT, DEBUG: name kind process measure value time instrument run file line;
+    Delay = "delay", EVENT, DEBUG: process time end run file line;
+    Action = "action", EVENT, DEBUG: kind process time subject run file line;
+    WarmUp = "warm_up", EVENT, DEBUG: time run;
+    End = "end", EVENT, DEBUG: time sent run;
+    Notice = "notice", EVENT, INFO: message kind time run;
 }
 
-struct Marker(Site);
+struct SiteCallsite(Site);
 
-impl Callsite for Marker {
+impl Callsite for SiteCallsite {
     // Each run asks its own subscribers, so there is nothing to cache.
     fn set_interest(&self, _: Interest) {}
 
@@ -91,15 +85,12 @@ impl Callsite for Marker {
 
 impl Site {
     /// The site that `metadata` belongs to, or `None` if it is not one of a run's.
-    #[inline]
     pub fn of(metadata: &Metadata<'_>) -> Option<Self> {
-        let offset = std::ptr::from_ref(metadata).addr().wrapping_sub(METADATA.as_ptr().addr());
-        Self::ALL.get(offset / size_of::<Metadata<'_>>()).copied()
+        Self::ALL.into_iter().find(|site| site.has(metadata))
     }
 
-    /// Whether `metadata` belongs to this site.
     #[inline]
-    pub fn has(self, metadata: &Metadata<'_>) -> bool {
+    pub(super) fn has(self, metadata: &Metadata<'_>) -> bool {
         std::ptr::eq(metadata, self.metadata())
     }
 

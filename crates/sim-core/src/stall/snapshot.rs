@@ -147,7 +147,7 @@ impl Snapshot {
             timers: Vec::new(),
         };
         let processes = kept.iter().map(view).collect();
-        let is_idle = Timers::is_idle(table) && !run.0.halted.get();
+        let is_idle = Timers::is_idle(table) && !run.0.lifecycle.is_stopped();
         let mut snapshot = Self { time: run.now(), is_idle, lines, processes, indices };
         for timer in timers.pending(table, run.now()).take_while(|_| !kept.is_empty()) {
             if let Some(index) = snapshot.index(timer.process) {

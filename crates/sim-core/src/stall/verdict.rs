@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::snapshot::ProcessView;
 use super::{Snapshot, deadlock};
-use crate::spans::{Field, Notice, Site};
+use crate::spans::{NoticeKind, SpanEvent};
 use crate::wait::Role;
 use crate::{Cause, Run, RunError};
 
@@ -22,13 +22,13 @@ impl Snapshot {
                 return run.fail_with(RunError::new(self.time, None, Cause::Deadlock(listing)));
             }
             _ if run.now() < warm_up => return run.fail(Cause::EndedInWarmUp(warm_up)),
-            _ => notify_some(run, Notice::DroppedAtOnce, run.dropped_guards()),
+            _ => notify_some(run, NoticeKind::DroppedAtOnce, run.dropped_guards()),
         }
         if let Some(listing) = deadlock {
-            notify(run, Notice::Deadlock, &Cause::Deadlock(listing).to_string());
+            notify(run, NoticeKind::Deadlock, &Cause::Deadlock(listing).to_string());
         }
-        notify_some(run, Notice::OverCapacity, self.over_capacity());
-        notify_some(run, Notice::StillWaiting, self.still_waiting());
+        notify_some(run, NoticeKind::OverCapacity, self.over_capacity());
+        notify_some(run, NoticeKind::StillWaiting, self.still_waiting());
     }
 
     fn deadlock(&self) -> Option<crate::Listing> {
@@ -107,11 +107,11 @@ impl Snapshot {
     }
 }
 
-fn notify(run: &Run, notice: Notice, message: &str) {
-    run.announce(Site::Notice, &[(Field::Kind, &notice.as_str()), (Field::Message, &message)]);
+fn notify(run: &Run, notice: NoticeKind, message: &str) {
+    run.announce(SpanEvent::Notice { kind: notice, message });
 }
 
-fn notify_some(run: &Run, notice: Notice, messages: Vec<String>) {
+fn notify_some(run: &Run, notice: NoticeKind, messages: Vec<String>) {
     messages.iter().take(NOTICES_SHOWN).for_each(|message| notify(run, notice, message));
     if messages.len() > NOTICES_SHOWN {
         notify(run, notice, &format!("and {} more like these", messages.len() - NOTICES_SHOWN));

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::run::no_run;
-use crate::spans::Site;
+use crate::spans::SpanEvent;
 use crate::{Run, Settings, current};
 
 /// The model time. It is misuse outside a run.
@@ -125,7 +125,7 @@ impl Run {
     pub(crate) fn end_warm_up(&self) {
         if let Some(end) = self.0.clock.warm_up.take() {
             self.0.clock.now.set(end);
-            self.announce(Site::WarmUp, &[]);
+            self.announce(SpanEvent::WarmUp);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::timers::{Kind, Manner, Setting, Stage, TimerId};
 use super::{Preempt, Reason};
 use crate::calendar::Rank;
 use crate::run::no_run;
-use crate::spans::{Field, Site};
+use crate::spans::SpanEvent;
 use crate::waker::Token;
 use crate::{Run, current, misuse, misuse_at};
 
@@ -274,8 +274,8 @@ impl Delay {
             }
             self.set_for(&run, process);
             let is_models_own = ![Rank::FIRST, Rank::LAST].contains(&self.setting.manner.rank());
-            if is_models_own && run.0.audience.is_observed() {
-                run.show(Site::Delay, location, &[(Field::End, &self.setting.time())]);
+            if is_models_own {
+                run.send_action(SpanEvent::Delay { end: self.setting.time() }, location);
             }
         }
         if let Some(record) = self.id.record(&run.0.processes) {

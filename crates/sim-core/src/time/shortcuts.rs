@@ -117,8 +117,8 @@ impl Run {
     pub(crate) fn set_priority(&self, priority: i32) {
         let state = &*self.0;
         state.priority.set(priority);
-        state.is_plain.set(state.entered.get() && priority == 0);
-        let is_open = priority == 0 && !state.audience.is_observed();
+        state.needs_no_priority.set(state.lifecycle.is_current() && priority == 0);
+        let is_open = priority == 0 && !state.dispatchers.is_observed();
         state.shortcuts.open_to.set(if is_open { state.id } else { 0 });
     }
 

@@ -164,7 +164,7 @@ impl<P: Primitive> Wait<P> {
         // The rare cases only prepare for another try, so that the result is built in one place.
         let waiter = loop {
             let list = self.primitive.list();
-            let is_entered = list.run().0.entered.get();
+            let is_entered = list.run().0.lifecycle.is_current();
             let is_ready = |it: &Waiter<_>| is_entered && it.is_granted() && !it.has_extras;
             let taken = list.line.write().remove_unlinked_if(key, is_ready);
             match taken {
@@ -284,7 +284,7 @@ impl<P: Primitive> Wait<P> {
     #[inline(never)]
     fn poll_slowly(&self, key: Key, waker: &Waker) -> Poll<()> {
         let list = self.primitive.list();
-        if !list.run().0.entered.get() {
+        if !list.run().0.lifecycle.is_current() {
             misuse_at(self.terms.location, Run::outside(Some(list.run()), list.instrument()));
         }
         let waiter = &mut list.line.write()[key];

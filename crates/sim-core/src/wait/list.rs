@@ -52,7 +52,7 @@ pub struct WaitList<R> {
     key: u32,
     /// A newcomer of priority 0 goes last, and needs no index.
     pub(super) is_plain: Cell<bool>,
-    /// Somebody hears of its waits.
+    /// Some subscriber is told of its waits.
     emits: bool,
     pub(super) role: Role,
     pub(super) instrument: Instrument,
@@ -129,7 +129,7 @@ impl<R: 'static> WaitList<R> {
     ) -> Self {
         let key = instrument.run().0.lists.borrow_mut().add(view);
         Self {
-            emits: role == Role::Ordinary && instrument.is_heard(),
+            emits: role == Role::Ordinary && !instrument.is_disabled(),
             instrument,
             line: Guarded::new(Sequence::weighted(Waiter::weight)),
             order: Guarded::new(None),
@@ -351,7 +351,7 @@ impl<R> WaitList<R> {
     /// Opens the span of a wait that stays in line.
     #[inline(always)]
     pub(super) fn open(&self, terms: &Terms) -> SpanId {
-        if self.emits { self.instrument().open(Site::Wait, terms, None) } else { SpanId::NONE }
+        if self.emits { self.instrument().open_wait(terms) } else { SpanId::NONE }
     }
 
     /// Removes a wait that has ended.

@@ -11,9 +11,7 @@ use sim_core::{Instrument, Instrumented, misuse};
 pub use histogram::{Bar, Histogram};
 pub use stats::Stats;
 
-use crate::ledger::place;
-use crate::recorder::with_ledger;
-use crate::running::Link;
+use crate::recorder::Home;
 use crate::{Entry, Measure, Summary, Thing, Timeline};
 
 /// The statistics of anything that is measured. They describe all things of its kind and name.
@@ -49,7 +47,10 @@ pub trait Measured: Instrumented {
     fn monitor(&self, measure: Measure) -> Monitor<'_> {
         let instrument = self.instrument();
         instrument.check_read();
-        let has = || read(instrument, false, |thing| Measure::of(thing.shape()));
+        let has = || read(instrument, false, |thing| {
+            let own = thing.measures().filter(|measure| matches!(measure, Measure::Own(..)));
+            Vec::from_iter(Measure::of(thing.shape()).iter().copied().chain(own))
+        });
         if instrument.run().settings().statistics && !has().contains(&measure) {
             misuse(format_args!("{instrument} has no measure `{measure:?}`, only {:?}", has()));
         }
@@ -72,27 +73,26 @@ pub trait Measured: Instrumented {
 
 impl<T: Instrumented + ?Sized> Measured for T {}
 
-/// Lends the books as they stand now. `judges` is whether `look` may ask who is within a target.
+/// Lends the set as they stand now. `judges` is whether `look` may ask who is within a target.
 #[track_caller]
 fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -> T) -> T {
     instrument.check_read();
     let run = instrument.run();
-    let link = run.local::<Link>();
-    let Some(home) = link.home.get().filter(|_| run.settings().statistics) else {
-        misuse(format_args!("the statistics of {instrument} were read, but statistics are off"))
-    };
+    if run.settings().recorder.is_none() || !run.settings().statistics {
+        misuse(format_args!("the statistics of {instrument} were read, but statistics are off"));
+    }
     let Some(id) = instrument.id() else { misuse(format_args!("{instrument} is not measured")) };
-    let at = place(id.get() as u32);
-    with_ledger(home, |ledger| {
-        let (mut books, end) = (Cow::Borrowed(&ledger.books), run.now().max(link.reached.get()));
+    let at = id.index();
+    run.local::<Home>().with(|collector| {
+        let (mut set, end) = (Cow::Borrowed(&collector.metrics), run.reached());
         // A driver can be past the warm-up before any event is.
         let warm_up = run.settings().warm_up;
-        if books.from < warm_up && warm_up < end {
-            books.to_mut().reset(warm_up);
+        if set.from < warm_up && warm_up < end {
+            set.to_mut().reset(warm_up);
         }
-        let has_target = judges && books.accounts[at].target.is_some();
-        let overdue = if has_target { ledger.overdue(end) } else { Vec::new() };
-        look(Thing { books: &books, at, end, overdue: &overdue })
+        let has_target = judges && set.all[at].target.is_some();
+        let overdue = if has_target { collector.overdue(end) } else { Vec::new() };
+        look(Thing { set: &set, at, end, overdue: &overdue })
     })
 }
 

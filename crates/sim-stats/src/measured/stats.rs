@@ -39,6 +39,8 @@ macro_rules! stats {
             $($(#[$doc])* pub $field: Summary,)*
             /// Its classes, values and parts.
             pub parts: Vec<Stats>,
+            /// The measures that its primitive has declared for itself.
+            pub own: Vec<(Measure, Summary)>,
             measures: Vec<Measure>,
             numbers: Vec<(Number, Option<f64>)>,
         }
@@ -51,6 +53,11 @@ macro_rules! stats {
                     time: thing.end,
                     $($field: thing.summary(Measure::$measure).unwrap_or_default(),)*
                     parts: thing.parts().map(Self::of).collect(),
+                    own: thing
+                        .measures()
+                        .filter(|measure| matches!(measure, Measure::Own(..)))
+                        .filter_map(|measure| Some((measure, thing.summary(measure)?)))
+                        .collect(),
                     measures: thing.measures().collect(),
                     numbers: thing.numbers().collect(),
                 }
@@ -58,9 +65,11 @@ macro_rules! stats {
 
             /// Each measure that the thing has, under its field's name.
             fn summaries(&self) -> impl Iterator<Item = (&'static str, &Summary)> {
-                self.measures.iter().map(|measure| match measure {
-                    $(Measure::$measure => (stringify!($field), &self.$field),)*
-                })
+                let usual = self.measures.iter().filter_map(|measure| match measure {
+                    $(Measure::$measure => Some((stringify!($field), &self.$field)),)*
+                    Measure::Own(..) => None,
+                });
+                usual.chain(self.own.iter().map(|(measure, summary)| (measure.as_str(), summary)))
             }
         }
     };

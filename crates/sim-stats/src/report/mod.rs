@@ -8,42 +8,24 @@ use std::fmt;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
-use sim_core::spans;
+use sim_core::spans::NoticeKind;
 
 pub use thing::Thing;
 
-use crate::ledger::Books;
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Heading {
-    pub(crate) seed: u64,
-    pub(crate) replication: u64,
-    pub(crate) time_unit: Option<String>,
-    pub(crate) warm_up: f64,
-}
+use crate::collector::{Collector, Heading, MetricSet};
 
 /// Something amiss at the end of a run.
-///
-/// ```
-/// # use {sim_core::*, sim_stats::*};
-/// # use sim_sync::Resource;
-/// let run = Running::new(Settings::default(), async {
-///     Resource::new("tugs", 1).serve(1.0).units(2).await;
-/// })?;
-/// assert_eq!(run.finish()?.notices()[0].kind, spans::Notice::OverCapacity);
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Notice {
     /// What sort of thing it is.
     #[serde(serialize_with = "serialize_kind")]
-    pub kind: spans::Notice,
+    pub kind: NoticeKind,
     /// What was found, in words.
     pub message: String,
 }
 
-fn serialize_kind<S: Serializer>(kind: &spans::Notice, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_kind<S: Serializer>(kind: &NoticeKind, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(kind.as_str())
 }
 
@@ -67,25 +49,37 @@ fn serialize_kind<S: Serializer>(kind: &spans::Notice, serializer: S) -> Result<
 pub struct Report {
     pub(crate) heading: Heading,
     pub(crate) end: f64,
-    pub(crate) books: Books,
+    pub(crate) set: MetricSet,
     pub(crate) overdue: Vec<u64>,
     pub(crate) notices: Vec<Notice>,
     pub(crate) batches: Vec<Report>,
 }
 
 impl Report {
-    /// The most batches that a run can be split into.
-    pub const MOST_BATCHES: usize = 10_000;
+    /// The report of a run that ended at `end`.
+    pub(crate) fn new(collector: Collector, end: f64) -> Self {
+        let overdue = collector.overdue(end);
+        let Collector { metrics: set, heading, notices, batches, .. } = collector;
+        let batch = |(set, until)| {
+            // Whoever is overdue at the end of an earlier batch is judged in a later one.
+            let overdue = if until == end { overdue.clone() } else { Vec::new() };
+            let (notices, batches) = Default::default();
+            Self { heading: heading.clone(), end: until, set, overdue, notices, batches }
+        };
+        let batches = batches.into_iter().flat_map(|it| it.finish(end)).map(batch).collect();
+        let notices = notices.into_iter().map(|(kind, message)| Notice { kind, message }).collect();
+        Self { heading, end, set, overdue, notices, batches }
+    }
 
     /// The output with this flat name, such as `clerks.wait.mean`, if it exists and is defined.
     pub fn get(&self, name: &str) -> Option<f64> {
-        let (at, output) = self.books.find(name)?;
+        let (at, output) = self.set.find(name)?;
         self.thing(at).get(output)
     }
 
     /// When measuring began: at the end of the warm-up, or the start of a batch.
     pub fn start_time(&self) -> f64 {
-        self.books.from
+        self.set.from
     }
 
     /// When the run or the batch ended.
@@ -114,8 +108,9 @@ impl Report {
     }
 
     /// Everything that was measured, in the order in which the names were first used.
-    pub fn things(&self) -> impl ExactSizeIterator<Item = Thing<'_>> {
-        (0..self.books.accounts.len()).map(|at| self.thing(at))
+    pub fn things(&self) -> impl Iterator<Item = Thing<'_>> {
+        let all = self.set.all.iter().enumerate();
+        all.filter(|(_, it)| !it.is_measure).map(|(at, _)| self.thing(at))
     }
 
     /// Every output that is defined, with its flat name. [`Thing::visit`] is cheaper.
@@ -134,7 +129,7 @@ impl Report {
     }
 
     fn thing(&self, at: usize) -> Thing<'_> {
-        Thing { books: &self.books, at, end: self.end, overdue: &self.overdue }
+        Thing { set: &self.set, at, end: self.end, overdue: &self.overdue }
     }
 }
 

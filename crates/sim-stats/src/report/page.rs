@@ -14,7 +14,7 @@ const fn of(heading: &'static str, measure: Measure, statistic: Statistic) -> Co
     (heading, Output::Statistic(measure, statistic))
 }
 
-const fn plain(heading: &'static str, number: Number) -> Column {
+const fn number(heading: &'static str, number: Number) -> Column {
     (heading, Output::Number(number))
 }
 
@@ -49,20 +49,20 @@ const WAITS: [Column; 8] =
 const STAYS: [Column; 8] =
     passage(Measure::Length, Measure::Stay, ["mean length", "stays", "mean stay"]);
 const RESOURCES: [Column; 8] = [
-    plain("utilization", Number::Utilization),
+    number("utilization", Number::Utilization),
     of("mean busy", Measure::Busy, Statistic::Mean),
     of("capacity", Measure::Capacity, Statistic::Mean),
     of("mean service", Measure::Service, Statistic::Mean),
     of("interrupted", Measure::Interrupted, Statistic::Mean),
-    plain("preemptions", Number::Preemptions),
-    plain("downtime", Number::Downtime),
-    plain("availability", Number::Availability),
+    number("preemptions", Number::Preemptions),
+    number("downtime", Number::Downtime),
+    number("availability", Number::Availability),
 ];
 const OUTCOMES: [Column; 4] = [
-    plain("within target", Number::WithinTarget),
-    plain("abandoned", Number::Abandoned),
-    plain("balked", Number::Balked),
-    plain("unfinished", Number::Unfinished),
+    number("within target", Number::WithinTarget),
+    number("abandoned", Number::Abandoned),
+    number("balked", Number::Balked),
+    number("unfinished", Number::Unfinished),
 ];
 const STOCKS: [Column; 8] =
     spread(Measure::Level, of("capacity", Measure::Capacity, Statistic::Mean));
@@ -70,15 +70,15 @@ const VALUES: [Column; 8] = spread(Measure::Value, of("count", Measure::Value, S
 
 /// Each table's title, the things in it, and its columns.
 const TABLES: [(&str, &[Shape], &[Column]); 9] = [
-    ("Waiting", &[Shape::Line, Shape::Resource, Shape::Class], &WAITS),
+    ("Waiting", &[Shape::Line, Shape::State, Shape::Resource, Shape::Class], &WAITS),
     ("Resources", &[Shape::Resource, Shape::Class], &RESOURCES),
-    ("Staying", &[Shape::Store], &STAYS),
-    ("Outcomes", &[Shape::Line, Shape::Resource, Shape::Class, Shape::Store], &OUTCOMES),
+    ("Staying", &[Shape::Store, Shape::Zone], &STAYS),
+    ("Outcomes", &[Shape::Line, Shape::State, Shape::Resource, Shape::Class, Shape::Store, Shape::Zone], &OUTCOMES),
     ("Containers", &[Shape::Stock], &STOCKS),
-    ("States", &[Shape::Value], &[plain("time", Number::Time), plain("share", Number::Share)]),
+    ("States", &[Shape::Value], &[number("time", Number::Time), number("share", Number::Share)]),
     ("Gauges", &[Shape::Gauge], &VALUES),
     ("Tallies", &[Shape::Tally], &VALUES),
-    ("Counters", &[Shape::Counter], &[plain("count", Number::Total)]),
+    ("Counters", &[Shape::Counter], &[number("count", Number::Total)]),
 ];
 
 /// Adds a thing to the tables that it belongs in, and then its parts.
@@ -87,7 +87,7 @@ fn add(tables: &mut [Table], thing: Thing<'_>) {
     thing.visit(|output, value| outputs.push((output, value)));
     let is_zero = |output| outputs.contains(&(output, Some(0.0)));
     // A collection that nobody ever asked to wait for needs no row for its takers.
-    let is_unused_part = thing.shape() == Shape::Line
+    let is_unused_part = matches!(thing.shape(), Shape::Line | Shape::State)
         && (thing.parent().is_some() || thing.parts().next().is_some())
         && is_zero(Output::Statistic(Measure::Wait, Statistic::Count))
         && is_zero(Output::Statistic(Measure::Queue, Statistic::Max));
@@ -102,6 +102,23 @@ fn add(tables: &mut [Table], thing: Thing<'_>) {
         }
     }
     thing.parts().for_each(|part| add(tables, part));
+}
+
+/// A row for each measure that a primitive has declared for itself.
+fn own_measures(report: &Report) -> Table {
+    let mut table = Table::new("Other measures", VALUES.map(|column| column.0));
+    for thing in report.things() {
+        for measure in thing.measures().filter(|measure| matches!(measure, Measure::Own(..))) {
+            let is_level = measure.is_level(thing.shape());
+            let text = |(_, output): Column| match output {
+                Output::Statistic(_, Statistic::Count) if is_level => String::new(),
+                _ => cell(output, thing.get(output)),
+            };
+            let cells = spread(measure, of("count", measure, Statistic::Count)).map(text);
+            table.row(&format!("{}.{}", thing.name(), measure.as_str()), cells.into());
+        }
+    }
+    table
 }
 
 impl fmt::Display for Report {
@@ -124,6 +141,7 @@ impl fmt::Display for Report {
         let mut tables = TABLES.map(|(title, _, it)| Table::new(title, it.iter().map(|it| it.0)));
         self.things().filter(|it| it.parent().is_none()).for_each(|it| add(&mut tables, it));
         tables.iter().try_for_each(|table| write!(page, "{table}"))?;
+        write!(page, "{}", own_measures(self))?;
         f.write_str(page.trim_end())
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use sim_core::spans::Shape;
 
 use crate::accumulate::{Level, Series};
-use crate::ledger::{Account, Books};
+use crate::collector::{Metrics, MetricSet};
 use crate::{Entry, Measure, Number, Output, Statistic, Summary, Timeline};
 
 /// All the things of one kind and name in a [`Report`](crate::Report).
@@ -23,7 +23,7 @@ use crate::{Entry, Measure, Number, Output, Statistic, Summary, Timeline};
 /// ```
 #[derive(Clone, Copy)]
 pub struct Thing<'a> {
-    pub(crate) books: &'a Books,
+    pub(crate) set: &'a MetricSet,
     pub(crate) at: usize,
     pub(crate) end: f64,
     pub(crate) overdue: &'a [u64],
@@ -35,44 +35,44 @@ enum Source<'a> {
 }
 
 impl<'a> Thing<'a> {
-    fn account(&self) -> &'a Account {
-        &self.books.accounts[self.at]
+    fn metrics(&self) -> &'a Metrics {
+        &self.set.all[self.at]
     }
 
     /// The name that its outputs' names start with.
     pub fn name(&self) -> &'a str {
-        &self.account().name
+        &self.metrics().name
     }
 
     /// The name of its type, such as `Resource`.
     pub fn kind(&self) -> &'a str {
-        &self.account().kind
+        &self.metrics().kind
     }
 
-    /// What is measured about it.
+    /// Its role.
     pub fn shape(&self) -> Shape {
-        self.account().shape
+        self.metrics().shape
     }
 
     /// The longest wait or stay that is within its target.
     pub fn target(&self) -> Option<f64> {
-        self.account().target
+        self.metrics().target
     }
 
     /// The thing that it is a class, value or part of.
     pub fn parent(&self) -> Option<Self> {
-        self.account().parent.map(|at| Self { at, ..*self })
+        self.metrics().parent.map(|at| Self { at, ..*self })
     }
 
     /// Its classes, values and parts.
     pub fn parts(&self) -> impl Iterator<Item = Self> + use<'a> {
         let this = *self;
-        self.account().parts.iter().map(move |&at| Self { at, ..this })
+        self.metrics().parts.iter().map(move |&at| Self { at, ..this })
     }
 
     /// The measures that it has.
     pub fn measures(&self) -> impl Iterator<Item = Measure> + use<'a> {
-        self.account().measures()
+        self.metrics().measures()
     }
 
     /// Calls `visit` with each output, in a fixed order, and its value unless that is undefined.
@@ -89,7 +89,7 @@ impl<'a> Thing<'a> {
     }
 
     pub(crate) fn numbers(&self) -> impl Iterator<Item = (Number, Option<f64>)> {
-        let own = Number::ALL.into_iter().filter(|&number| self.account().has_number(number));
+        let own = Number::ALL.into_iter().filter(|&number| self.metrics().has_number(number));
         own.map(|number| (number, self.number(number)))
     }
 
@@ -123,46 +123,51 @@ impl<'a> Thing<'a> {
         }
     }
 
-    /// Its own account or, for a class, its resource's.
-    fn supplier(&self) -> &'a Account {
-        self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self).account()
+    /// Its own metrics or, for a class, its resource's.
+    fn supplier(&self) -> &'a Metrics {
+        self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self).metrics()
     }
 
     fn source(&self, measure: Measure) -> Option<Source<'a>> {
-        let account = self.account();
+        let metrics = self.metrics();
         self.measures().any(|own| own == measure).then(|| match measure {
-            Measure::Busy => Source::Level(&account.held.level),
-            Measure::Service => Source::Series(&account.held.series),
-            Measure::Interrupted => Source::Series(&account.interrupted),
+            Measure::Own(..) => {
+                let own = metrics.own_measures.iter().find(|own| own.0 == measure);
+                let values = &self.set.all[own.map_or(self.at, |own| own.1)].main;
+                if measure.is_level(metrics.shape) { Source::Level(&values.level) } else { Source::Series(&values.series) }
+            }
+            Measure::Busy => Source::Level(&metrics.held.level),
+            Measure::Service => Source::Series(&metrics.held.series),
+            Measure::Interrupted => Source::Series(&metrics.interrupted),
             Measure::Capacity => Source::Level(&self.supplier().capacity),
-            _ if measure.is_level(account.shape) => Source::Level(&account.main.level),
-            _ => Source::Series(&account.main.series),
+            _ if measure.is_level(metrics.shape) => Source::Level(&metrics.main.level),
+            _ => Source::Series(&metrics.main.series),
         })
     }
 
     fn number(&self, number: Number) -> Option<f64> {
-        let account = Some(self.account()).filter(|account| account.has_number(number))?;
-        let (counts, supply) = (&account.counts, self.supplier().supply.as_deref());
+        let metrics = Some(self.metrics()).filter(|metrics| metrics.has_number(number))?;
+        let (counts, supply) = (&metrics.counts, self.supplier().supply.as_deref());
         let area = |level: &Level| level.area(self.end);
         // Rounding must not take a share past the whole.
         let share = |part: f64, whole: f64| (whole > 0.0).then(|| (part / whole).min(1.0));
         Some(match number {
-            Number::Utilization => share(area(&account.held.level), area(&supply?.offered))?,
+            Number::Utilization => share(area(&metrics.held.level), area(&supply?.offered))?,
             Number::WithinTarget => {
-                let overdue = self.overdue.get(self.at).filter(|_| account.main.series.is_on());
+                let overdue = self.overdue.get(self.at).filter(|_| metrics.main.series.is_on());
                 share(counts.hits as f64, (counts.judged + overdue.unwrap_or(&0)) as f64)?
             }
             Number::Abandoned => counts.abandoned as f64,
             Number::Balked => counts.balked as f64,
             Number::Unfinished => {
-                account.main.level.value() - account.repeats as f64 + counts.discarded as f64
+                metrics.main.level.value() - metrics.repeats as f64 + counts.discarded as f64
             }
-            Number::Preemptions => account.preemptions as f64,
+            Number::Preemptions => metrics.preemptions as f64,
             Number::Downtime => area(&supply?.down),
             Number::Availability => 1.0 - share(area(&supply?.down), area(&supply?.things))?,
-            Number::Time => area(&account.main.level),
+            Number::Time => area(&metrics.main.level),
             Number::Share => {
-                share(area(&account.main.level), area(&self.parent()?.account().held.level))?
+                share(area(&metrics.main.level), area(&self.parent()?.metrics().held.level))?
             }
             Number::Total => counts.total,
         })

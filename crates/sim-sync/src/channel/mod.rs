@@ -164,7 +164,7 @@ impl<T: 'static> BlockingQueue<T> {
     pub fn try_send(&self, item: T) -> Result<(), Full<T>> {
         self.0.instrument.check();
         if !self.0.has_room() {
-            self.0.senders.instrument().report_balk();
+            self.0.senders.instrument().report_balk(Location::caller());
             return Err(Full(item));
         }
         self.0.put(item, Location::caller(), self.0.senders.instrument().id());

@@ -96,7 +96,7 @@ impl<T> Store<T> {
     ) -> Result<Ticket, CapacityExceeded<T>> {
         let (run, mut items) = (self.instrument.run(), self.items.write());
         if let Some(capacity) = self.capacity.get().filter(|&capacity| self.len.get() >= capacity) {
-            self.instrument.report_balk_at(location);
+            self.instrument.report_balk(location);
             return Err(CapacityExceeded { item, len: capacity + 1, capacity });
         }
         let (since, place) = (run.now(), run.next_place());

@@ -6,10 +6,10 @@ mod replay;
 use std::fmt;
 
 use hashbrown::HashMap;
-use sim_core::spans::{Level, Outcome, Shape};
+use sim_core::spans::{Level, Outcome, Shape, Site};
 use tracing::Dispatch;
 
-use crate::step::{Listener, Place, Span, Step, What, Who};
+use crate::step::{Listener, Place, Step, What, Who};
 use crate::tap::Tap;
 pub(crate) use graph::Graph;
 
@@ -147,9 +147,9 @@ impl Log {
     fn stop(&mut self, place: &Place) -> Option<usize> {
         let index = place.index?;
         let is_stop = match place.shape? {
-            Shape::Resource | Shape::Store => true,
+            Shape::Resource | Shape::Store | Shape::Zone | Shape::State => true,
             // Those who wait to send or take are shown by the items that they move.
-            Shape::Line => place.parent.is_none() || place.kind == "Container",
+            Shape::Line => place.parent.is_none() || place.parent_shape == Some(Shape::Stock),
             _ => false,
         };
         if !is_stop {
@@ -208,19 +208,19 @@ impl Log {
         let (time, next, is_zone) = (step.time, self.marks.len(), place.is_zone());
         let is_dispatcher = self.travellers.get(&who.number).is_some_and(|it| it.is_dispatcher);
         match step.what {
-            _ if is_dispatcher && place.shape == Some(Shape::Line) => {}
-            What::Open(Span::Wait) => self.mark(time, who, Act::Visit(at)).waits.push((at, next)),
-            What::Open(Span::Stay) if is_zone => {
+            _ if is_dispatcher && matches!(place.shape, Some(Shape::Line | Shape::State)) => {}
+            What::Open(Site::Wait) => self.mark(time, who, Act::Visit(at)).waits.push((at, next)),
+            What::Open(Site::Stay) if is_zone => {
                 self.mark(time, who, Act::Visit(at)).zones.push(at)
             }
-            What::Open(Span::Stay) => self.mark(time, who, Act::Put(at)).last_put = Some(next),
+            What::Open(Site::Stay) => self.mark(time, who, Act::Put(at)).last_put = Some(next),
             What::AtOnce(outcome) => {
                 self.mark(time, who, Act::Visit(at));
                 if outcome == Outcome::Balked {
                     self.mark(time, who, Act::GiveUp);
                 }
             }
-            What::Close { span: Span::Stay, outcome, .. } if !is_zone => {
+            What::Close { span: Site::Stay, outcome, .. } if !is_zone => {
                 match (outcome, self.was_joined(step, at)) {
                     (Outcome::Done, true) => self.mark(time, who, Act::Call).is_dispatcher = true,
                     (Outcome::Done, false) => _ = self.mark(time, who, Act::Take(at)),
@@ -228,7 +228,7 @@ impl Log {
                     _ => {}
                 }
             }
-            What::Close { span: Span::Wait | Span::Stay, outcome, .. } => {
+            What::Close { span: Site::Wait | Site::Stay, outcome, .. } => {
                 let Some(traveller) = self.travellers.get_mut(&who.number) else { return };
                 traveller.zones.retain(|&zone| zone != at);
                 let wait = traveller.waits.iter().position(|wait| wait.0 == at);
@@ -251,10 +251,10 @@ impl Log {
         let Some(stop) = &mut self.stops[at] else { return };
         match step.what {
             What::AtOnce(Outcome::Done) => stop.ended += 1,
-            What::Close { span: Span::Wait | Span::Stay, outcome: Outcome::Done, since } => {
+            What::Close { span: Site::Wait | Site::Stay, outcome: Outcome::Done, since } => {
                 (stop.ended, stop.time) = (stop.ended + 1, stop.time + step.time - since);
             }
-            What::Close { span: Span::Claim, .. } => {}
+            What::Close { span: Site::Claim, .. } => {}
             _ if step.is_repeat => {}
             What::AtOnce(_) | What::Close { outcome: Outcome::Abandoned, .. } => stop.gave_up += 1,
             _ => {}
@@ -300,7 +300,7 @@ impl Listener for Log {
         match (step.what, step.who, step.place) {
             (What::WarmUp, ..) => self.restart(step.time),
             (What::End, ..) => self.is_whole = true,
-            (What::Close { span: Span::Process, .. }, Some(who), _)
+            (What::Close { span: Site::Process, .. }, Some(who), _)
                 if self.travellers.contains_key(&who.number) =>
             {
                 self.mark(step.time, who, Act::Finish);

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use sim_core::spans::{Level, Outcome};
+use sim_core::spans::{Level, Outcome, Site};
 use sim_stats::as_text;
 
 use super::{Filter, Format};
-use crate::step::{Span, Step, What};
+use crate::step::{Step, What};
 
 pub(super) struct Events<W: Write>(csv::Writer<W>);
 
@@ -28,23 +28,23 @@ impl<W: Write> Events<W> {
     }
 }
 
-fn closing(span: Span, outcome: Outcome) -> &'static str {
+fn closing(span: Site, outcome: Outcome) -> &'static str {
     match (span, outcome) {
-        (Span::Process, Outcome::Done) => "finish",
-        (Span::Process, Outcome::Unfinished) => "still_running",
-        (Span::Process, _) => "abort",
-        (Span::Wait, Outcome::Done) => "grant",
-        (Span::Wait, Outcome::Unfinished) => "still_waiting",
-        (Span::Wait, Outcome::Balked) => "balk",
-        (Span::Wait, Outcome::Resumed) => "regain",
-        (Span::Wait, Outcome::Diverted) => "divert",
-        (Span::Wait, _) => "abandon",
-        (Span::Claim, Outcome::Unfinished) => "still_holding",
-        (Span::Claim, _) => "release",
-        (Span::Stay, Outcome::Done) => "leave",
-        (Span::Stay, Outcome::Unfinished) => "still_there",
-        (Span::Stay, Outcome::Discarded) => "discard",
-        (Span::Stay, _) => "withdraw",
+        (Site::Process, Outcome::Done) => "finish",
+        (Site::Process, Outcome::Unfinished) => "still_running",
+        (Site::Process, _) => "abort",
+        (Site::Wait, Outcome::Done) => "grant",
+        (Site::Wait, Outcome::Unfinished) => "still_waiting",
+        (Site::Wait, Outcome::Balked) => "balk",
+        (Site::Wait, Outcome::Resumed) => "regain",
+        (Site::Wait, Outcome::Diverted) => "divert",
+        (Site::Wait, _) => "abandon",
+        (Site::Claim, Outcome::Unfinished) => "still_holding",
+        (Site::Claim, _) => "release",
+        (Site::Stay, Outcome::Done) => "leave",
+        (Site::Stay, Outcome::Unfinished) => "still_there",
+        (Site::Stay, Outcome::Discarded) => "discard",
+        _ => "withdraw",
     }
 }
 
@@ -64,16 +64,16 @@ impl<W: Write + Send> Format for Events<W> {
                 self.0.write_record(["time", "process", "primitive", "event", "units"])
             }
             _ if !filter.keeps(step) => Ok(()),
-            What::Open(Span::Process) => self.row(step, "start", None),
-            What::Open(Span::Wait) if step.is_repeat => self.row(step, "queue_again", units),
-            What::Open(Span::Wait) => self.row(step, "request", units),
-            What::Open(Span::Claim) => self.row(step, "seize", units),
-            What::Open(Span::Stay) => self.row(step, "enter", units),
+            What::Open(Site::Process) => self.row(step, "start", None),
+            What::Open(Site::Wait) if step.is_repeat => self.row(step, "queue_again", units),
+            What::Open(Site::Wait) => self.row(step, "request", units),
+            What::Open(Site::Claim) => self.row(step, "seize", units),
+            What::Open(_) => self.row(step, "enter", units),
             What::Close { span, outcome, .. } => self.row(step, closing(span, outcome), units),
             // Both rows, so that waits worked out from the log include the zeros.
             What::AtOnce(outcome) => self
                 .row(step, "request", units)
-                .and_then(|()| self.row(step, closing(Span::Wait, outcome), units)),
+                .and_then(|()| self.row(step, closing(Site::Wait, outcome), units)),
             What::Shrink => self.row(step, "release", units),
             What::Stop => self.row(step, "preempt", units),
             What::Continue => self.row(step, "continue", units),

@@ -9,11 +9,11 @@ use std::io::{self, Write};
 use hashbrown::HashMap;
 use prost::Message;
 use sim_core::TimeUnit;
-use sim_core::spans::{Level, Outcome, Shape};
+use sim_core::spans::{Level, Outcome, Shape, Site};
 
 use super::packets::*;
 use super::{Filter, Format};
-use crate::step::{Place, Span, Step, What, Who};
+use crate::step::{Place, Step, What, Who};
 
 const LEVELS: u64 = 1;
 const PROCESSES: u64 = 2;
@@ -40,8 +40,8 @@ fn level(what: What<'_>, place: &Place) -> Option<(&'static str, f64)> {
     match what {
         What::Close { outcome: Outcome::Unfinished, .. } => None,
         What::Open(span) | What::Close { span, .. } => Some(match span {
-            Span::Claim => (".busy", place.busy as f64),
-            Span::Wait => (".queue", place.present as f64),
+            Site::Claim => (".busy", place.busy as f64),
+            Site::Wait => (".queue", place.present as f64),
             _ => (".length", place.present as f64),
         }),
         What::Shrink | What::Stop | What::Continue => Some((".busy", place.busy as f64)),
@@ -198,9 +198,9 @@ impl<W: Write> Perfetto<W> {
     fn slices(&mut self, step: &Step<'_>, who: &Who, filter: &Filter) -> io::Result<()> {
         let at = |verb| format!("{verb} {}", step.place.map_or("", |place| &place.name));
         let (name, since) = match step.what {
-            What::Close { span: Span::Process, since, .. } => (who.name.to_string(), Some(since)),
-            What::Close { span: Span::Wait, since, .. } => (at("wait"), Some(since)),
-            What::Close { span: Span::Claim, since, .. } => (at("hold"), Some(since)),
+            What::Close { span: Site::Process, since, .. } => (who.name.to_string(), Some(since)),
+            What::Close { span: Site::Wait, since, .. } => (at("wait"), Some(since)),
+            What::Close { span: Site::Claim, since, .. } => (at("hold"), Some(since)),
             What::Close { since, .. } if step.place.is_some_and(Place::is_zone) => {
                 (at("in"), Some(since))
             }
@@ -219,7 +219,7 @@ impl<W: Write> Perfetto<W> {
             return self.event(start, annotated(INSTANT, lane, name, step));
         }
         // How a slice ended is not part of a stretch that is over before then.
-        let what = if end < step.time { What::Open(Span::Stay) } else { step.what };
+        let what = if end < step.time { What::Open(Site::Stay) } else { step.what };
         self.event(start, annotated(SLICE_BEGIN, lane, name, &Step { what, ..*step }))?;
         self.event(end, event(SLICE_END, lane, String::new()))
     }
@@ -233,11 +233,11 @@ impl<W: Write + Send> Format for Perfetto<W> {
         }
         let mark = match (step.what, step.who) {
             (What::Begin { unit, until }, _) => return self.begin(unit, until),
-            (What::Open(Span::Process), Some(who)) => {
+            (What::Open(Site::Process), Some(who)) => {
                 self.lanes.insert(who.number, Vec::new());
                 None
             }
-            (What::Close { span: Span::Process, .. }, Some(who)) => {
+            (What::Close { span: Site::Process, .. }, Some(who)) => {
                 self.lanes.remove(&who.number);
                 None
             }

@@ -3,11 +3,11 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
-use sim_core::spans::{Level, Outcome, Shape};
+use sim_core::spans::{Level, Outcome, Shape, Site};
 use sim_stats::{figure, printable};
 
 use super::{Filter, Format};
-use crate::step::{Place, Span, Step, What};
+use crate::step::{Place, Step, What};
 
 pub(super) struct Text<W> {
     out: W,
@@ -52,15 +52,15 @@ impl fmt::Display for Amount<'_> {
 fn describe_at(out: &mut String, step: &Step<'_>, place: &Place) -> fmt::Result {
     let (name, it) = (&place.name, Amount(place, step.units));
     let is_resource = place.shape == Some(Shape::Resource);
-    let is_item = place.shape == Some(Shape::Store) && !place.is_zone();
+    let is_item = place.shape == Some(Shape::Store);
     let (get, pass) = if is_resource { ("seizes", "waits for") } else { ("passes", "waits at") };
     match step.what {
-        What::Open(Span::Wait) if place.index.is_none() => write!(out, "waits for {it}"),
-        What::Open(Span::Wait) => write!(out, "{pass} {it} ({} waiting)", place.present),
-        What::Open(Span::Stay) if is_item => {
+        What::Open(Site::Wait) if place.index.is_none() => write!(out, "waits for {it}"),
+        What::Open(Site::Wait) => write!(out, "{pass} {it} ({} waiting)", place.present),
+        What::Open(Site::Stay) if is_item => {
             write!(out, "adds to {name} ({} there)", place.present)
         }
-        What::Open(Span::Stay) => write!(out, "enters {name}"),
+        What::Open(Site::Stay) => write!(out, "enters {name}"),
         What::Open(_) => write!(out, "seizes {it}"),
         What::AtOnce(Outcome::Balked) => write!(out, "balks at {it}"),
         What::AtOnce(_) => write!(out, "{get} {it} at once"),
@@ -77,13 +77,13 @@ fn describe_at(out: &mut String, step: &Step<'_>, place: &Place) -> fmt::Result 
         What::Observe(x) => write!(out, "records {} in {name}", figure(x)),
         What::Close { span, since, outcome } => {
             let verb = match (span, outcome) {
-                (Span::Wait, Outcome::Done) => get,
-                (Span::Wait, Outcome::Resumed) => "regains",
-                (Span::Wait, Outcome::Diverted) => "no longer needs",
-                (Span::Wait, Outcome::Unfinished) => "still waits for",
-                (Span::Claim, Outcome::Preempted) => "lets go of",
-                (Span::Claim, Outcome::Unfinished) => "still holds",
-                (Span::Claim, _) => "releases",
+                (Site::Wait, Outcome::Done) => get,
+                (Site::Wait, Outcome::Resumed) => "regains",
+                (Site::Wait, Outcome::Diverted) => "no longer needs",
+                (Site::Wait, Outcome::Unfinished) => "still waits for",
+                (Site::Claim, Outcome::Preempted) => "lets go of",
+                (Site::Claim, Outcome::Unfinished) => "still holds",
+                (Site::Claim, _) => "releases",
                 (_, Outcome::Done) if is_item => "takes from",
                 (_, Outcome::Done) => "leaves",
                 (_, Outcome::Unfinished) if is_item => "still has an item in",
@@ -119,7 +119,7 @@ impl<W: Write + Send> Format for Text<W> {
         let is_grant = matches!(
             step.what,
             What::AtOnce(Outcome::Done)
-                | What::Close { span: Span::Wait, outcome: Outcome::Done, .. }
+                | What::Close { span: Site::Wait, outcome: Outcome::Done, .. }
         );
         let is_granted = std::mem::replace(&mut self.is_granted, is_grant);
         self.words.clear();
@@ -129,7 +129,7 @@ impl<W: Write + Send> Format for Text<W> {
                 return self.line(unit.unwrap_or("time"), "process", "source");
             }
             _ if !filter.keeps(step) => return Ok(()),
-            What::Open(Span::Claim) if is_granted => return Ok(()),
+            What::Open(Site::Claim) if is_granted => return Ok(()),
             What::Notice(message) => {
                 return message.lines().try_for_each(|it| writeln!(self.out, "{}", printable(it)));
             }

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use sim_core::{Outcome, RunError, Settings, TimeUnit};
-use sim_stats::{Report, Running};
 use tracing::Dispatch;
+
+use crate::report::Report;
+use crate::running::Running;
 
 /// Sets up a run of a model. One value can start any number of runs, on any thread.
 ///
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// # use sim_study::*;
 /// let report = Simulation::new().warm_up(10.0).until(100.0).run(async {
 ///     let ticks = Counter::new("ticks");
 ///     loop {
@@ -25,8 +26,13 @@ use tracing::Dispatch;
 #[derive(Clone, Debug, Default)]
 #[must_use = "a simulation does nothing until it is run"]
 pub struct Simulation {
-    pub(crate) settings: Settings,
-    pub(crate) batches: Option<usize>,
+    settings: Settings,
+}
+
+impl From<Settings> for Simulation {
+    fn from(settings: Settings) -> Self {
+        Self { settings }
+    }
 }
 
 impl Simulation {
@@ -80,7 +86,7 @@ impl Simulation {
     /// Also measures each of `count` equal stretches between the warm-up and `until` by itself,
     /// for [`Report::batches`].
     pub fn batches(mut self, count: usize) -> Self {
-        self.batches = Some(count);
+        self.settings.batches = Some(count);
         self
     }
 
@@ -130,10 +136,7 @@ impl Simulation {
         &self,
         model: impl Future<Output: Outcome> + 'a,
     ) -> Result<Running<'a>, RunError> {
-        match self.batches {
-            None => Running::new(self.settings.clone(), model),
-            Some(batches) => Running::in_batches(self.settings.clone(), batches, model),
-        }
+        Running::new(self.settings.clone(), model)
     }
 }
 

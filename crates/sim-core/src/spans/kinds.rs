@@ -1,7 +1,7 @@
-//! The fixed words that fields can hold.
+//! The enums that travel in fields, each as a word.
 
 /// Defines an enum with a word for each variant.
-macro_rules! words {
+macro_rules! word_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,6 +10,9 @@ macro_rules! words {
         }
 
         impl $name {
+            /// All of them, in order.
+            pub const ALL: [Self; [$($word),*].len()] = [$(Self::$variant),*];
+
             /// The word that a field holds.
             #[inline]
             pub fn as_str(self) -> &'static str {
@@ -30,13 +33,8 @@ macro_rules! words {
     };
 }
 
-words! {
+word_enum! {
     /// How a span ended.
-    ///
-    /// ```
-    /// # use sim_core::spans::*;
-    /// assert_eq!(Outcome::parse("abandoned"), Some(Outcome::Abandoned));
-    /// ```
     Outcome {
         /// In the ordinary way: granted, taken, released or finished.
         Done = "done",
@@ -61,13 +59,8 @@ words! {
     }
 }
 
-words! {
-    /// What can be measured about an instrument.
-    ///
-    /// ```
-    /// # use sim_core::spans::*;
-    /// assert_eq!(Shape::parse("resource"), Some(Shape::Resource));
-    /// ```
+word_enum! {
+    /// The role of a thing, which decides what is measured about it and how it is shown.
     Shape {
         /// Processes wait here.
         Line = "line",
@@ -75,8 +68,12 @@ words! {
         Resource = "resource",
         /// One class of the requests to the resource that is its parent.
         Class = "class",
-        /// Things stay here.
+        /// Items stay here.
         Store = "store",
+        /// Processes stay here.
+        Zone = "zone",
+        /// It has one of its values at a time, and processes wait for some.
+        State = "state",
         /// One value of the state that is its parent. The state stays here while it has it.
         Value = "value",
         /// An amount, with a capacity.
@@ -90,13 +87,8 @@ words! {
     }
 }
 
-words! {
+word_enum! {
     /// A level that an instrument reports, rather than one that follows from its spans.
-    ///
-    /// ```
-    /// # use sim_core::spans::*;
-    /// assert_eq!(Level::parse("capacity"), Some(Level::Capacity));
-    /// ```
     Level {
         /// The amount in a gauge or stock.
         Amount = "amount",
@@ -104,18 +96,25 @@ words! {
         Capacity = "capacity",
         /// 1 while a resource is down.
         Down = "down",
-        /// 1 for each resource, so that a pool knows its size.
+        /// 1 for each resource, so that a name knows how many it has.
         Things = "things",
     }
 }
 
-words! {
+word_enum! {
+    /// How the values of a measure are weighted, and in which unit they are.
+    MeasureKind {
+        /// Each value is weighted by the time for which it lasts.
+        Level = "level",
+        /// Each value is one length of model time.
+        Durations = "durations",
+        /// Each value is one observation of anything else.
+        Observations = "observations",
+    }
+}
+
+word_enum! {
     /// An instruction about how an instrument is measured.
-    ///
-    /// ```
-    /// # use sim_core::spans::*;
-    /// assert_eq!(Control::parse("keep_history"), Some(Control::KeepHistory));
-    /// ```
     Control {
         /// Waits or stays of at most `value` are within the target.
         Target = "target",
@@ -132,14 +131,9 @@ words! {
     }
 }
 
-words! {
+word_enum! {
     /// Something amiss at the end of a run, the gravest first.
-    ///
-    /// ```
-    /// # use sim_core::spans::*;
-    /// assert_eq!(Notice::parse("deadlock"), Some(Notice::Deadlock));
-    /// ```
-    Notice {
+    NoticeKind {
         /// Every guard from some call was dropped as soon as it was made.
         DroppedAtOnce = "dropped_at_once",
         /// Processes wait for each other, while others kept the run busy.

@@ -3,19 +3,20 @@
 use sim_core::spans::{Outcome, Shape};
 
 use crate::accumulate::{Level, Series};
-use crate::{Measure, Number, Output, Statistic, Switch};
+use crate::output::{Measure, Number, Output, Statistic};
+use crate::switch::Switch;
 
 /// A collection keeps this many of its latest capacities, even without full history.
 const CAPACITIES_KEPT: usize = 1_000;
 
 /// How many are somewhere, and how long each was there. A gauge or tally uses one half.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Passage {
+pub(crate) struct LevelAndSeries {
     pub(crate) level: Level,
     pub(crate) series: Series,
 }
 
-impl Passage {
+impl LevelAndSeries {
     fn heir(&self) -> Self {
         Self { level: self.level.heir(), series: self.series.heir() }
     }
@@ -59,18 +60,22 @@ pub(crate) struct Supply {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Account {
+pub(crate) struct Metrics {
     pub(crate) name: String,
     pub(crate) kind: String,
     pub(crate) shape: Shape,
     pub(crate) made: f64,
     pub(crate) parent: Option<usize>,
     pub(crate) parts: Vec<usize>,
+    /// Its own measures, each with the metrics that hold its values.
+    pub(crate) own_measures: Vec<(Measure, usize)>,
+    /// These are the values of one of its parent's own measures, and no thing.
+    pub(crate) is_measure: bool,
     pub(crate) target: Option<f64>,
     /// Waits or stays, or the thing's own level or observations.
-    pub(crate) main: Passage,
+    pub(crate) main: LevelAndSeries,
     /// A resource's claims. For a state, the stays in all of its values.
-    pub(crate) held: Passage,
+    pub(crate) held: LevelAndSeries,
     pub(crate) capacity: Level,
     /// The capacity now, as a count.
     units: i64,
@@ -84,13 +89,13 @@ pub(crate) struct Account {
     /// How many of the open waits are of requests that are counted elsewhere.
     pub(crate) repeats: i64,
     /// Follows the switches for all measures, which a part that is made later inherits.
-    blank: Passage,
+    blank: LevelAndSeries,
 }
 
-impl Account {
-    /// An account that has been measured as `parent` has, or else since `from`.
+impl Metrics {
+    /// An metrics that has been measured as `parent` has, or else since `from`.
     pub(super) fn new(
-        (name, kind, shape): (String, String, Shape),
+        (name, kind, shape): (&str, &str, Shape),
         made: f64,
         parent: Option<(usize, &Self)>,
         from: f64,
@@ -104,12 +109,14 @@ impl Account {
         let supply =
             || Supply { offered: level(), things: level(), down: level(), was_down: false };
         Self {
-            name,
-            kind,
+            name: name.to_owned(),
+            kind: kind.to_owned(),
             shape,
             made,
             parent: parent.map(|it| it.0),
             parts: Vec::new(),
+            own_measures: Vec::new(),
+            is_measure: false,
             target: resource.and_then(|resource| resource.target),
             main: resource.map_or(&blank, |resource| &resource.main).heir(),
             held: resource.map_or(&blank, |resource| &resource.held).heir(),
@@ -214,7 +221,7 @@ impl Account {
         self.offer(time);
     }
 
-    /// Switches one measure, with the plain numbers that follow it, or else everything.
+    /// Switches one measure, with the numbers that follow it, or else everything.
     pub(super) fn switch(&mut self, time: f64, switch: Switch, measure: Option<Measure>) {
         let covers = |measures: &[Measure]| measure.is_none_or(|it| measures.contains(&it));
         let is_reset = switch == Switch::Reset;
@@ -259,15 +266,16 @@ impl Account {
             Measure::Interrupted => self.is_interruptible,
             _ => true,
         })
+        .chain(self.own_measures.iter().map(|own| own.0))
     }
 
     pub(crate) fn has_number(&self, number: Number) -> bool {
         let is_resource = matches!(self.shape, Shape::Resource | Shape::Class);
-        let is_passage = is_resource || matches!(self.shape, Shape::Line | Shape::Store);
+        let has_outcomes = is_resource || matches!(self.shape, Shape::Line | Shape::State | Shape::Store | Shape::Zone);
         match number {
             Number::Utilization | Number::Preemptions => is_resource,
-            Number::WithinTarget => is_passage && self.target.is_some(),
-            Number::Abandoned | Number::Unfinished => is_passage,
+            Number::WithinTarget => has_outcomes && self.target.is_some(),
+            Number::Abandoned | Number::Unfinished => has_outcomes,
             Number::Balked => is_resource || self.counts.balked > 0,
             Number::Downtime | Number::Availability => {
                 self.supply.as_ref().is_some_and(|supply| supply.was_down)
@@ -277,25 +285,19 @@ impl Account {
         }
     }
 
-    pub(crate) fn has(&self, output: Output) -> bool {
-        match output {
-            Output::Number(number) => self.has_number(number),
-            Output::Statistic(measure, statistic) => {
-                self.measures().any(|own| own == measure)
-                    && Statistic::of(measure.is_level(self.shape)).contains(&statistic)
-            }
-        }
-    }
-
-    /// The output of this account that has the flat name `name`.
-    pub(crate) fn output_named(&self, name: &str) -> Option<Output> {
-        Output::parse(name.strip_prefix(&self.name)?).filter(|&output| self.has(output))
-    }
-
     pub(super) fn outputs(&self) -> impl Iterator<Item = Output> {
-        let statistics = |measure| Statistic::ALL.map(|it| Output::Statistic(measure, it));
-        let all = self.measures().flat_map(statistics).chain(Number::ALL.map(Output::Number));
-        all.filter(|&output| self.has(output))
+        let statistics = |measure: Measure| {
+            let all = Statistic::of(measure.is_level(self.shape)).iter();
+            all.map(move |&statistic| Output::Statistic(measure, statistic))
+        };
+        let numbers = Number::ALL.into_iter().filter(|&number| self.has_number(number));
+        self.measures().flat_map(statistics).chain(numbers.map(Output::Number))
+    }
+
+    /// Its output that has the flat name `name`.
+    pub(super) fn output_named(&self, name: &str) -> Option<Output> {
+        let rest = name.strip_prefix(&self.name)?;
+        self.outputs().find(|output| output.is_named(rest))
     }
 }
 

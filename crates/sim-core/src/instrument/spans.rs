@@ -1,0 +1,77 @@
+//! The spans and events of one instrument.
+
+use std::panic::Location;
+
+use super::{Instrument, InstrumentId};
+use crate::Terms;
+use crate::spans::{Opening, Outcome, Site, SpanEvent, SpanId};
+
+type Caller = &'static Location<'static>;
+
+impl Instrument {
+    /// Opens a `stay`. `at_once` is the line whose request started it without waiting.
+    #[inline]
+    pub fn open_stay(&self, at: Caller, at_once: Option<InstrumentId>) -> SpanId {
+        self.open(Site::Stay, &Terms::at(at), at_once, false)
+    }
+
+    /// Opens a `claim` for a request that was granted, after a wait or at once.
+    #[inline]
+    pub fn open_claim(&self, terms: &Terms, waited: bool) -> SpanId {
+        self.open(Site::Claim, terms, self.id.filter(|_| !waited), false)
+    }
+
+    /// Opens a `wait`. A [`Wait`](crate::Wait) does this by itself.
+    #[inline]
+    pub fn open_wait(&self, terms: &Terms) -> SpanId {
+        self.open(Site::Wait, terms, None, false)
+    }
+
+    /// Opens a `wait` or `claim` for a request that has another, and so is counted already.
+    pub fn open_repeat(&self, site: Site, terms: &Terms) -> SpanId {
+        self.open(site, terms, None, true)
+    }
+
+    #[inline(always)]
+    fn open(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>, is_repeat: bool) -> SpanId {
+        let (units, Terms { priority, class, location, .. }) = (terms.units as u64, *terms);
+        self.open_span(Opening { site, units, priority, class, at_once, is_repeat }, location)
+    }
+
+    /// Notes that a claim now works with `units`, which are 0 while it is stopped.
+    pub fn resize_claim(&self, claim: SpanId, units: usize) {
+        self.run.record(claim, SpanEvent::Resize { units: units as u64 });
+    }
+
+    /// Closes a span.
+    #[inline]
+    pub fn close(&self, span: SpanId, outcome: Outcome) {
+        self.run.close_span(span, outcome, None);
+    }
+
+    /// Closes a stay. `at_once` is the line whose request ended it without waiting.
+    #[inline]
+    pub fn close_taken(&self, stay: SpanId, at_once: Option<InstrumentId>) {
+        self.run.close_span(stay, Outcome::Done, at_once);
+    }
+
+    /// Reports a tally's value, or a counter's step.
+    #[inline]
+    #[track_caller]
+    pub fn observe(&self, value: f64) {
+        self.send(SpanEvent::Observation { value }, Location::caller());
+    }
+
+    /// Reports that the model's call `at` was turned away without joining a line.
+    pub fn report_balk(&self, at: Caller) {
+        self.report_request(&Terms::at(at), Outcome::Balked);
+    }
+
+    /// Reports a request that was granted or balked without waiting.
+    #[inline]
+    pub(crate) fn report_request(&self, terms: &Terms, outcome: Outcome) {
+        if self.id.is_some() {
+            self.send(SpanEvent::Request { outcome, class: terms.class }, terms.location);
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The metrics of all of a run's names, and how spans and events change them.
+
+use sim_core::InstrumentId;
+use sim_core::spans::{Level, MeasureKind, Outcome, Shape};
+
+use super::Metrics;
+use super::metrics::Lost;
+use super::names::{Collision, NameIndex};
+use crate::output::{Measure, Output};
+use crate::switch::Switch;
+
+/// An open wait, stay or claim.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
+    pub(super) start: f64,
+    pub(super) units: i64,
+    pub(super) instrument: InstrumentId,
+    pub(super) class: Option<InstrumentId>,
+    pub(super) is_claim: bool,
+    /// Another span counts for its request.
+    pub(super) is_repeat: bool,
+    pub(super) was_stopped: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MetricSet {
+    /// In the order of their instruments' ids.
+    pub(crate) all: Vec<Metrics>,
+    /// When everything was last reset.
+    pub(crate) from: f64,
+    names: NameIndex,
+}
+
+impl MetricSet {
+    #[inline(always)]
+    pub(super) fn get(&mut self, id: Option<InstrumentId>) -> Option<&mut Metrics> {
+        self.all.get_mut(id?.index())
+    }
+
+    /// Adds a thing or, with a `measure`, an own measure of its parent.
+    pub(super) fn add(
+        &mut self,
+        title: (&str, &str, Shape),
+        time: f64,
+        parent: Option<InstrumentId>,
+        measure: Option<MeasureKind>,
+    ) {
+        let (at, parent) = (self.all.len(), parent.map(InstrumentId::index));
+        let parent = parent.filter(|&parent| parent < at);
+        let mut metrics = Metrics::new(title, time, parent.map(|at| (at, &self.all[at])), self.from);
+        match (parent.map(|at| &mut self.all[at]), measure) {
+            (Some(parent), Some(kind)) => {
+                let measure = Measure::own(&metrics.name[parent.name.len() + 1..], kind);
+                parent.own_measures.push((measure, at));
+                metrics.is_measure = true;
+            }
+            (Some(parent), None) => parent.parts.push(at),
+            (None, _) => {}
+        }
+        self.all.push(metrics);
+        self.names.add(&self.all, at);
+    }
+
+    /// The output that has the flat name `name`, and its thing.
+    pub(crate) fn find(&self, name: &str) -> Option<(usize, Output)> {
+        self.names.find(&self.all, name)
+    }
+
+    /// Checks that no other thing has an output of the same name as this one or its parts.
+    pub(super) fn check(&self, at: usize) -> Result<(), Box<Collision>> {
+        let Some(metrics) = self.all.get(at) else { return Ok(()) };
+        self.names.check(&self.all, at)?;
+        metrics.parts.iter().try_for_each(|&part| self.check(part))
+    }
+
+    /// Counts a span's start. `at_once` is the line that granted it without a wait.
+    #[inline(always)]
+    pub(super) fn open(&mut self, span: &Span, at_once: Option<InstrumentId>) {
+        self.enter(span.instrument, span);
+        if let Some(line) = self.get(at_once) {
+            line.complete_at_once(span.start);
+        }
+        if let Some(class) = span.class {
+            self.enter(class, span);
+            if let Some(class) = self.get(at_once.and(span.class)) {
+                class.complete_at_once(span.start);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, instrument: InstrumentId, span: &Span) {
+        let Some(metrics) = self.get(Some(instrument)) else { return };
+        if span.is_claim {
+            return metrics.add_busy(span.start, span.units);
+        }
+        metrics.main.level.add(span.start, 1);
+        metrics.repeats += i64::from(span.is_repeat);
+        if metrics.shape == Shape::Value {
+            self.add_to_state(instrument, span.start, 1);
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_state(&mut self, value: InstrumentId, time: f64, change: i64) {
+        if let Some(state) = self.all[value.index()].parent {
+            self.all[state].held.level.add(time, change);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn close(
+        &mut self,
+        span: &Span,
+        end: f64,
+        lost: Lost,
+        outcome: Outcome,
+        at_once: Option<InstrumentId>,
+    ) {
+        self.leave(span.instrument, span, end, lost, outcome);
+        if let Some(class) = span.class {
+            self.leave(class, span, end, lost, outcome);
+        }
+        if let Some(line) = self.get(at_once) {
+            line.complete_at_once(end);
+        }
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, instrument: InstrumentId, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
+        let Some(metrics) = self.get(Some(instrument)) else { return };
+        if span.is_claim {
+            metrics.add_busy(end, -span.units);
+            if !span.is_repeat && !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
+                metrics.serve(span.start, end, lost);
+            }
+            return;
+        }
+        if !span.is_repeat || outcome == Outcome::Done {
+            metrics.conclude(span.start, end, outcome);
+        }
+        metrics.repeats -= i64::from(span.is_repeat);
+        metrics.main.level.add(end, -1);
+        if metrics.shape == Shape::Value {
+            self.add_to_state(instrument, end, -1);
+        }
+    }
+
+    /// Changes an instrument's metrics and its class's.
+    pub(super) fn both(&mut self, ids: [Option<InstrumentId>; 2], change: impl Fn(&mut Metrics)) {
+        for id in ids {
+            if let Some(metrics) = self.get(id) {
+                change(metrics);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_level(&mut self, instrument: InstrumentId, level: Level, time: f64, value: f64) {
+        let Some(metrics) = self.get(Some(instrument)) else { return };
+        match (level, &mut metrics.supply) {
+            (Level::Amount, _) => metrics.main.level.set(time, value),
+            (Level::Capacity, _) => metrics.set_capacity(time, value),
+            (Level::Things, Some(supply)) => supply.things.set(time, value),
+            (Level::Down, Some(supply)) => {
+                supply.down.set(time, value);
+                supply.was_down = true;
+            }
+            (_, None) => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn observe(&mut self, instrument: InstrumentId, time: f64, value: f64) {
+        match self.get(Some(instrument)) {
+            Some(it) if it.shape != Shape::Counter => it.main.series.observe(time, time, value),
+            Some(counter) if counter.main.series.is_on() => counter.counts.total += value,
+            _ => {}
+        }
+    }
+
+    /// Changes an metrics and its classes or, if `is_whole`, all of its parts.
+    pub(super) fn family(&mut self, at: usize, is_whole: bool, change: &impl Fn(&mut Metrics)) {
+        let Some(metrics) = self.all.get_mut(at) else { return };
+        change(metrics);
+        let own = metrics.own_measures.iter().map(|own| own.1);
+        for part in Vec::from_iter(own.chain(metrics.parts.iter().copied())) {
+            if is_whole || self.all[part].shape == Shape::Class {
+                self.family(part, is_whole, change);
+            }
+        }
+    }
+
+    /// Switches the measure of that name, or all of a thing's.
+    pub(super) fn switch(&mut self, at: usize, time: f64, to: Switch, measure: Option<&str>) {
+        let Some(metrics) = self.all.get(at) else { return };
+        let is_named = |it: Measure| Some(it.as_str()) == measure;
+        let usual = Measure::of(metrics.shape).iter().copied().find(|&it| is_named(it));
+        if let Some(&(_, own)) = metrics.own_measures.iter().find(|own| is_named(own.0)) {
+            self.all[own].switch(time, to, None);
+        } else if usual.is_some() || measure.is_none() {
+            self.family(at, usual.is_none(), &|metrics| metrics.switch(time, to, usual));
+        }
+    }
+
+    /// Clears what was gathered, and keeps the levels.
+    pub(crate) fn reset(&mut self, time: f64) {
+        self.all.iter_mut().for_each(|metrics| metrics.switch(time, Switch::Reset, None));
+        self.from = time;
+    }
+}
