@@ -27,11 +27,11 @@ macro_rules! asset {
     };
 }
 
-/// Each library's licence asks to go with every copy.
+/// The licences of the libraries, and of all that they bundle, ask to go with every copy.
 const SCRIPTS: [&str; 5] = [
-    concat!("/*\n", asset!("vendor/d3.LICENSE"), "*/\n", asset!("vendor/d3.min.js")),
-    concat!("/*\n", asset!("vendor/plot.LICENSE"), "*/\n", asset!("vendor/plot.umd.min.js")),
-    concat!("/*\n", asset!("vendor/dagre.LICENSE"), "*/\n", asset!("vendor/dagre.min.js")),
+    concat!("/*\n", asset!("vendor/NOTICES"), "*/\n", asset!("vendor/d3.min.js")),
+    asset!("vendor/plot.umd.min.js"),
+    asset!("vendor/dagre.min.js"),
     asset!("flow.js"),
     asset!("charts.js"),
 ];
