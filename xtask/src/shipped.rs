@@ -11,7 +11,7 @@ use crate::cargo::{cargo, check, root};
 use crate::new;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 9] = [
+const PACKAGED: [&str; 9] = [
     "dwell",
     "sim-core",
     "sim-data",
@@ -42,7 +42,7 @@ pub(crate) fn run() -> Result<()> {
                 .args(["--features", features, "--", "--deny", "warnings"]),
         )?;
     }
-    check(published("doc").arg("--no-deps").env("RUSTDOCFLAGS", "--deny warnings"))?;
+    check(packaged("doc").arg("--no-deps").env("RUSTDOCFLAGS", "--deny warnings"))?;
 
     let folder = tempfile::tempdir()?;
     let study = folder.path().join("stranger");
@@ -52,10 +52,10 @@ pub(crate) fn run() -> Result<()> {
     check_lint(&study)
 }
 
-/// A Cargo command for the crates that are published.
-fn published(command: &str) -> Command {
+/// A Cargo command for the crates that are packaged.
+fn packaged(command: &str) -> Command {
     let mut cargo = cargo();
-    cargo.args([command, "--locked"]).args(PUBLISHED.iter().flat_map(|name| ["--package", name]));
+    cargo.args([command, "--locked"]).args(PACKAGED.iter().flat_map(|name| ["--package", name]));
     cargo
 }
 
@@ -67,11 +67,11 @@ fn target() -> PathBuf {
 fn depend_on_packages(study: &Path, packages: &Path) -> Result<()> {
     // Building the study is what verifies them.
     check(
-        published("package").args(["--no-verify", "--allow-dirty", "--target-dir"]).arg(target()),
+        packaged("package").args(["--no-verify", "--allow-dirty", "--target-dir"]).arg(target()),
     )?;
     fs::create_dir(packages)?;
     let mut patches = String::from("\n[patch.crates-io]\n");
-    for name in PUBLISHED {
+    for name in PACKAGED {
         let package = format!("{name}-{VERSION}");
         let archive = target().join(format!("package/{package}.crate"));
         // With the times of now, so that Cargo builds them afresh.
