@@ -34,9 +34,10 @@ impl CommandError {
     pub(crate) fn is_refusal(&self) -> bool {
         !matches!(
             self,
-            Self::Study(StudyError::Failed(_) | StudyError::Threads(_))
-                | Self::Save(SaveError::Write { .. })
-                | Self::Slurm(SlurmError::Failed { .. })
+            Self::Study(
+                StudyError::Failed(_) | StudyError::Unrepeatable(_) | StudyError::Threads(_)
+            ) | Self::Save(SaveError::Write { .. })
+                | Self::Slurm(SlurmError::Failed { .. } | SlurmError::Unmerged(_))
                 | Self::Print(_)
                 | Self::Trace { .. }
         )

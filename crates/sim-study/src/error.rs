@@ -1,5 +1,6 @@
 //! Why a study gave no results.
 
+use std::path::PathBuf;
 use std::{fmt, io};
 
 use sim_core::RunError;
@@ -65,6 +66,9 @@ pub enum StudyError {
     /// A replication failed.
     #[error(transparent)]
     Failed(Box<Failure>),
+    /// A replication gave other numbers when it was run again.
+    #[error(transparent)]
+    Unrepeatable(Box<Mismatch>),
     /// An input file cannot be used.
     #[error(transparent)]
     File(#[from] FileError),
@@ -104,6 +108,69 @@ pub struct Failure {
     pub cause: FailureCause,
     /// The command or call that runs it again.
     pub repeat: String,
+}
+
+/// An output that had two values in two runs of one replication.
+///
+/// ```
+/// # use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+/// # use sim_study::*;
+/// static RUNS: AtomicU32 = AtomicU32::new(0);
+/// let count = || Some(RUNS.fetch_add(1, Relaxed).into());
+/// let study = Study::new(async |()| {}, ()).output("runs", move |_| count());
+/// let Err(StudyError::Unrepeatable(mismatch)) = study.run() else { panic!("it differs") };
+/// assert_eq!(mismatch.output, "runs");
+/// ```
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The replication, from 1.
+    pub replication: u64,
+    /// The first output that differs.
+    pub output: String,
+    /// Its value in the first run, if it had one.
+    pub first: Option<f64>,
+    /// Its value in the second.
+    pub second: Option<f64>,
+    /// The file that holds the first run, if an earlier command did it.
+    pub saved_in: Option<PathBuf>,
+}
+
+impl Mismatch {
+    /// What differs, without the causes.
+    pub(crate) fn summary(&self) -> String {
+        let Self { scenario, replication, output, .. } = self;
+        let [first, second] = [self.first, self.second]
+            .map(|value| value.map_or("undefined".to_owned(), |value| value.to_string()));
+        let place = self.saved_in.as_ref().map(|path| format!(" in {}", path.display()));
+        format!(
+            "`{output}` of replication {replication} of scenario `{scenario}` was {first}{}, \
+             and is {second} when it is run again",
+            place.unwrap_or_default()
+        )
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the study does not repeat: {}\n\
+             Something besides the seed and the parameters decides its results. The usual causes:\n  \
+             a file that the model reads for itself, as with `std::fs`, has changed\n  \
+             `futures::select!` or `tokio::select!` shuffles its arms; use `race!`\n  \
+             a `HashMap` or `HashSet` is walked in a new order each time; use a `BTreeMap` or `BTreeSet`\n  \
+             the model uses the wall clock, the environment, a generator of its own, or a value \
+             that outlives a run",
+            self.summary()
+        )?;
+        if self.saved_in.is_some() {
+            f.write_str("\nThe saved runs are kept. Undo the change, or choose another folder.")?;
+        }
+        Ok(())
+    }
 }
 
 /// What went wrong in a replication.

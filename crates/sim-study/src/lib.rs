@@ -26,6 +26,8 @@ mod parameters;
 #[cfg(feature = "study")]
 mod plan;
 #[cfg(feature = "study")]
+mod repeat;
+#[cfg(feature = "study")]
 mod request;
 #[cfg(feature = "study")]
 mod runner;
@@ -42,9 +44,10 @@ mod sweep;
 
 #[cfg(feature = "study")]
 pub use {
-    error::{Failure, FailureCause, StudyError},
+    error::{Failure, FailureCause, Mismatch, StudyError},
     html::ReportError,
     parameters::{ParameterError, ParameterFault},
+    repeat::is_rerun,
     sim_stats::study::{Estimate, Precision, Results},
     study::Study,
 };

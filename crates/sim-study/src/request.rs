@@ -27,6 +27,8 @@ pub(crate) struct Request {
     pub(crate) lead: Vec<String>,
     pub(crate) decimals: Option<usize>,
     pub(crate) threads: Option<usize>,
+    /// Whether no replication is run again to check that the study repeats.
+    pub(crate) is_unchecked: bool,
 }
 
 /// Where a study's independent observations come from.

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 /// Small, so that a few shards need more than one array.
 const MAX_ARRAY_SIZE: u32 = 3;
+pub(super) const MAX_JOB_COUNT: u32 = 50;
 
 pub(super) struct Cluster {
     folder: PathBuf,
@@ -104,6 +105,7 @@ SlurmctldHost=localhost
 NodeName=localhost CPUs=2
 PartitionName=short Nodes=ALL
 MaxArraySize={MAX_ARRAY_SIZE}
+MaxJobCount={MAX_JOB_COUNT}
 
 # Take the node as described, and start jobs promptly.
 SlurmdParameters=config_overrides

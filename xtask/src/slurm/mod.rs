@@ -1,13 +1,15 @@
 //! Tests `submit` on a real Slurm cluster.
 
 mod cluster;
+mod several;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use self::cluster::{Cluster, isolated, output};
+use self::cluster::{Cluster, MAX_JOB_COUNT, isolated, output};
 use crate::cargo::{cargo, check};
 
 const MODEL: &str = "pharmacy";
@@ -43,6 +45,9 @@ pub(crate) fn inside() -> Result<()> {
     let test = Test { cluster, home, program };
     test.survive_a_killed_task()?;
     test.take_a_backslash()?;
+    test.submit_nothing_by_mistake()?;
+    test.follow_quiet_jobs_and_wait()?;
+    several::keep_to_one_cluster(&test.program)?;
     drop(test);
     println!("ok");
     Ok(fs::remove_dir_all(scratch.path())?)
@@ -107,6 +112,42 @@ impl Test {
         self.compare(&self.home.join(name), &study)
     }
 
+    fn submit_nothing_by_mistake(&self) -> Result<()> {
+        let test = ["submit", "--shards=5", "--out=no", "--", "-pshort", "--test-only"];
+        says(&self.succeed(&test)?.1, "to start at")?;
+        let shards = format!("--shards={}", MAX_JOB_COUNT - 1);
+        let too_many = ["submit", &shards, "--replications=99", "--out=no", "--", "-pshort"];
+        says(&fail(self.model().args(too_many))?, "MaxJobCount")?;
+        ensure!(self.queue()?.is_empty(), "jobs were submitted");
+        ensure!(!self.home.join("no").exists(), "a folder was made");
+        Ok(())
+    }
+
+    fn follow_quiet_jobs_and_wait(&self) -> Result<()> {
+        let study = ["--replications=4"];
+        let submit = ["submit", "--shards=2", "--out=quiet", study[0], "--", "-pshort"];
+        for _ in 0..2 {
+            output(self.model().args(submit).arg("-HQ").env("SBATCH_ARRAY_INX", "0-2"))?;
+        }
+        let jobs = self.queue()?;
+        ensure!(jobs.len() == 3, "not two tasks and a merge: {jobs:?}");
+        output(self.cluster.command("scontrol").args(["release", &jobs.join(",")]))?;
+        self.succeed(&[&submit[..], &["--wait"]].concat())?;
+        self.compare(&self.home.join("quiet"), &study)
+    }
+
+    /// The jobs and tasks that wait or run.
+    fn queue(&self) -> Result<Vec<String>> {
+        let jobs = output(self.cluster.command("squeue").args(["-rh", "--format=%i"]))?;
+        Ok(jobs.lines().map(str::to_owned).collect())
+    }
+
+    fn model(&self) -> Command {
+        let mut command = self.cluster.command(&self.program);
+        command.current_dir(&self.home);
+        command
+    }
+
     /// Holds what the cluster's own merge wrote, and what `merge` prints, to the unsplit study.
     fn compare(&self, folder: &Path, study: &[&str]) -> Result<()> {
         let whole = self.home.join("whole");
@@ -122,8 +163,7 @@ impl Test {
 
     /// The model's standard output and standard error.
     fn succeed(&self, args: &[&str]) -> Result<(Vec<u8>, String)> {
-        let mut command = self.cluster.command(&self.program);
-        let output = command.args(args).current_dir(&self.home).output()?;
+        let output = self.model().args(args).output()?;
         let notes = String::from_utf8(output.stderr)?;
         ensure!(output.status.success(), "{args:?} failed:\n{notes}");
         if args[0] == "submit" {
@@ -131,6 +171,13 @@ impl Test {
         }
         Ok((output.stdout, notes))
     }
+}
+
+/// The standard error of a command that must fail.
+fn fail(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    ensure!(!output.status.success(), "{command:?} succeeded");
+    Ok(String::from_utf8(output.stderr)?)
 }
 
 fn logs(folder: &Path) -> Result<String> {

@@ -26,6 +26,7 @@ mod design;
 mod detail;
 mod estimate;
 mod export;
+mod named;
 mod precision;
 mod ranking;
 mod replication;

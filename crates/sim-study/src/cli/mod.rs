@@ -80,7 +80,7 @@ fn run(
     match &cli.command {
         None => {
             let study = check()?;
-            let runner = Runner::new(&study.plan, study.threads)?;
+            let runner = Runner::new(&study.plan, &study.request)?;
             let runner = if console.is_own { runner.with_progress() } else { runner };
             match &cli.save.out {
                 Some(folder) => cli.save.run(folder, &study, runner, &cli.print, console),

@@ -6,20 +6,15 @@
 use std::error::Error;
 use std::ffi::OsString;
 
-use clap::Parser;
 use sim_core::spans::Shape;
 use sim_stats::study::{Job, Results};
-use sim_table::hash_of_file;
 use sim_view::{Flow, HtmlReport};
 
-use super::args::Cli;
-use super::saving::Checked;
 use super::{Console, command_line};
 use crate::html::{follow, title};
-use crate::model::Model;
 use crate::plan::Plan;
-use crate::request::Request;
-use crate::saved::{Folder, Manifest, Program, REPORT};
+use crate::repeat::as_rerun;
+use crate::saved::{Folder, REPORT};
 
 const REPLICATION: u64 = 1;
 
@@ -39,32 +34,8 @@ pub(super) fn flows(plan: &Plan<'_>, results: &Results) -> Flows {
         let flow = follow(&plan.simulation(job), |simulation| plan.start(job, simulation));
         Ok((scenario, flow.map_err(|error| plan.failure(job, error))?))
     };
-    plan.files().enter(|| [0].into_iter().chain(best.filter(|&at| at != 0)).map(flow).collect())
-}
-
-/// The flows of a saved study, if this program, in this folder, would do the very same runs.
-pub(super) fn saved_flows(
-    model: &dyn Model,
-    request: &Request,
-    manifest: &Manifest,
-    results: &Results,
-) -> Flows {
-    if Program::this()?.sha256 != manifest.model.sha256 {
-        return Err("the study was run by another program".into());
-    }
-    for (path, hash) in manifest.inputs.iter().chain(&manifest.data) {
-        if !hash_of_file(path).is_ok_and(|now| now == *hash) {
-            return Err(format!("{} is gone or has changed", path.display()).into());
-        }
-    }
-    let cli = Cli::try_parse_from(&manifest.command)?;
-    let plan = Checked::new(model, request, &cli.study)?.plan;
-    let [now, then] = [plan.design(), results.design()]
-        .map(|it| (&it.parameters, &it.scenarios, it.antithetic, it.independent));
-    if now != then {
-        return Err("the study's command now gives other runs".into());
-    }
-    flows(&plan, results)
+    let scenarios = [0].into_iter().chain(best.filter(|&at| at != 0));
+    plan.files().enter(|| as_rerun(|| scenarios.map(flow).collect()))
 }
 
 /// The page, unless the folder has one already and this would be poorer.

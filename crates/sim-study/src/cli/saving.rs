@@ -1,23 +1,28 @@
 //! The commands that use a study's folder: `--out`, `--shard`, `merge` and `submit`.
 
+use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
-use clap::Args;
+use clap::{Args, Parser};
 use sim_stats::study::Results;
+use sim_table::hash_of_file;
 
-use super::args::StudyArgs;
+use super::args::{Cli, StudyArgs};
 use super::print::PrintArgs;
 use super::{Console, report};
 use crate::StudyError;
 use crate::command_error::CommandError;
 use crate::model::Model;
 use crate::plan::Plan;
+use crate::repeat;
 use crate::request::Request;
 use crate::runner::Runner;
-use crate::saved::{self, Folder, Hashes, MOST_SHARDS, Manifest, Program, SaveError, Shard};
+use crate::saved::{
+    self, Folder, Hashes, MOST_SHARDS, Manifest, Merged, Program, SaveError, Shard,
+};
 use crate::slurm::{self, Order};
 
 #[derive(Debug, Args)]
@@ -58,8 +63,9 @@ pub(crate) struct SubmitArgs {
 /// A study that has been checked, and what it was made from.
 pub(crate) struct Checked<'a> {
     pub(crate) plan: Plan<'a>,
-    pub(crate) threads: Option<usize>,
-    pub(crate) args: &'a StudyArgs,
+    pub(crate) request: Request,
+    /// The flags that define it.
+    flags: Vec<OsString>,
     /// The parameter and scenario files.
     pub(crate) inputs: Hashes,
 }
@@ -68,16 +74,40 @@ impl<'a> Checked<'a> {
     pub(crate) fn new(
         model: &'a dyn Model,
         request: &Request,
-        args: &'a StudyArgs,
+        args: &StudyArgs,
     ) -> Result<Self, StudyError> {
         let mut request = request.clone();
         let inputs = args.apply(model, &mut request)?;
         let plan = Plan::new(model, &request)?;
-        Ok(Self { plan, threads: request.threads, args, inputs })
+        Ok(Self { plan, request, flags: args.to_args(), inputs })
+    }
+
+    /// A saved study, if this program, in this folder, would be given the very same runs.
+    fn saved(
+        model: &'a dyn Model,
+        request: &Request,
+        manifest: &Manifest,
+    ) -> Result<Self, Box<dyn Error>> {
+        if Program::this()?.sha256 != manifest.model.sha256 {
+            return Err("the study was run by another program".into());
+        }
+        for (path, hash) in manifest.inputs.iter().chain(&manifest.data) {
+            if !hash_of_file(path).is_ok_and(|now| now == *hash) {
+                return Err(format!("{} is gone or has changed", path.display()).into());
+            }
+        }
+        let study = Self::new(model, request, &Cli::try_parse_from(&manifest.command)?.study)?;
+        let [now, then] = [study.plan.design(), &manifest.design].map(|it| {
+            (&it.parameters, &it.scenarios, it.batches, it.antithetic, it.independent, &it.outputs)
+        });
+        if now != then {
+            return Err("the study's command now gives other runs".into());
+        }
+        Ok(study)
     }
 
     fn claim(&self, path: &Path) -> Result<Folder, SaveError> {
-        let flags = self.args.to_args().into_iter().map(|it| it.to_string_lossy().into_owned());
+        let flags = self.flags.iter().map(|it| it.to_string_lossy().into_owned());
         let flags = flags.filter(|flag| !flag.starts_with("--threads="));
         let command = [Program::this()?.name.clone()].into_iter().chain(flags).collect();
         let (design, data) = (self.plan.design().clone(), self.plan.files().hashes());
@@ -123,8 +153,8 @@ impl SaveArgs {
 /// Runs are saved as they finish, so there is no need to wait for those under way.
 fn stop_on_ctrl_c(folder: &Path) {
     let folder = folder.display().to_string();
-    // If the model has a handler of its own, that stays.
-    _ = ctrlc::set_handler(move || {
+    // If the program already handles the signal or ignores it, that stays.
+    _ = ctrlc::try_set_handler(move || {
         // The same key may have ended the pipe's reader, so this must not panic.
         _ = writeln!(
             io::stderr(),
@@ -158,8 +188,35 @@ impl MergeArgs {
         request: &Request,
         console: &mut Console<'_>,
     ) -> Result<(), CommandError> {
-        let (mut folder, results) = saved::merge(&self.folder)?;
-        let flows = report::saved_flows(model, request, folder.manifest(), &results);
+        let Merged { mut folder, results, mut sample } = saved::merge(&self.folder)?;
+        // Results that were once given stay readable, whatever has become of the model's files.
+        let is_first_time = folder.manifest().replications.is_none();
+        if !is_first_time {
+            sample.truncate(1);
+        }
+        let mut unchecked = |why: Box<dyn Error>| {
+            if is_first_time && !request.is_unchecked {
+                console.note(format!("Warning: no run was checked by running it again: {why}"));
+            }
+            Err(why)
+        };
+        let flows = match Checked::saved(model, request, folder.manifest()) {
+            Err(why) => unchecked(why),
+            Ok(study) => match Runner::new(&study.plan, &study.request)?.check_saved(&sample) {
+                Ok(()) => report::flows(&study.plan, &results),
+                Err(error @ StudyError::Unrepeatable(_)) if is_first_time => {
+                    return Err(error.into());
+                }
+                Err(StudyError::Unrepeatable(mismatch)) => {
+                    let why = mismatch.summary();
+                    console.note(format!(
+                        "Warning: these are the saved results, and the model no longer gives them: {why}"
+                    ));
+                    Err(why.into())
+                }
+                Err(error) => unchecked(error.into()),
+            },
+        };
         conclude(&mut folder, &results, flows, &self.print, console)
     }
 }
@@ -171,7 +228,16 @@ impl SubmitArgs {
         console: &mut Console<'_>,
     ) -> Result<(), CommandError> {
         saved::check_splits(study.plan.design())?;
-        let order = Order::new(self.shards, self.study.to_args(), &self.options)?;
+        let order =
+            Order::new(study.plan.design(), self.shards, study.flags.clone(), &self.options)?;
+        if order.is_test() {
+            console.note(order.test()?);
+            return Ok(());
+        }
+        // With their hashes in the manifest, a task notices a change made while it waited.
+        if !study.request.is_unchecked {
+            repeat::find_files(&study.plan);
+        }
         slurm::submit(&mut study.claim(&self.out)?, &order, |line| console.note(line))
     }
 }

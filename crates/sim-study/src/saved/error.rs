@@ -24,6 +24,8 @@ pub(crate) enum SaveError {
     NoFolder(PathBuf),
     #[error("{} holds a different study ({difference}); choose another folder", folder.display())]
     OtherStudy { folder: PathBuf, difference: String },
+    #[error("{} cannot be resumed: {fault}", folder.display())]
+    Unusable { folder: PathBuf, fault: String },
     #[error("{} is not a saved study, since it has no manifest.json", .0.display())]
     NoStudy(PathBuf),
     #[error("{} is not the manifest of a saved study: {cause}", path.display())]

@@ -1,4 +1,7 @@
 //! The folder that holds one study, which many programs may use at once.
+//!
+//! A cluster's file locks may hold on one node alone, so no saved run depends on one. A program
+//! writes only to files that it created, and removes no others.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -8,8 +11,9 @@ use sim_table::hash_of_file;
 use tempfile::NamedTempFile;
 
 use super::error::{Context, SaveError};
+use super::journal::Writer;
 use super::manifest::{Hashes, Manifest, changed};
-use super::shard::Shard;
+use super::shard::{Part, Shard};
 
 const MANIFEST: &str = "manifest.json";
 const PARTS: &str = "parts";
@@ -24,16 +28,17 @@ pub(crate) struct Folder {
     manifest: Manifest,
     /// Whether this program made the manifest.
     is_new: bool,
+    /// This program's manifest, if it has another goal than the saved one.
+    asked: Option<Manifest>,
 }
-
-/// Holds off the folder's other users until it is dropped.
-pub(crate) struct Turn(#[expect(dead_code, reason = "closing the file frees its lock")] File);
 
 impl Folder {
     /// A folder that holds any saved study.
     pub(crate) fn open(path: &Path) -> Result<Self, SaveError> {
         match Manifest::read(&path.join(MANIFEST)) {
-            Ok(manifest) => Ok(Self { path: path.to_owned(), manifest, is_new: false }),
+            Ok(manifest) => {
+                Ok(Self { path: path.to_owned(), manifest, is_new: false, asked: None })
+            }
             Err(SaveError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
                 Err(SaveError::NoStudy(path.to_owned()))
             }
@@ -50,7 +55,7 @@ impl Folder {
         // Listed first: whatever another shard adds comes after its manifest.
         let mut names = names_in(path)?;
         names.retain(|name| !name.starts_with(UNFINISHED) && !LITTER.contains(&name.as_str()));
-        let mut folder = Self { path: path.to_owned(), manifest, is_new: false };
+        let mut folder = Self { path: path.to_owned(), manifest, is_new: false, asked: None };
         let target = path.join(MANIFEST);
         if !target.exists() {
             if let Some(name) = names.into_iter().min() {
@@ -79,22 +84,34 @@ impl Folder {
         if let Some(difference) = saved.difference(&self.manifest) {
             return Err(self.other_study(difference));
         }
-        for (path, hash) in &saved.data {
+        let new = std::mem::replace(&mut self.manifest, saved);
+        self.asked = (new.design != self.manifest.design).then_some(new);
+        self.check_data()
+    }
+
+    /// Fails if a file that the model has read is no longer as the manifest has it.
+    pub(super) fn check_data(&self) -> Result<(), SaveError> {
+        for (path, hash) in &self.manifest.data {
             if hash_of_file(path).reading(path)? != *hash {
                 return Err(self.other_data(path));
             }
         }
-        // The same replications may be asked another question.
-        let new = std::mem::replace(&mut self.manifest, saved);
-        if new.design != self.manifest.design {
-            self.amend(&self.turn()?, |saved| {
-                (saved.design, saved.command) = (new.design, new.command)
-            })?;
-        }
         Ok(())
     }
 
-    pub(super) fn other_study(&self, difference: String) -> SaveError {
+    /// Makes this program's goal the saved study's, since the same runs may answer another
+    /// question. It comes as late as it can, so that a command that fails leaves the old one.
+    pub(crate) fn adopt_goal(&mut self) -> Result<(), SaveError> {
+        let Some(Manifest { design, command, .. }) = self.asked.take() else { return Ok(()) };
+        self.amend(|saved| {
+            if saved.design != design {
+                // The report answers the old question until it is written again.
+                (saved.design, saved.command, saved.replications) = (design, command, None);
+            }
+        })
+    }
+
+    fn other_study(&self, difference: String) -> SaveError {
         SaveError::OtherStudy { folder: self.path.clone(), difference }
     }
 
@@ -117,7 +134,7 @@ impl Folder {
     /// Adds the model's files to the manifest, or fails if one is there with other contents.
     pub(super) fn note_data(&mut self, data: &Hashes) -> Result<(), SaveError> {
         if data.keys().any(|path| !self.manifest.data.contains_key(path)) {
-            self.amend(&self.turn()?, |saved| {
+            self.amend(|saved| {
                 if changed(&saved.data, data).is_none() {
                     saved.data.extend(data.clone());
                 }
@@ -127,11 +144,15 @@ impl Folder {
     }
 
     /// Changes the manifest as it now stands on the disk.
-    pub(super) fn amend(
-        &mut self,
-        turn: &Turn,
-        change: impl FnOnce(&mut Manifest),
-    ) -> Result<(), SaveError> {
+    ///
+    /// Without a lock, one of two changes at the same moment may be lost. Each can be made again
+    /// from the journals.
+    pub(super) fn amend(&mut self, change: impl FnOnce(&mut Manifest)) -> Result<(), SaveError> {
+        let path = self.path.join(LOCK);
+        // Windows locks no file that is open only to append.
+        let lock =
+            File::options().read(true).append(true).create(true).open(&path).writing(&path)?;
+        _ = lock.lock();
         let before = Self::open(&self.path)?.manifest;
         if before.study != self.manifest.study {
             return Err(self.other_study("it was replaced while this one ran".to_owned()));
@@ -141,28 +162,12 @@ impl Folder {
         if self.manifest == before {
             return Ok(());
         }
-        self.write(turn, MANIFEST, |to| write_manifest(&self.manifest, to))
-    }
-
-    /// Waits until nobody else is replacing files here, and clears what a crash left half written.
-    pub(crate) fn turn(&self) -> Result<Turn, SaveError> {
-        let path = self.path.join(LOCK);
-        // Windows locks no file that is open only to append.
-        let file =
-            File::options().read(true).append(true).create(true).open(&path).writing(&path)?;
-        // Some cluster file systems have no locks. Each file is still replaced whole there.
-        if file.lock().is_ok() {
-            for name in names_in(&self.path)?.iter().filter(|name| name.starts_with(UNFINISHED)) {
-                let _ = fs::remove_file(self.path.join(name));
-            }
-        }
-        Ok(Turn(file))
+        self.write(MANIFEST, |to| write_manifest(&self.manifest, to))
     }
 
     /// Writes a file whole or not at all.
     pub(crate) fn write(
         &self,
-        _: &Turn,
         name: impl AsRef<Path>,
         fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<(), SaveError> {
@@ -184,22 +189,34 @@ impl Folder {
         Ok(file)
     }
 
-    pub(super) fn journal_of(&self, shard: Shard) -> PathBuf {
-        self.path.join(PARTS).join(shard.file_name())
+    pub(super) fn path_of(&self, part: Part) -> PathBuf {
+        self.path.join(PARTS).join(part.file_name())
     }
 
-    /// The shards that have a journal, in order.
-    pub(super) fn shards(&self) -> Result<Vec<Shard>, SaveError> {
-        let parts = self.path.join(PARTS);
-        let names = if parts.exists() { names_in(&parts)? } else { Vec::new() };
-        let mut shards: Vec<_> = names.iter().filter_map(|it| Shard::from_file_name(it)).collect();
-        shards.sort_unstable();
-        Ok(shards)
+    /// Starts a journal for a shard, under the first name that is free.
+    pub(super) fn start_journal(&self, shard: Shard) -> Result<Writer, SaveError> {
+        let mut part = Part { shard, attempt: 1 };
+        loop {
+            match Writer::create(self.path_of(part), &self.manifest.study)? {
+                Some(writer) => return Ok(writer),
+                None => part.attempt += 1,
+            }
+        }
     }
 
-    /// Takes back an unsplit study that was begun by mistake, so that the right one can go here.
-    pub(super) fn withdraw(&self) {
-        let _ = fs::remove_file(self.journal_of(Shard::WHOLE))
+    /// The journals, in order.
+    pub(super) fn parts(&self) -> Result<Vec<Part>, SaveError> {
+        let folder = self.path.join(PARTS);
+        let names = if folder.exists() { names_in(&folder)? } else { Vec::new() };
+        let mut parts: Vec<_> = names.iter().filter_map(|it| Part::from_file_name(it)).collect();
+        parts.sort_unstable();
+        Ok(parts)
+    }
+
+    /// Takes back a study that this program began by mistake, so that the right one can go here.
+    /// The manifest stays if another program has a journal too.
+    pub(super) fn withdraw(&self, own_journal: &Path) {
+        let _ = fs::remove_file(own_journal)
             .and_then(|()| fs::remove_dir(self.path.join(PARTS)))
             .and_then(|()| fs::remove_file(self.path.join(MANIFEST)))
             .and_then(|()| fs::remove_file(self.path.join(LOCK)));

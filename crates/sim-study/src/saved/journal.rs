@@ -1,11 +1,11 @@
-//! The file to which one shard appends its finished replications.
+//! The file to which one program appends its finished replications.
 //!
 //! It is a series of frames, each with its length and checksum. Reading stops at the first that
 //! is not whole, so whatever a crash or a full disk cuts off is simply run again.
 //! `docs/saved-results.md` gives the layout.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -20,6 +20,7 @@ use super::manifest::Hashes;
 const HEADER: u8 = b'H';
 const DATA: u8 = b'D';
 const REPLICATION: u8 = b'R';
+const MISMATCH: u8 = b'X';
 
 /// How many layouts a row can refer back to, rather than repeat.
 const SLOTS: usize = 64;
@@ -38,6 +39,8 @@ pub(super) enum Entry {
     /// The files that the model has read.
     Data(Hashes),
     Replication(Job, Replication),
+    /// A run of this journal did not repeat, as the text says, so none can be trusted.
+    Mismatch(String),
 }
 
 pub(super) struct Reader {
@@ -45,29 +48,23 @@ pub(super) struct Reader {
     file: BufReader<File>,
     frame: Vec<u8>,
     layouts: Vec<Option<Arc<Layout>>>,
-    /// The length of the whole frames so far.
-    sound: u64,
+    has_header: bool,
 }
 
 impl Reader {
     pub(super) fn open(path: &Path) -> Result<Self, SaveError> {
-        Ok(Self::new(path, File::open(path).reading(path)?))
+        let file = BufReader::with_capacity(1 << 16, File::open(path).reading(path)?);
+        let (path, layouts) = (path.to_owned(), vec![None; SLOTS]);
+        Ok(Self { path, file, frame: Vec::new(), layouts, has_header: false })
     }
 
-    /// Opens or creates a journal that nobody else may write to. [`Writer::after`] continues it.
-    pub(super) fn lock(path: &Path) -> Result<Self, SaveError> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
-        let file = file.writing(path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(SaveError::Busy(path.to_owned())),
-            // Some cluster file systems have no locks. The checksums hold there too.
-            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self::new(path, file)),
+    /// Fails if the journal's writer is known to be running. This only saves doing its work twice,
+    /// since a cluster's locks may hold on one node alone, or not at all.
+    pub(super) fn check_idle(&self) -> Result<(), SaveError> {
+        match self.file.get_ref().try_lock_shared() {
+            Err(TryLockError::WouldBlock) => Err(SaveError::Busy(self.path.clone())),
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(()),
         }
-    }
-
-    fn new(path: &Path, file: File) -> Self {
-        let (path, file) = (path.to_owned(), BufReader::with_capacity(1 << 16, file));
-        Self { path, file, frame: Vec::new(), layouts: vec![None; SLOTS], sound: 0 }
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Entry>, SaveError> {
@@ -75,9 +72,9 @@ impl Reader {
             return Ok(None);
         }
         let entry = decode(&self.frame, &mut self.layouts)
-            .filter(|entry| matches!(entry, Entry::Header(_)) == (self.sound == 0))
+            .filter(|entry| matches!(entry, Entry::Header(_)) != self.has_header)
             .ok_or_else(|| SaveError::Damaged(self.path.clone()))?;
-        self.sound += 8 + self.frame.len() as u64;
+        self.has_header = true;
         Ok(Some(entry))
     }
 
@@ -101,6 +98,7 @@ fn decode(frame: &[u8], layouts: &mut [Option<Arc<Layout>>]) -> Option<Entry> {
     match bytes.array()? {
         [HEADER] => return Some(Entry::Header(bytes.json::<Header>()??.study)),
         [DATA] => return Some(Entry::Data(bytes.json()??)),
+        [MISMATCH] => return Some(Entry::Mismatch(bytes.json()??)),
         [REPLICATION] => {}
         _ => return None,
     }
@@ -150,21 +148,30 @@ pub(super) struct Writer {
     layouts: Layouts,
     synced: Instant,
     /// Set after a failure, since a later frame might refer to a layout that was never written.
-    failure: Option<io::ErrorKind>,
+    failure: Option<ErrorKind>,
 }
 
 impl Writer {
-    /// Continues a locked journal that has been read to its end.
-    pub(super) fn after(reader: Reader, study: &str) -> Result<Self, SaveError> {
-        let Reader { path, file, frame, sound, .. } = reader;
-        let mut file = file.into_inner();
-        file.set_len(sound).and_then(|()| file.seek(SeekFrom::Start(sound))).writing(&path)?;
+    /// Starts a journal, unless the name is taken. Nobody else ever writes to it.
+    pub(super) fn create(path: PathBuf, study: &str) -> Result<Option<Self>, SaveError> {
+        let file = match File::create_new(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
+            file => file.writing(&path)?,
+        };
+        // Only for `Reader::check_idle`.
+        _ = file.try_lock();
         let (layouts, synced) = (Layouts::default(), Instant::now());
-        let mut writer = Self { path, file, frame, layouts, synced, failure: None };
-        if sound == 0 {
-            writer.write(HEADER, |to, _| json(to, Some(&Header { study: study.to_owned() })))?;
-        }
-        Ok(writer)
+        let mut writer = Self { path, file, frame: Vec::new(), layouts, synced, failure: None };
+        writer.write(HEADER, |to, _| json(to, Some(&Header { study: study.to_owned() })))?;
+        Ok(Some(writer))
+    }
+
+    pub(super) fn into_path(self) -> PathBuf {
+        self.path
+    }
+
+    pub(super) fn add_mismatch(&mut self, text: &str) -> Result<(), SaveError> {
+        self.write(MISMATCH, |to, _| json(to, Some(&text)))
     }
 
     pub(super) fn add_data(&mut self, data: &Hashes) -> Result<(), SaveError> {

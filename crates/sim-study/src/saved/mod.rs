@@ -7,6 +7,7 @@ mod error;
 mod folder;
 mod journal;
 mod manifest;
+mod sample;
 mod shard;
 mod tidy;
 
@@ -21,11 +22,13 @@ pub(crate) use self::folder::Folder;
 use self::journal::{Entry, Reader, Writer};
 use self::manifest::changed;
 pub(crate) use self::manifest::{Hashes, Manifest, Program};
+use self::sample::Sample;
+use self::shard::Part;
 pub(crate) use self::shard::{MOST_SHARDS, Shard, named, ranges};
 use crate::StudyError;
 use crate::command_error::CommandError;
 use crate::plan::Plan;
-use crate::runner::Runner;
+use crate::runner::{Runner, SavedRun};
 
 pub(crate) const REPORT: &str = "report.html";
 
@@ -35,14 +38,13 @@ pub(crate) fn publish(
     results: &Results,
     page: Option<&str>,
 ) -> Result<(), SaveError> {
-    let turn = folder.turn()?;
-    folder.write(&turn, "summary.csv", |to| results.write_csv(to))?;
-    folder.write(&turn, "replications.csv", |to| tidy::write(results, to))?;
+    folder.write("summary.csv", |to| results.write_csv(to))?;
+    folder.write("replications.csv", |to| tidy::write(results, to))?;
     if let Some(page) = page {
-        folder.write(&turn, REPORT, |to| to.write_all(page.as_bytes()))?;
+        folder.write(REPORT, |to| to.write_all(page.as_bytes()))?;
     }
     // Last, since it marks the folder as complete.
-    folder.amend(&turn, |manifest| manifest.replications = Some(results.replications()))
+    folder.amend(|manifest| manifest.replications = Some(results.replications()))
 }
 
 /// Runs what the folder still lacks of a whole study. `resumed` is told how many runs it had.
@@ -53,7 +55,7 @@ pub(crate) fn run_whole(
     resumed: impl FnOnce(usize),
 ) -> Result<Results, CommandError> {
     let (mut samples, mut saved) = (Samples::new(plan.design().clone()), 0);
-    let mut recorder = Recorder::open(folder, Shard::WHOLE, |job, replication| {
+    let mut recorder = Recorder::open(folder, Shard::WHOLE, runner, |job, replication| {
         saved += usize::from(!samples.has(job));
         Ok(samples.add(job, replication)?)
     })?;
@@ -68,17 +70,19 @@ pub(crate) fn run_whole(
         Ok(())
     };
     let outcome = run();
-    drop(recorder);
+    let journal = recorder.writer.map(Writer::into_path);
     // Nothing here can be used again, and it would get the corrected study refused as another.
     let is_false_start = match outcome {
         Err(CommandError::Study(StudyError::Output(_))) => !plan.design().precision.is_empty(),
         Err(CommandError::Study(StudyError::Failed(_))) => saved == 0,
         _ => false,
     };
-    if is_false_start && folder.is_new() {
-        folder.withdraw();
+    if let Some(journal) = journal.filter(|_| is_false_start && folder.is_new()) {
+        folder.withdraw(&journal);
     }
-    outcome.map(|()| samples.finish().expect("no job remains"))
+    outcome?;
+    folder.adopt_goal()?;
+    Ok(samples.finish().expect("no job remains"))
 }
 
 /// Runs what the folder still lacks of one shard, and gives the number of its runs.
@@ -90,12 +94,15 @@ pub(crate) fn run_shard(
     resumed: impl FnOnce(usize),
 ) -> Result<usize, CommandError> {
     let mut done = Done::new(plan.design());
-    let mut recorder = Recorder::open(folder, shard, |job, _| done.add(job))?;
+    let mut recorder = Recorder::open(folder, shard, runner, |job, _| done.add(job))?;
     let mut jobs = Vec::from_iter(shard.jobs(plan.design()));
     let count = jobs.len();
     jobs.retain(|&job| !done.has(job));
     resumed(count - jobs.len());
-    recorder.run(plan, runner, &jobs, |_, _| Ok(()))?;
+    if !jobs.is_empty() {
+        recorder.run(plan, runner, &jobs, |_, _| Ok(()))?;
+    }
+    folder.adopt_goal()?;
     Ok(count)
 }
 
@@ -108,32 +115,41 @@ pub(crate) fn check_splits(design: &Design) -> Result<(), SaveError> {
 pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, CommandError> {
     let design = folder.manifest().design.clone();
     let mut done = Done::new(&design);
-    for shard in folder.shards()? {
-        let mut reader = Reader::open(&folder.journal_of(shard))?;
-        resume(folder, shard, &mut reader, &mut |job, _| done.add(job))?;
+    for part in folder.parts()? {
+        resume(folder, part, &mut Sample::default(), &mut |job, _| done.add(job))?;
     }
     let lacks = |&index: &u32| Shard { count, index }.jobs(&design).any(|job| !done.has(job));
     Ok((1..=count).filter(lacks).collect())
 }
 
+/// A saved study that is complete.
+pub(crate) struct Merged {
+    pub(crate) folder: Folder,
+    pub(crate) results: Results,
+    /// The runs that its own program should check.
+    pub(crate) sample: Vec<SavedRun>,
+}
+
 /// The results of the study in a folder. It needs neither the model nor its input files.
-pub(crate) fn merge(path: &Path) -> Result<(Folder, Results), CommandError> {
+pub(crate) fn merge(path: &Path) -> Result<Merged, CommandError> {
     let mut folder = Folder::open(path)?;
-    let Manifest { study, design, mut data, .. } = folder.manifest().clone();
-    let (mut samples, mut faults, mut own) = (Samples::new(design), Vec::new(), Vec::new());
-    for shard in folder.shards()? {
-        let mut reader = Reader::open(&folder.journal_of(shard))?;
+    let Manifest { design, mut data, .. } = folder.manifest().clone();
+    let (mut samples, mut sample) = (Samples::new(design), Sample::default());
+    let (mut faults, mut own) = (Vec::new(), Vec::new());
+    for part in folder.parts()? {
         let mut add = |job, replication| Ok(samples.add(job, replication)?);
-        match read(&mut reader, &study, &mut data, &mut add)? {
-            Some(why) => faults.push(foreign(shard, &why)),
-            None => own.push(shard),
+        match read(&folder, part, &mut data, &mut sample, &mut add)? {
+            Some(fault) => faults.push(fault),
+            None => own.push(part.shard),
         }
     }
     faults.extend(gaps(&samples, &own));
-    match samples.finish().filter(|_| faults.is_empty()) {
-        Some(results) => Ok(folder.note_data(&data).map(|()| (folder, results))?),
-        None => Err(SaveError::Unmergeable { folder: path.to_owned(), faults }.into()),
-    }
+    let Some(results) = samples.finish().filter(|_| faults.is_empty()) else {
+        return Err(SaveError::Unmergeable { folder: path.to_owned(), faults }.into());
+    };
+    folder.note_data(&data)?;
+    let sample = sample.runs(results.design(), own.last().map_or(1, |shard| shard.count));
+    Ok(Merged { folder, results, sample })
 }
 
 /// Says which shards keep a study from being complete.
@@ -156,32 +172,48 @@ fn gaps(samples: &Samples, present: &[Shard]) -> Vec<String> {
     [("missing", absent), ("unfinished", begun)].into_iter().filter_map(fault).collect()
 }
 
-fn foreign(shard: Shard, why: &str) -> String {
-    let (name, file) = (named(&[shard.index], shard.count), shard.file_name());
-    format!("{name}, in parts/{file}, is from another study: {why}")
-}
-
 type Sink<'a> = dyn FnMut(Job, Replication) -> Result<(), CommandError> + 'a;
 
-/// Hands a journal's replications to `sink`, and adds its files to `data`. If it turns out not to
-/// belong to `study`, this gives the reason.
+/// Hands a journal's replications to `sample` and `sink`, and adds its files to `data`. If it turns
+/// out that its runs cannot be used, this says why.
 fn read(
-    reader: &mut Reader,
-    study: &str,
+    folder: &Folder,
+    part: Part,
     data: &mut Hashes,
+    sample: &mut Sample,
     sink: &mut Sink,
 ) -> Result<Option<String>, CommandError> {
+    let Manifest { study, design, .. } = folder.manifest();
+    let fault = |fault: &str| {
+        let name = named(&[part.shard.index], part.shard.count);
+        Ok(Some(format!("{name}, in parts/{}, {fault}", part.file_name())))
+    };
+    let mut reader = Reader::open(&folder.path_of(part))?;
     while let Some(entry) = reader.next()? {
         match entry {
-            Entry::Header(other) if other != study => {
-                return Ok(Some("its model or settings are not the manifest's".to_owned()));
+            Entry::Header(other) if other != *study => {
+                return fault(
+                    "is from another study: its model or settings are not the manifest's",
+                );
             }
             Entry::Header(_) => {}
-            Entry::Data(read) => match changed(data, &read) {
-                Some(file) => return Ok(Some(format!("it read a different {}", file.display()))),
+            Entry::Data(read) => match changed(data, &read).map(Path::display) {
+                Some(file) => {
+                    return fault(&format!("is from another study: it read a different {file}"));
+                }
                 None => data.extend(read),
             },
-            Entry::Replication(job, replication) => sink(job, replication)?,
+            Entry::Mismatch(text) => {
+                return fault(&format!("did not repeat: {text}; remove the file to run it afresh"));
+            }
+            Entry::Replication(job, replication) => {
+                let replications = 1..=design.max_replications;
+                if job.scenario < design.scenarios.len() && replications.contains(&job.replication)
+                {
+                    sample.add(folder, part, job, &replication);
+                    sink(job, replication)?;
+                }
+            }
         }
     }
     Ok(None)
@@ -190,40 +222,52 @@ fn read(
 /// [`read`], for a program that is about to add to the folder.
 fn resume(
     folder: &mut Folder,
-    shard: Shard,
-    reader: &mut Reader,
+    part: Part,
+    sample: &mut Sample,
     sink: &mut Sink,
 ) -> Result<(), CommandError> {
     let mut data = folder.manifest().data.clone();
-    match read(reader, &folder.manifest().study, &mut data, sink)? {
-        Some(why) => Err(folder.other_study(foreign(shard, &why)).into()),
-        None => Ok(folder.note_data(&data)?),
+    if let Some(fault) = read(folder, part, &mut data, sample, sink)? {
+        return Err(SaveError::Unusable { folder: folder.path().to_owned(), fault }.into());
     }
+    // A journal that was copied here may name files that the manifest does not.
+    if data.len() > folder.manifest().data.len() {
+        folder.note_data(&data)?;
+        folder.check_data()?;
+    }
+    Ok(())
 }
 
 /// Saves a shard's replications as they finish.
 struct Recorder<'a> {
     folder: &'a mut Folder,
-    writer: Writer,
+    shard: Shard,
+    /// Made once there is something to run.
+    writer: Option<Writer>,
     /// How many of the model's files the journal has been told of.
     files: usize,
 }
 
 impl<'a> Recorder<'a> {
-    /// Hands `sink` whatever is saved that could be this shard's.
+    /// Hands `sink` whatever is saved that could be this shard's, and checks that it repeats.
     fn open(
         folder: &'a mut Folder,
         shard: Shard,
+        runner: &Runner,
         mut sink: impl FnMut(Job, Replication) -> Result<(), CommandError>,
     ) -> Result<Self, CommandError> {
-        let mut own = Reader::lock(&folder.journal_of(shard))?;
-        // The others of one split hold none of its runs, and there may be thousands of them.
-        for other in folder.shards()?.into_iter().filter(|other| other.count != shard.count) {
-            resume(folder, other, &mut Reader::open(&folder.journal_of(other))?, &mut sink)?;
+        let mut sample = Sample::default();
+        for part in folder.parts()? {
+            if part.shard == shard {
+                Reader::open(&folder.path_of(part))?.check_idle()?;
+            } else if part.shard.count == shard.count {
+                // The others of one split hold none of its runs, and there may be thousands.
+                continue;
+            }
+            resume(folder, part, &mut sample, &mut sink)?;
         }
-        resume(folder, shard, &mut own, &mut sink)?;
-        let writer = Writer::after(own, &folder.manifest().study)?;
-        Ok(Self { folder, writer, files: 0 })
+        runner.check_saved(&sample.runs(&folder.manifest().design, shard.count))?;
+        Ok(Self { folder, shard, writer: None, files: 0 })
     }
 
     fn run(
@@ -233,17 +277,28 @@ impl<'a> Recorder<'a> {
         jobs: &[Job],
         mut sink: impl FnMut(Job, Replication) -> Result<(), CommandError> + Send,
     ) -> Result<(), CommandError> {
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            None => self.writer.insert(self.folder.start_journal(self.shard)?),
+        };
         let outcome = runner.run(jobs, |job, replication| {
             let data = plan.files().hashes();
             if data.len() > self.files {
                 self.folder.note_data(&data)?;
-                self.writer.add_data(&data)?;
+                writer.add_data(&data)?;
                 self.files = data.len();
             }
-            self.writer.add(job, &replication)?;
+            writer.add(job, &replication)?;
             sink(job, replication)
         });
-        outcome.and(self.writer.sync().map_err(Into::into))
+        // A later check might pass by chance, or a merge be unable to make one.
+        let marked = match &outcome {
+            Err(CommandError::Study(StudyError::Unrepeatable(it))) => {
+                writer.add_mismatch(&it.summary())
+            }
+            _ => Ok(()),
+        };
+        outcome.and(marked.and(writer.sync()).map_err(Into::into))
     }
 }
 

@@ -37,14 +37,31 @@ impl Shard {
             replication: place % each + 1,
         })
     }
+}
 
+/// The journal of one attempt at a shard. Each program that has runs to save starts its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Part {
+    pub(super) shard: Shard,
+    /// From 1.
+    pub(super) attempt: u32,
+}
+
+impl Part {
     pub(super) fn file_name(self) -> String {
-        format!("{}-of-{}.bin", self.index, self.count)
+        let Shard { index, count } = self.shard;
+        match self.attempt {
+            1 => format!("{index}-of-{count}.bin"),
+            attempt => format!("{index}-of-{count}.{attempt}.bin"),
+        }
     }
 
     pub(super) fn from_file_name(name: &str) -> Option<Self> {
-        let shard: Self = name.strip_suffix(".bin")?.replace("-of-", "/").parse().ok()?;
-        (shard.file_name() == name).then_some(shard)
+        let stem = name.strip_suffix(".bin")?;
+        let (shard, attempt) = stem.split_once('.').unwrap_or((stem, "1"));
+        let shard = shard.replace("-of-", "/").parse().ok()?;
+        let part = Self { shard, attempt: attempt.parse().ok()? };
+        (part.file_name() == name).then_some(part)
     }
 }
 

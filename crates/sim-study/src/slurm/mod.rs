@@ -1,21 +1,31 @@
 //! Submits a study's shards to Slurm as job arrays, with a merge that waits for them.
 
 mod commands;
+mod options;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
+use std::time::Duration;
+use std::{env, thread};
 
 use serde::{Deserialize, Serialize};
+use sim_stats::study::Design;
 
 pub(crate) use self::commands::SlurmError;
-use self::commands::{JobId, array_limit, check_options, log_option, queue, sbatch};
+use self::commands::{
+    JobId, all_clusters, cluster_option, limits, log_option, queue, sbatch, test_only,
+};
+use self::options::Options;
 use crate::command_error::CommandError;
 use crate::saved::{self, Context, Folder, Program, SaveError, named, ranges};
 
 const JOBS: &str = "slurm/jobs.json";
+const LOGS: &str = "slurm/logs";
+/// The longest pause between two looks at the queue, which is that of `sbatch --wait`.
+const LONGEST_PAUSE: Duration = Duration::from_secs(32);
 
 /// The scripts never change: paths, names and flags reach them as arguments, and so stay text.
 const SHARD_SCRIPT: (&str, &str) = (
@@ -30,24 +40,49 @@ exec "$program" --shard="$shard" --threads="${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_
 const MERGE_SCRIPT: (&str, &str) = ("slurm/merge.sh", "#!/bin/sh\nexec \"$1\" merge \"$2\"\n");
 
 /// What to submit.
-pub(crate) struct Order<'a> {
+pub(crate) struct Order {
     shards: u32,
     /// The flags that define the study.
     flags: Vec<OsString>,
     /// The user's own options for `sbatch`.
-    options: &'a [OsString],
+    options: Options,
     array_limit: u32,
+    /// How many of the shards have anything to run.
+    tasks: u32,
 }
 
-impl<'a> Order<'a> {
+impl Order {
     /// Fails, before anything is written, if the options are unfit or there is no Slurm here.
     pub(crate) fn new(
+        design: &Design,
         shards: u32,
         flags: Vec<OsString>,
-        options: &'a [OsString],
+        options: &[OsString],
     ) -> Result<Self, SlurmError> {
-        check_options(options)?;
-        Ok(Self { shards, flags, options, array_limit: array_limit()? })
+        let mut options = Options::parse(options, |name| env::var(name).ok())?;
+        if options.clusters.iter().any(|name| name.eq_ignore_ascii_case("all")) {
+            options.clusters = all_clusters()?;
+        }
+        let limits = limits(&options.clusters)?;
+        let runs = design.scenarios.len() as u64 * design.replications;
+        let tasks = runs.min(shards.into()) as u32;
+        if tasks > limits.shards {
+            return Err(SlurmError::TooManyShards { most: limits.shards });
+        }
+        Ok(Self { shards, flags, options, array_limit: limits.array, tasks })
+    }
+
+    /// Whether the user asked only what Slurm would do.
+    pub(crate) fn is_test(&self) -> bool {
+        self.options.is_test
+    }
+
+    /// What Slurm says of the first array, without submitting or writing anything.
+    pub(crate) fn test(&self) -> Result<String, SlurmError> {
+        let array = format!("--array=0-{}", self.tasks.min(self.array_limit) - 1);
+        let fixed = cluster_option(&self.options.clusters).into_iter().chain([array]);
+        let options = self.options.passed.iter().cloned().chain(fixed.map(OsString::from));
+        Ok(format!("{}\nNothing was submitted.", test_only(&Vec::from_iter(options))?))
     }
 }
 
@@ -76,7 +111,7 @@ impl Jobs {
     }
 
     fn write(&self, folder: &Folder) -> Result<(), SaveError> {
-        folder.write(&folder.turn()?, JOBS, |to| Ok(serde_json::to_writer_pretty(to, self)?))
+        folder.write(JOBS, |to| Ok(serde_json::to_writer_pretty(to, self)?))
     }
 
     /// Forgets the jobs that have left the queue, and gives the shards that are still in it.
@@ -84,7 +119,7 @@ impl Jobs {
         let jobs = self.arrays.iter().map(|array| &array.job).chain(&self.merge);
         let mut tasks = HashMap::<_, Vec<_>>::new();
         for cluster in HashSet::<_>::from_iter(jobs.map(|job| job.cluster.clone())) {
-            for (number, index) in queue(cluster.as_deref())? {
+            for (number, index) in queue(&cluster)? {
                 tasks.entry(JobId { number, cluster: cluster.clone() }).or_default().extend(index);
             }
         }
@@ -114,32 +149,70 @@ pub(crate) fn submit(
     if !waiting.is_empty() {
         tell(format!("Already in the queue: {}.", named(&waiting, order.shards)));
     }
-    if missing.is_empty() && (jobs.merge.is_some() || folder.manifest().replications.is_some()) {
+    folder.adopt_goal()?;
+    if !missing.is_empty() || jobs.merge.is_none() && folder.manifest().replications.is_none() {
+        add_jobs(folder, order, missing, &mut jobs, &mut tell)?;
+    } else if jobs.merge.is_some() {
         tell("There is nothing more to submit.".to_owned());
-        return Ok(());
+    } else {
+        tell("There is nothing more to submit. `merge` checks and prints the results.".to_owned());
     }
+    match jobs.merge.filter(|_| order.options.waits) {
+        Some(merge) => wait_for(&merge, folder.path()),
+        None => Ok(()),
+    }
+}
 
+/// Submits these shards, and a merge that waits for them and for those in the queue.
+fn add_jobs(
+    folder: &Folder,
+    order: &Order,
+    shards: Vec<u32>,
+    jobs: &mut Jobs,
+    mut tell: impl FnMut(String),
+) -> Result<(), CommandError> {
+    let allowed = &order.options.clusters;
+    for cluster in jobs.arrays.iter().map(|array| &array.job.cluster) {
+        let is_allowed = cluster.as_ref().map_or(allowed.is_empty(), |it| allowed.contains(it));
+        if !is_allowed || *cluster != jobs.arrays[0].job.cluster {
+            let (folder, cluster) = (folder.path().to_owned(), cluster.clone());
+            return Err(SlurmError::OtherCluster { folder, cluster }.into());
+        }
+    }
     let submitter = Submitter::prepare(folder, order)?;
     let mut arrays = BTreeMap::<u32, Vec<u32>>::new();
-    for shard in missing {
+    for shard in shards {
         arrays.entry(shard - (shard - 1) % order.array_limit).or_default().push(shard);
     }
     for (first, shards) in arrays {
-        let job = submitter.array(first, &shards)?;
-        tell(format!("Submitted job {} for {}.", job.number, named(&shards, order.shards)));
+        let job = submitter.array(first, &shards, &jobs.arrays)?;
+        tell(format!("Submitted {job} for {}.", named(&shards, order.shards)));
         jobs.arrays.push(Array { job, first });
         // An earlier merge does not wait for this array.
         jobs.merge = None;
         jobs.write(folder)?;
     }
     let merge = submitter.merge(&jobs.arrays)?;
-    tell(format!("Submitted job {} to merge {}.", merge.number, folder.path().display()));
+    tell(format!("Submitted {merge} to merge {}.", folder.path().display()));
     jobs.merge = Some(merge);
     Ok(jobs.write(folder)?)
 }
 
+/// Waits until the merge has left the queue, and fails unless it completed the study.
+fn wait_for(merge: &JobId, folder: &Path) -> Result<(), CommandError> {
+    let mut pause = Duration::from_secs(1);
+    while queue(&merge.cluster)?.iter().any(|&(number, _)| number == merge.number) {
+        thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+    match Folder::open(folder)?.manifest().replications {
+        Some(_) => Ok(()),
+        None => Err(SlurmError::Unmerged(folder.join(LOGS)).into()),
+    }
+}
+
 struct Submitter<'a> {
-    order: &'a Order<'a>,
+    order: &'a Order,
     /// Absolute.
     folder: PathBuf,
     name: String,
@@ -150,18 +223,17 @@ impl<'a> Submitter<'a> {
     /// Puts the scripts in the folder, and the program too, which may be rebuilt while jobs wait.
     fn prepare(folder: &Folder, order: &'a Order) -> Result<Self, SaveError> {
         let path = path::absolute(folder.path()).reading(folder.path())?;
-        for inner in ["slurm/bin", "slurm/logs"].map(|inner| path.join(inner)) {
+        for inner in ["slurm/bin", LOGS].map(|inner| path.join(inner)) {
             fs::create_dir_all(&inner).writing(&inner)?;
         }
-        let turn = folder.turn()?;
         for (name, text) in [SHARD_SCRIPT, MERGE_SCRIPT] {
-            folder.write(&turn, name, |to| to.write_all(text.as_bytes()))?;
+            folder.write(name, |to| to.write_all(text.as_bytes()))?;
         }
         let (source, name) = (Program::path()?, Program::this()?.name.clone());
         let program = Path::new("slurm/bin").join(&name);
         if !path.join(&program).exists() {
             let mut source = File::open(&source).reading(&source)?;
-            folder.write(&turn, &program, |to| {
+            folder.write(&program, |to| {
                 io::copy(&mut source, to)?;
                 to.get_ref().set_permissions(source.metadata()?.permissions())
             })?;
@@ -169,14 +241,14 @@ impl<'a> Submitter<'a> {
         Ok(Self { order, program: path.join(program), folder: path, name })
     }
 
-    fn array(&self, first: u32, shards: &[u32]) -> Result<JobId, SlurmError> {
+    fn array(&self, first: u32, shards: &[u32], queued: &[Array]) -> Result<JobId, SlurmError> {
         let tasks = Vec::from_iter(shards.iter().map(|shard| shard - first));
         let mut out = OsString::from("--out=");
         out.push(&self.folder);
         let numbers = [first, self.order.shards].map(|number| number.to_string().into());
         let rest = [&numbers[..], &[self.program.clone().into(), out], &self.order.flags].concat();
         let array = format!("--array={}", ranges(&tasks));
-        self.sbatch(("shards", "%A_%a"), Some(array), SHARD_SCRIPT.0, rest)
+        self.sbatch(("shards", "%A_%a"), queued, Some(array), SHARD_SCRIPT.0, rest)
     }
 
     /// It runs however the arrays end, so that its log names what is missing.
@@ -184,22 +256,27 @@ impl<'a> Submitter<'a> {
         let after = String::from_iter(arrays.iter().map(|array| format!(":{}", array.job.number)));
         let dependency = (!arrays.is_empty()).then(|| format!("--dependency=afterany{after}"));
         let rest = vec![self.program.clone().into(), self.folder.clone().into()];
-        self.sbatch(("merge", "%j"), dependency, MERGE_SCRIPT.0, rest)
+        self.sbatch(("merge", "%j"), arrays, dependency, MERGE_SCRIPT.0, rest)
     }
 
-    /// A later option wins, so the user's come after the defaults and before the one that is fixed.
+    /// A later option wins, so the user's come after the defaults and before the fixed ones.
     fn sbatch(
         &self,
         (role, number): (&str, &str),
+        queued: &[Array],
         fixed: Option<String>,
         script: &str,
         rest: Vec<OsString>,
     ) -> Result<JobId, SlurmError> {
-        let log = log_option(&self.folder.join("slurm/logs"), &format!("{role}-{number}"));
+        let log = log_option(&self.folder.join(LOGS), &format!("{role}-{number}"));
         let defaults =
             [format!("--job-name={}-{role}", self.name), log, "--open-mode=append".into()];
-        let options = defaults.into_iter().map(OsString::from).chain(self.order.options.to_vec());
-        let options = options.chain(fixed.map(OsString::from));
+        let options =
+            defaults.into_iter().map(OsString::from).chain(self.order.options.passed.clone());
+        // Slurm chooses a cluster for the first job. A job cannot wait for one on another cluster.
+        let chosen = queued.first().map(|array| array.job.cluster.as_slice());
+        let clusters = cluster_option(chosen.unwrap_or(&self.order.options.clusters));
+        let options = options.chain(clusters.into_iter().chain(fixed).map(OsString::from));
         sbatch(&Vec::from_iter(options.chain([self.folder.join(script).into()]).chain(rest)))
     }
 }

@@ -128,6 +128,15 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
         self.with(|it| it.threads = Some(count))
     }
 
+    /// Turns off, or on again, the check that the study repeats, for a model that cannot, such as
+    /// one that gives a solver a time limit. Saved runs are then trusted as they are.
+    ///
+    /// A model that only writes something of its own can keep the check, and ask
+    /// [`is_rerun`](crate::is_rerun).
+    pub fn check_repeats(self, check: bool) -> Self {
+        self.with(|it| it.is_unchecked = !check)
+    }
+
     /// Sets the confidence of the intervals as a percentage, in place of 95.
     pub fn confidence(self, percent: f64) -> Self {
         self.with(|it| it.confidence = Some(percent))
@@ -202,8 +211,10 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     }
 
     /// Checks every scenario, and runs the study.
+    ///
+    /// A study of more than 20 runs does a few of them twice, and fails if their outputs differ.
     pub fn run(&self) -> Result<Results, StudyError> {
-        Runner::new(&Plan::new(self, &self.request)?, self.request.threads)?.results()
+        Runner::new(&Plan::new(self, &self.request)?, &self.request)?.results()
     }
 
     /// Runs one replication of one scenario again, on this thread. A lone scenario is `base`.

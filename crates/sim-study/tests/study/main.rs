@@ -10,6 +10,7 @@ mod folder;
 mod inputs;
 mod parameters;
 mod precision;
+mod repeats;
 mod replay;
 mod report;
 mod runs;

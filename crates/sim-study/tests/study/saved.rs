@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use sim_random::{Normal, Random};
 use sim_stats::{Counter, Tally};
-use sim_study::Study;
+use sim_study::{Study, is_rerun};
 
 use crate::folder::{Scratch, files_in};
 use crate::support::{assert_close, assert_says, dice, queue, replication};
@@ -43,12 +43,12 @@ fn batches_have_a_column_of_their_own() {
     assert_eq!(scratch.run(&dice(0.0), "merge ~/out --format json").json(), printed.json());
 }
 
-/// A study that counts its runs. What they measure takes a hundred forms.
+/// A study that counts its runs, but for its checks. What they measure takes a hundred forms.
 fn counted() -> (Study<()>, Arc<AtomicUsize>) {
     let runs = Arc::new(AtomicUsize::new(0));
     let count = runs.clone();
     let model = async move |()| {
-        count.fetch_add(1, Relaxed);
+        count.fetch_add(usize::from(!is_rerun()), Relaxed);
         Tally::new("x").record(Random::new("x", Normal::mean_sd(10.0, 1.0)).draw());
         Counter::new(format!("n{}", replication() % 100)).increment();
     };
@@ -75,12 +75,15 @@ fn a_journal_that_is_cut_or_damaged_resumes_to_the_same_numbers() {
         (&whole[..whole.len() / 2], all / 3..=all * 2 / 3),
         (&whole[..5], all..=all),
     ] {
+        fs::remove_dir_all(scratch.path("out/parts")).unwrap();
+        fs::create_dir(scratch.path("out/parts")).unwrap();
         fs::write(&journal, left).unwrap();
         runs.store(0, Relaxed);
         assert_eq!(scratch.run(&study, command).json(), expected);
         assert!(to_run.contains(&runs.load(Relaxed)), "{runs:?} runs, not {to_run:?}");
         assert_eq!(scratch.run(&study, "merge ~/out --format json").json(), expected);
         assert_eq!(scratch.tables("out"), tables);
+        assert!(fs::read(&journal).unwrap() == left, "another program's journal was changed");
     }
 }
 
@@ -147,7 +150,30 @@ fn another_goal_uses_the_same_runs() {
     runs.store(0, Relaxed);
     let asked = scratch.run(&study, "--out ~/out --maximize x.mean --format json").json();
     assert_eq!((runs.load(Relaxed), asked["best"]["output"].as_str()), (0, Some("x.mean")));
+    assert_says(scratch.read("out/report.html"), "--maximize=x.mean");
     assert_eq!(scratch.run(&study, "merge ~/out --format json").json(), asked);
+}
+
+#[test]
+fn a_misspelt_goal_leaves_a_finished_study_as_it_was() {
+    let (scratch, study) = (Scratch::new(), dice(1.0).sweep("mean", "1,2"));
+    let saved = scratch.run(&study, "--out ~/out --minimize x.mean --format json").json();
+    scratch.run(&study, "--out ~/out --minimize x.maen").assert_refused("x.mean");
+    assert_eq!(scratch.run(&study, "merge ~/out --format json").json(), saved);
+}
+
+#[test]
+fn the_report_passes_on_the_licences_of_all_that_its_scripts_bundle() {
+    let scratch = Scratch::new();
+    scratch.run(&dice(1.0), "--out ~/out --format json").json();
+    let page = scratch.read("out/report.html");
+    let notices = page.split_once("<script>/*").unwrap().1.split_once("*/").unwrap().0;
+    let holders = ["Mike Bostock", "Observable", "Chris Pettitt", "Mapbox", "Charles Karney"];
+    let bundled = ["Robert Penner", "Cynthia Brewer", "Mikola Lysenko"];
+    for part in holders.iter().chain(&bundled).chain(&["END OF TERMS AND CONDITIONS"]) {
+        assert_says(notices, part);
+    }
+    assert!(!notices.contains("</") && !notices.contains("<!--"));
 }
 
 #[test]
@@ -160,7 +186,7 @@ fn a_false_start_leaves_the_folder_free() {
 }
 
 #[test]
-fn two_programs_never_write_one_journal() {
+fn a_program_that_is_seen_to_be_running_is_not_joined() {
     let scratch = Scratch::new();
     scratch.run(&dice(1.0), "--out ~/out --format json").json();
     let journal = File::open(scratch.path("out/parts/1-of-1.bin")).unwrap();

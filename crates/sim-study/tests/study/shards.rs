@@ -9,7 +9,7 @@ use sim_stats::Tally;
 use sim_study::Study;
 
 use crate::folder::Scratch;
-use crate::support::{Ran, assert_says, dice, queue};
+use crate::support::{Ran, assert_says, dice, queue, replication};
 
 #[track_caller]
 fn assert_done(ran: Ran) {
@@ -74,6 +74,44 @@ fn shards_that_read_different_data_are_never_joined() {
     assert_done(scratch.run(&study, "--out ~/other --shard 2/2"));
     fs::copy(scratch.path("other/parts/2-of-2.bin"), scratch.path("out/parts/2-of-2.bin")).unwrap();
     scratch.run(&study, "merge ~/out").assert_refused("it read a different data.csv");
+}
+
+#[test]
+fn a_copied_shard_is_not_resumed_with_other_data() {
+    let scratch = Scratch::new();
+    let path = scratch.path("data.csv");
+    // Only a late run reads the file, so no check of an early one would notice it.
+    let model = async move |()| drop((replication() == 29).then(|| Empirical::file(&path)));
+    let study = Study::new(model, ());
+    scratch.write("data.csv", "1");
+    assert_done(scratch.run(&study, "--out ~/other --shard 1/2"));
+    assert_done(scratch.run(&study, "--out ~/out --shard 2/2"));
+    fs::copy(scratch.path("other/parts/1-of-2.bin"), scratch.path("out/parts/1-of-2.bin")).unwrap();
+    scratch.write("data.csv", "2");
+    scratch.run(&study, "--out ~/out").assert_refused("(data.csv has changed)");
+}
+
+/// A program on another node looks like this where locks hold on one node alone.
+#[test]
+fn the_files_of_a_program_that_holds_no_lock_are_neither_removed_nor_shared() {
+    let (scratch, study) = (Scratch::new(), dice(1.0));
+    assert_done(scratch.run(&study, "--out ~/out --shard 1/2"));
+    let journal = scratch.path("out/parts/1-of-2.bin");
+    let whole = fs::read(&journal).unwrap();
+    let so_far = &whole[..whole.len() - 9];
+    fs::write(&journal, so_far).unwrap();
+    scratch.write("out/.dwell-unfinished-abc123", "half a table");
+
+    assert_done(scratch.run(&study, "--out ~/out --shard 1/2"));
+    assert_done(scratch.run(&study, "--out ~/out --shard 2/2"));
+    let expected = scratch.run(&study, "--format json").json();
+    assert_eq!(scratch.run(&study, "merge ~/out --format json").json(), expected);
+    assert!(fs::read(&journal).unwrap() == so_far);
+    assert_eq!(scratch.read("out/.dwell-unfinished-abc123"), "half a table");
+
+    // The other program finishes too, so that one run is saved twice.
+    fs::write(&journal, &whole).unwrap();
+    assert_eq!(scratch.run(&study, "merge ~/out --format json").json(), expected);
 }
 
 #[test]
