@@ -1,15 +1,19 @@
 //! Quantiles in bounded memory.
 //!
 //! A value is rounded to seven significant bits, which moves it by 2⁻⁷ = 0.78% at most and leaves
-//! whole numbers up to 128 as they are. The bits that remain name its bin.
+//! whole numbers up to 128 as they are. The bits that remain name its bin. Larger whole numbers
+//! are kept beside the bins.
 
 use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
+use super::wholes::is_whole;
 
 /// Bits of a mantissa that are kept, and the bins in one power of two.
 const KEPT: u32 = 6;
 const PAGE: usize = 1 << KEPT;
+/// Every whole number up to this is the centre of a bin.
+pub(super) const EXACT_UP_TO: f64 = (2 * PAGE) as f64;
 const NO_PAGE: u16 = u16::MAX;
 const DROPPED: u32 = f64::MANTISSA_DIGITS - 1 - KEPT;
 
@@ -112,6 +116,11 @@ impl Bins {
         self.pages.push_mut([0.0; PAGE])
     }
 
+    /// Whether a whole value that it holds may have been rounded.
+    pub(super) fn rounds_wholes(&self) -> bool {
+        self.moments.min < -EXACT_UP_TO || self.moments.max > EXACT_UP_TO
+    }
+
     /// The most points that it can have.
     pub(super) fn room(&self) -> usize {
         self.pages.len() * PAGE
@@ -130,7 +139,7 @@ impl Bins {
 
 /// The shape of a distribution, in a form that merges across replications and serializes compactly.
 ///
-/// Its quantiles are within 1% of the true ones, and zeros are exact.
+/// Its quantiles are within 1% of the true ones, and whole values are exact.
 ///
 /// ```
 /// # use sim_stats::*;
@@ -139,24 +148,56 @@ impl Bins {
 /// assert_eq!(sketch.quantile(0.4), Some(2.0));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[serde(from = "Saved", into = "Saved")]
 pub struct Sketch {
+    /// Ascending values, each of them whole or the centre of a bin, and their weights.
+    points: Vec<(f64, f64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Saved {
     /// Each bin's distance from the one before, and its weight. Most distances are one digit long.
-    steps: Vec<(i32, f64)>,
+    Steps(Vec<(i32, f64)>),
+    /// For a sketch with whole values between the bins' centres.
+    Points { points: Vec<(f64, f64)> },
+}
+
+impl From<Sketch> for Saved {
+    fn from(Sketch { points }: Sketch) -> Self {
+        if points.iter().any(|&(value, _)| centre(bin(value)) != value) {
+            return Self::Points { points };
+        }
+        let mut last = 0;
+        let step =
+            |(value, weight)| (bin(value) - std::mem::replace(&mut last, bin(value)), weight);
+        Self::Steps(points.into_iter().map(step).collect())
+    }
+}
+
+impl From<Saved> for Sketch {
+    fn from(saved: Saved) -> Self {
+        let mut bin = 0_i32;
+        let point = |(step, weight)| {
+            bin = bin.wrapping_add(step);
+            (centre(bin), weight)
+        };
+        match saved {
+            Saved::Steps(steps) => steps.into_iter().map(point).collect(),
+            Saved::Points { points } => points.into_iter().collect(),
+        }
+    }
 }
 
 impl Sketch {
-    /// Each bin's value and weight, ascending. A weight is a count or, for a level, a time.
+    /// Each value and its weight, ascending. A weight is a count or, for a level, a time.
     pub fn points(&self) -> impl Iterator<Item = (f64, f64)> {
-        self.steps.iter().scan(0_i32, |bin, &(step, weight)| {
-            *bin = bin.wrapping_add(step);
-            Some((centre(*bin), weight))
-        })
+        self.points.iter().copied()
     }
 
     /// The total weight.
     pub fn weight(&self) -> f64 {
-        self.steps.iter().fold(0.0, |total, step| total + step.1)
+        self.points.iter().fold(0.0, |total, point| total + point.1)
     }
 
     /// The least value that the share `p` of the weight does not exceed.
@@ -174,14 +215,14 @@ impl Sketch {
 impl FromIterator<(f64, f64)> for Sketch {
     fn from_iter<I: IntoIterator<Item = (f64, f64)>>(points: I) -> Self {
         let points = points.into_iter().filter(|&(_, weight)| weight > 0.0);
-        let mut steps: Vec<_> = points.map(|(value, weight)| (bin(value), weight)).collect();
-        steps.sort_by_key(|step| step.0);
-        steps.dedup_by(|next, kept| {
+        // Adding 0 makes −0 the same as 0.
+        let kept = |value: f64| if is_whole(value) { value + 0.0 } else { centre(bin(value)) };
+        let mut points = Vec::from_iter(points.map(|(value, weight)| (kept(value), weight)));
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        points.dedup_by(|next, kept| {
             kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
             next.0 == kept.0
         });
-        let mut last = 0;
-        steps.iter_mut().for_each(|step| step.0 -= std::mem::replace(&mut last, step.0));
-        Self { steps }
+        Self { points }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::moments::Moments;
 use super::sketch::{self, Bins};
+use super::wholes::is_whole;
 use crate::{Sketch, Statistic};
 
 /// The values of one measure: observations, or a level weighted by the time that it lasted.
@@ -26,6 +27,8 @@ use crate::{Sketch, Statistic};
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     is_level: bool,
+    /// Whether a whole value among the points may stand for its neighbours too.
+    rounds_wholes: bool,
     all: Moments,
     nonzero: Moments,
     /// Values and their weights, ascending.
@@ -65,13 +68,19 @@ impl Summary {
             points.push(point);
         });
         points.extend(rest);
-        Self::of(is_level, all, nonzero, points)
+        Self { rounds_wholes: bins.rounds_wholes(), ..Self::of(is_level, all, nonzero, points) }
     }
 
     fn of(is_level: bool, all: Moments, nonzero: Moments, points: Vec<(f64, f64)>) -> Self {
         let percentiles =
             sketch::quantiles(points.iter().copied(), all.weight, [0.5, 0.9, 0.95, 0.99]);
-        Self { is_level, all, nonzero, points, percentiles }
+        Self { is_level, rounds_wholes: false, all, nonzero, points, percentiles }
+    }
+
+    /// Whether every value is whole, and is kept as it was.
+    pub(crate) fn is_whole(&self) -> bool {
+        let mut values = self.points().map(|point| point.0).chain(self.min()).chain(self.max());
+        !self.rounds_wholes && values.all(is_whole)
     }
 
     /// Whether values are weighted by time.
@@ -137,7 +146,8 @@ impl Summary {
     /// The same without the observations of zero, or the time at zero.
     pub fn without_zeros(&self) -> Self {
         let points = self.points().filter(|point| point.0 != 0.0).collect();
-        Self::of(self.is_level, self.nonzero, self.nonzero, points)
+        let rest = Self::of(self.is_level, self.nonzero, self.nonzero, points);
+        Self { rounds_wholes: self.rounds_wholes, ..rest }
     }
 
     /// Values, each within 1%, and their weights, ascending. A value may be repeated.

@@ -37,7 +37,8 @@ pub struct Bar {
     pub weight: f64,
 }
 
-/// How a measure's values are spread. A value within 1% of an edge may count on its other side.
+/// How a measure's values are spread. A value that is not whole may count on the other side of an
+/// edge within 1% of it.
 ///
 /// ```
 /// # use sim_core::*;
@@ -68,9 +69,8 @@ impl Histogram {
 impl Summary {
     /// Ten equal bars from the least value to the greatest, or one for each of a few whole values.
     pub fn histogram(&self) -> Histogram {
-        let is_whole = self.points().all(|point| point.0.fract() == 0.0 && point.0.abs() <= 128.0);
         match self.min().zip(self.max()) {
-            Some((min, max)) if is_whole && min.fract() == 0.0 && max - min < WHOLE_BARS => {
+            Some((min, max)) if self.is_whole() && max - min < WHOLE_BARS => {
                 let values = (0..=(max - min).round() as usize).map(|step| min + step as f64);
                 self.fill(values.map(|value| (value, value)))
             }

@@ -67,11 +67,14 @@ fn quantiles_are_within_one_percent_over_any_range() {
 }
 
 #[test]
-fn no_value_moves_by_one_percent_and_small_whole_ones_do_not_move() {
+fn no_value_moves_by_one_percent_and_whole_ones_do_not_move() {
     let kept = |value| Sketch::from_iter([(value, 1.0)]).quantile(0.5).unwrap();
     let values = (0..4_096).map(|step| 1.0 + f64::from(step) / 4_096.0).chain([f64::MAX, f64::MIN]);
     values.for_each(|value| assert_near(kept(value), value, 1.0 / 128.0));
-    (-128..=128).map(f64::from).for_each(|value| assert_eq!(kept(value), value));
+    (-1_000..=1_000)
+        .map(f64::from)
+        .chain([1e15 + 1.0])
+        .for_each(|value| assert_eq!(kept(value), value));
 }
 
 #[test]
@@ -83,6 +86,55 @@ fn sketches_merge_and_survive_saving() {
     }
     assert_eq!(merged, summary(&tally([wild(1), wild(2)].concat())).sketch());
     assert_eq!(merged.weight(), 16_000.0);
+}
+
+#[test]
+fn whole_levels_and_observations_are_exact_at_any_size() {
+    for top in [603.0, 1e6 + 3.0, -1e12 - 3.0] {
+        // Each of ten values, up to `top`, has a tenth of the weight.
+        let values = || (0..5_000).map(|at| top - f64::from(at % 10));
+        let levels = run(until(5_000.0), async {
+            let gauge = Gauge::new("x");
+            for value in values() {
+                gauge.set(value);
+                delay(1.0).await;
+            }
+        });
+        for report in [levels, tally(values())] {
+            assert_eq!([report.get("x.p50"), report.get("x.p95")], [Some(top - 5.0), Some(top)]);
+            let exact = Vec::from_iter((0..10).rev().map(|less| (top - f64::from(less), 500.0)));
+            let histogram = summary(&report).histogram();
+            assert_eq!(Vec::from_iter(histogram.bars().iter().map(|it| (it.to, it.weight))), exact);
+
+            let saved = serde_json::to_string(&summary(&report).sketch()).unwrap();
+            let mut merged = Sketch::default();
+            merged.merge(&serde_json::from_str(&saved).unwrap());
+            assert_eq!(Vec::from_iter(merged.points()), exact);
+        }
+    }
+}
+
+#[test]
+fn of_too_many_whole_levels_those_that_last_stay_exact() {
+    let report = run(Settings::default(), async {
+        let gauge = Gauge::new("x");
+        for level in 1..=250_000 {
+            gauge.set(level.into());
+            delay(if level == 1_003 { 250_001.0 } else { 1.0 }).await;
+        }
+    });
+    assert_eq!((report.get("x.p50"), summary(&report).weight()), (Some(1_003.0), 5e5));
+    assert_near(report.get("x.p90").unwrap(), 200_000.0, 0.01);
+    assert_near(report.get("x.mean").unwrap(), (125_000.5 + 1_003.0) / 2.0, 1e-12);
+}
+
+/// Bin 65,472 is the number 1, and each 64 more double it.
+#[test]
+fn a_sketch_of_format_1_keeps_its_values() {
+    let saved = "[[0,2.0],[65472,1.0],[587,4.0]]";
+    let sketch: Sketch = serde_json::from_str(saved).unwrap();
+    assert_eq!(Vec::from_iter(sketch.points()), [(0.0, 2.0), (1.0, 1.0), (600.0, 4.0)]);
+    assert_eq!(serde_json::to_string(&sketch).unwrap(), saved);
 }
 
 /// A random walk between 0 and `top`, as a zone's length and a gauge of 0.37 times as much. It is
@@ -138,7 +190,7 @@ fn levels_and_timelines_agree_with_the_stretches_that_made_them() {
             );
             assert_eq!(summary.max(), Some(top as f64 * scale));
             for p in &SHARES[..6] {
-                let error = if scale == 1.0 && top < 256 { 0.0 } else { 0.01 };
+                let error = if scale == 1.0 { 0.0 } else { 0.01 };
                 assert_near(summary.quantile(*p).unwrap(), quantile(&points, *p), error);
             }
 

@@ -47,6 +47,21 @@ fn random_stays_add_only_the_powers_of_two_that_they_reach() {
 }
 
 #[test]
+fn a_running_total_of_whole_numbers_is_bounded() {
+    let add = |steps| {
+        run(Settings::default(), async {
+            let (gauge, tally) = (Gauge::new("total"), Tally::new("totals"));
+            for _ in 0..steps {
+                gauge.add(1.0);
+                tally.record(gauge.get());
+                delay(1.0).await;
+            }
+        });
+    };
+    assert!(peak(|| add(600_000)) < 5 << 20);
+}
+
+#[test]
 fn a_name_that_is_little_used_takes_little_memory() {
     let names = || {
         let report = run(until(20_000.0), async {

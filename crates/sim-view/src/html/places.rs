@@ -97,7 +97,7 @@ impl Grid {
     }
 
     fn means(self, level: &LevelProfile) -> Vec<f64> {
-        self.bins().map(|(from, to)| short(level.mean(from, to))).collect()
+        self.bins().map(|(from, to)| short_or_whole(level.mean(from, to))).collect()
     }
 
     fn band(self, level: &LevelProfile) -> Vec<[f64; 2]> {
@@ -107,10 +107,15 @@ impl Grid {
             means.sort_by(f64::total_cmp);
             let cut = means.len() / 10;
             [means.get(cut), means.iter().rev().nth(cut)]
-                .map(|it| it.map_or(f64::NAN, |&it| short(it)))
+                .map(|it| it.map_or(f64::NAN, |&it| short_or_whole(it)))
         };
         self.bins().filter(|_| level.tracks.len() > 1).map(bin).collect()
     }
+}
+
+/// A level to the digits that a chart can show, or in full if it is whole.
+fn short_or_whole(level: f64) -> f64 {
+    if (level - level.round()).abs() < 1e-6 { level.round() } else { short(level) }
 }
 
 /// The resource with the highest utilization, unless nobody and nothing ever waits.
