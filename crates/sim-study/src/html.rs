@@ -113,6 +113,7 @@ impl Simulation {
             outputs: Vec::new(),
             lead: Vec::new(),
             decimals: None,
+            rules: Design::RULES,
         };
         let job = Job { scenario: 0, replication: 1 };
         let Ok(run) = Reader::default().read(&design, job, report, |_, _| Ok::<_, Infallible>(()));

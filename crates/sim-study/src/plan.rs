@@ -98,6 +98,7 @@ impl<'a> Plan<'a> {
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
             lead: request.lead.clone(),
             decimals: request.decimals,
+            rules: Design::RULES,
         };
         match batches {
             Some(batches) => check_batches(&design, batches)?,

@@ -131,7 +131,7 @@ const charts = {
         Plot.ruleY([0], { strokeOpacity: 0.4 }),
         Plot.lineY(data.mean, { x, stroke: BLUE }),
         mark(data.warm_up, "warm-up ends", 2),
-        mark(data.suggested, "MSER-5", 18, "4 3"),
+        mark(data.suggested < data.end ? data.suggested : null, "suggested", 18, "4 3"),
       ],
     });
   },

@@ -41,6 +41,16 @@ pub struct Design {
     pub lead: Vec<String>,
     /// The decimals that the table shows, if not those that each interval supports.
     pub decimals: Option<usize>,
+    /// The rules by which runs become estimates: [`RULES`](Self::RULES), or those that a study was
+    /// saved under. Under 0, a precision stops at the first interval that is narrow enough, and an
+    /// antithetic pair with one value counts as much as one with two.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub rules: u32,
+}
+
+/// A saved design without the field must keep its hash.
+fn is_zero(rules: &u32) -> bool {
+    *rules == 0
 }
 
 /// One of the options that a study compares.
@@ -109,6 +119,9 @@ pub struct Job {
 }
 
 impl Design {
+    /// The [`rules`](Self::rules) of a new study.
+    pub const RULES: u32 = 1;
+
     /// How many replications make one independent observation.
     pub(super) fn group(&self) -> usize {
         1 + usize::from(self.antithetic)
@@ -117,6 +130,11 @@ impl Design {
     /// How many values an output has after this many replications.
     pub(super) fn rows(&self, replications: u64) -> usize {
         replications as usize * self.batches.unwrap_or(1)
+    }
+
+    /// The greatest chance of an event that `n` observations may miss, at the study's confidence.
+    pub(super) fn rare_chance(&self, n: usize) -> f64 {
+        1.0 - (1.0 - self.confidence).powf(1.0 / n as f64)
     }
 
     /// The chance that is left outside an interval, on each side.

@@ -8,6 +8,9 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::report::table::figure;
 
+/// A spread under this share of the mean is rounding error.
+const ROUNDING: f64 = 1e-12;
+
 /// The mean of independent observations, and how far it may be from the truth.
 ///
 /// It prints with the digits that its interval supports.
@@ -34,6 +37,16 @@ impl Estimate {
         self.half_width.is_some_and(|half_width| (self.mean - value).abs() <= half_width)
     }
 
+    /// Whether there is an interval, and it is wider than rounding error.
+    pub fn has_varied(&self) -> bool {
+        self.half_width.is_some_and(|it| it > ROUNDING * self.mean.abs())
+    }
+
+    /// Whether every observation is zero.
+    pub(super) fn is_nil(&self) -> bool {
+        self.mean == 0.0 && !self.has_varied()
+    }
+
     /// Whether there is an interval, and zero is outside it.
     pub(super) fn is_clear_of_zero(&self) -> bool {
         self.half_width.is_some() && !self.covers(0.0)
@@ -41,8 +54,7 @@ impl Estimate {
 
     /// The mean and the half-width as text: to `decimals`, or to the half-width's second digit.
     pub fn rounded(&self, decimals: Option<usize>) -> (String, Option<String>) {
-        // A spread this small is rounding error, and says nothing about digits.
-        let spread = self.half_width.filter(|&it| it > 1e-12 * self.mean.abs());
+        let spread = self.half_width.filter(|_| self.has_varied());
         let Some(place) = decimals.map(|it| -(it as i32)).or_else(|| spread.map(second_digit))
         else {
             return (figure(self.mean), self.half_width.map(|_| "0".to_owned()));
@@ -77,37 +89,61 @@ impl std::fmt::Display for Estimate {
     }
 }
 
-/// The mean and spread of observations so far. It skips NaN.
+/// A value, and how much it counts: 1, or a half for an antithetic pair that lacks one of its two.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Observation {
+    pub(super) value: f64,
+    pub(super) weight: f64,
+}
+
+impl From<f64> for Observation {
+    fn from(value: f64) -> Self {
+        Self { value, weight: 1.0 }
+    }
+}
+
+/// The mean and spread of observations so far. It skips NaN. With unequal weights, the standard
+/// error is that of a ratio of two sums.
 ///
 /// Distances are taken from the first observation. That is within √n deviations of the mean, so
 /// the variance loses no more than n roundings however large the mean is.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Spread {
     n: usize,
-    sum: f64,
     first: f64,
+    /// Sums of each weight, its square, and its product with the value.
+    weight: f64,
+    squared_weights: f64,
+    sum: f64,
+    /// Sums of each weighted distance: alone, times its weight, squared and cubed.
     gaps: f64,
+    weighted_gaps: f64,
     squared_gaps: f64,
+    cubed_gaps: f64,
 }
 
 impl Spread {
-    pub(super) fn of(values: impl IntoIterator<Item = f64>) -> Self {
+    pub(super) fn of(values: impl IntoIterator<Item: Into<Observation>>) -> Self {
         let mut spread = Self::default();
-        values.into_iter().for_each(|value| spread.add(value));
+        values.into_iter().for_each(|value| spread.add(value.into()));
         spread
     }
 
     #[inline]
-    pub(super) fn add(&mut self, value: f64) {
+    pub(super) fn add(&mut self, Observation { value, weight }: Observation) {
         if !value.is_nan() {
             if self.n == 0 {
                 self.first = value;
             }
-            let gap = value - self.first;
+            let gap = weight * (value - self.first);
             self.n += 1;
-            self.sum += value;
+            self.weight += weight;
+            self.squared_weights += weight * weight;
+            self.sum += weight * value;
             self.gaps += gap;
+            self.weighted_gaps += weight * gap;
             self.squared_gaps += gap * gap;
+            self.cubed_gaps += gap * gap * gap;
         }
     }
 
@@ -117,16 +153,32 @@ impl Spread {
 
     /// NaN if there is nothing. It is exact for a constant, and rounded once for counts.
     pub(super) fn mean(&self) -> f64 {
-        if self.n > 0 && self.squared_gaps == 0.0 { self.first } else { self.sum / self.n as f64 }
+        if self.n > 0 && self.squared_gaps == 0.0 { self.first } else { self.sum / self.weight }
     }
 
     /// The sum of squared distances from the mean.
     pub(super) fn squares(&self) -> f64 {
-        (self.squared_gaps - self.gaps * self.gaps / self.n as f64).max(0.0)
+        let cross = 2.0 * self.weighted_gaps - self.gaps * (self.squared_weights / self.weight);
+        (self.squared_gaps - self.gaps * cross / self.weight).max(0.0)
+    }
+
+    /// Whether the observations differ by more than rounding error.
+    pub(super) fn has_varied(&self) -> bool {
+        self.standard_error().is_some_and(|error| error > ROUNDING * self.mean().abs())
+    }
+
+    /// The sample's skewness, which is only rough if the weights differ.
+    pub(super) fn skewness(&self) -> f64 {
+        let moment = |sum: f64| sum / self.n as f64;
+        let (mean, square) = (moment(self.gaps), moment(self.squared_gaps));
+        let third = moment(self.cubed_gaps) - 3.0 * mean * square + 2.0 * mean.powi(3);
+        let variance = square - mean * mean;
+        third / (variance * variance.sqrt())
     }
 
     pub(super) fn standard_error(&self) -> Option<f64> {
-        (self.n > 1).then(|| (self.squares() / (self.n - 1) as f64 / self.n as f64).sqrt())
+        let divisor = self.weight * (self.weight / self.n as f64);
+        (self.n > 1).then(|| (self.squares() / (self.n - 1) as f64 / divisor).sqrt())
     }
 
     pub(super) fn estimate(&self, student: &Student) -> Option<Estimate> {
@@ -149,6 +201,11 @@ impl Student {
 
     pub(super) fn new(tail: f64) -> Self {
         Self { tail, normal: -Normal::standard().inverse_cdf(tail), known: Mutex::default() }
+    }
+
+    /// The value for endless degrees of freedom.
+    pub(super) fn normal(&self) -> f64 {
+        self.normal
     }
 
     pub(super) fn quantile(&self, freedom: usize) -> f64 {

@@ -46,6 +46,7 @@ struct Best<'a> {
     could_be_best: Vec<&'a str>,
     runner_up: Option<&'a str>,
     margin: Option<Estimate>,
+    incomplete: Vec<&'a str>,
 }
 
 impl Serialize for Results {
@@ -58,6 +59,7 @@ impl Serialize for Results {
             could_be_best: ranking.contenders.iter().map(name).collect(),
             runner_up: ranking.order.get(1).map(name),
             margin: ranking.margin,
+            incomplete: ranking.incomplete.iter().map(name).collect(),
         });
         let mut results = serializer.serialize_struct("Results", 11)?;
         results.serialize_field("replications", &self.replications())?;
@@ -93,6 +95,7 @@ impl Serialize for ScenarioResults<'_> {
             #[serde(flatten)]
             design: &'a super::Scenario,
             suggested_warm_up: Option<f64>,
+            warm_up_check: Option<&'a super::WarmUpCheck>,
             outputs: Estimates<'a>,
             differences: Estimates<'a>,
         }
@@ -100,6 +103,7 @@ impl Serialize for ScenarioResults<'_> {
         let fields = Fields {
             design: self.design(),
             suggested_warm_up: self.suggested_warm_up(),
+            warm_up_check: self.warm_up_check(),
             outputs: Estimates(*self, ScenarioResults::estimate),
             differences: Estimates(*self, ScenarioResults::paired),
         };

@@ -22,31 +22,36 @@ macro_rules! example {
 }
 
 mod catalog;
+mod checks;
+mod course;
 mod design;
 mod detail;
+mod durations;
 mod estimate;
 mod export;
+mod growth;
 mod precision;
 mod ranking;
 mod replication;
 mod results;
 mod samples;
+mod settling;
 mod sheet;
 mod text;
-mod trend;
 mod warnings;
 mod words;
 
 pub use catalog::{Column, OutputError, nearest};
+pub use checks::{LevelBias, WarmUpCheck};
 pub use design::{Design, Direction, Goal, Job, Scenario};
 pub use detail::{Detail, LevelProfile, Track};
 pub use estimate::Estimate;
-pub use precision::{Precision, PrecisionError, Shortfall};
+pub use precision::{Precision, PrecisionError, Shortfall, ShortfallCause};
 pub use ranking::Ranking;
 pub use replication::{Heading, Layout, Reader, Replication, Row};
-pub use results::{Results, ScenarioResults};
+pub use results::{Change, Results, ScenarioResults};
 pub use samples::Samples;
+pub use settling::WarmUpVerdict;
 pub use text::Page;
-pub use trend::mser;
 pub use warnings::{Warning, WarningKind};
 pub use words::list;

@@ -6,9 +6,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::detail::FIRST_REPLICATIONS;
-use super::estimate::{Spread, Student};
+use super::estimate::{Observation, Spread, Student};
 use super::sheet::Sheet;
-use super::{Column, Estimate, Samples};
+use super::{Column, Design, Estimate, Samples};
+
+/// An output that has not varied is precise once a different run is shown to be rarer than this.
+const RARE: f64 = 0.01;
+/// An interval within this share of the wanted width was not made narrow enough by luck.
+const AMPLE: f64 = 1.0 / 3.0;
 
 /// A half-width to add replications for.
 ///
@@ -78,8 +83,34 @@ impl Precision {
         if half_width == 0.0 { 0.0 } else { half_width / wanted }
     }
 
-    fn is_met(&self, estimate: Option<Estimate>) -> bool {
-        self.excess(estimate) <= 1.0
+    /// Why `spread` does not have this precision yet, and about how many observations it takes.
+    fn lack(
+        &self,
+        spread: &Spread,
+        design: &Design,
+        student: &Student,
+    ) -> Option<(ShortfallCause, f64)> {
+        let (n, excess) = (spread.n() as f64, self.excess(spread.estimate(student)));
+        if excess > 1.0 || excess.is_nan() {
+            return Some((ShortfallCause::TooWide, n * excess * excess));
+        } else if design.rules == 0 {
+            return None;
+        }
+        let group = design.group() as f64;
+        let for_rare_events = ((1.0 - design.confidence).ln() / (1.0 - RARE).ln()).ceil();
+        let for_skewness = || {
+            // Cochran's rule, with two standard errors added, since a small sample hides its tail.
+            let skewness = spread.skewness().abs() + 2.0 * (6.0 / n).sqrt();
+            (25.0 * skewness * skewness).min(for_rare_events)
+        };
+        let (cause, least) = if !spread.has_varied() {
+            (ShortfallCause::Unvaried, for_rare_events)
+        } else if excess > AMPLE {
+            (ShortfallCause::TooFew, for_skewness())
+        } else {
+            (ShortfallCause::TooFew, Self::FEWEST_REPLICATIONS as f64 / group)
+        };
+        (n < least).then_some((cause, least))
     }
 }
 
@@ -126,6 +157,26 @@ pub struct Shortfall {
     pub estimate: Option<Estimate>,
     /// Roughly how many replications it would take, if that can be told.
     pub replications_needed: Option<u64>,
+    /// What it lacks.
+    pub cause: ShortfallCause,
+}
+
+/// Why an output has not reached its precision.
+///
+#[doc = example!(
+    "let results = bank.precision(Precision::percent(1.0)).max_replications(10).run()?;"
+    "assert_eq!(results.shortfalls()[0].cause, ShortfallCause::Unvaried);"
+)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ShortfallCause {
+    /// Its interval is too wide, or it has none.
+    TooWide,
+    /// It has been the same in every run, but a rare event could have been missed.
+    Unvaried,
+    /// Its interval is narrow enough, but has too few values for their skewness.
+    TooFew,
 }
 
 pub(super) enum Progress {
@@ -183,9 +234,13 @@ impl Samples {
         targets
     }
 
-    fn observations(&self, target: &Target<'_>, replications: u64) -> impl Iterator<Item = f64> {
+    fn observations(
+        &self,
+        target: &Target<'_>,
+        replications: u64,
+    ) -> impl Iterator<Item = Observation> {
         let series = self.sheets[target.scenario].series(target.column, replications as usize);
-        series.observations(self.design.group())
+        series.observations(&self.design)
     }
 
     /// The study stops at the least count at which every target is met, as if it had been checked
@@ -202,22 +257,25 @@ impl Samples {
         // Whether all are met after each number of observations.
         let counts = 1..=have / group;
         let mut met: Vec<_> = counts.map(|count| count * group >= design.replications).collect();
+        // How many times as many replications the furthest target takes.
         let mut worst: f64 = 1.0;
         for target in self.targets() {
             let mut spread = Spread::default();
             for (observation, met) in self.observations(&target, have).zip(&mut met) {
                 spread.add(observation);
-                *met = *met && target.precision.is_met(spread.estimate(&student));
+                *met = *met && target.precision.lack(&spread, design, &student).is_none();
             }
-            let excess = target.precision.excess(spread.estimate(&student));
-            worst = worst.max(if excess.is_nan() { f64::INFINITY } else { excess });
+            if let Some((_, needed)) = target.precision.lack(&spread, design, &student) {
+                let factor = needed / spread.n() as f64;
+                worst = worst.max(if factor.is_nan() { f64::INFINITY } else { factor });
+            }
         }
         match met.iter().position(|&met| met) {
             Some(at) => Progress::Complete((at as u64 + 1) * group),
             None if have >= design.max_replications => Progress::Complete(have),
             None => {
                 // An early guess at the count is rough, so a round goes only so far towards it.
-                let guess = (have as f64 * worst * worst) as u64;
+                let guess = (have as f64 * worst) as u64;
                 let next = guess.clamp(have + (have / 16).max(8), (3 * have).max(have + 8));
                 Progress::Needs(next.next_multiple_of(group).min(design.max_replications))
             }
@@ -226,14 +284,16 @@ impl Samples {
 
     pub(super) fn shortfalls(&self, replications: u64, student: &Student) -> Vec<Shortfall> {
         let shortfall = |target: Target<'_>| {
-            let estimate = Spread::of(self.observations(&target, replications)).estimate(student);
-            let needed = replications as f64 * target.precision.excess(estimate).powi(2);
-            (!target.precision.is_met(estimate)).then(|| Shortfall {
+            let spread = Spread::of(self.observations(&target, replications));
+            let (cause, needed) = target.precision.lack(&spread, &self.design, student)?;
+            let needed = replications as f64 * needed / spread.n() as f64;
+            Some(Shortfall {
                 scenario: self.design.scenarios[target.scenario].name.clone(),
                 output: target.column.name().to_owned(),
                 wanted: target.precision.size(),
-                estimate,
+                estimate: spread.estimate(student),
                 replications_needed: needed.is_finite().then(|| needed.ceil() as u64),
+                cause,
             })
         };
         self.targets().into_iter().filter_map(shortfall).collect()

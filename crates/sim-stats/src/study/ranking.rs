@@ -22,7 +22,10 @@ const CHALLENGERS: usize = 32;
 pub struct Ranking {
     /// What is ranked.
     pub goal: Goal,
-    /// The scenarios that have the output, the best mean first.
+    /// The scenarios in which some run has no value for the goal. The runs that have one may be
+    /// the lucky ones, so if there are any such scenarios, nothing is ranked.
+    pub incomplete: Vec<usize>,
+    /// The scenarios, the best mean first.
     pub order: Vec<usize>,
     /// Those of them that could be the best, in the same order.
     pub contenders: Vec<usize>,
@@ -35,6 +38,12 @@ impl Ranking {
         let design = results.design();
         let goal = design.goal.clone().filter(|_| design.scenarios.len() > 1)?;
         let column = results.column(&goal.output).ok()?;
+        let lacks_values = |&at: &usize| results.at(at).series(column).gaps() > 0;
+        let incomplete = Vec::from_iter((0..design.scenarios.len()).filter(lacks_values));
+        if !incomplete.is_empty() {
+            let (order, contenders) = (Vec::new(), Vec::new());
+            return Some(Self { goal, incomplete, order, contenders, margin: None });
+        }
         let sign = if goal.direction == Direction::Minimize { 1.0 } else { -1.0 };
         let costs = results.scenarios().enumerate();
         let costs = costs.filter_map(|(at, it)| Some((at, sign * it.estimate(column)?.mean)));
@@ -43,7 +52,7 @@ impl Ranking {
         let order: Vec<_> = costs.iter().map(|cost| cost.0).collect();
 
         let series = |at: usize| results.at(at).series(column);
-        let gap = |a: usize, b: usize| series(a).minus(series(b), design.group());
+        let gap = |a: usize, b: usize| series(a).minus(series(b), design);
         let strict = Student::new(design.tail() / (order.len().max(2) - 1) as f64);
         let beats = |a: usize, b: usize| {
             let gap = gap(a, b).estimate(&strict);
@@ -54,6 +63,6 @@ impl Ranking {
         };
         let contenders = order.iter().enumerate().filter(stands).map(|(_, &at)| at).collect();
         let margin = order.get(1).and_then(|&next| gap(order[0], next).estimate(&results.student));
-        Some(Self { goal, order, contenders, margin })
+        Some(Self { goal, incomplete, order, contenders, margin })
     }
 }

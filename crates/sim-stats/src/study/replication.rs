@@ -20,7 +20,7 @@ use crate::{Output, Report, Thing};
 pub struct Replication {
     /// One row, or one for each batch.
     pub rows: Vec<Row>,
-    /// What warnings and charts need. It is empty for most runs.
+    /// What warnings and charts need.
     pub detail: Detail,
 }
 
@@ -121,7 +121,7 @@ impl Reader {
             own(part, &mut values)?;
             rows.push(self.row(part, values));
         }
-        Ok(Replication { rows, detail: Detail::of(report, job) })
+        Ok(Replication { rows, detail: Detail::of(report, design, job) })
     }
 
     fn row(&mut self, report: &Report, mut values: Vec<f64>) -> Row {

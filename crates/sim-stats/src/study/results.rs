@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use super::checks::Findings;
+use super::durations::Durations;
 use super::estimate::{Spread, Student};
-use super::sheet::Series;
-use super::warnings::Inspector;
+use super::sheet::{Series, Sheet};
 use super::{
     Column, Design, Estimate, Heading, LevelProfile, OutputError, Ranking, Samples, Scenario,
-    Shortfall, Warning,
+    Shortfall, WarmUpCheck, WarmUpVerdict, Warning, warnings,
 };
 use crate::{Measure, Sketch};
 
@@ -28,7 +29,7 @@ pub struct Results {
     order: Vec<usize>,
     lead: Vec<usize>,
     profiles: Vec<Vec<LevelProfile>>,
-    warm_ups: Vec<Option<f64>>,
+    warm_ups: Vec<Option<WarmUpCheck>>,
     ranking: Option<Ranking>,
     shortfalls: Vec<Shortfall>,
     warnings: Vec<Warning>,
@@ -50,7 +51,15 @@ impl Results {
             replications,
         };
         results.ranking = Ranking::of(&results);
-        (results.warnings, results.warm_ups) = Inspector::inspect(&results);
+        let (durations, mut found) = (Durations::all(&results), warnings::of_study(&results));
+        let warm_ups = results.scenarios().map(|scenario| {
+            let findings = Findings::of(scenario, &durations);
+            found.extend(warnings::of_scenario(scenario, &findings));
+            findings.warm_up
+        });
+        results.warm_ups = warm_ups.collect();
+        found.sort_by_key(|warning| warning.kind);
+        results.warnings = found;
         results
     }
 
@@ -137,6 +146,26 @@ impl fmt::Debug for Results {
     }
 }
 
+/// Where the interval of a scenario's difference from the first lies.
+///
+#[doc = example!(
+    "let results = bank.sweep(\"clerks\", \"1,2\").run()?;"
+    "assert_eq!(results.at(1).change(\"clerks.wait.mean\"), Some(Change::Lower));"
+)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// Below zero.
+    Lower,
+    /// Above zero.
+    Higher,
+    /// Around zero, or there is no interval.
+    Unclear,
+    /// There is no difference in any run.
+    Same,
+    /// Some runs have a value in only one of the two scenarios, and the difference leaves them out.
+    Partial,
+}
+
 /// The results of one scenario.
 ///
 #[doc = example!(
@@ -177,6 +206,24 @@ impl<'a> ScenarioResults<'a> {
         self.paired(self.results.known(output)?)
     }
 
+    /// Which way an output differs from the first scenario's. The first scenario has none.
+    pub fn change(&self, output: &str) -> Option<Change> {
+        let column = self.results.known(output)?;
+        let difference = self.paired(column)?;
+        let mut runs = self.series(column).values().zip(self.results.at(0).series(column).values());
+        Some(if runs.any(|(own, first)| own.is_nan() != first.is_nan()) {
+            Change::Partial
+        } else if difference.is_nil() {
+            Change::Same
+        } else if !difference.is_clear_of_zero() {
+            Change::Unclear
+        } else if difference.mean < 0.0 {
+            Change::Lower
+        } else {
+            Change::Higher
+        })
+    }
+
     /// An output's value in each replication or batch, in order. It is empty for an unknown name.
     pub fn values(&self, output: &str) -> impl Iterator<Item = Option<f64>> + use<'a> {
         let series = self.results.known(output).map(|column| self.series(column));
@@ -190,10 +237,10 @@ impl<'a> ScenarioResults<'a> {
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<Estimate> {
         let Some(column) = self.results.known(output) else { return Vec::new() };
-        let observations = self.series(column).observations(self.results.design().group());
+        let observations = self.series(column).observations(self.results.design());
         let mut spread = Spread::default();
-        let so_far = observations.filter(|value| !value.is_nan()).filter_map(|value| {
-            spread.add(value);
+        let so_far = observations.filter(|it| !it.value.is_nan()).filter_map(|observation| {
+            spread.add(observation);
             is_wanted(spread.n()).then(|| spread.estimate(&self.results.student))?
         });
         so_far.collect()
@@ -207,27 +254,53 @@ impl<'a> ScenarioResults<'a> {
 
     /// A thing's waits or stays in the first 10 replications, for the first 32 scenarios.
     pub fn sketch(&self, thing: &str, measure: Measure) -> Option<&'a Sketch> {
-        self.results.samples.sheets[self.at].sketches.get(&(thing.to_owned(), measure))
+        self.sheet().sketches.get(&(thing.to_owned(), measure))
     }
 
-    /// The warm-up that MSER-5 suggests, unless the study is terminating or does not settle.
+    /// Whether its warm-up is long enough. There is no check if the study is terminating, if a
+    /// queue is still growing, or if the model has no level that is ever above or below 0.
+    pub fn warm_up_check(&self) -> Option<&'a WarmUpCheck> {
+        self.results.warm_ups[self.at].as_ref()
+    }
+
+    /// A longer warm-up if its own is too short, and otherwise its own. There is none without a
+    /// [check](Self::warm_up_check), or if a level does not settle in time to tell.
     pub fn suggested_warm_up(&self) -> Option<f64> {
-        self.results.warm_ups[self.at]
+        let check = self.warm_up_check()?;
+        if check.verdict == WarmUpVerdict::TooShort {
+            check.longer
+        } else {
+            Some(self.design().warm_up)
+        }
+    }
+
+    pub(super) fn sheet(&self) -> &'a Sheet {
+        &self.results.samples.sheets[self.at]
+    }
+
+    /// When each run ended. A study that the first release saved knows it only of the first runs.
+    pub(super) fn ends(&self) -> &'a [f64] {
+        let ends = &self.sheet().ends;
+        &ends[..ends.len().min(self.results.replications as usize)]
+    }
+
+    pub(super) fn mean_end(&self) -> f64 {
+        Spread::of(self.ends().iter().copied()).mean()
     }
 
     pub(super) fn series(&self, column: &Column) -> Series<'a> {
         let rows = self.results.design().rows(self.results.replications);
-        self.results.samples.sheets[self.at].series(column, rows)
+        self.sheet().series(column, rows)
     }
 
     pub(super) fn estimate(&self, column: &Column) -> Option<Estimate> {
-        let observations = self.series(column).observations(self.results.design().group());
+        let observations = self.series(column).observations(self.results.design());
         Spread::of(observations).estimate(&self.results.student)
     }
 
     pub(super) fn paired(&self, column: &Column) -> Option<Estimate> {
         let first = (self.at > 0).then(|| self.results.at(0).series(column))?;
-        let differences = self.series(column).minus(first, self.results.design().group());
+        let differences = self.series(column).minus(first, self.results.design());
         differences.estimate(&self.results.student)
     }
 }

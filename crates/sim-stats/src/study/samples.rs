@@ -49,7 +49,7 @@ impl Samples {
     ///
     /// Once every scenario's first ten replications are in, it fails if the goal or a precision
     /// names an output that none of them has, so that a long study is not run in vain.
-    pub fn add(&mut self, job: Job, replication: Replication) -> Result<(), OutputError> {
+    pub fn add(&mut self, job: Job, mut replication: Replication) -> Result<(), OutputError> {
         if !self.is_planned(job) || self.has(job) {
             return Ok(());
         }
@@ -60,7 +60,8 @@ impl Samples {
             catalog.enter(&row.layout, (job.replication, job.scenario, at, 0))?;
             sheet.set(start + at, room, &catalog.columns, &catalog.ids, &row.values);
         }
-        sheet.close(job.replication, replication.detail);
+        replication.detail.migrate(design.scenarios[job.scenario].warm_up);
+        sheet.close(job.replication, design.replications as usize, replication.detail);
 
         let first = design.replications.min(FIRST_REPLICATIONS);
         if job.replication <= first {

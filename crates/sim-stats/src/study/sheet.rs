@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::estimate::Spread;
-use super::{Column, Detail, LevelProfile, Track};
+use super::course::Course;
+use super::estimate::{Observation, Spread};
+use super::{Column, Design, Detail, LevelProfile, Track};
 use crate::{Measure, Sketch};
 
 /// The runs that ended with one kind of notice, and the message of the first of them.
@@ -21,6 +22,10 @@ pub(super) struct Sheet {
     done: Vec<bool>,
     /// Each output's values, by id. Those that are left off at the end were absent.
     columns: Vec<Vec<f64>>,
+    /// When each run ended, as far as that was saved.
+    pub(super) ends: Vec<f64>,
+    /// Each level's course in each run. Those that are left off at the end were 0 throughout.
+    courses: HashMap<(String, Measure), Vec<Course>>,
     tracks: BTreeMap<u64, Vec<(String, Measure, Track)>>,
     /// Their weights are counts, so the order of merging changes nothing.
     pub(super) sketches: HashMap<(String, Measure), Sketch>,
@@ -50,25 +55,22 @@ impl Sheet {
             self.columns.resize_with(columns.len(), Vec::new);
         }
         for (&id, &value) in ids.iter().zip(values) {
-            let column = &mut self.columns[id];
-            if row >= column.capacity() {
-                column.reserve_exact(room.max(row + 1 + row / 4) - column.len());
-            }
-            if row < column.len() {
-                column[row] = value;
-            } else {
-                if row > column.len() {
-                    column.resize(row, columns[id].absent);
-                }
-                column.push(value);
-            }
+            put(&mut self.columns[id], row, room, value, columns[id].absent);
         }
     }
 
-    /// Marks a replication as here, and keeps its detail.
-    pub(super) fn close(&mut self, replication: u64, detail: Detail) {
+    /// Marks a replication as here, and keeps its detail. `room` is the number to expect.
+    pub(super) fn close(&mut self, replication: u64, room: usize, detail: Detail) {
         self.done.resize(self.done.len().max(replication as usize), false);
-        self.done[replication as usize - 1] = true;
+        let run = replication as usize - 1;
+        self.done[run] = true;
+        if let Some(end) = detail.end {
+            put(&mut self.ends, run, room, end, 0.0);
+        }
+        for (thing, measure, course) in detail.courses {
+            let courses = self.courses.entry((thing, measure)).or_default();
+            put(courses, run, room, course, Course::default());
+        }
         if !detail.tracks.is_empty() {
             self.tracks.insert(replication, detail.tracks);
         }
@@ -91,6 +93,13 @@ impl Sheet {
         Series { values, absent: column.absent, rows }
     }
 
+    /// A level's course in the first `runs`, unless it was 0 in all of them.
+    pub(super) fn courses(&self, thing: &str, measure: Measure, runs: usize) -> Option<&[Course]> {
+        let courses = self.courses.get(&(thing.to_owned(), measure))?;
+        let courses = &courses[..runs.min(courses.len())];
+        courses.iter().any(|it| *it != Course::default()).then_some(courses)
+    }
+
     /// Gathers the tracks of the first `replications` by level.
     pub(super) fn take_profiles(&mut self, replications: u64) -> Vec<LevelProfile> {
         let (mut profiles, mut places) = (Vec::new(), HashMap::new());
@@ -104,6 +113,22 @@ impl Sheet {
             profiles[place].tracks.push(track);
         }
         profiles
+    }
+}
+
+/// Sets `list[at]`, and fills any gap before it with `absent`. `room` is the length to expect.
+#[inline]
+fn put<T: Copy>(list: &mut Vec<T>, at: usize, room: usize, value: T, absent: T) {
+    if at >= list.capacity() {
+        list.reserve_exact(room.max(at + 1 + at / 4) - list.len());
+    }
+    if at < list.len() {
+        list[at] = value;
+    } else {
+        if at > list.len() {
+            list.resize(at, absent);
+        }
+        list.push(value);
     }
 }
 
@@ -129,16 +154,39 @@ impl Series<'_> {
         self.values().any(|value| value.abs() > 0.0)
     }
 
-    /// The independent observations: each value, or the mean of each `group` of them.
-    pub(super) fn observations(self, group: usize) -> impl Iterator<Item = f64> {
-        (0..self.rows / group).map(move |at| match group {
-            1 => self.get(at),
-            _ => Spread::of((at * group..(at + 1) * group).map(|row| self.get(row))).mean(),
-        })
+    /// How many of its values are undefined.
+    pub(super) fn gaps(self) -> usize {
+        self.values().filter(|value| value.is_nan()).count()
+    }
+
+    /// The independent observations: each value, or the mean of each antithetic pair.
+    pub(super) fn observations(self, design: &Design) -> impl Iterator<Item = Observation> {
+        grouped(self.rows, design, move |row| self.get(row))
     }
 
     /// Its observations less `other`'s, wherever both are defined.
-    pub(super) fn minus(self, other: Self, group: usize) -> Spread {
-        Spread::of(self.observations(group).zip(other.observations(group)).map(|(a, b)| a - b))
+    pub(super) fn minus(self, other: Self, design: &Design) -> Spread {
+        if design.rules == 0 {
+            let pairs = self.observations(design).zip(other.observations(design));
+            return Spread::of(pairs.map(|(a, b)| a.value - b.value));
+        }
+        Spread::of(grouped(self.rows, design, |row| self.get(row) - other.get(row)))
     }
+}
+
+fn grouped(
+    rows: usize,
+    design: &Design,
+    value: impl Fn(usize) -> f64,
+) -> impl Iterator<Item = Observation> {
+    let (group, is_weighted) = (design.group(), design.rules > 0);
+    (0..rows / group).map(move |at| {
+        if group == 1 {
+            return value(at).into();
+        }
+        // Pairs that lack a value are not like the rest, so each value must count the same.
+        let values = Spread::of((at * group..(at + 1) * group).map(&value));
+        let weight = if is_weighted { values.n() as f64 / group as f64 } else { 1.0 };
+        Observation { value: values.mean(), weight }
+    })
 }

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use super::words::{is_nil, list, span};
-use super::{Column, Estimate, Results, ScenarioResults, WarningKind};
-use crate::report::table::{Table, figure, paragraph, printable};
+use super::words::list;
+use super::{Change, Column, Estimate, Ranking, Results, ScenarioResults, WarningKind};
+use crate::report::table::{Table, paragraph, printable};
 
 /// The most scenarios in a table, and warnings of one kind, unless all are asked for.
 const MOST_ROWS: usize = 40;
@@ -84,12 +84,16 @@ impl Page<'_> {
         write!(out, "{table}")
     }
 
+    fn ranking(&self) -> Option<&Ranking> {
+        self.results.ranking().filter(|ranking| !ranking.order.is_empty())
+    }
+
     /// The scenarios to show: all of them, or the first and then the best or the next.
     fn rows(&self) -> Vec<ScenarioResults<'_>> {
         let results = self.results;
         let mut rows: Vec<_> = (0..results.scenarios().len()).collect();
         if !self.is_whole && rows.len() > MOST_ROWS {
-            if let Some(ranking) = results.ranking() {
+            if let Some(ranking) = self.ranking() {
                 rows.splice(1.., ranking.order.iter().copied().filter(|&at| at != 0));
             }
             rows.truncate(MOST_ROWS);
@@ -113,12 +117,14 @@ impl Page<'_> {
                 let difference = scenario.paired(column);
                 let [mean, half_width] =
                     difference.map(|it| self.cells(Some(it))).unwrap_or_default();
-                let (sign, way) = match difference {
-                    None => ("", ""),
-                    Some(it) if is_nil(it) => ("", "same"),
-                    Some(it) if it.mean > 0.0 && it.is_clear_of_zero() => ("+", "higher"),
-                    Some(it) if it.is_clear_of_zero() => ("", "lower"),
-                    Some(it) => (if it.mean > 0.0 { "+" } else { "" }, "unclear"),
+                let sign = if difference.is_some_and(|it| it.mean > 0.0) { "+" } else { "" };
+                let way = match scenario.change(column.name()) {
+                    None => "",
+                    Some(Change::Lower) => "lower",
+                    Some(Change::Higher) => "higher",
+                    Some(Change::Unclear) => "unclear",
+                    Some(Change::Same) => "same",
+                    Some(Change::Partial) => "partial",
                 };
                 let standing = match contenders {
                     _ if !contenders.contains(&scenario.at) => "",
@@ -136,26 +142,11 @@ impl Page<'_> {
             if results.design().independent { "independent" } else { "common" }
         );
         if rows.len() < results.scenarios().len() {
-            let which = if results.ranking().is_some() { "best" } else { "first" };
+            let which = if self.ranking().is_some() { "best" } else { "first" };
             write!(note, " Only the {which} {} scenarios are shown.", rows.len())?;
         }
         writeln!(out)?;
         paragraph(out, &note)
-    }
-
-    /// What MSER-5 suggests, unless a warning says more.
-    fn warm_up_note(&self) -> Option<String> {
-        let results = self.results;
-        let suggestions = results.scenarios().filter_map(|it| Some((it.suggested_warm_up()?, it)));
-        let (time, scenario) = suggestions.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let unsettled = [WarningKind::Growing, WarningKind::WarmUp];
-        let rest = match scenario.design().warm_up {
-            _ if results.warnings().iter().any(|it| unsettled.contains(&it.kind)) => return None,
-            _ if time == 0.0 => return Some("MSER-5 finds no start-up to leave out.".to_owned()),
-            used if used < time => format!(", but {} shows no clear bias", figure(used)),
-            _ => String::new(),
-        };
-        Some(format!("MSER-5 suggests a warm-up of {}{rest}.", span(time, scenario.design())))
     }
 }
 
@@ -170,7 +161,10 @@ impl fmt::Display for Page<'_> {
         }
         paragraph(&mut out, &results.title())?;
         let reached = results.precision_note().filter(|_| results.shortfalls().is_empty());
-        for note in reached.into_iter().chain(self.warm_up_note()) {
+        let is_growing = results.warnings().iter().any(|it| it.kind == WarningKind::Growing);
+        let warm_up = results.warm_up_note(results.scenarios()).filter(|_| !is_growing);
+        let of_table = results.table_notes(&self.rows(), &self.columns);
+        for note in reached.into_iter().chain(warm_up).chain(of_table) {
             paragraph(&mut out, &note)?;
         }
         let interval = format!("±{}", results.confidence());

@@ -1,17 +1,14 @@
-//! The ways in which a study's own answer can mislead.
+//! The ways in which a study's own answer can mislead, in words.
 
 use serde::Serialize;
 use sim_core::spans::Notice;
 
-use super::detail::is_state;
-use super::trend::{Trends, is_correlated};
+use super::checks::Findings;
+use super::durations::Durations;
 use super::words::{list, span};
-use super::{Column, Results, ScenarioResults};
+use super::{Results, ScenarioResults, WarmUpCheck, WarmUpVerdict};
+use crate::Measure;
 use crate::report::table::figure;
-use crate::{Measure, Number, Output, Statistic};
-
-/// The share of waits or stays that may be unfinished without a warning.
-const UNFINISHED: f64 = 0.1;
 
 /// A reason to doubt a study's results.
 ///
@@ -50,209 +47,162 @@ pub enum WarningKind {
     Growing,
     /// The start of the run still shows after the warm-up.
     WarmUp,
-    /// A large share of waits or stays had not ended.
+    /// Waits or stays that had not ended would raise the mean.
     Unfinished,
+    /// Runs or batches are so short that the mean of their means is not the mean of all.
+    ShortRuns,
     /// Batches are too short to be independent.
     CorrelatedBatches,
     /// An output that the model asked for has no value.
     NoValue,
 }
 
-/// A thing's unfinished waits or stays, and the counts of the rest.
-struct Passage<'a> {
-    thing: &'a str,
-    word: &'static str,
-    unfinished: &'a Column,
-    ended: [&'a Column; 2],
-}
-
-pub(super) struct Inspector<'a> {
-    results: &'a Results,
-    trends: Trends,
-    passages: Vec<Passage<'a>>,
-    warnings: Vec<Warning>,
-}
-
-impl<'a> Inspector<'a> {
-    /// The warnings, and the warm-up to suggest for each scenario.
-    pub(super) fn inspect(results: &'a Results) -> (Vec<Warning>, Vec<Option<f64>>) {
-        let passage = |column: &'a Column| {
-            let (heading, Output::Number(Number::Unfinished)) = column.source()? else {
+/// The warnings that are about every scenario.
+pub(super) fn of_study(results: &Results) -> Vec<Warning> {
+    let design = results.design();
+    let only_lead = design.lead.iter().filter(|name| !design.outputs.contains(name));
+    let missing = design.outputs.iter().chain(only_lead).filter_map(|name| {
+        let message = match results.column(name) {
+            Ok(column) if results.scenarios().any(|it| it.estimate(column).is_some()) => {
                 return None;
-            };
-            let find = |output: Output| results.known(&output.name(&heading.name));
-            let count = |measure| find(Output::Statistic(measure, Statistic::Count));
-            let (word, count) = (count(Measure::Wait).map(|it| ("waits", it)))
-                .or_else(|| Some(("stays", count(Measure::Stay)?)))?;
-            let ended = [count, find(Output::Number(Number::Abandoned))?];
-            Some(Passage { thing: &heading.name, word, unfinished: column, ended })
+            }
+            Ok(_) => format!("`{name}` has no value in any replication."),
+            Err(error) => format!("The table should lead with `{name}`, but {error}"),
         };
-        let levels = results.at(0).profiles().iter().filter(|it| is_state(it.measure)).count();
-        let mut inspector = Self {
-            results,
-            trends: Trends::new(levels * results.scenarios().len()),
-            passages: results.columns().filter_map(passage).collect(),
-            warnings: Vec::new(),
-        };
-        inspector.missing_values();
-        let warm_ups = results.scenarios().map(|it| inspector.scenario(it)).collect();
-        inspector.warnings.sort_by_key(|warning| warning.kind);
-        (inspector.warnings, warm_ups)
-    }
+        let (kind, subjects) = (WarningKind::NoValue, vec![name.clone()]);
+        Some(Warning { kind, scenario: None, subjects, message })
+    });
+    missing.collect()
+}
 
-    fn scenario(&mut self, scenario: ScenarioResults<'a>) -> Option<f64> {
-        self.notices(scenario);
-        self.unfinished(scenario);
-        self.batches(scenario);
-        if self.results.design().terminating || self.growth(scenario) {
-            return None;
-        }
-        // A run that ends by itself and is measured from the start is not after a long-run figure.
-        let design = scenario.design();
-        (design.until.is_some() || design.warm_up > 0.0).then(|| self.warm_up(scenario))?
-    }
+pub(super) fn of_scenario(scenario: ScenarioResults<'_>, found: &Findings<'_>) -> Vec<Warning> {
+    let checks = [
+        growing(scenario, found),
+        found.warm_up.as_ref().and_then(|check| warm_up(scenario, check)),
+        unfinished(scenario, found),
+        short_runs(scenario, found),
+        correlated(scenario, found),
+    ];
+    notices(scenario).chain(checks.into_iter().flatten()).collect()
+}
 
-    /// Adds a warning if there are any `found`, each a subject and what was found about it.
-    fn warn(
-        &mut self,
-        kind: WarningKind,
-        scenario: ScenarioResults<'_>,
-        found: Vec<(String, String)>,
-        message: impl FnOnce(String) -> String,
-    ) -> bool {
-        let (subjects, findings): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        if !subjects.is_empty() {
-            let (scenario, message) = (Some(scenario.name().to_owned()), message(list(findings)));
-            self.warnings.push(Warning { kind, scenario, subjects, message });
-            return true;
-        }
-        false
-    }
+/// A warning, if there are any `found`, each a subject and what was found about it.
+fn warn(
+    kind: WarningKind,
+    scenario: ScenarioResults<'_>,
+    found: impl Iterator<Item = (String, String)>,
+    message: impl FnOnce(String) -> String,
+) -> Option<Warning> {
+    let (subjects, findings): (Vec<_>, Vec<_>) = found.unzip();
+    (!subjects.is_empty()).then(|| {
+        let (scenario, message) = (Some(scenario.name().to_owned()), message(list(findings)));
+        Warning { kind, scenario, subjects, message }
+    })
+}
 
-    fn missing_values(&mut self) {
-        let (results, design) = (self.results, self.results.design());
-        let only_lead = design.lead.iter().filter(|name| !design.outputs.contains(name));
-        for name in design.outputs.iter().chain(only_lead) {
-            let message = match results.column(name) {
-                Ok(column) if results.scenarios().any(|it| it.estimate(column).is_some()) => {
-                    continue;
-                }
-                Ok(_) => format!("`{name}` has no value in any replication."),
-                Err(error) => format!("The table should lead with `{name}`, but {error}"),
-            };
-            let (kind, subjects) = (WarningKind::NoValue, vec![name.clone()]);
-            self.warnings.push(Warning { kind, scenario: None, subjects, message });
-        }
-    }
-
-    fn notices(&mut self, scenario: ScenarioResults<'_>) {
-        let all = self.results.replications();
-        for (kind, noticed) in &self.results.samples.sheets[scenario.at].notices {
-            let Some((first, message)) = noticed.first.as_ref().filter(|it| it.0 <= all) else {
-                continue;
-            };
-            let count = noticed.replications.iter().filter(|&&it| it <= all).count();
-            let is_deadlock = Notice::parse(kind) == Some(Notice::Deadlock);
-            self.warnings.push(Warning {
-                kind: if is_deadlock { WarningKind::Deadlock } else { WarningKind::Notice },
-                scenario: Some(scenario.name().to_owned()),
-                subjects: Vec::new(),
-                message: format!(
-                    "{count} of {all} replications ended as replication {first} did: {message}"
-                ),
-            });
-        }
-    }
-
-    fn unfinished(&mut self, scenario: ScenarioResults<'_>) {
-        // What is unfinished at the end of a batch goes on into the next.
-        let skipped = self.results.design().batches.map_or(0, |batches| batches - 1);
-        let found = self.passages.iter().filter_map(|passage| {
-            let left: f64 = scenario.series(passage.unfinished).values().skip(skipped).sum();
-            let [done, abandoned] =
-                passage.ended.map(|it| scenario.series(it).values().sum::<f64>());
-            let share = left / (left + done + abandoned);
-            let Passage { thing, word, .. } = passage;
-            // With none done there is no figure to mislead.
-            (share > UNFINISHED && done > 0.0).then(|| {
-                (thing.to_string(), format!("{:.0}% of the {word} at `{thing}`", 100.0 * share))
-            })
-        });
-        self.warn(WarningKind::Unfinished, scenario, found.collect(), |found| {
-            format!(
-                "Unfinished at the end of the run: {found}. They are in no mean or percentile, \
-                 and tend to be the long ones, so those figures are likely too low. Run for \
-                 longer, or stop the arrivals and let the system empty."
-            )
-        });
-    }
-
-    fn batches(&mut self, scenario: ScenarioResults<'_>) {
-        let columns = self.results.lead().filter(|_| self.results.design().batches.is_some());
-        let columns = columns.filter(|column| {
-            let batches = scenario.series(column).values().filter(|value| !value.is_nan());
-            is_correlated(&batches.collect::<Vec<_>>())
-        });
-        let found = columns.map(|it| (it.name().to_owned(), format!("`{}`", it.name()))).collect();
-        self.warn(WarningKind::CorrelatedBatches, scenario, found, |found| {
-            format!(
-                "Each batch is like the one before in {found}, so the intervals are too narrow. \
-                 Use a longer run or fewer batches."
-            )
-        });
-    }
-
-    fn growth(&mut self, scenario: ScenarioResults<'_>) -> bool {
-        let levels = scenario.profiles().iter();
-        let queues = levels.filter(|it| matches!(it.measure, Measure::Queue | Measure::Length));
-        let found = queues.filter_map(|level| {
-            let (early, late) = self.trends.growth(level)?;
-            let name = level.name();
-            let finding = format!("`{name}` (from {} to {})", figure(early), figure(late));
-            Some((name, finding))
-        });
-        self.warn(WarningKind::Growing, scenario, found.collect(), |found| {
-            format!(
-                "Still growing between the second and last quarters of the run: {found}. Either \
-                 more arrives than can be served, or the run is too short to settle. The figures \
-                 depend on its length, and are not long-run ones."
-            )
+fn notices(scenario: ScenarioResults<'_>) -> impl Iterator<Item = Warning> {
+    let all = scenario.results.replications();
+    scenario.sheet().notices.iter().filter_map(move |(kind, noticed)| {
+        let (first, message) = noticed.first.as_ref().filter(|it| it.0 <= all)?;
+        let count = noticed.replications.iter().filter(|&&it| it <= all).count();
+        let is_deadlock = Notice::parse(kind) == Some(Notice::Deadlock);
+        Some(Warning {
+            kind: if is_deadlock { WarningKind::Deadlock } else { WarningKind::Notice },
+            scenario: Some(scenario.name().to_owned()),
+            subjects: Vec::new(),
+            message: format!(
+                "{count} of {all} replications ended as replication {first} did: {message}"
+            ),
         })
-    }
+    })
+}
 
-    fn warm_up(&mut self, scenario: ScenarioResults<'_>) -> Option<f64> {
+fn growing(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
+    let found = findings.growing.iter().map(|(name, it)| {
+        (name.clone(), format!("`{name}` (from {} to {})", figure(it.early), figure(it.late)))
+    });
+    warn(WarningKind::Growing, scenario, found, |found| {
+        format!(
+            "Still growing between the second and last quarters of the run: {found}. Either more \
+             arrives than can be served, or the run is too short to settle. The figures depend \
+             on its length, and are not long-run ones."
+        )
+    })
+}
+
+fn warm_up(scenario: ScenarioResults<'_>, check: &WarmUpCheck) -> Option<Warning> {
+    let levels = check.levels.iter().filter(|_| check.verdict == WarmUpVerdict::TooShort);
+    let found = levels.map(|it| {
+        let (name, measured, later) = (&it.name, figure(it.measured), figure(it.later));
+        (name.clone(), format!("`{name}` averages {measured} as measured but {later} later"))
+    });
+    warn(WarningKind::WarmUp, scenario, found, |found| {
         let design = scenario.design();
-        let (mut suggested, mut found, mut is_settled) = (None::<f64>, Vec::new(), true);
-        for level in scenario.profiles().iter().filter(|level| is_state(level.measure)) {
-            let settling = self.trends.settling(level, design.warm_up, self.results.replications());
-            let Some(settling) = settling else { continue };
-            // A gauge or a stock may be a running total, which is not meant to settle.
-            if settling.cut.is_none() && matches!(level.measure, Measure::Value | Measure::Level) {
-                continue;
+        let advice = match check.longer {
+            Some(time) => {
+                let end = design.until.map(|until| figure(until + time - design.warm_up));
+                let end = end.map(|end| format!(", and run until {end}")).unwrap_or_default();
+                format!("Try a warm-up of {}{end}.", span(time, design))
             }
-            suggested = suggested.into_iter().chain(settling.cut).reduce(f64::max);
-            if let Some((measured, after)) = settling.bias {
-                let (name, measured, after) = (level.name(), figure(measured), figure(after));
-                let finding = format!("`{name}` averages {measured} as measured but {after} later");
-                is_settled &= settling.cut.is_some();
-                found.push((name, finding));
-            }
+            None => "It has not settled halfway through; warm up and run for much longer.".into(),
+        };
+        if design.warm_up > 0.0 {
+            format!("The warm-up of {} is too short: {found}. {advice}", figure(design.warm_up))
+        } else {
+            format!(
+                "There is no warm-up, and the start shows: {found}. {advice} If the real system \
+                 starts this way too, mark the study as `terminating`."
+            )
         }
-        let suggested = suggested.filter(|_| is_settled);
-        self.warn(WarningKind::WarmUp, scenario, found, |found| {
-            let advice = match suggested {
-                Some(time) => format!("MSER-5 suggests a warm-up of {}.", span(time, design)),
-                None => "It does not settle in the first half of the run; run for longer.".into(),
-            };
-            if design.warm_up > 0.0 {
-                format!("The warm-up of {} is too short: {found}. {advice}", figure(design.warm_up))
-            } else {
-                format!(
-                    "There is no warm-up, and the start shows: {found}. {advice} If the real \
-                     system starts this way too, mark the study as `terminating`."
-                )
-            }
-        });
-        suggested
-    }
+    })
+}
+
+fn plural(durations: &Durations<'_>) -> &'static str {
+    if durations.measure == Measure::Wait { "waits" } else { "stays" }
+}
+
+fn unfinished(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
+    let found = findings.unfinished.iter().map(|(of, it)| {
+        let percent = (100.0 * it.share).round().max(1.0);
+        (of.thing.to_owned(), format!("{percent}% of the {} at `{}`", plural(of), of.thing))
+    });
+    warn(WarningKind::Unfinished, scenario, found, |found| {
+        let advice = if scenario.results.design().terminating || !findings.growing.is_empty() {
+            "Judge by the number left as well, which is the output `unfinished`."
+        } else {
+            "Use a longer warm-up and a longer run."
+        };
+        format!(
+            "Unfinished at the end of the run: {found}. They are in no mean or percentile, and \
+             are longer than the rest, so those figures are too low. {advice}"
+        )
+    })
+}
+
+fn short_runs(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
+    let found = findings.unweighted.iter().map(|(of, it)| {
+        let (name, printed, pooled) = (of.mean.name(), figure(it.printed), figure(it.pooled));
+        let all = plural(of);
+        (name.to_owned(), format!("`{name}` is {printed}, but {pooled} over all {all} together"))
+    });
+    warn(WarningKind::ShortRuns, scenario, found, |found| {
+        let (one, several) = match scenario.results.design().batches {
+            Some(_) => ("batch", "batches"),
+            None => ("run", "runs"),
+        };
+        format!(
+            "Each {one} counts the same, however busy it was, and at this precision that shows: \
+             {found}. Use fewer and longer {several}."
+        )
+    })
+}
+
+fn correlated(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
+    let found = findings.correlated.iter().map(|it| (it.name().into(), format!("`{}`", it.name())));
+    warn(WarningKind::CorrelatedBatches, scenario, found, |found| {
+        format!(
+            "Each batch is like the one before in {found}, so the intervals are too narrow. Use a \
+             longer run or fewer batches."
+        )
+    })
 }

@@ -1,6 +1,11 @@
 //! Results in plain words.
 
-use super::{Direction, Estimate, Results, Scenario};
+use std::cmp::Reverse;
+
+use super::{
+    Column, Direction, Estimate, Ranking, Results, Scenario, ScenarioResults, ShortfallCause,
+    WarmUpVerdict,
+};
 use crate::report::table::figure;
 
 /// The most items that a sentence names.
@@ -54,7 +59,7 @@ impl Results {
         let ranking = self.ranking()?;
         let output = &ranking.goal.output;
         let Some(best) = ranking.order.first().map(|&at| self.at(at)) else {
-            return Some(format!("No scenario has a value for `{output}`, so none is best."));
+            return self.no_verdict(ranking);
         };
         let quote = |&at: &usize| format!("`{}`", self.at(at).name());
         let extreme = match ranking.goal.direction {
@@ -70,7 +75,7 @@ impl Results {
         );
 
         let gap = |gap: Estimate, other: String| match gap {
-            _ if is_nil(gap) => format!("exactly the same as {other}"),
+            _ if gap.is_nil() => format!("exactly the same as {other}"),
             Estimate { mean, .. } => {
                 let way = if mean < 0.0 { "lower" } else { "higher" };
                 format!("{} {way} than {other}", Estimate { mean: mean.abs(), ..gap })
@@ -88,7 +93,6 @@ impl Results {
         let (confidence, count) = (self.confidence(), ranking.order.len());
         let surely = format!("With {confidence} confidence, allowing for {count} scenarios");
         text += &match &ranking.contenders[..] {
-            _ if count == 1 => String::new(),
             [_] => format!(" {surely}, no other could be the best."),
             _ if estimate.half_width.is_none() => " One value cannot tell them apart.".to_owned(),
             tied if tied.iter().all(|&at| self.at(at).values(output).eq(best.values(output))) => {
@@ -96,16 +100,102 @@ impl Results {
                 format!(" {surely}, the best are {tied}, which tie in every replication.")
             }
             contenders => format!(
-                " {surely}, the best is one of {}. More replications may tell them apart.",
+                " {surely}, the best is one of {}. More replications may tell them apart. The \
+                 leader's figure is likely flattered by its being picked.",
                 list(contenders.iter().map(quote))
             ),
         };
-        if count < self.scenarios().len() {
-            let unranked = self.scenarios().filter(|it| it.get(output).is_none());
-            let unranked = list(unranked.map(|scenario| quote(&scenario.at)));
-            text += &format!(" Not ranked, for want of a value: {unranked}.");
+        if let Some(margin) = ranking.margin.filter(|it| is_clear && !it.has_varied()) {
+            let chance = self.rare_chance(margin.n);
+            text += &format!(
+                " The margin never varied, so that leaves out any event with a chance under {chance}."
+            );
         }
         Some(text)
+    }
+
+    fn no_verdict(&self, ranking: &Ranking) -> Option<String> {
+        let (output, runs) = (&ranking.goal.output, self.runs());
+        let column = self.known(output)?;
+        let counts = ranking.incomplete.iter().map(|&at| {
+            let series = self.at(at).series(column);
+            let all = series.values().len();
+            format!(
+                "`{}` has {output} in {} of {all} {runs}",
+                self.at(at).name(),
+                all - series.gaps()
+            )
+        });
+        Some(format!(
+            "No verdict, for want of a value: {}. The {runs} without one may be the worst or the \
+             best. Use a goal that is always defined, such as a count or a share.",
+            list(counts)
+        ))
+    }
+
+    /// What each value of an output is from.
+    fn runs(&self) -> &'static str {
+        if self.design().batches.is_some() { "batches" } else { "runs" }
+    }
+
+    /// The greatest chance of an event that `n` observations may well have missed.
+    fn rare_chance(&self, n: usize) -> String {
+        let percent = 100.0 * self.design().rare_chance(n);
+        let decimals = (1.0 - percent.log10().floor()).max(0.0) as usize;
+        format!("{percent:.decimals$}%")
+    }
+
+    /// What to know in reading the estimates of `columns` in `scenarios`: of those that never
+    /// varied, and of those that some runs lack.
+    pub fn table_notes(
+        &self,
+        scenarios: &[ScenarioResults<'_>],
+        columns: &[&Column],
+    ) -> Vec<String> {
+        let cells =
+            || scenarios.iter().flat_map(|it| columns.iter().map(move |&column| (it, column)));
+        let estimates = cells().filter_map(|(it, column)| it.estimate(column));
+        let unvaried = estimates.filter(|it| it.half_width.is_some() && !it.has_varied());
+        let unvaried = unvaried.map(|it| it.n).min().map(|n| {
+            format!(
+                "An output with ± 0 never varied. With {} confidence, any event that would change \
+                 it has a chance under {}.",
+                self.confidence(),
+                self.rare_chance(n)
+            )
+        });
+        let is_partial = |(it, column): (&ScenarioResults<'_>, &Column)| {
+            let series = it.series(column);
+            (1..series.values().len()).contains(&series.gaps())
+        };
+        let partial = cells().any(is_partial).then(|| {
+            format!(
+                "Some {} have no value for an output. Its figures describe only the rest.",
+                self.runs()
+            )
+        });
+        unvaried.into_iter().chain(partial).collect()
+    }
+
+    /// What the check of the warm-up found in `scenarios`, unless a warning says it.
+    pub fn warm_up_note<'a>(
+        &self,
+        scenarios: impl IntoIterator<Item = ScenarioResults<'a>>,
+    ) -> Option<String> {
+        let checks = scenarios.into_iter().filter_map(|it| Some((it, it.warm_up_check()?)));
+        let (scenario, check) = checks.min_by_key(|(_, check)| Reverse(check.verdict))?;
+        match check.verdict {
+            WarmUpVerdict::TooShort => None,
+            WarmUpVerdict::Unknown => Some(format!(
+                "These runs cannot show whether the start biases {}{}.",
+                list(check.levels.iter().map(|it| format!("`{}`", it.name))),
+                self.place(Some(scenario.name()))
+            )),
+            WarmUpVerdict::LongEnough => Some(format!(
+                "With {} confidence, the start biases no level by as much as its half-width.",
+                self.confidence()
+            )),
+        }
     }
 
     /// Whether the precision was reached and by which outputs, if one was asked for.
@@ -123,8 +213,15 @@ impl Results {
         }
         let missed = self.shortfalls().iter().map(|it| {
             let reached = it.estimate.map_or("undefined".to_owned(), |it| it.to_string());
+            let lack = match it.cause {
+                ShortfallCause::TooWide => format!("wanted ± {}", it.wanted),
+                ShortfallCause::Unvaried => {
+                    "it has not varied, but a rare event could move it".into()
+                }
+                ShortfallCause::TooFew => "too few values to trust that interval".into(),
+            };
             let place = self.place(Some(&it.scenario));
-            format!("{}{place} is {reached} (wanted ± {})", it.output, it.wanted)
+            format!("{}{place} is {reached} ({lack})", it.output)
         });
         let needed = self.shortfalls().iter().map(|it| it.replications_needed);
         let needed = needed.reduce(|a, b| Some(a?.max(b?))).flatten();
@@ -144,9 +241,4 @@ impl Results {
     pub(super) fn confidence(&self) -> String {
         format!("{}%", (self.design().confidence * 1e8).round() / 1e6)
     }
-}
-
-/// Whether a difference is zero in every replication.
-pub(super) fn is_nil(difference: Estimate) -> bool {
-    difference.mean == 0.0 && difference.half_width.is_none_or(|it| it == 0.0)
 }

@@ -141,6 +141,15 @@ fn a_large_model_and_a_long_run_say_what_is_left_out() {
 }
 
 #[test]
+fn a_large_ward_is_drawn_with_all_of_its_beds() {
+    let page = page_of(Simulation::new().until(9.0), async || {
+        Resource::new("beds", 10_603).serve(20.0).units(10_603).await;
+    });
+    let busy = &charts(&page, "level")[0];
+    assert_eq!([&busy["mean"][5], &busy["capacity"][5]], [10_603.0; 2]);
+}
+
+#[test]
 fn a_name_is_never_markup() {
     let page = page_of(Simulation::new(), async || {
         Resource::new("</script><u>\"x'", 1).serve(1.0).await;

@@ -1,12 +1,13 @@
 //! Each warning, on a model that has the fault and on one that has not.
 
 use sim_core::{delay, spawn};
-use sim_random::{Arrivals, Exponential, Random, RateTable};
+use sim_random::{Arrivals, Dist, Exponential, RateTable};
+use sim_stats::Gauge;
 use sim_stats::study::WarningKind::{self, *};
-use sim_stats::{Gauge, Zone};
 use sim_study::{Results, Simulation, Study};
 use sim_sync::Resource;
 
+use crate::models;
 use crate::support::*;
 
 fn kinds(results: &Results) -> Vec<WarningKind> {
@@ -49,15 +50,8 @@ fn a_warning_names_its_scenario_however_many_there_are() {
 }
 
 /// Stays of mean 50 and no queue. From empty, the mean number is 50 (1 − exp(−t / 50)).
-fn ward(warm_up: f64) -> Study<()> {
-    let model = async |()| {
-        let (ward, stay) = (Zone::new("ward"), Random::new("stay", Exponential::mean(50.0)));
-        Arrivals::gaps("patients", Exponential::mean(1.0)).spawn(async move || {
-            let _visit = ward.enter();
-            delay(&stay).await;
-        });
-    };
-    Study::new(model, ()).simulation(move |()| Simulation::new().warm_up(warm_up).until(1_000.0))
+fn ward(warm_up: f64) -> Study<Dist> {
+    models::ward(Exponential::mean(50.0), warm_up, 1_000.0)
 }
 
 #[test]
@@ -77,7 +71,7 @@ fn a_warm_up_that_is_too_short() {
 }
 
 #[test]
-fn mser_cuts_where_a_known_start_up_ends() {
+fn the_suggestion_is_past_where_a_known_start_up_ends() {
     let model = async |()| {
         let level = Gauge::new("level");
         delay(40.0).await;
@@ -85,7 +79,8 @@ fn mser_cuts_where_a_known_start_up_ends() {
     };
     let study = Study::new(model, ()).simulation(|()| Simulation::new().until(250.0));
     let results = study.replications(1).run().unwrap();
-    assert_eq!(results.at(0).suggested_warm_up(), Some(40.0));
+    // The first eighth that is settled starts at 62.5, and half as much is added.
+    assert_eq!(results.at(0).suggested_warm_up(), Some(94.0));
     assert_says(&results, "`level` averages 8.400 as measured but 10 later");
 }
 

@@ -24,6 +24,7 @@ pub(super) struct Answer {
     rows: Vec<Row>,
     has_intervals: bool,
     confidence: String,
+    notes: Vec<String>,
     left_out: Option<String>,
 }
 
@@ -199,6 +200,8 @@ impl Answer {
             has_intervals: results.design().batches.is_some_and(|it| it > 1)
                 || results.replications() > 1 + u64::from(results.design().antithetic),
             confidence: figure((results.design().confidence * 1e8).round() / 1e6),
+            notes: results
+                .table_notes(&Vec::from_iter(shown.iter().map(|&at| results.at(at))), outputs),
             left_out: (!parts.is_empty()).then(|| parts.join(" and ")),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
-use sim_stats::study::{Column, Design, Results, Scenario};
+use sim_stats::study::{Change, Column, Design, Results, Scenario};
 
 use super::answer::standing;
 use super::words::{Label, clip};
@@ -184,14 +184,17 @@ impl Comparison {
             let label = Label::of(column, unit(results.at(0)));
             let difference = |&at: &usize| {
                 let estimate = label.scaled(results.at(at).difference(column.name())?);
+                let change = results.at(at).change(column.name())?;
+                let sign = if estimate.mean > 0.0 { "+" } else { "" };
+                let note = if change == Change::Partial { " (partial)" } else { "" };
                 Some(Difference {
                     scenario: at,
                     name: clip(results.at(at).name()),
                     standing: standing(results, at),
                     mean: estimate.mean,
                     half_width: estimate.half_width,
-                    text: format!("{}{estimate}", if estimate.mean > 0.0 { "+" } else { "" }),
-                    is_clear: estimate.half_width.is_some() && !estimate.covers(0.0),
+                    text: format!("{sign}{estimate}{note}"),
+                    is_clear: matches!(change, Change::Lower | Change::Higher),
                 })
             };
             let rows = rows.iter().filter_map(difference).collect();
@@ -204,7 +207,7 @@ impl Comparison {
         Some(Self {
             outputs: outputs.iter().map(charts).collect(),
             is_independent: results.design().independent,
-            is_ranked: results.ranking().is_some(),
+            is_ranked: results.ranking().is_some_and(|it| !it.order.is_empty()),
             shown: rows.len() - 1,
             sweep_note: sweep.and_then(|sweep| sweep.note),
             baseline,

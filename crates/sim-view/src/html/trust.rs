@@ -81,7 +81,7 @@ fn warm_up(scenario: ScenarioResults<'_>, results: &Results) -> Option<String> {
         axis,
         mean: grid.bins().map(total).collect(),
         warm_up: scenario.design().warm_up,
-        suggested: scenario.suggested_warm_up(),
+        suggested: longer_warm_up(scenario),
     }))
 }
 
@@ -94,11 +94,13 @@ fn warm_up_note(scenario: ScenarioResults<'_>, results: &Results) -> String {
         0.0 => "There is no warm-up: the figures include the start of the run.".to_owned(),
         warm_up => format!("The figures leave out the first {}.", time(warm_up)),
     };
-    match scenario.suggested_warm_up() {
-        None => used,
-        Some(0.0) => used + " The MSER-5 rule sees no need to leave anything out.",
-        Some(cut) => format!("{used} The MSER-5 rule suggests leaving out {}.", time(cut)),
-    }
+    let longer = longer_warm_up(scenario).map(|it| format!("Try leaving out {}.", time(it)));
+    let found = longer.or_else(|| results.warm_up_note([scenario]));
+    format!("{used} {}", clip_to(&found.unwrap_or_default(), MOST_LETTERS))
+}
+
+fn longer_warm_up(scenario: ScenarioResults<'_>) -> Option<f64> {
+    scenario.suggested_warm_up().filter(|&it| it > scenario.design().warm_up)
 }
 
 fn precision(

@@ -1,0 +1,127 @@
+//! How a run's length can bias a mean wait or stay.
+
+use super::estimate::{Spread, Student};
+use super::{Column, Results, ScenarioResults};
+use crate::{Measure, Number, Output, Statistic};
+
+/// With no more than this share unfinished, only stays with an interval are judged. A line's area
+/// also holds time that is nobody's wait, such as that of requests which were served elsewhere.
+const FEW_UNFINISHED: f64 = 0.1;
+/// The share of a mean that the unfinished may add to it without a warning, and if they are few.
+const SLIGHT: f64 = 0.05;
+const SLIGHT_IF_FEW: f64 = 0.1;
+
+/// The outputs about one thing's waits or stays.
+#[derive(Clone, Copy)]
+pub(super) struct Durations<'a> {
+    pub(super) thing: &'a str,
+    /// `Wait` or `Stay`.
+    pub(super) measure: Measure,
+    pub(super) mean: &'a Column,
+    max: &'a Column,
+    count: &'a Column,
+    sum: &'a Column,
+    /// The mean number who wait or stay.
+    present: &'a Column,
+    abandoned: &'a Column,
+    unfinished: &'a Column,
+}
+
+/// Waits or stays that had not ended, and are longer than those that had.
+pub(super) struct Unfinished {
+    /// Their share of all.
+    pub(super) share: f64,
+}
+
+/// A mean of runs' means that is not the mean of all waits or stays, since busy runs have more.
+pub(super) struct Unweighted {
+    pub(super) printed: f64,
+    pub(super) pooled: f64,
+}
+
+impl<'a> Durations<'a> {
+    pub(super) fn all(results: &'a Results) -> Vec<Self> {
+        let durations = results.columns().filter_map(|mean| {
+            let (heading, Output::Statistic(measure, Statistic::Mean)) = mean.source()? else {
+                return None;
+            };
+            let level = match measure {
+                Measure::Wait => Measure::Queue,
+                Measure::Stay => Measure::Length,
+                _ => return None,
+            };
+            let find = |output: Output| results.known(&output.name(&heading.name));
+            Some(Self {
+                thing: &heading.name,
+                measure,
+                mean,
+                max: find(Output::Statistic(measure, Statistic::Max))?,
+                count: find(Output::Statistic(measure, Statistic::Count))?,
+                sum: find(Output::Statistic(measure, Statistic::Sum))?,
+                present: find(Output::Statistic(level, Statistic::Mean))?,
+                abandoned: find(Output::Number(Number::Abandoned))?,
+                unfinished: find(Output::Number(Number::Unfinished))?,
+            })
+        });
+        durations.collect()
+    }
+
+    /// Whether any ended in a scenario, and any took time. Otherwise no figure can mislead.
+    pub(super) fn occur(&self, scenario: ScenarioResults<'_>) -> bool {
+        scenario.series(self.count).happens() && scenario.series(self.present).happens()
+    }
+
+    /// The unfinished, if the mean would be clearly higher with them.
+    ///
+    /// By Little's law, the area under the number present is the sum of the times that ended, and
+    /// of the ages of those still there. In a steady system those who were there as the warm-up
+    /// ended make up for these ages, and no bias is left.
+    pub(super) fn unfinished(&self, scenario: ScenarioResults<'_>) -> Option<Unfinished> {
+        let (design, ends) = (scenario.results.design(), scenario.ends());
+        let (rows, batches) = (design.rows(ends.len() as u64), design.batches.unwrap_or(1));
+        let values = |column| scenario.series(column).values().take(rows);
+        let total = |column| values(column).filter(|it| !it.is_nan()).sum::<f64>();
+        // What is unfinished at the end of a batch goes on into the next.
+        let left: f64 = values(self.unfinished).skip(batches - 1).sum();
+        let (count, sum, abandoned) = (total(self.count), total(self.sum), total(self.abandoned));
+        let share = left / (left + count + abandoned);
+        let half_width = scenario.estimate(self.mean)?.half_width;
+        let is_judged = self.measure == Measure::Stay && half_width.is_some();
+        if left == 0.0 || share <= FEW_UNFINISHED && !is_judged {
+            return None;
+        }
+
+        let length =
+            |row: usize| (ends[row / batches] - scenario.design().warm_up) / batches as f64;
+        let areas = values(self.present).enumerate().map(|(row, mean)| mean * length(row));
+        let area: f64 = areas.filter(|it| !it.is_nan()).sum();
+        // Nothing records how long the abandoned had waited. The longest is the cautious guess.
+        let longest = Spread::of(values(self.max)).mean();
+        let age = (area - sum - abandoned * longest) / left;
+        // On average each is halfway through, but none is taken to outlast all that were seen.
+        let expected = (2.0 * age).min(longest.max(age));
+        let (mean, whole) = (sum / count, (sum + left * expected) / (count + left));
+        let slight = if share > FEW_UNFINISHED { SLIGHT } else { SLIGHT_IF_FEW };
+        (whole - mean > (slight * mean).max(half_width.unwrap_or(0.0)))
+            .then_some(Unfinished { share })
+    }
+
+    /// The two means, if they differ beyond chance and by over half the half-width.
+    pub(super) fn unweighted(
+        &self,
+        scenario: ScenarioResults<'_>,
+        strict: &Student,
+    ) -> Option<Unweighted> {
+        let estimate = scenario.estimate(self.mean).filter(|it| it.has_varied())?;
+        let runs = || {
+            let runs =
+                scenario.series(self.mean).values().zip(scenario.series(self.count).values());
+            runs.filter(|(mean, _)| !mean.is_nan())
+        };
+        let usual_count = Spread::of(runs().map(|(_, count)| count)).mean();
+        let gaps = runs().map(|(mean, count)| (mean - estimate.mean) * (count / usual_count - 1.0));
+        let gap = Spread::of(gaps).estimate(strict)?;
+        (gap.is_clear_of_zero() && gap.mean.abs() > estimate.half_width? / 2.0)
+            .then_some(Unweighted { printed: estimate.mean, pooled: estimate.mean + gap.mean })
+    }
+}
