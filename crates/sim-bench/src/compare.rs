@@ -30,14 +30,17 @@ struct Comparison {
     rounds: u32,
     scale: f64,
     workloads: Vec<Row>,
-    /// Of the median speed-ups.
-    geometric_mean: Option<f64>,
+    /// Of the median speed-ups of the workloads with statistics.
+    geometric_mean_with_statistics: Option<f64>,
+    geometric_mean_without_statistics: Option<f64>,
 }
 
 #[derive(Serialize)]
 struct Row {
     workload: &'static str,
     unit: &'static str,
+    /// Whether dwell keeps its default statistics.
+    statistics: bool,
     engines: Vec<Timings>,
     /// By median time.
     fastest_peer: Option<&'static str>,
@@ -103,6 +106,7 @@ impl Row {
         Self {
             workload: workload.name,
             unit: workload.unit(),
+            statistics: workload.model.has_statistics(),
             fastest_peer: fastest.map(|timings| timings.engine),
             speed_up: pair.map(|(peer, us)| Spread::of_ratios(&peer.ns_by_round, &us.ns_by_round)),
             engines,
@@ -116,11 +120,18 @@ impl Row {
 
 impl Comparison {
     fn new(rounds: u32, scale: f64, workloads: Vec<Row>) -> Self {
-        let logs: Vec<f64> =
-            workloads.iter().filter_map(|row| Some(row.speed_up?.median.ln())).collect();
-        let geometric_mean =
-            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
-        Self { rounds, scale, workloads, geometric_mean }
+        let geometric_mean = |statistics| {
+            let rows = workloads.iter().filter(|row| row.statistics == statistics);
+            let logs = Vec::from_iter(rows.filter_map(|row| Some(row.speed_up?.median.ln())));
+            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+        };
+        Self {
+            rounds,
+            scale,
+            geometric_mean_with_statistics: geometric_mean(true),
+            geometric_mean_without_statistics: geometric_mean(false),
+            workloads,
+        }
     }
 }
 
@@ -128,23 +139,33 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ran = |engine: &&Engine| self.workloads.iter().any(|row| row.median(engine).is_some());
         let engines: Vec<&Engine> = ENGINES.iter().filter(ran).collect();
-        let header = ["workload", "ns per"].into_iter();
+        let header = ["workload", "statistics", "ns per"].into_iter();
         let header = header.chain(engines.iter().map(|engine| engine.name));
-        let header = header.chain(self.geometric_mean.map(|_| "speed-up"));
+        let has_speed_ups = self.workloads.iter().any(|row| row.speed_up.is_some());
+        let header = header.chain(has_speed_ups.then_some("speed-up"));
         let rows = self.workloads.iter().map(|row| {
             let ns = |engine| row.median(engine).map_or_else(String::new, |ns| format!("{ns:.1}"));
-            let cells = [row.workload.to_owned(), row.unit.to_owned()].into_iter();
+            let statistics = if row.statistics { "default" } else { "off" };
+            let cells = [row.workload, statistics, row.unit].map(str::to_owned).into_iter();
             let cells = cells.chain(engines.iter().copied().map(ns));
             cells.chain(row.speed_up.map(|spread| spread.to_string())).collect()
         });
         writeln!(f, "{}\n", output::table(header, rows))?;
         write!(f, "Times are medians (rounds: {}). Every answer agrees with theory.", self.rounds)?;
-        if let Some(mean) = self.geometric_mean {
+        if has_speed_ups {
             write!(
                 f,
                 "\nA speed-up is the fastest peer's time over {SUBJECT}'s in the same round"
             )?;
-            write!(f, ": median (range).\nGeometric mean of the speed-ups: {mean:.2}")?;
+            write!(f, ": median (range).")?;
+        }
+        for (rows, mean) in [
+            ("default statistics", self.geometric_mean_with_statistics),
+            ("statistics off", self.geometric_mean_without_statistics),
+        ] {
+            if let Some(mean) = mean {
+                write!(f, "\nGeometric mean of the speed-ups with {rows}: {mean:.2}")?;
+            }
         }
         Ok(())
     }
@@ -154,27 +175,34 @@ impl fmt::Display for Comparison {
 mod tests {
     use super::*;
 
-    fn row(engines: &[(&'static str, bool, [f64; 3])]) -> Row {
+    fn row(workload: &str, engines: &[(&'static str, bool, [f64; 3])]) -> Row {
         let timings = engines.iter().map(|&(name, peer, ns)| Timings::new(name, peer, ns.into()));
-        Row::new(&WORKLOADS[0], timings.collect())
+        Row::new(Workload::named(workload).unwrap(), timings.collect())
     }
 
     #[test]
     fn the_speed_up_is_paired_and_against_the_fastest_peer() {
-        let row = row(&[
-            (SUBJECT, false, [10.0, 20.0, 10.0]),
-            ("lucky once", true, [5.0, 90.0, 90.0]),
-            ("steady", true, [30.0, 40.0, 50.0]),
-            ("floor", false, [1.0; 3]),
-        ]);
+        let row = row(
+            "channel",
+            &[
+                (SUBJECT, false, [10.0, 20.0, 10.0]),
+                ("lucky once", true, [5.0, 90.0, 90.0]),
+                ("steady", true, [30.0, 40.0, 50.0]),
+                ("floor", false, [1.0; 3]),
+            ],
+        );
         assert_eq!(row.fastest_peer, Some("steady"));
         assert_eq!(row.speed_up, Some(Spread { median: 3.0, min: 2.0, max: 5.0 }));
     }
 
     #[test]
-    fn the_mean_of_the_speed_ups_is_geometric() {
-        let rows = [2.0, 8.0].map(|ns| row(&[(SUBJECT, false, [1.0; 3]), ("peer", true, [ns; 3])]));
+    fn rows_with_and_without_statistics_each_have_a_geometric_mean() {
+        let rows = [("clinic", 2.0), ("short-runs", 8.0), ("signal", 3.0)];
+        let rows = rows
+            .map(|(name, ns)| row(name, &[(SUBJECT, false, [1.0; 3]), ("peer", true, [ns; 3])]));
         let text = Comparison::new(3, 1.0, rows.into()).to_string();
-        assert!(text.contains("8.00 (8.00–8.00)") && text.ends_with("speed-ups: 4.00"), "{text}");
+        for part in ["8.00 (8.00–8.00)", "default statistics: 4.00", "statistics off: 3.00"] {
+            assert!(text.contains(part), "{text}");
+        }
     }
 }

@@ -89,7 +89,8 @@ mod tests {
     #[test]
     fn an_engine_that_runs_another_model_fails() {
         let run = |_, meter| (ENGINES[0].run)(crate::workload::Model::Renege, meter);
-        let error = here(&Engine { run, ..ENGINES[0] }, &WORKLOADS[2], 0.01, 1).err().unwrap();
+        let resource = Workload::named("resource").unwrap();
+        let error = here(&Engine { run, ..ENGINES[0] }, resource, 0.01, 1).err().unwrap();
         assert!(error.to_string().contains("wrong answer on resource"));
     }
 }

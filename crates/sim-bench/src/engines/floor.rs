@@ -10,8 +10,8 @@ pub(super) const ENGINE: Engine = Engine {
     name: "floor",
     peer: false,
     only: Some(Model::Channel { stats: false }),
-    run: |_, meter| {
-        channel(Kit::new(meter));
+    run: |model, meter| {
+        channel(Kit::new(model, meter));
         Ok(())
     },
 };

@@ -1,8 +1,10 @@
 //! The models in odem-rs.
 //!
 //! Processes are `Job`s, which are lighter than its agents, and come from a `Pool` that recycles
-//! them. Its `Facility` has one unit only, so several servers are a counter and a `Chain`.
+//! them. Its `Facility` has one unit only, so several servers are a counter and a `Chain`. A
+//! `Chain` has no priorities, so there is one for each.
 
+use std::array;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::pin::pin;
@@ -12,15 +14,15 @@ use odem_rs::sync::chain::Chain;
 use odem_rs::sync::fork::ForkExt;
 
 use super::Engine;
-use super::kit::Kit;
+use super::kit::{Kit, Tally};
 use crate::meter::Meter;
-use crate::workload::network::{GAP, ROUTES, STATION, STATIONS};
 use crate::workload::{CHANNEL, Model, PATIENCE, RENEGE, RESOURCE, SERVICE, WAITERS};
+use crate::workload::{clinic, network, tandem};
 
 pub(super) const ENGINE: Engine = Engine { name: "odem-rs", peer: true, only: None, run };
 
 fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
-    let kit = Kit::new(meter);
+    let kit = Kit::new(model, meter);
     let simulator = Simulator::new(());
     Ok(match model {
         Model::Channel { stats: false } => simulator.run(async |s| channel::<false>(s, kit).await),
@@ -32,7 +34,16 @@ fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
         Model::Renege => simulator.run(async |s| renege(s, kit).await),
         Model::Signal => simulator.run(async |s| signal(s, kit).await),
         Model::Hold { processes } => simulator.run(async |s| hold(s, kit, processes).await),
-        Model::Network => simulator.run(async |s| network(s, kit).await),
+        Model::Network { stats: false, .. } => {
+            simulator.run(async |s| network::<false>(s, kit).await)
+        }
+        Model::Network { stats: true, .. } => {
+            simulator.run(async |s| network::<true>(s, kit).await)
+        }
+        Model::Clinic => simulator.run(async |s| clinic(s, kit).await),
+        Model::ShortRuns(_) => {
+            return kit.replicate(|| Ok(simulator.run(async |s| tandem(s, kit).await)?));
+        }
     }?)
 }
 
@@ -62,14 +73,15 @@ async fn arrivals<F: Future<Output = ()>>(
     measure(sim, kit).await;
 }
 
-struct Servers {
+struct Servers<'a, const STATS: bool, const PRIORITIES: usize = 1> {
     free: Cell<usize>,
-    line: Chain,
+    lines: [Chain; PRIORITIES],
+    tally: &'a Tally,
 }
 
-impl Servers {
-    fn new(count: usize) -> Self {
-        Self { free: Cell::new(count), line: Chain::new() }
+impl<'a, const STATS: bool, const PRIORITIES: usize> Servers<'a, STATS, PRIORITIES> {
+    fn new(tally: &'a Tally) -> Self {
+        Self { free: Cell::new(tally.servers), lines: array::from_fn(|_| Chain::new()), tally }
     }
 
     fn try_seize(&self) -> bool {
@@ -78,18 +90,38 @@ impl Servers {
 
     /// Hands the server straight to the first in line.
     fn release(&self) {
-        if self.line.is_empty() {
-            self.free.update(|free| free + 1);
-        } else {
-            self.line.notify_one();
+        match self.lines.iter().find(|line| !line.is_empty()) {
+            Some(line) => line.notify_one(),
+            None => self.free.update(|free| free + 1),
         }
+    }
+
+    /// Waits for a server and holds it for `time`. Gives the length of the whole visit.
+    async fn visit(&self, sim: &Sim, priority: usize, time: f64) -> f64 {
+        let arrived = sim.now();
+        if STATS {
+            self.tally.join_line(arrived);
+        }
+        if !self.try_seize() {
+            self.lines[priority].fifo().await;
+        }
+        if STATS {
+            self.tally.seize(sim.now(), arrived);
+        }
+        sim.advance(time).await;
+        self.release();
+        let now = sim.now();
+        if STATS {
+            self.tally.release(now);
+        }
+        now - arrived
     }
 }
 
 /// A queue and a stored waker, as in its own M/M/1 example. That is faster than its `Channel`.
 async fn channel<const STATS: bool>(sim: &Sim, kit: &Kit) {
     let queue = RefCell::new(VecDeque::new());
-    let idle = Cell::new(None);
+    let (idle, tally) = (Cell::new(None), &kit.stations[0]);
     let server = pin!(Job::new(async {
         loop {
             let Some(arrived) = queue.borrow_mut().pop_front() else {
@@ -98,7 +130,7 @@ async fn channel<const STATS: bool>(sim: &Sim, kit: &Kit) {
                 continue;
             };
             if STATS {
-                kit.leave_line(sim.now(), arrived);
+                tally.leave_line(sim.now(), arrived);
             }
             sim.advance(kit.exp(SERVICE)).await;
             kit.meter.record(sim.now() - arrived);
@@ -108,7 +140,7 @@ async fn channel<const STATS: bool>(sim: &Sim, kit: &Kit) {
         loop {
             sim.advance(kit.exp(CHANNEL.gap())).await;
             if STATS {
-                kit.join_line(sim.now());
+                tally.join_line(sim.now());
             }
             queue.borrow_mut().push_back(sim.now());
             if let Some(server) = idle.take() {
@@ -124,31 +156,18 @@ async fn channel<const STATS: bool>(sim: &Sim, kit: &Kit) {
 }
 
 async fn resource<const STATS: bool>(sim: &Sim, kit: &Kit) {
-    let servers = &Servers::new(RESOURCE.servers);
-    let customer = || async move {
-        let arrived = sim.now();
-        if STATS {
-            kit.join_line(arrived);
-        }
-        if !servers.try_seize() {
-            servers.line.fifo().await;
-        }
-        if STATS {
-            kit.leave_line(sim.now(), arrived);
-        }
-        sim.advance(kit.exp(SERVICE)).await;
-        servers.release();
-        kit.meter.record(sim.now() - arrived);
-    };
+    let servers = &Servers::<STATS>::new(&kit.stations[0]);
+    let customer =
+        || async move { kit.meter.record(servers.visit(sim, 0, kit.exp(SERVICE)).await) };
     arrivals(sim, kit, RESOURCE.gap(), customer).await;
 }
 
 async fn renege(sim: &Sim, kit: &Kit) {
-    let servers = &Servers::new(RENEGE.servers);
+    let servers = &Servers::<false>::new(&kit.stations[0]);
     let customer = || async move {
         let arrived = sim.now();
         let turn = async {
-            servers.line.fifo().await;
+            servers.lines[0].fifo().await;
             true
         };
         let patience = async {
@@ -200,20 +219,51 @@ async fn hold(sim: &Sim, kit: &Kit, processes: usize) {
     measure(sim, kit).await;
 }
 
-async fn network(sim: &Sim, kit: &Kit) {
-    let stations = &Vec::from_iter((0..STATIONS).map(|_| Servers::new(STATION.servers)));
+async fn network<const STATS: bool>(sim: &Sim, kit: &Kit) {
+    let stations = &Vec::from_iter(kit.stations.iter().map(Servers::<STATS>::new));
+    let routes = network::routes(stations.len());
     let customer = || async move {
-        let mut next = kit.below(STATIONS);
+        let mut next = kit.below(stations.len());
         while let Some(servers) = stations.get(next) {
-            let arrived = sim.now();
-            if !servers.try_seize() {
-                servers.line.fifo().await;
-            }
-            sim.advance(kit.exp(SERVICE)).await;
-            servers.release();
-            kit.meter.record(sim.now() - arrived);
-            next = kit.below(ROUTES);
+            kit.meter.record(servers.visit(sim, 0, kit.exp(SERVICE)).await);
+            next = kit.below(routes);
         }
     };
-    arrivals(sim, kit, GAP, customer).await;
+    arrivals(sim, kit, network::gap(stations.len()), customer).await;
+}
+
+async fn tandem(sim: &Sim, kit: &Kit) {
+    let stations = &Vec::from_iter(kit.stations.iter().map(Servers::<true>::new));
+    let customer = |first: usize| async move {
+        for servers in &stations[first..] {
+            kit.meter.record(servers.visit(sim, 0, kit.exp(SERVICE)).await);
+        }
+    };
+    let source = pin!(Job::new(async {
+        let pool = pin!(Pool::dynamic());
+        for first in kit.first_customers() {
+            pool.activate(sim, Job::new(customer(first)));
+        }
+        loop {
+            sim.advance(kit.exp(tandem::STATION.gap())).await;
+            pool.activate(sim, Job::new(customer(0)));
+        }
+    }));
+    sim.activate(source);
+    sim.advance(tandem::UNTIL).await;
+}
+
+async fn clinic(sim: &Sim, kit: &Kit) {
+    let [desk, beds] = &[0, 2].map(|at| Servers::<true>::new(&kit.stations[at]));
+    let doctor = &Servers::<true, { clinic::PRIORITIES }>::new(&kit.stations[1]);
+    let patients = &kit.patients();
+    let patient = || async move {
+        let (arrived, patient) = (sim.now(), patients());
+        desk.visit(sim, 0, patient.registration).await;
+        sim.advance(patient.forms).await;
+        doctor.visit(sim, patient.priority, patient.treatment).await;
+        beds.visit(sim, 0, patient.rest).await;
+        kit.meter.record(sim.now() - arrived);
+    };
+    arrivals(sim, kit, clinic::DESK.gap(), patient).await;
 }

@@ -6,6 +6,7 @@
 //! Two faster ways are not compared. Callbacks have no processes. A future of one's own that stores
 //! wakers, many times faster on `signal`, goes round simcore's events and is not in its docs.
 
+use std::array;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -13,13 +14,13 @@ use std::rc::Rc;
 use futures::future::{Either, select};
 use serde::Serialize;
 use simcore::async_mode::{EventFuture, EventKey};
-use simcore::{Event, Simulation, SimulationContext, StaticEventHandler};
+use simcore::{Event, EventCancellationPolicy, Simulation, SimulationContext, StaticEventHandler};
 
 use super::Engine;
-use super::kit::{Kit, leak};
+use super::kit::{Kit, Tally, leak};
 use crate::meter::Meter;
-use crate::workload::network::{GAP, ROUTES, STATION, STATIONS};
 use crate::workload::{CHANNEL, Model, PATIENCE, RENEGE, RESOURCE, SERVICE, WAITERS};
+use crate::workload::{clinic, network, tandem};
 
 pub(super) const ENGINE: Engine = Engine { name: "simcore", peer: true, only: None, run };
 
@@ -40,12 +41,20 @@ impl StaticEventHandler for Handler {
     }
 }
 
-fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
-    let kit = Kit::new(meter);
-    let mut sim = Simulation::new(meter.seed);
-    let ctx = leak(sim.create_context("model"));
-    sim.add_static_handler("model", Rc::new(Handler));
+const COMPONENT: &str = "model";
+
+fn simulation(seed: u64) -> (Simulation, SimulationContext) {
+    let mut sim = Simulation::new(seed);
+    let ctx = sim.create_context(COMPONENT);
+    sim.add_static_handler(COMPONENT, Rc::new(Handler));
     sim.register_key_getter_for::<Grant>(|grant| grant.0);
+    (sim, ctx)
+}
+
+fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
+    let kit = Kit::new(model, meter);
+    let (mut sim, ctx) = simulation(meter.seed);
+    let ctx = leak(ctx);
     match model {
         Model::Channel { stats: false } => channel::<false>(ctx, kit),
         Model::Channel { stats: true } => channel::<true>(ctx, kit),
@@ -54,7 +63,10 @@ fn run(model: Model, meter: &'static Meter) -> anyhow::Result<()> {
         Model::Renege => renege(ctx, kit),
         Model::Signal => signal(&mut sim, ctx, meter),
         Model::Hold { processes } => hold(ctx, kit, processes),
-        Model::Network => network(ctx, kit),
+        Model::Network { stats: false, .. } => network::<false>(ctx, kit),
+        Model::Network { stats: true, .. } => network::<true>(ctx, kit),
+        Model::Clinic => clinic(ctx, kit),
+        Model::ShortRuns(_) => return kit.replicate(|| tandem(kit)),
     }
     kit.drive(|until| _ = sim.step_until_time(until));
     Ok(())
@@ -77,37 +89,75 @@ fn arrivals<F>(
     });
 }
 
-struct Servers {
+struct Servers<const STATS: bool, const PRIORITIES: usize = 1> {
     free: Cell<usize>,
-    line: RefCell<VecDeque<EventKey>>,
+    lines: [RefCell<VecDeque<EventKey>>; PRIORITIES],
+    tally: &'static Tally,
 }
 
-impl Servers {
-    fn new(count: usize) -> Self {
-        Self { free: Cell::new(count), line: RefCell::default() }
+impl<const STATS: bool, const PRIORITIES: usize> Servers<STATS, PRIORITIES> {
+    fn new(tally: &'static Tally) -> Self {
+        Self {
+            free: Cell::new(tally.servers),
+            lines: array::from_fn(|_| RefCell::default()),
+            tally,
+        }
     }
 
     /// Takes a free server, or else joins the line and gives the grant to wait for.
-    fn seize(&self, ctx: Context, key: EventKey) -> Option<EventFuture<Grant>> {
+    fn seize(
+        &self,
+        ctx: &SimulationContext,
+        key: EventKey,
+        priority: usize,
+    ) -> Option<EventFuture<Grant>> {
         if let Some(free) = self.free.get().checked_sub(1) {
             self.free.set(free);
             return None;
         }
-        self.line.borrow_mut().push_back(key);
+        self.lines[priority].borrow_mut().push_back(key);
         Some(ctx.recv_event_by_key(key))
     }
 
-    fn release(&self, ctx: Context) {
-        match self.line.borrow_mut().pop_front() {
+    fn release(&self, ctx: &SimulationContext) {
+        match self.lines.iter().find_map(|line| line.borrow_mut().pop_front()) {
             Some(key) => _ = ctx.emit_ordered_self_now(Grant(key)),
             None => self.free.update(|free| free + 1),
         }
+    }
+
+    /// Waits for a server and holds it for `time`. Gives the length of the whole visit.
+    async fn visit(
+        &self,
+        ctx: &SimulationContext,
+        key: EventKey,
+        priority: usize,
+        time: f64,
+    ) -> f64 {
+        let arrived = ctx.time();
+        if STATS {
+            self.tally.join_line(arrived);
+        }
+        if let Some(grant) = self.seize(ctx, key, priority) {
+            grant.await;
+        }
+        if STATS {
+            self.tally.seize(ctx.time(), arrived);
+        }
+        ctx.sleep(time).await;
+        self.release(ctx);
+        let now = ctx.time();
+        if STATS {
+            self.tally.release(now);
+        }
+        now - arrived
     }
 }
 
 /// A plain queue and an event for the idle server, since `UnboundedQueue` allocates on every take.
 fn channel<const STATS: bool>(ctx: Context, kit: &'static Kit) {
     let (queue, idle) = leak((RefCell::new(VecDeque::new()), Cell::new(false)));
+    let tally = &kit.stations[0];
     ctx.spawn(async move {
         loop {
             let Some(arrived) = queue.borrow_mut().pop_front() else {
@@ -116,7 +166,7 @@ fn channel<const STATS: bool>(ctx: Context, kit: &'static Kit) {
                 continue;
             };
             if STATS {
-                kit.leave_line(ctx.time(), arrived);
+                tally.leave_line(ctx.time(), arrived);
             }
             ctx.sleep(kit.exp(SERVICE)).await;
             kit.meter.record(ctx.time() - arrived);
@@ -126,7 +176,7 @@ fn channel<const STATS: bool>(ctx: Context, kit: &'static Kit) {
         loop {
             ctx.sleep(kit.exp(CHANNEL.gap())).await;
             if STATS {
-                kit.join_line(ctx.time());
+                tally.join_line(ctx.time());
             }
             queue.borrow_mut().push_back(ctx.time());
             if idle.take() {
@@ -137,32 +187,20 @@ fn channel<const STATS: bool>(ctx: Context, kit: &'static Kit) {
 }
 
 fn resource<const STATS: bool>(ctx: Context, kit: &'static Kit) {
-    let servers = leak(Servers::new(RESOURCE.servers));
+    let servers = leak(Servers::<STATS>::new(&kit.stations[0]));
     arrivals(ctx, kit, RESOURCE.gap(), move |key| async move {
-        let arrived = ctx.time();
-        if STATS {
-            kit.join_line(arrived);
-        }
-        if let Some(grant) = servers.seize(ctx, key) {
-            grant.await;
-        }
-        if STATS {
-            kit.leave_line(ctx.time(), arrived);
-        }
-        ctx.sleep(kit.exp(SERVICE)).await;
-        servers.release(ctx);
-        kit.meter.record(ctx.time() - arrived);
+        kit.meter.record(servers.visit(ctx, key, 0, kit.exp(SERVICE)).await);
     });
 }
 
 fn renege(ctx: Context, kit: &'static Kit) {
-    let servers = leak(Servers::new(RENEGE.servers));
+    let servers = leak(Servers::<false>::new(&kit.stations[0]));
     arrivals(ctx, kit, RENEGE.gap(), move |key| async move {
         let arrived = ctx.time();
-        if let Some(grant) = servers.seize(ctx, key)
+        if let Some(grant) = servers.seize(ctx, key, 0)
             && let Either::Right(_) = select(grant, ctx.sleep(kit.exp(PATIENCE))).await
         {
-            servers.line.borrow_mut().retain(|&waiting| waiting != key);
+            servers.lines[0].borrow_mut().retain(|&waiting| waiting != key);
         } else {
             ctx.sleep(kit.exp(SERVICE)).await;
             servers.release(ctx);
@@ -205,19 +243,57 @@ fn hold(ctx: Context, kit: &'static Kit, processes: usize) {
     }
 }
 
-fn network(ctx: Context, kit: &'static Kit) {
-    let stations = leak(Vec::from_iter((0..STATIONS).map(|_| Servers::new(STATION.servers))));
-    arrivals(ctx, kit, GAP, move |key| async move {
-        let mut next = kit.below(STATIONS);
+fn network<const STATS: bool>(ctx: Context, kit: &'static Kit) {
+    let stations = leak(Vec::from_iter(kit.stations.iter().map(Servers::<STATS>::new)));
+    let routes = network::routes(stations.len());
+    arrivals(ctx, kit, network::gap(stations.len()), move |key| async move {
+        let mut next = kit.below(stations.len());
         while let Some(servers) = stations.get(next) {
-            let arrived = ctx.time();
-            if let Some(grant) = servers.seize(ctx, key) {
-                grant.await;
-            }
-            ctx.sleep(kit.exp(SERVICE)).await;
-            servers.release(ctx);
-            kit.meter.record(ctx.time() - arrived);
-            next = kit.below(ROUTES);
+            kit.meter.record(servers.visit(ctx, key, 0, kit.exp(SERVICE)).await);
+            next = kit.below(routes);
         }
+    });
+}
+
+/// The processes share one `Rc`, since leaking every run would cost more in fresh memory.
+fn tandem(kit: &'static Kit) -> anyhow::Result<()> {
+    let (mut sim, ctx) = simulation(kit.meter.seed);
+    let shared = Rc::new((ctx, Vec::from_iter(kit.stations.iter().map(Servers::<true>::new))));
+    let source = shared.clone();
+    let mut key = 0;
+    let mut start = move |first: usize| {
+        key += 1;
+        let own = shared.clone();
+        shared.0.spawn(async move {
+            let (ctx, stations) = &*own;
+            for servers in &stations[first..] {
+                kit.meter.record(servers.visit(ctx, key, 0, kit.exp(SERVICE)).await);
+            }
+        });
+    };
+    sim.spawn(async move {
+        kit.first_customers().for_each(&mut start);
+        loop {
+            source.0.sleep(kit.exp(tandem::STATION.gap())).await;
+            start(0);
+        }
+    });
+    sim.step_until_time(tandem::UNTIL);
+    // This drops the waiting processes, which would otherwise keep the simulation alive.
+    sim.remove_handler(COMPONENT, EventCancellationPolicy::None);
+    Ok(())
+}
+
+fn clinic(ctx: Context, kit: &'static Kit) {
+    let [desk, beds] = leak([0, 2].map(|at| Servers::<true>::new(&kit.stations[at])));
+    let doctor = leak(Servers::<true, { clinic::PRIORITIES }>::new(&kit.stations[1]));
+    let patients = leak(kit.patients());
+    arrivals(ctx, kit, clinic::DESK.gap(), move |key| async move {
+        let (arrived, patient) = (ctx.time(), patients());
+        desk.visit(ctx, key, 0, patient.registration).await;
+        ctx.sleep(patient.forms).await;
+        doctor.visit(ctx, key, patient.priority, patient.treatment).await;
+        beds.visit(ctx, key, 0, patient.rest).await;
+        kit.meter.record(ctx.time() - arrived);
     });
 }
