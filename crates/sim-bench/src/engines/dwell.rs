@@ -1,7 +1,6 @@
 //! The models in dwell, on its prelude alone. With statistics, it keeps all its default ones.
 
 use std::hint::black_box;
-use std::io;
 use std::process::ExitCode;
 use std::rc::Rc;
 
@@ -74,9 +73,9 @@ fn short_runs(readout: Readout, meter: &'static Meter) -> Result<()> {
             means
         }
         Readout::Table => {
-            let mut table = Vec::new();
-            let code = study().main_with(["bench"], &mut table, &mut io::stderr());
-            ensure!(code == ExitCode::SUCCESS, "the study failed");
+            let (mut table, mut messages) = (Vec::new(), Vec::new());
+            let code = study().main_with(["bench"], &mut table, &mut messages);
+            ensure!(code == ExitCode::SUCCESS, "{}", String::from_utf8_lossy(&messages));
             let table = String::from_utf8(table)?;
             means(model, |output| {
                 let mut rows =
