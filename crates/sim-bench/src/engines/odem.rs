@@ -96,26 +96,34 @@ impl<'a, const STATS: bool, const PRIORITIES: usize> Servers<'a, STATS, PRIORITI
         }
     }
 
-    /// Waits for a server and holds it for `time`. Gives the length of the whole visit.
-    async fn visit(&self, sim: &Sim, priority: usize, time: f64) -> f64 {
-        let arrived = sim.now();
-        if STATS {
-            self.tally.join_line(arrived);
+    fn tally(&self) -> Option<&Tally> {
+        STATS.then_some(self.tally)
+    }
+}
+
+/// Waits for a server and holds it for a time. Gives the length of the whole visit.
+///
+/// As an `async fn` this would cost the fastest peer 5% more instructions.
+macro_rules! visit {
+    ($sim:ident, $servers:ident, $priority:expr, $time:expr) => {{
+        let arrived = $sim.now();
+        if let Some(tally) = $servers.tally() {
+            tally.join_line(arrived);
         }
-        if !self.try_seize() {
-            self.lines[priority].fifo().await;
+        if !$servers.try_seize() {
+            $servers.lines[$priority].fifo().await;
         }
-        if STATS {
-            self.tally.seize(sim.now(), arrived);
+        if let Some(tally) = $servers.tally() {
+            tally.seize($sim.now(), arrived);
         }
-        sim.advance(time).await;
-        self.release();
-        let now = sim.now();
-        if STATS {
-            self.tally.release(now);
+        $sim.advance($time).await;
+        $servers.release();
+        let now = $sim.now();
+        if let Some(tally) = $servers.tally() {
+            tally.release(now);
         }
         now - arrived
-    }
+    }};
 }
 
 /// A queue and a stored waker, as in its own M/M/1 example. That is faster than its `Channel`.
@@ -157,8 +165,10 @@ async fn channel<const STATS: bool>(sim: &Sim, kit: &Kit) {
 
 async fn resource<const STATS: bool>(sim: &Sim, kit: &Kit) {
     let servers = &Servers::<STATS>::new(&kit.stations[0]);
-    let customer =
-        || async move { kit.meter.record(servers.visit(sim, 0, kit.exp(SERVICE)).await) };
+    let customer = || async move {
+        let time = visit!(sim, servers, 0, kit.exp(SERVICE));
+        kit.meter.record(time);
+    };
     arrivals(sim, kit, RESOURCE.gap(), customer).await;
 }
 
@@ -225,7 +235,8 @@ async fn network<const STATS: bool>(sim: &Sim, kit: &Kit) {
     let customer = || async move {
         let mut next = kit.below(stations.len());
         while let Some(servers) = stations.get(next) {
-            kit.meter.record(servers.visit(sim, 0, kit.exp(SERVICE)).await);
+            let time = visit!(sim, servers, 0, kit.exp(SERVICE));
+            kit.meter.record(time);
             next = kit.below(routes);
         }
     };
@@ -236,7 +247,8 @@ async fn tandem(sim: &Sim, kit: &Kit) {
     let stations = &Vec::from_iter(kit.stations.iter().map(Servers::<true>::new));
     let customer = |first: usize| async move {
         for servers in &stations[first..] {
-            kit.meter.record(servers.visit(sim, 0, kit.exp(SERVICE)).await);
+            let time = visit!(sim, servers, 0, kit.exp(SERVICE));
+            kit.meter.record(time);
         }
     };
     let source = pin!(Job::new(async {
@@ -259,10 +271,10 @@ async fn clinic(sim: &Sim, kit: &Kit) {
     let patients = &kit.patients();
     let patient = || async move {
         let (arrived, patient) = (sim.now(), patients());
-        desk.visit(sim, 0, patient.registration).await;
+        _ = visit!(sim, desk, 0, patient.registration);
         sim.advance(patient.forms).await;
-        doctor.visit(sim, patient.priority, patient.treatment).await;
-        beds.visit(sim, 0, patient.rest).await;
+        _ = visit!(sim, doctor, patient.priority, patient.treatment);
+        _ = visit!(sim, beds, 0, patient.rest);
         kit.meter.record(sim.now() - arrived);
     };
     arrivals(sim, kit, clinic::DESK.gap(), patient).await;
