@@ -187,7 +187,7 @@ impl Results {
         match check.verdict {
             WarmUpVerdict::TooShort => None,
             WarmUpVerdict::Unknown => Some(format!(
-                "These runs cannot show whether the start biases {}{}.",
+                "A bias from the start is neither shown nor ruled out for {}{}.",
                 list(check.levels.iter().map(|it| format!("`{}`", it.name))),
                 self.place(Some(scenario.name()))
             )),

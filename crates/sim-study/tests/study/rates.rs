@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_random::{Exponential, LogNormal, Normal, Uniform};
+use sim_random::{Dist, Exponential, LogNormal, Normal, Uniform};
 use sim_stats::study::{WarmUpVerdict, WarningKind};
 use sim_study::{Precision, Results, Study};
 
 use crate::models::*;
-use crate::support::queue;
+use crate::support::{Shop, queue};
 
 const SEEDS: u64 = 200;
 /// For studies of millions of customers.
@@ -61,7 +61,7 @@ where
     row_of(SEEDS, name, study)
 }
 
-fn within_2_percent(warm_up: f64, until: f64) -> Study<crate::support::Shop> {
+fn within_2_percent(warm_up: f64, until: f64) -> Study<Shop> {
     queue(0.9, warm_up, until).precision(Precision::percent(2.0).of("clerks.wait.mean"))
 }
 
@@ -136,7 +136,7 @@ fn stopping_at_a_precision_costs_little_coverage() {
         ("Normal", Normal::mean_sd(1.0, 1.0).into(), 1.0),
         ("Exponential", Exponential::mean(1.0).into(), 1.0),
         ("Lognormal, deviation 1", LogNormal::mean_sd(1.0, 1.0).into(), 1.0),
-        ("Lognormal, σ = 1", sim_random::Dist::from(skewed()), 1_f64.exp_m1().sqrt()),
+        ("Lognormal, σ = 1", Dist::from(skewed()), 1_f64.exp_m1().sqrt()),
     ] {
         let study = |count| draw(from.clone()).replications(count).threads(1);
         let count = (1.96 * sd / 0.25_f64).powi(2).ceil() as u64;
@@ -151,4 +151,24 @@ fn stopping_at_a_precision_costs_little_coverage() {
     let [missed] = rates(rare, MANY_SEEDS, |results| [results.shortfalls().is_empty()]);
     println!("An event of chance 0.02 is missed by {missed}%");
     assert!(missed <= 1.0);
+}
+
+/// Equal scenarios on independent random numbers are the hardest case.
+#[test]
+#[ignore = "takes minutes; run it with --release"]
+fn the_best_is_seldom_ruled_out() {
+    for (name, from) in
+        [("Normal", Dist::from(Normal::mean_sd(1.0, 1.0))), ("Lognormal", skewed().into())]
+    {
+        for count in [2, 12] {
+            let study = draw(from.clone()).independent().minimize("x.mean").threads(1);
+            let study = (0..count).fold(study, |study, at| study.scenario(at.to_string(), |_| {}));
+            let [lost, named] = rates(study, MANY_SEEDS, |results| {
+                let contenders = &results.ranking().unwrap().contenders;
+                [!contenders.contains(&0), contenders.len() == 1]
+            });
+            println!("| {name} | {count} | {lost} | {named} |");
+            assert!(lost <= 5.0);
+        }
+    }
 }

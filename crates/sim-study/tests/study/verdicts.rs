@@ -36,7 +36,10 @@ fn an_all_clear_needs_enough_runs_to_show_it() {
     let results = port().seed((0..10).find(cleared).unwrap()).run().unwrap();
     assert_says(&results, "With 95% confidence, the start biases no level by as much as");
     assert_eq!(results.at(0).suggested_warm_up(), Some(720.0));
-    assert_says(port().replications(2).run().unwrap(), "cannot show whether the start biases");
+    assert_says(
+        port().replications(2).run().unwrap(),
+        "neither shown nor ruled out for `berths.queue`",
+    );
 }
 
 #[test]
