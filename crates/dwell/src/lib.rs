@@ -40,12 +40,11 @@ pub mod prelude {
         Weibull,
     };
     pub use sim_stats::{
-        Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Stats, StatsLayer,
-        Tally, Visit, Zone,
+        Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
+        StatsLayer, Tally, Visit, Zone,
     };
-    pub use sim_study::Simulation;
     #[cfg(feature = "study")]
-    pub use sim_study::{Estimate, Precision, Results, Study, StudyError};
+    pub use sim_study::{Estimate, Precision, Results, RunWithReport, Study, StudyError, is_rerun};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
         CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, Full, HoldQueue,
@@ -61,6 +60,7 @@ pub use sim_core as core;
 pub use sim_data as data;
 pub use sim_random as random;
 pub use sim_stats as stats;
+#[cfg(feature = "study")]
 pub use sim_study as study;
 pub use sim_sync as sync;
 #[cfg(feature = "files")]

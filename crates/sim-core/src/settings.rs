@@ -98,7 +98,10 @@ impl Settings {
                     Some("`batches` needs an `until` after the warm-up".into())
                 }
                 1..=Self::MOST_BATCHES => None,
-                batches => Some(format!("`batches` must be from 1 to {}, but is {batches}", Self::MOST_BATCHES)),
+                batches => Some(format!(
+                    "`batches` must be from 1 to {}, but is {batches}",
+                    Self::MOST_BATCHES
+                )),
             },
         }
     }

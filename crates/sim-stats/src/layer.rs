@@ -100,7 +100,9 @@ impl Live {
         match (self.error, self.collector.and_then(|collector| Some((collector.end?, collector)))) {
             _ if outcome != Outcome::Done => Err(LayerError::Failed),
             (Some(error), _) => Err(error),
-            (None, Some((end, collector))) if self.surplus == sent as i64 => Ok(Report::new(*collector, end)),
+            (None, Some((end, collector))) if self.surplus == sent as i64 => {
+                Ok(Report::new(*collector, end))
+            }
             (None, _) => Err(LayerError::Filtered),
         }
     }
@@ -113,7 +115,8 @@ impl<S: Subscriber> Layer<S> for StatsLayer {
         let (Some(message), mut runs) = (fields.decode(Some(site)), self.runs()) else { return };
         let key = if site == Site::Run {
             let mut live = Live::default();
-            live.error = live.collector.insert(Box::default()).event(&message).err().map(|it| (*it).into());
+            live.error =
+                live.collector.insert(Box::default()).event(&message).err().map(|it| (*it).into());
             runs.live.insert(message.run, live);
             None
         } else {
@@ -135,7 +138,9 @@ impl<S: Subscriber> Layer<S> for StatsLayer {
         let fields = Fields::read(|visitor| values.record(visitor));
         let Some(message) = fields.decode(None) else { return };
         let collector = runs.live.get_mut(&run).and_then(|live| live.collector.as_mut());
-        if let Some((collector, key)) = collector.filter(|collector| collector.end.is_none()).zip(key) {
+        if let Some((collector, key)) =
+            collector.filter(|collector| collector.end.is_none()).zip(key)
+        {
             collector.record(key, &message);
         }
         if let SpanEvent::Close { outcome, sent, .. } = message.event {

@@ -21,8 +21,8 @@ mod switch;
 mod text;
 
 pub use accumulate::{Entry, Sketch, Summary, Timeline};
-pub use layer::{LayerError, ModelTime, StatsLayer};
 pub use collector::Collision;
+pub use layer::{LayerError, ModelTime, StatsLayer};
 pub use measured::{Bar, Histogram, Measured, Monitor, Monitors, Stats};
 pub use output::{Measure, MeasureName, Number, Output, Statistic};
 pub use own::{Counter, Gauge, Tally, Visit, Zone};

@@ -88,7 +88,8 @@ mod kind_as_word {
 
     pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<MeasureKind, D::Error> {
         let word = String::deserialize(from)?;
-        MeasureKind::parse(&word).ok_or_else(|| D::Error::custom(format!("no kind of measure is `{word}`")))
+        MeasureKind::parse(&word)
+            .ok_or_else(|| D::Error::custom(format!("no kind of measure is `{word}`")))
     }
 }
 
@@ -173,9 +174,14 @@ impl Measure {
     pub fn of(shape: Shape) -> &'static [Self] {
         match shape {
             Shape::Line | Shape::State => &[Self::Queue, Self::Wait],
-            Shape::Resource | Shape::Class => {
-                &[Self::Queue, Self::Wait, Self::Busy, Self::Capacity, Self::Service, Self::Interrupted]
-            }
+            Shape::Resource | Shape::Class => &[
+                Self::Queue,
+                Self::Wait,
+                Self::Busy,
+                Self::Capacity,
+                Self::Service,
+                Self::Interrupted,
+            ],
             Shape::Store | Shape::Zone => &[Self::Length, Self::Stay, Self::Capacity],
             Shape::Stock => &[Self::Level, Self::Capacity],
             Shape::Tally | Shape::Gauge => &[Self::Value],
@@ -238,7 +244,8 @@ impl Output {
 
     /// Whether its name is a thing's name followed by `rest`.
     pub(crate) fn is_named(self, rest: &str) -> bool {
-        self.words().try_fold(rest, |rest, word| rest.strip_prefix('.')?.strip_prefix(word)) == Some("")
+        self.words().try_fold(rest, |rest, word| rest.strip_prefix('.')?.strip_prefix(word))
+            == Some("")
     }
 
     /// What a study counts for a replication that does not have this output at all, because its

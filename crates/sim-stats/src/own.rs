@@ -35,7 +35,7 @@ handles! {
     /// ```
     /// # use sim_core::*;
     /// # use sim_stats::*;
-    /// let run = Running::new(Settings::default(), async {
+    /// let run = Simulation::new().start(async {
     ///     let orders = Tally::new("order");
     ///     orders.record(10.0);
     ///     orders.record(30.0);
@@ -50,7 +50,7 @@ handles! {
     /// ```
     /// # use sim_core::*;
     /// # use sim_stats::*;
-    /// let run = Running::new(Settings::default(), async {
+    /// let run = Simulation::new().start(async {
     ///     let stock = Gauge::new("stock");
     ///     delay(3.0).await;
     ///     stock.add(8.0);
@@ -66,7 +66,7 @@ handles! {
     /// ```
     /// # use sim_core::*;
     /// # use sim_stats::*;
-    /// let run = Running::new(Settings::default(), async { Counter::new("sales").increment() })?;
+    /// let run = Simulation::new().start(async { Counter::new("sales").increment() })?;
     /// assert_eq!(run.finish()?.get("sales"), Some(1.0));
     /// # Ok::<(), RunError>(())
     /// ```
@@ -77,7 +77,7 @@ handles! {
     /// ```
     /// # use sim_core::*;
     /// # use sim_stats::*;
-    /// let run = Running::new(Settings::default(), async {
+    /// let run = Simulation::new().start(async {
     ///     let _visit = Zone::new("system").target(4.0).enter();
     ///     delay(3.0).await;
     /// })?;
@@ -166,7 +166,7 @@ impl Zone {
 ///
 /// ```
 /// # use {sim_core::*, sim_stats::*};
-/// # Running::new(Settings::default(), async {
+/// # Simulation::new().start(async {
 /// let shop = Zone::new("shop");
 /// shop.enter().abandon();
 /// assert_eq!(shop.stats().number(Number::Abandoned), Some(1.0));

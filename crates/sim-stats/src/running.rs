@@ -15,7 +15,7 @@ use crate::report::Report;
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// let mut run = Running::new(Settings::default(), async {
+/// let mut run = Simulation::new().start(async {
 ///     let _visit = Zone::new("shop").enter();
 ///     delay(7.0).await;
 /// })?;

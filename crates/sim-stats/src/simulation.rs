@@ -124,6 +124,11 @@ impl Simulation {
         &self.settings
     }
 
+    /// The settings, for what no method above sets.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
     /// Runs `model` as the first process, and goes on to the end of the run.
     #[track_caller]
     pub fn run(&self, model: impl Future<Output: Outcome>) -> Result<Report, RunError> {

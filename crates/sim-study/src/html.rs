@@ -11,8 +11,9 @@ use sim_view::{Flow, HtmlReport};
 use tracing::Dispatch;
 
 use crate::Simulation;
+use crate::repeat::as_rerun;
 
-/// Why [`Simulation::run_with_report`] gave no report.
+/// Why [`RunWithReport::run_with_report`] gave no report.
 ///
 /// `Debug` prints the same text as `Display`, so that `main` can return it.
 ///
@@ -53,10 +54,11 @@ pub(crate) fn title(program: &Path) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-impl Simulation {
-    /// As [`run`](Self::run), and also writes the run's report as one page of HTML.
+/// Gives a [`Simulation`] a report in HTML.
+pub trait RunWithReport {
+    /// As [`run`](Simulation::run), and also writes the run's report as one page of HTML.
     ///
-    /// The page has intervals if the run has [`batches`](Self::batches). `model` is called twice:
+    /// The page has intervals if the run has [`batches`](Simulation::batches). `model` is called twice:
     /// for the run, and again to follow the start of it for the diagram, which is much slower.
     ///
     /// ```no_run
@@ -65,16 +67,24 @@ impl Simulation {
     /// let report = Simulation::new().until(5e5).batches(20).run_with_report("bank.html", bank)?;
     /// # Ok::<(), ReportError>(())
     /// ```
+    fn run_with_report<O: Outcome>(
+        &self,
+        path: impl AsRef<Path>,
+        model: impl AsyncFn() -> O,
+    ) -> Result<Report, ReportError>;
+}
+
+impl RunWithReport for Simulation {
     #[track_caller]
-    pub fn run_with_report<O: Outcome>(
+    fn run_with_report<O: Outcome>(
         &self,
         path: impl AsRef<Path>,
         model: impl AsyncFn() -> O,
     ) -> Result<Report, ReportError> {
         let report = self.run(model())?;
-        let flow = follow(self, |simulation| simulation.start(model()))?;
+        let flow = as_rerun(|| follow(self, |simulation| simulation.start(model())))?;
         let program = env::args_os().next().unwrap_or_default();
-        let (results, title) = (self.results(&report), title(program.as_ref()));
+        let (results, title) = (results(self, &report), title(program.as_ref()));
         let page = HtmlReport::new(&title, &results)
             .flow(0, report.replication(), &flow)
             .fact("Replication number", report.replication().to_string())
@@ -86,41 +96,41 @@ impl Simulation {
             }
         }
     }
+}
 
-    /// One run as a study of one replication.
-    fn results(&self, report: &Report) -> Results {
-        let scenario = Scenario {
-            name: String::new(),
-            changes: serde_json::Map::new(),
-            seed: report.seed(),
-            warm_up: report.start_time(),
-            until: self.settings().until.map(|_| report.end_time()),
-            time_unit: report.time_unit().map(str::to_owned),
-        };
-        let design = Design {
-            parameters: serde_json::Value::Null,
-            scenarios: vec![scenario],
-            replications: 1,
-            max_replications: 1,
-            // Batches that a `stop` cut short would not cover the run.
-            batches: self.batches.filter(|&batches| batches == report.batches().len()),
-            antithetic: false,
-            independent: false,
-            terminating: false,
-            confidence: 0.95,
-            precision: Vec::new(),
-            goal: None,
-            outputs: Vec::new(),
-            lead: Vec::new(),
-            decimals: None,
-            rules: Design::RULES,
-        };
-        let job = Job { scenario: 0, replication: 1 };
-        let Ok(run) = Reader::default().read(&design, job, report, |_, _| Ok::<_, Infallible>(()));
-        let mut samples = Samples::new(design);
-        samples.add(job, run).expect("the design names no output");
-        samples.finish().expect("the design has one run")
-    }
+/// One run as a study of one replication.
+fn results(simulation: &Simulation, report: &Report) -> Results {
+    let scenario = Scenario {
+        name: String::new(),
+        changes: serde_json::Map::new(),
+        seed: report.seed(),
+        warm_up: report.start_time(),
+        until: simulation.settings().until.map(|_| report.end_time()),
+        time_unit: report.time_unit().map(str::to_owned),
+    };
+    let design = Design {
+        parameters: serde_json::Value::Null,
+        scenarios: vec![scenario],
+        replications: 1,
+        max_replications: 1,
+        // Batches that a `stop` cut short would not cover the run.
+        batches: simulation.settings().batches.filter(|&batches| batches == report.batches().len()),
+        antithetic: false,
+        independent: false,
+        terminating: false,
+        confidence: 0.95,
+        precision: Vec::new(),
+        goal: None,
+        outputs: Vec::new(),
+        lead: Vec::new(),
+        decimals: None,
+        rules: Design::RULES,
+    };
+    let job = Job { scenario: 0, replication: 1 };
+    let Ok(run) = Reader::default().read(&design, job, report, |_, _| Ok::<_, Infallible>(()));
+    let mut samples = Samples::new(design);
+    samples.add(job, run).expect("the design names no output");
+    samples.finish().expect("the design has one run")
 }
 
 /// Does a run again, unseen and at full speed, for as long as the diagram can use.
@@ -130,8 +140,8 @@ pub(crate) fn follow<'a>(
 ) -> Result<Flow, RunError> {
     let flow = Flow::new();
     let mut simulation = simulation.clone();
-    simulation.settings.observers = vec![(&flow).into()];
-    simulation.settings.pace = None;
+    simulation.settings_mut().observers = vec![(&flow).into()];
+    simulation.settings_mut().pace = None;
     // The caller's own subscriber has seen this run already.
     tracing::dispatcher::with_default(&Dispatch::none(), || {
         let mut running = start(&simulation)?;

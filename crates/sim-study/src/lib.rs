@@ -5,49 +5,27 @@
 
 #![forbid(unsafe_code)]
 
-mod simulation;
-
-pub use simulation::Simulation;
-
-#[cfg(feature = "study")]
 mod cli;
-#[cfg(feature = "study")]
 mod command_error;
-#[cfg(feature = "study")]
 mod error;
-#[cfg(feature = "study")]
 mod html;
-#[cfg(feature = "study")]
 mod inputs;
-#[cfg(feature = "study")]
 mod model;
-#[cfg(feature = "study")]
 mod parameters;
-#[cfg(feature = "study")]
 mod plan;
-#[cfg(feature = "study")]
 mod repeat;
-#[cfg(feature = "study")]
 mod request;
-#[cfg(feature = "study")]
 mod runner;
-#[cfg(feature = "study")]
 mod saved;
-#[cfg(feature = "study")]
 mod scenarios;
-#[cfg(feature = "study")]
 mod slurm;
-#[cfg(feature = "study")]
 mod study;
-#[cfg(feature = "study")]
 mod sweep;
 
-#[cfg(feature = "study")]
-pub use {
-    error::{Failure, FailureCause, Mismatch, StudyError},
-    html::ReportError,
-    parameters::{ParameterError, ParameterFault},
-    repeat::is_rerun,
-    sim_stats::study::{Estimate, Precision, Results},
-    study::Study,
-};
+pub use error::{Failure, FailureCause, Mismatch, StudyError};
+pub use html::{ReportError, RunWithReport};
+pub use parameters::{ParameterError, ParameterFault};
+pub use repeat::is_rerun;
+pub use sim_stats::Simulation;
+pub use sim_stats::study::{Estimate, Precision, Results};
+pub use study::Study;

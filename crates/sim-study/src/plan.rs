@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{self, AssertUnwindSafe};
 
-use sim_core::RunError;
+use sim_core::{RunError, Settings};
 use sim_stats::study::{
     Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest,
 };
@@ -78,9 +78,9 @@ impl<'a> Plan<'a> {
             Ok(())
         })?;
 
-        let manner = |it: &Simulation| (it.batches, it.settings().antithetic);
-        let (batches, antithetic) = manner(&cases[0].1);
-        require(cases.iter().all(|case| manner(&case.1) == (batches, antithetic)), || {
+        let method = |it: &Simulation| (it.settings().batches, it.settings().antithetic);
+        let (batches, antithetic) = method(&cases[0].1);
+        require(cases.iter().all(|case| method(&case.1) == (batches, antithetic)), || {
             "`batches` and `antithetic` must be the same in every scenario".to_owned()
         })?;
         let mut design = Design {
@@ -202,8 +202,8 @@ fn overridden(mut simulation: Simulation, request: &Request) -> Simulation {
     simulation = request.warm_up.into_iter().fold(simulation, Simulation::warm_up);
     simulation = request.until.into_iter().fold(simulation, Simulation::until);
     match request.method {
-        Some(Method::Batches(batches)) => simulation.batches = Some(batches),
-        Some(Method::Replications(_)) => simulation.batches = None,
+        Some(Method::Batches(batches)) => simulation.settings_mut().batches = Some(batches),
+        Some(Method::Replications(_)) => simulation.settings_mut().batches = None,
         None => {}
     }
     if request.antithetic { simulation.antithetic(true) } else { simulation }
@@ -244,7 +244,7 @@ fn counts(design: &Design, request: &Request) -> Result<(u64, u64), StudyError> 
 }
 
 fn check_batches(design: &Design, batches: usize) -> Result<(), StudyError> {
-    let most = Report::MOST_BATCHES;
+    let most = Settings::MOST_BATCHES;
     require((2..=most).contains(&batches), || {
         format!("`batches` must be from 2 to {most}, but is {batches}")
     })?;

@@ -58,8 +58,8 @@ pub(crate) fn as_rerun<T>(work: impl FnOnce() -> T) -> T {
 /// A job's settings, at full speed and with no observer.
 fn unobserved(plan: &Plan<'_>, job: Job) -> Simulation {
     let mut simulation = plan.simulation(job);
-    simulation.settings.observers.clear();
-    simulation.settings.pace = None;
+    simulation.settings_mut().observers.clear();
+    simulation.settings_mut().pace = None;
     simulation
 }
 

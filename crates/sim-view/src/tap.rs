@@ -5,8 +5,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
-use sim_core::spans::{Fields, Level, Message, Outcome, Site, SpanEvent};
 use sim_core::InstrumentId;
+use sim_core::spans::{Fields, Level, Message, Outcome, Site, SpanEvent};
 use slab::Slab;
 use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
@@ -76,7 +76,14 @@ impl<L: Listener> State<L> {
     }
 
     /// Sends a step about the thing, and from the source line, that `about` has.
-    fn send(&mut self, time: f64, what: What<'_>, who: Option<&Who>, units: u64, about: &Message<'_>) {
+    fn send(
+        &mut self,
+        time: f64,
+        what: What<'_>,
+        who: Option<&Who>,
+        units: u64,
+        about: &Message<'_>,
+    ) {
         let unmeasured;
         let place = match (about.instrument, about.name.zip(about.kind)) {
             (Some(id), _) => self.places.get(id.index()),
@@ -92,7 +99,13 @@ impl<L: Listener> State<L> {
     }
 
     /// Sends the step of a request that `line` granted at once, if there was one.
-    fn send_at_once(&mut self, line: Option<InstrumentId>, who: Option<&Who>, units: u64, about: &Message<'_>) {
+    fn send_at_once(
+        &mut self,
+        line: Option<InstrumentId>,
+        who: Option<&Who>,
+        units: u64,
+        about: &Message<'_>,
+    ) {
         let mut about = *about;
         about.instrument = line;
         if line.is_some() {
@@ -109,7 +122,13 @@ impl<L: Listener> State<L> {
                 return None;
             }
             self.run = Some(message.run);
-            self.send(0.0, What::Begin { unit: run.time_unit, until: run.until }, None, 1, &message);
+            self.send(
+                0.0,
+                What::Begin { unit: run.time_unit, until: run.until },
+                None,
+                1,
+                &message,
+            );
             return Some(RUN);
         } else if self.run != Some(message.run) {
             return None;
@@ -147,10 +166,17 @@ impl<L: Listener> State<L> {
         Some(())
     }
 
-    fn close(&mut self, key: usize, outcome: Outcome, at_once: Option<InstrumentId>, last: &Message<'_>) {
+    fn close(
+        &mut self,
+        key: usize,
+        outcome: Outcome,
+        at_once: Option<InstrumentId>,
+        last: &Message<'_>,
+    ) {
         let Open { site, mut who, units, fields } = self.open.remove(key);
         let Some(opening) = fields.decode(Some(site)) else { return };
-        let is_item = site == Site::Stay && !self.place(opening.instrument).is_some_and(|it| it.is_zone());
+        let is_item =
+            site == Site::Stay && !self.place(opening.instrument).is_some_and(|it| it.is_zone());
         if is_item && outcome == Outcome::Done {
             // An item leaves by the act of whoever takes it.
             who.clone_from(&self.current);
@@ -231,9 +257,15 @@ impl<L: Listener> Subscriber for Tap<L> {
         let (Some(message), mut state) = (fields.decode(None), self.lock()) else { return };
         match (id.into_u64(), message.event) {
             (IGNORED, _) => {}
-            (RUN, SpanEvent::Close { outcome, .. }) => state.send(message.time, What::Over(outcome), None, 1, &message),
-            (id, SpanEvent::Close { outcome, at_once, .. }) => state.close(id as usize - 1, outcome, at_once, &message),
-            (id, SpanEvent::Resize { units }) => _ = state.resize(id as usize - 1, message.time, units),
+            (RUN, SpanEvent::Close { outcome, .. }) => {
+                state.send(message.time, What::Over(outcome), None, 1, &message)
+            }
+            (id, SpanEvent::Close { outcome, at_once, .. }) => {
+                state.close(id as usize - 1, outcome, at_once, &message)
+            }
+            (id, SpanEvent::Resize { units }) => {
+                _ = state.resize(id as usize - 1, message.time, units)
+            }
             _ => {}
         }
     }

@@ -17,10 +17,13 @@ impl Instrument {
     pub fn measure(&self, name: &str, kind: MeasureKind) -> OwnMeasure {
         self.check();
         if name.is_empty() || name.contains('.') || self.id.is_none() {
-            misuse(format_args!("{self} cannot have a measure `{name}`, which needs a measured thing and a name with no dot"));
+            misuse(format_args!(
+                "{self} cannot have a measure `{name}`, which needs a measured thing and a name with no dot"
+            ));
         }
         let shape = if kind == MeasureKind::Level { Shape::Gauge } else { Shape::Tally };
-        let instrument = Self::register(self.run.clone(), self.id, name, kind.as_str(), shape, Some(kind));
+        let instrument =
+            Self::register(self.run.clone(), self.id, name, kind.as_str(), shape, Some(kind));
         OwnMeasure { instrument, kind }
     }
 }
@@ -32,7 +35,9 @@ impl OwnMeasure {
         if self.instrument.check_finite(value) {
             match self.kind {
                 MeasureKind::Level => self.instrument.set_level(Level::Amount, value),
-                MeasureKind::Durations | MeasureKind::Observations => self.instrument.observe(value),
+                MeasureKind::Durations | MeasureKind::Observations => {
+                    self.instrument.observe(value)
+                }
             }
         }
     }

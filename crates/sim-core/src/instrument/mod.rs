@@ -244,7 +244,11 @@ impl Instrument {
         let old = self.run.0.pools.borrow_mut().get(id).target.replace(target);
         match old {
             None => {
-                let event = SpanEvent::Control { control: Control::Target, measure: None, value: Some(target) };
+                let event = SpanEvent::Control {
+                    control: Control::Target,
+                    measure: None,
+                    value: Some(target),
+                };
                 self.send(event, Location::caller());
             }
             Some(old) if old != target => misuse(format_args!(

@@ -33,7 +33,13 @@ impl Instrument {
     }
 
     #[inline(always)]
-    fn open(&self, site: Site, terms: &Terms, at_once: Option<InstrumentId>, is_repeat: bool) -> SpanId {
+    fn open(
+        &self,
+        site: Site,
+        terms: &Terms,
+        at_once: Option<InstrumentId>,
+        is_repeat: bool,
+    ) -> SpanId {
         let (units, Terms { priority, class, location, .. }) = (terms.units as u64, *terms);
         self.open_span(Opening { site, units, priority, class, at_once, is_repeat }, location)
     }

@@ -140,7 +140,9 @@ impl Dispatchers {
         let (is_counted, is_wanted) = match message.event {
             SpanEvent::Run(_) | SpanEvent::End { .. } => (false, true),
             SpanEvent::WarmUp | SpanEvent::Notice { .. } => (true, true),
-            _ => (message.instrument.is_some(), message.instrument.is_some() && self.has_statistics),
+            _ => {
+                (message.instrument.is_some(), message.instrument.is_some() && self.has_statistics)
+            }
         };
         self.sent.update(|sent| sent + u64::from(is_counted));
         self.recorder.filter(|_| is_wanted)
@@ -161,7 +163,8 @@ impl Dispatchers {
 
     /// Opens a span inside that of `process` or, failing that, the run's.
     pub(super) fn open(&self, message: &Message<'_>, process: SpanId) -> SpanId {
-        let process = (process != SpanId::NONE).then(|| self.open.borrow()[process.index()].clone());
+        let process =
+            (process != SpanId::NONE).then(|| self.open.borrow()[process.index()].clone());
         let open = self.new_span(message, process.as_deref());
         if self.is_observed() {
             SpanId(self.open.borrow_mut().insert(Rc::new(open)) as u32 + 1)
@@ -200,7 +203,10 @@ impl Dispatchers {
         if !self.is_observed() {
             // The recorder knows a span by its id, and a claim has every field of a record.
             let recorded = Some(Id::from_u64(span.0.into()));
-            self.record_on(&OpenSpan { site: Site::Claim, recorded, observed: Vec::new() }, message);
+            self.record_on(
+                &OpenSpan { site: Site::Claim, recorded, observed: Vec::new() },
+                message,
+            );
         } else if let SpanEvent::Close { .. } = message.event {
             let open = self.open.borrow_mut().remove(span.index());
             self.record_on(&open, message);
@@ -212,9 +218,11 @@ impl Dispatchers {
 
     /// Closes every span that is left, for observers. The recorder counts those itself.
     pub(super) fn close_all(&self, message: &Message<'_>) {
-        let mut left: Vec<_> = self.open.take().into_iter().filter_map(|it| Rc::into_inner(it.1)).collect();
+        let mut left: Vec<_> =
+            self.open.take().into_iter().filter_map(|it| Rc::into_inner(it.1)).collect();
         left.sort_by_key(|open| open.site == Site::Process);
-        left.into_iter().for_each(|open| self.record_on(&OpenSpan { recorded: None, ..open }, message));
+        left.into_iter()
+            .for_each(|open| self.record_on(&OpenSpan { recorded: None, ..open }, message));
     }
 
     pub(super) fn close_run(&self, message: &Message<'_>) {

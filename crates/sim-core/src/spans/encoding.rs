@@ -2,8 +2,8 @@
 
 use super::fields::FieldValues;
 use super::{
-    Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo, Shape, Site,
-    SpanEvent,
+    Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo, Shape,
+    Site, SpanEvent,
 };
 use crate::InstrumentId;
 
@@ -23,7 +23,9 @@ impl<'a> Message<'a> {
             ..FieldValues::default()
         };
         match self.event {
-            SpanEvent::Run(_) | SpanEvent::Process { .. } | SpanEvent::Open(_) => it.start = Some(self.time),
+            SpanEvent::Run(_) | SpanEvent::Process { .. } | SpanEvent::Open(_) => {
+                it.start = Some(self.time)
+            }
             SpanEvent::Close { .. } => it.end = Some(self.time),
             _ => it.time = Some(self.time),
         }
@@ -33,9 +35,12 @@ impl<'a> Message<'a> {
                 (it.unit, it.warm_up, it.until) = (run.time_unit, Some(run.warm_up), run.until);
                 (it.batches, it.statistics) = (run.batches, Some(run.statistics));
             }
-            SpanEvent::Process { spawner, priority: own } => (it.parent, it.priority) = (spawner, priority(own)),
+            SpanEvent::Process { spawner, priority: own } => {
+                (it.parent, it.priority) = (spawner, priority(own))
+            }
             SpanEvent::Open(open) => {
-                (it.units, it.priority) = ((open.units != 1).then_some(open.units), priority(open.priority));
+                (it.units, it.priority) =
+                    ((open.units != 1).then_some(open.units), priority(open.priority));
                 (it.class, it.at_once) = (number(open.class), number(open.at_once));
                 it.repeat = open.is_repeat.then_some(true);
             }
@@ -48,18 +53,25 @@ impl<'a> Message<'a> {
                 it.measure = measure.map(MeasureKind::as_str);
             }
             SpanEvent::Level { level, value } => {
-                (it.measure, it.value) = ((level != Level::Amount).then(|| level.as_str()), Some(value));
+                (it.measure, it.value) =
+                    ((level != Level::Amount).then(|| level.as_str()), Some(value));
             }
             SpanEvent::Observation { value } => it.value = Some(value),
-            SpanEvent::Request { outcome, class } => (it.outcome, it.class) = (word(outcome), number(class)),
+            SpanEvent::Request { outcome, class } => {
+                (it.outcome, it.class) = (word(outcome), number(class))
+            }
             SpanEvent::Control { control, measure, value } => {
                 (it.kind, it.measure, it.value) = (Some(control.as_str()), measure, value);
             }
             SpanEvent::Delay { end } => it.end = Some(end),
-            SpanEvent::Action { verb, subject } => (it.kind, it.subject) = (Some(verb), Some(subject)),
+            SpanEvent::Action { verb, subject } => {
+                (it.kind, it.subject) = (Some(verb), Some(subject))
+            }
             SpanEvent::WarmUp => {}
             SpanEvent::End { sent } => it.sent = sent,
-            SpanEvent::Notice { kind, message } => (it.kind, it.message) = (Some(kind.as_str()), Some(message)),
+            SpanEvent::Notice { kind, message } => {
+                (it.kind, it.message) = (Some(kind.as_str()), Some(message))
+            }
         }
         it
     }
@@ -73,7 +85,9 @@ impl Fields {
         let priority = self.priority.map_or(Ok(0), i32::try_from).ok()?;
         let (kind, measure) = (self.kind.as_deref(), self.measure.as_deref());
         let event = match site {
-            None if self.end.is_some() => SpanEvent::Close { outcome, at_once: id(self.at_once), sent: self.sent },
+            None if self.end.is_some() => {
+                SpanEvent::Close { outcome, at_once: id(self.at_once), sent: self.sent }
+            }
             None => SpanEvent::Resize { units: self.units? },
             Some(Site::Run) => SpanEvent::Run(RunInfo {
                 seed: self.seed?,
@@ -104,12 +118,17 @@ impl Fields {
             },
             Some(Site::Observation) => SpanEvent::Observation { value: self.value? },
             Some(Site::Request) => SpanEvent::Request { outcome, class: id(self.class) },
-            Some(Site::Control) => SpanEvent::Control { control: Control::parse(kind?)?, measure, value: self.value },
+            Some(Site::Control) => {
+                SpanEvent::Control { control: Control::parse(kind?)?, measure, value: self.value }
+            }
             Some(Site::Delay) => SpanEvent::Delay { end: self.end? },
             Some(Site::Action) => SpanEvent::Action { verb: kind?, subject: self.subject? },
             Some(Site::WarmUp) => SpanEvent::WarmUp,
             Some(Site::End) => SpanEvent::End { sent: self.sent },
-            Some(Site::Notice) => SpanEvent::Notice { kind: NoticeKind::parse(kind?)?, message: self.message.as_deref()? },
+            Some(Site::Notice) => SpanEvent::Notice {
+                kind: NoticeKind::parse(kind?)?,
+                message: self.message.as_deref()?,
+            },
         };
         Some(Message {
             event,

@@ -47,7 +47,12 @@ pub(super) fn no_values() -> ValueSet<'static> {
 
 /// Opens a span of one unit that is no repeat.
 #[inline(always)]
-pub(super) fn open(to: Recorder, id: InstrumentId, opening: Opening, no_values: &ValueSet<'_>) -> SpanId {
+pub(super) fn open(
+    to: Recorder,
+    id: InstrumentId,
+    opening: Opening,
+    no_values: &ValueSet<'_>,
+) -> SpanId {
     let parent = pack(id, number(opening.at_once), opening.class);
     let span = to.new_span(&Attributes::child_of(parent, opening.site.metadata(), no_values));
     SpanId(span.into_u64() as u32)
@@ -73,7 +78,8 @@ pub(super) fn close(to: Recorder, span: SpanId, outcome: Outcome, at_once: Optio
 #[inline(always)]
 pub fn decode_close(id: &Id) -> (u32, Outcome, Option<InstrumentId>) {
     let rest = id.into_u64() >> u32::BITS;
-    let outcome = if rest >> BITS == 0 { Outcome::Done } else { Outcome::ALL[(rest >> BITS) as usize] };
+    let outcome =
+        if rest >> BITS == 0 { Outcome::Done } else { Outcome::ALL[(rest >> BITS) as usize] };
     (id.into_u64() as u32, outcome, InstrumentId::new(rest & MOST_NAMES))
 }
 
@@ -82,8 +88,12 @@ pub fn decode_close(id: &Id) -> (u32, Outcome, Option<InstrumentId>) {
 pub(super) fn event(to: Recorder, id: InstrumentId, event: SpanEvent<'_>) -> bool {
     let (site, parent, value) = match event {
         SpanEvent::Observation { value } => (Site::Observation, pack(id, 0, None), Some(value)),
-        SpanEvent::Level { level, value } => (Site::Level, pack(id, level as u64, None), Some(value)),
-        SpanEvent::Request { outcome, class } => (Site::Request, pack(id, outcome as u64, class), None),
+        SpanEvent::Level { level, value } => {
+            (Site::Level, pack(id, level as u64, None), Some(value))
+        }
+        SpanEvent::Request { outcome, class } => {
+            (Site::Request, pack(id, outcome as u64, class), None)
+        }
         _ => return false,
     };
     let fields = site.metadata().fields();
@@ -114,7 +124,9 @@ pub fn decode_event(event: &Event<'_>, time: f64) -> Option<Message<'static>> {
     };
     let event = match event.metadata() {
         it if Site::Observation.has(it) => SpanEvent::Observation { value: value() },
-        it if Site::Level.has(it) => SpanEvent::Level { level: Level::ALL[second as usize], value: value() },
+        it if Site::Level.has(it) => {
+            SpanEvent::Level { level: Level::ALL[second as usize], value: value() }
+        }
         _ => SpanEvent::Request { outcome: Outcome::ALL[second as usize], class },
     };
     Some(Message { instrument, ..Message::new(time, event) })

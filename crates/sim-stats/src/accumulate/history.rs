@@ -8,7 +8,7 @@ use serde::Serialize;
 ///
 /// ```
 /// # use {sim_core::*, sim_stats::*};
-/// # Running::new(Settings::default(), async {
+/// # Simulation::new().start(async {
 /// let stock = Gauge::new("stock");
 /// stock.monitors().keep_history();
 /// stock.set(4.0);

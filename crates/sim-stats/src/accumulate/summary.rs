@@ -14,7 +14,7 @@ use crate::{Sketch, Statistic};
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// let run = Running::new(Settings::default(), async {
+/// let run = Simulation::new().start(async {
 ///     let delays = Tally::new("delays");
 ///     [0.0, 0.0, 3.0, 5.0].into_iter().for_each(|delay| delays.record(delay));
 /// })?;

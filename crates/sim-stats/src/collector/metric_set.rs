@@ -47,7 +47,8 @@ impl MetricSet {
     ) {
         let (at, parent) = (self.all.len(), parent.map(InstrumentId::index));
         let parent = parent.filter(|&parent| parent < at);
-        let mut metrics = Metrics::new(title, time, parent.map(|at| (at, &self.all[at])), self.from);
+        let mut metrics =
+            Metrics::new(title, time, parent.map(|at| (at, &self.all[at])), self.from);
         match (parent.map(|at| &mut self.all[at]), measure) {
             (Some(parent), Some(kind)) => {
                 let measure = Measure::own(&metrics.name[parent.name.len() + 1..], kind);
@@ -127,7 +128,14 @@ impl MetricSet {
     }
 
     #[inline(always)]
-    fn leave(&mut self, instrument: InstrumentId, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
+    fn leave(
+        &mut self,
+        instrument: InstrumentId,
+        span: &Span,
+        end: f64,
+        lost: Lost,
+        outcome: Outcome,
+    ) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         if span.is_claim {
             metrics.add_busy(end, -span.units);
@@ -156,7 +164,13 @@ impl MetricSet {
     }
 
     #[inline]
-    pub(super) fn set_level(&mut self, instrument: InstrumentId, level: Level, time: f64, value: f64) {
+    pub(super) fn set_level(
+        &mut self,
+        instrument: InstrumentId,
+        level: Level,
+        time: f64,
+        value: f64,
+    ) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         match (level, &mut metrics.supply) {
             (Level::Amount, _) => metrics.main.level.set(time, value),

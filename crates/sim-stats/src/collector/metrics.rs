@@ -271,7 +271,8 @@ impl Metrics {
 
     pub(crate) fn has_number(&self, number: Number) -> bool {
         let is_resource = matches!(self.shape, Shape::Resource | Shape::Class);
-        let has_outcomes = is_resource || matches!(self.shape, Shape::Line | Shape::State | Shape::Store | Shape::Zone);
+        let has_outcomes = is_resource
+            || matches!(self.shape, Shape::Line | Shape::State | Shape::Store | Shape::Zone);
         match number {
             Number::Utilization | Number::Preemptions => is_resource,
             Number::WithinTarget => has_outcomes && self.target.is_some(),

@@ -6,7 +6,9 @@ mod metrics;
 mod names;
 
 use hashbrown::HashMap;
-use sim_core::spans::{Control, Level, Message, NoticeKind, Opening, Outcome, Shape, Site, SpanEvent};
+use sim_core::spans::{
+    Control, Level, Message, NoticeKind, Opening, Outcome, Shape, Site, SpanEvent,
+};
 use sim_core::{InstrumentId, ROUNDING};
 use slab::Slab;
 
@@ -63,24 +65,46 @@ impl Collector {
     pub(crate) fn open(&mut self, start: f64, instrument: InstrumentId, opening: Opening) -> usize {
         let Opening { site, units, class, at_once, is_repeat, .. } = opening;
         let (units, is_claim) = (units.try_into().unwrap_or(i64::MAX), site == Site::Claim);
-        let span = move || Span { start, units, instrument, class, is_claim, is_repeat, was_stopped: false };
+        let span = move || Span {
+            start,
+            units,
+            instrument,
+            class,
+            is_claim,
+            is_repeat,
+            was_stopped: false,
+        };
         self.change(start, move |metrics| metrics.open(&span(), at_once));
         self.spans.insert(span())
     }
 
     /// Ends a span, if it is still open.
     #[inline(always)]
-    pub(crate) fn close(&mut self, key: usize, end: f64, outcome: Outcome, at_once: Option<InstrumentId>) {
+    pub(crate) fn close(
+        &mut self,
+        key: usize,
+        end: f64,
+        outcome: Outcome,
+        at_once: Option<InstrumentId>,
+    ) {
         let Some(span) = self.spans.try_remove(key) else { return };
-        let lost = if span.was_stopped { self.end_stops(key, span, end, outcome) } else { Lost::default() };
+        let lost = if span.was_stopped {
+            self.end_stops(key, span, end, outcome)
+        } else {
+            Lost::default()
+        };
         self.change(end, move |metrics| metrics.close(&span, end, lost, outcome, at_once));
     }
 
     /// Takes a record on an open span.
     pub(crate) fn record(&mut self, key: usize, message: &Message<'_>) {
         match message.event {
-            SpanEvent::Resize { units } => self.resize(key, message.time, units.try_into().unwrap_or(i64::MAX)),
-            SpanEvent::Close { outcome, at_once, .. } => self.close(key, message.time, outcome, at_once),
+            SpanEvent::Resize { units } => {
+                self.resize(key, message.time, units.try_into().unwrap_or(i64::MAX))
+            }
+            SpanEvent::Close { outcome, at_once, .. } => {
+                self.close(key, message.time, outcome, at_once)
+            }
             _ => {}
         }
     }
@@ -137,7 +161,8 @@ impl Collector {
             SpanEvent::Request { outcome, class } => {
                 let conclude = move |it: &mut Metrics| it.conclude(time, time, outcome);
                 self.change(time, move |metrics| metrics.both([Some(id), class], conclude));
-                let is_first = |it: &mut Metrics| it.shape != Shape::Resource && it.counts.balked == 1;
+                let is_first =
+                    |it: &mut Metrics| it.shape != Shape::Resource && it.counts.balked == 1;
                 outcome == Outcome::Balked && self.metrics.get(Some(id)).is_some_and(is_first)
             }
             SpanEvent::Level { level, value } => {
@@ -161,7 +186,8 @@ impl Collector {
             SpanEvent::Run(run) => {
                 let time_unit = run.time_unit.map(str::to_owned);
                 self.heading = Heading { seed: run.seed, replication: run.replication, time_unit };
-                let batches = |(count, until)| Box::new(Batches::new(count as usize, run.warm_up, until));
+                let batches =
+                    |(count, until)| Box::new(Batches::new(count as usize, run.warm_up, until));
                 self.batches = run.batches.zip(run.until).map(batches);
             }
             SpanEvent::WarmUp => self.change(time, |metrics| metrics.reset(time)),
@@ -177,7 +203,8 @@ impl Collector {
         let time = message.time;
         match message.event {
             SpanEvent::Instrument { shape, parent, measure } if at == self.metrics.all.len() => {
-                let title = (message.name.unwrap_or_default(), message.kind.unwrap_or_default(), shape);
+                let title =
+                    (message.name.unwrap_or_default(), message.kind.unwrap_or_default(), shape);
                 self.change(time, |metrics| metrics.add(title, time, parent, measure));
                 return self.metrics.check(measure.and(parent).map_or(at, InstrumentId::index));
             }
@@ -185,7 +212,9 @@ impl Collector {
                 self.change(time, |metrics| metrics.family(at, false, &|it| it.target = value));
             }
             SpanEvent::Control { control: Control::Interruptible, .. } => {
-                self.change(time, |metrics| metrics.family(at, false, &|it| it.is_interruptible = true));
+                self.change(time, |metrics| {
+                    metrics.family(at, false, &|it| it.is_interruptible = true)
+                });
             }
             SpanEvent::Control { control, measure, .. } => {
                 match Switch::of(control) {

@@ -57,7 +57,8 @@ impl NameIndex {
         let thing = &all[at];
         let clash = |other: usize| Some((other, shared_output(thing, &all[other])?));
         let others = self.owners(all, &thing.name).chain(self.under(all, &thing.name));
-        let Some((other, output)) = others.filter(|&other| other != at).filter_map(clash).min() else {
+        let Some((other, output)) = others.filter(|&other| other != at).filter_map(clash).min()
+        else {
             return Ok(());
         };
         let things = [&all[other], thing].map(|it| format!("{} `{}`", it.kind, it.name));

@@ -17,7 +17,7 @@ const LONGEST_BAR: f64 = 40.0;
 ///
 /// ```
 /// # use {sim_core::*, sim_stats::*};
-/// # Running::new(Settings::default(), async {
+/// # Simulation::new().start(async {
 /// let orders = Tally::new("orders");
 /// for size in [1.0, 2.0, 9.0] {
 ///     orders.record(size);
@@ -43,7 +43,7 @@ pub struct Bar {
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// Running::new(Settings::default(), async {
+/// Simulation::new().start(async {
 ///     let groups = Tally::new("groups");
 ///     [1.0, 3.0, 3.0].into_iter().for_each(|size| groups.record(size));
 ///     let histogram = groups.stats().value.histogram();

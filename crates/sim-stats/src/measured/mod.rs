@@ -21,7 +21,7 @@ use crate::{Entry, Measure, Summary, Thing, Timeline};
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// Running::new(Settings::default(), async {
+/// Simulation::new().start(async {
 ///     let shop = Zone::new("shop");
 ///     shop.monitor(Measure::Stay).keep_history();
 ///     let visit = shop.enter();
@@ -47,10 +47,12 @@ pub trait Measured: Instrumented {
     fn monitor(&self, measure: Measure) -> Monitor<'_> {
         let instrument = self.instrument();
         instrument.check_read();
-        let has = || read(instrument, false, |thing| {
-            let own = thing.measures().filter(|measure| matches!(measure, Measure::Own(..)));
-            Vec::from_iter(Measure::of(thing.shape()).iter().copied().chain(own))
-        });
+        let has = || {
+            read(instrument, false, |thing| {
+                let own = thing.measures().filter(|measure| matches!(measure, Measure::Own(..)));
+                Vec::from_iter(Measure::of(thing.shape()).iter().copied().chain(own))
+            })
+        };
         if instrument.run().settings().statistics && !has().contains(&measure) {
             misuse(format_args!("{instrument} has no measure `{measure:?}`, only {:?}", has()));
         }
@@ -100,7 +102,7 @@ fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -
 ///
 /// ```
 /// # use {sim_core::*, sim_stats::*};
-/// # Running::new(Settings::default(), async {
+/// # Simulation::new().start(async {
 /// let orders = Tally::new("orders");
 /// let monitor = orders.monitor(Measure::Value);
 /// orders.record(10.0);
@@ -120,7 +122,7 @@ pub struct Monitor<'a> {
 ///
 /// ```
 /// # use {sim_core::*, sim_stats::*};
-/// # Running::new(Settings::default(), async {
+/// # Simulation::new().start(async {
 /// let shop = Zone::new("shop");
 /// drop(shop.enter());
 /// shop.monitors().reset();

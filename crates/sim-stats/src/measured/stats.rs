@@ -17,7 +17,7 @@ macro_rules! stats {
         ///
         /// ```
         /// # use {sim_core::*, sim_stats::*};
-        /// # Running::new(Settings::default(), async {
+        /// # Simulation::new().start(async {
         /// let shop = Zone::new("shop");
         /// let visit = shop.enter();
         /// delay(3.0).await;

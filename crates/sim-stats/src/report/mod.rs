@@ -34,7 +34,7 @@ fn serialize_kind<S: Serializer>(kind: &NoticeKind, serializer: S) -> Result<S::
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// let run = Running::new(Settings::default(), async {
+/// let run = Simulation::new().start(async {
 ///     let _visit = Zone::new("shop").enter();
 ///     delay(7.0).await;
 /// })?;

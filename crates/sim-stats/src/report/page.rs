@@ -73,7 +73,11 @@ const TABLES: [(&str, &[Shape], &[Column]); 9] = [
     ("Waiting", &[Shape::Line, Shape::State, Shape::Resource, Shape::Class], &WAITS),
     ("Resources", &[Shape::Resource, Shape::Class], &RESOURCES),
     ("Staying", &[Shape::Store, Shape::Zone], &STAYS),
-    ("Outcomes", &[Shape::Line, Shape::State, Shape::Resource, Shape::Class, Shape::Store, Shape::Zone], &OUTCOMES),
+    (
+        "Outcomes",
+        &[Shape::Line, Shape::State, Shape::Resource, Shape::Class, Shape::Store, Shape::Zone],
+        &OUTCOMES,
+    ),
     ("Containers", &[Shape::Stock], &STOCKS),
     ("States", &[Shape::Value], &[number("time", Number::Time), number("share", Number::Share)]),
     ("Gauges", &[Shape::Gauge], &VALUES),

@@ -5,7 +5,7 @@ use std::fmt;
 use sim_core::spans::Shape;
 
 use crate::accumulate::{Level, Series};
-use crate::collector::{Metrics, MetricSet};
+use crate::collector::{MetricSet, Metrics};
 use crate::{Entry, Measure, Number, Output, Statistic, Summary, Timeline};
 
 /// All the things of one kind and name in a [`Report`](crate::Report).
@@ -13,7 +13,7 @@ use crate::{Entry, Measure, Number, Output, Statistic, Summary, Timeline};
 /// ```
 /// # use sim_core::*;
 /// # use sim_stats::*;
-/// let run = Running::new(Settings::default(), async { Counter::new("sales").add(3) })?;
+/// let run = Simulation::new().start(async { Counter::new("sales").add(3) })?;
 /// for thing in run.finish()?.things() {
 ///     thing.visit(|output, value| {
 ///         assert_eq!((&*output.name(thing.name()), value), ("sales", Some(3.0)));
@@ -134,7 +134,11 @@ impl<'a> Thing<'a> {
             Measure::Own(..) => {
                 let own = metrics.own_measures.iter().find(|own| own.0 == measure);
                 let values = &self.set.all[own.map_or(self.at, |own| own.1)].main;
-                if measure.is_level(metrics.shape) { Source::Level(&values.level) } else { Source::Series(&values.series) }
+                if measure.is_level(metrics.shape) {
+                    Source::Level(&values.level)
+                } else {
+                    Source::Series(&values.series)
+                }
             }
             Measure::Busy => Source::Level(&metrics.held.level),
             Measure::Service => Source::Series(&metrics.held.series),

@@ -90,7 +90,7 @@ impl Column {
         match self.source() {
             None => true,
             Some((heading, Output::Statistic(measure, Statistic::Mean))) => match measure {
-                Wait | Interrupted | Stay | Level | Value => true,
+                Wait | Interrupted | Stay | Level | Value | Own(..) => true,
                 Queue | Length => heading.shape != Shape::Class,
                 Busy | Capacity | Service => false,
             },
@@ -226,7 +226,7 @@ impl Catalog {
         let is_unused = |heading: &Heading| {
             let signs = [(Measure::Wait, Statistic::Count), (Measure::Queue, Statistic::Max)];
             let signs = signs.map(|(measure, it)| Output::Statistic(measure, it));
-            heading.shape == Shape::Line
+            matches!(heading.shape, Shape::Line | Shape::State)
                 && !signs.iter().filter_map(|it| get(&it.name(&heading.name))).any(&happens)
         };
         let mut lead: Vec<_> = design.lead.iter().filter_map(|name| get(name)).collect();

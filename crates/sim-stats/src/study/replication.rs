@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use sim_core::spans::Shape;
 
 use super::{Design, Detail, Job};
@@ -50,7 +50,20 @@ pub struct Row {
 )]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Layout(pub(super) Vec<Heading>);
+pub struct Layout(#[serde(deserialize_with = "headings")] pub(super) Vec<Heading>);
+
+/// Reads a layout's headings. Format 1 gave zones and states no shapes of their own.
+fn headings<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Heading>, D::Error> {
+    let mut headings = Vec::<Heading>::deserialize(from)?;
+    for heading in &mut headings {
+        match (heading.shape, &*heading.kind) {
+            (Shape::Store, "Zone") => heading.shape = Shape::Zone,
+            (Shape::Line, "State") => heading.shape = Shape::State,
+            _ => {}
+        }
+    }
+    Ok(headings)
+}
 
 /// A thing that was measured.
 ///

@@ -1,7 +1,7 @@
 //! The ways in which a study's own answer can mislead, in words.
 
 use serde::Serialize;
-use sim_core::spans::Notice;
+use sim_core::spans::NoticeKind;
 
 use super::checks::Findings;
 use super::durations::Durations;
@@ -105,7 +105,7 @@ fn notices(scenario: ScenarioResults<'_>) -> impl Iterator<Item = Warning> {
     scenario.sheet().notices.iter().filter_map(move |(kind, noticed)| {
         let (first, message) = noticed.first.as_ref().filter(|it| it.0 <= all)?;
         let count = noticed.replications.iter().filter(|&&it| it <= all).count();
-        let is_deadlock = Notice::parse(kind) == Some(Notice::Deadlock);
+        let is_deadlock = NoticeKind::parse(kind) == Some(NoticeKind::Deadlock);
         Some(Warning {
             kind: if is_deadlock { WarningKind::Deadlock } else { WarningKind::Notice },
             scenario: Some(scenario.name().to_owned()),

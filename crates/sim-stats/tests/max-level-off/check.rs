@@ -26,7 +26,7 @@ fn the_numbers_do_not_depend_on_the_macros() {
     assert_eq!(STATIC_MAX_LEVEL == LevelFilter::OFF, cfg!(feature = "off"));
     let run = || {
         let settings = Settings { warm_up: 10.0, until: Some(20.0), ..Settings::default() };
-        Running::new(settings, desk()).unwrap().finish().unwrap()
+        Simulation::from(settings).start(desk()).unwrap().finish().unwrap()
     };
     let (alone, layer) = (run(), StatsLayer::new());
     let subscriber = tracing_subscriber::registry().with(layer.clone());

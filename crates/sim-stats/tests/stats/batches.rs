@@ -7,7 +7,7 @@ use crate::workshop::workshop;
 use crate::{assert_near, between, json, run, until};
 
 fn in_batches(settings: Settings, count: usize, model: impl Future<Output: Outcome>) -> Report {
-    Running::in_batches(settings, count, model).unwrap().finish().unwrap()
+    Simulation::from(settings).batches(count).start(model).unwrap().finish().unwrap()
 }
 
 fn each(report: &Report, name: &str) -> Vec<f64> {
@@ -56,8 +56,9 @@ fn a_batch_that_stop_cuts_short_is_left_out() {
 
 #[test]
 fn batches_need_an_end_and_a_sensible_count() {
-    let error =
-        |settings, count| Running::in_batches(settings, count, async {}).unwrap_err().to_string();
+    let error = |settings, count| {
+        Simulation::from(settings).batches(count).start(async {}).unwrap_err().to_string()
+    };
     assert!(error(Settings::default(), 5).contains("needs an `until`"));
     assert!(error(until(1.0), 0).contains("from 1 to 10000"));
 }

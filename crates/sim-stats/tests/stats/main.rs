@@ -14,7 +14,7 @@ mod subscribers;
 mod workshop;
 
 use sim_core::{Outcome, RunError, Settings};
-use sim_stats::{Report, Running, Thing};
+use sim_stats::{Report, Simulation, Thing};
 
 fn until(time: f64) -> Settings {
     Settings { until: Some(time), ..Settings::default() }
@@ -25,7 +25,7 @@ fn between(warm_up: f64, time: f64) -> Settings {
 }
 
 fn try_run(settings: Settings, model: impl Future<Output: Outcome>) -> Result<Report, RunError> {
-    Running::new(settings, model)?.finish()
+    Simulation::from(settings).start(model)?.finish()
 }
 
 #[track_caller]

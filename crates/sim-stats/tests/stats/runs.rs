@@ -12,7 +12,8 @@ fn settings() -> Settings {
 
 #[test]
 fn steps_and_turns_with_another_run_change_nothing() {
-    let mut runs = [1, 2].map(|seed| Running::new(settings(), workshop(seed, false)).unwrap());
+    let mut runs =
+        [1, 2].map(|seed| Simulation::from(settings()).start(workshop(seed, false)).unwrap());
     while runs[0].step().unwrap() {
         let time = runs[0].now();
         runs[1].run_until(time).unwrap();
@@ -67,7 +68,7 @@ fn a_guard_that_outlives_its_run_touches_no_other() {
 
 #[test]
 fn between_steps_a_snapshot_is_of_the_time_reached() {
-    let mut run = Running::new(between(4.0, 100.0), async { delay(50.0).await }).unwrap();
+    let mut run = Simulation::from(between(4.0, 100.0)).start(async { delay(50.0).await }).unwrap();
     let gauge = run.enter(|| Gauge::new("gauge")).unwrap();
     run.enter(|| gauge.set(2.0)).unwrap();
     run.run_until(10.0).unwrap();

@@ -71,7 +71,8 @@ fn the_layer_keeps_runs_apart_across_threads_and_steps() {
     let observers = vec![Dispatch::new(registry().with(layer.clone()))];
     let in_turns = |seeds: [u64; 2]| {
         let settings = Settings { observers: observers.clone(), ..between(50.0, 300.0) };
-        let mut runs = seeds.map(|it| Running::new(settings.clone(), workshop(it, false)).unwrap());
+        let mut runs =
+            seeds.map(|it| Simulation::from(settings.clone()).start(workshop(it, false)).unwrap());
         for time in 1..30 {
             start.wait();
             runs.iter_mut().for_each(|run| run.run_until(f64::from(time) * 10.0).unwrap());
@@ -118,7 +119,7 @@ fn the_layer_has_no_report_of_a_failed_run_or_of_colliding_names() {
     let layer = StatsLayer::new();
     with_default(registry().with(layer.clone()), || {
         try_run(Settings::default(), async { Tally::new("x").record(f64::NAN) }).unwrap_err();
-        drop(Running::new(Settings::default(), workshop(1, false)));
+        drop(Simulation::new().start(workshop(1, false)));
         let off = Settings { statistics: false, ..Settings::default() };
         run(off, async { drop((Tally::new("x"), Gauge::new("x"))) });
     });

@@ -23,7 +23,9 @@ pub(super) type Flows = Result<Vec<(usize, Flow)>, Box<dyn Error>>;
 
 /// The flows of the first scenario and of the best.
 pub(super) fn flows(plan: &Plan<'_>, results: &Results) -> Flows {
-    let is_place = |shape| matches!(shape, Shape::Resource | Shape::Line | Shape::Store);
+    let is_place = |shape| {
+        matches!(shape, Shape::Resource | Shape::Line | Shape::State | Shape::Store | Shape::Zone)
+    };
     if !results.things().iter().any(|thing| is_place(thing.shape)) {
         // With nowhere to go there are no routes, and no need for a run.
         return Ok(vec![(0, Flow::new())]);

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_core::{Outcome, RunError};
+use sim_core::{Outcome, RunError, Settings};
 use sim_stats::Running;
 
 use crate::model::{Case, Model, OwnOutput};
@@ -53,7 +53,10 @@ impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
 impl<P: Clone + Sync> Case for (&Study<P>, P) {
     fn simulation(&self) -> Simulation {
         let mut simulation = (self.0.simulation)(&self.1);
-        simulation.settings.location = Some(self.0.location);
+        let settings = simulation.settings_mut();
+        settings.location = Some(self.0.location);
+        // Nobody watches one run of a study, so one that never ends must fail.
+        settings.event_limit.get_or_insert(Settings::EVENT_LIMIT);
         simulation
     }
 

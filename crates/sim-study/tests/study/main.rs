@@ -1,7 +1,5 @@
 //! Studies, from code and from the command line.
 
-#![cfg(feature = "study")]
-
 mod command_line;
 mod comparisons;
 mod estimates;
@@ -11,8 +9,8 @@ mod inputs;
 mod models;
 mod parameters;
 mod precision;
-mod repeats;
 mod rates;
+mod repeats;
 mod replay;
 mod report;
 mod runs;

@@ -171,7 +171,11 @@ impl Node {
             Key::Place(at) => {
                 let Stop { place, ended, time, gave_up, .. } =
                     log.stops[at].as_ref().expect("marks are made at stops");
-                let role = place.shape.map_or("line", Shape::as_str);
+                let role = match place.shape {
+                    Some(Shape::Resource) => "resource",
+                    Some(Shape::Store | Shape::Zone) => "store",
+                    _ => "line",
+                };
                 Self {
                     is_bottleneck: bottleneck == Some(&*place.name),
                     time: (*ended > 0).then(|| time / *ended as f64),

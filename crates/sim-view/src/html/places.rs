@@ -128,7 +128,7 @@ pub(super) fn bottleneck<'a>(
     let things = results.things();
     let has_queue = |it: &&&Heading| {
         let mut levels = [Measure::Queue, Measure::Length].into_iter();
-        it.kind != "Zone"
+        it.shape != Shape::Zone
             && levels.any(|level| mean(scenario, &it.name, mean_of(level)) > Some(0.0))
     };
     things.iter().filter(|it| it.parent.is_none()).find(has_queue)?;
@@ -161,11 +161,11 @@ fn ranked<'a>(results: &'a Results, scenario: ScenarioResults<'_>) -> Vec<&'a He
             Shape::Resource if bottleneck == Some(&*thing.name) => f64::INFINITY,
             Shape::Resource => of(UTILIZATION)?,
             // A line that is part of something else matters only if anyone waits in it.
-            Shape::Line if thing.parent.is_some() || thing.kind == "State" => {
+            Shape::Line | Shape::State if thing.parent.is_some() || thing.shape == Shape::State => {
                 of(Output::Statistic(Measure::Queue, Statistic::Max)).filter(|&it| it > 0.0)?;
                 -2.0
             }
-            Shape::Store | Shape::Stock => -1.0,
+            Shape::Store | Shape::Zone | Shape::Stock => -1.0,
             Shape::Line => -1.5,
             Shape::Gauge => -3.0,
             _ => return None,
@@ -248,8 +248,10 @@ impl Panels<'_> {
         let (scenario, name) = (self.results.at(self.at), &*thing.name);
         let figure = |output: Output| Figure::of(self.results, self.at, &output.name(name));
         let (level, level_words, times) = match thing.shape {
-            Shape::Resource | Shape::Line => (Measure::Queue, "mean queue", Some(Measure::Wait)),
-            Shape::Store => (Measure::Length, "mean number", Some(Measure::Stay)),
+            Shape::Resource | Shape::Line | Shape::State => {
+                (Measure::Queue, "mean queue", Some(Measure::Wait))
+            }
+            Shape::Store | Shape::Zone => (Measure::Length, "mean number", Some(Measure::Stay)),
             Shape::Stock => (Measure::Level, "mean level", None),
             _ => (Measure::Value, "mean level", None),
         };

@@ -1,6 +1,7 @@
 //! Outputs and estimates in plain words.
 
 use serde::Serialize;
+use sim_core::spans::MeasureKind;
 use sim_stats::study::{Column, Estimate, Results, ScenarioResults};
 use sim_stats::{Measure, Number, Output, Statistic, printable};
 
@@ -91,6 +92,7 @@ fn say_statistic<'a>(
     thing: &str,
     time: &'a str,
 ) -> (String, &'a str) {
+    let own = format!("{} at ", measure.as_str());
     let (noun, plural, unit) = match measure {
         Measure::Queue => ("queue at ", "", ""),
         Measure::Wait => ("wait at ", "waits at", time),
@@ -102,6 +104,8 @@ fn say_statistic<'a>(
         Measure::Stay => ("time in ", "stays in", time),
         Measure::Level => ("level of ", "", ""),
         Measure::Value => ("", "values of", ""),
+        Measure::Own(_, MeasureKind::Durations) => (&*own, own.trim_end(), time),
+        _ => (&*own, own.trim_end(), ""),
     };
     let adjective = match statistic {
         Statistic::Mean => "mean",

@@ -86,7 +86,7 @@ fn names_stay_text_and_numbers_stay_numbers() {
 #[test]
 fn a_trace_changes_no_result_and_needs_no_statistics() {
     let traced = run(&Trace::events(Bytes::default()), until(20.0), shop());
-    let plain = sim_stats::Running::new(until(20.0), shop()).unwrap().finish().unwrap();
+    let plain = sim_stats::Simulation::from(until(20.0)).start(shop()).unwrap().finish().unwrap();
     assert_eq!(Vec::from_iter(traced.outputs()), Vec::from_iter(plain.outputs()));
 
     let unmeasured = Settings { statistics: false, ..until(20.0) };

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
 use sim_core::{Outcome, Settings, delay, spawn, timeout};
-use sim_stats::{Report, Running};
+use sim_stats::{Report, Simulation};
 use sim_sync::Resource;
 use sim_view::Trace;
 
@@ -26,7 +26,7 @@ pub(crate) fn run(
     model: impl Future<Output: Outcome>,
 ) -> Report {
     settings.observers.push(trace.into());
-    Running::new(settings, model).unwrap().finish().unwrap()
+    Simulation::from(settings).start(model).unwrap().finish().unwrap()
 }
 
 pub(crate) fn until(time: f64) -> Settings {
