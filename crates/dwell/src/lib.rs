@@ -55,15 +55,103 @@ pub mod prelude {
     pub use sim_view::Trace;
 }
 
-pub use sim_core as core;
-#[cfg(feature = "files")]
-pub use sim_data as data;
-pub use sim_random as random;
-pub use sim_stats as stats;
+/// Time, processes and errors, and the parts that a primitive of your own is made of.
+pub mod core {
+    // Time.
+    pub use sim_core::{
+        Delay, Draw, Elapsed, Interval, TimeUnit, Timeout, days, delay, delay_until, hours,
+        interval, minutes, now, seconds, timeout, try_now, yield_now,
+    };
+    // Processes.
+    pub use sim_core::{
+        Aborted, Ended, Finished, Interrupted, Interruptible, Outcome as ProcessOutput, Process,
+        ProcessId, Spawner, current_process, interruptible, schedule, spawn, start, stop,
+    };
+    // Errors and listings.
+    pub use sim_core::{
+        Awaited, Cause, Endless, HolderStatus, Listing, ProcessStatus, RunError, listing, misuse,
+    };
+    // Custom primitives.
+    pub use sim_core::{
+        Guarded, Instrument, InstrumentId, Instrumented, OwnMeasure, Primitive, Terms, Wait,
+        WaitId, WaitList, Waiter,
+    };
+
+    /// The `tracing` spans and events that a run emits, for subscribers and custom primitives.
+    ///
+    /// Everything has the target `dwell`, and times are model times. [`Site`](spans::Site) lists
+    /// the spans and events with their fields. [`Fields`](spans::Fields) reads those, and decodes
+    /// them into a [`Message`](spans::Message), whose [`SpanEvent`](spans::SpanEvent) says what
+    /// each means.
+    pub mod spans {
+        pub use sim_core::spans::{
+            Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo,
+            Shape, Site, SpanEvent, SpanId,
+        };
+    }
+}
+
+/// Resources, queues and signals, with their futures and errors.
+pub mod sync {
+    pub use sim_sync::{
+        Balked, Balking, Barrier, BatchQueue, Blockage, BlockageWait, Blocking, BlockingActivity,
+        BlockingQueue, Breakdowns, CapacityExceeded, Change, Choose, Claim, Collection, Container,
+        Discipline, Down, Either, Eviction, Full, Held, HoldQueue, Holder, Holding, Items, Join,
+        JoinBatch, Lease, List, Meet, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany,
+        Rendezvous, Resource, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
+        SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, join, join_all,
+        race, race_all, seize_all, seize_any,
+    };
+}
+
+/// Streams, distributions and arrivals.
+pub mod random {
+    pub use sim_random::{
+        ArgumentError, ArrivalTimes, Arrivals, BadValue, Bernoulli, Beta, Binomial, Choice,
+        Clamped, Constant, Dist, DistError, Distribution, Empirical, Erlang, Exponential, FromRand,
+        Gamma, Geometric, LogNormal, Mixture, Normal, Numeric, Pareto, Pert, Poisson, Random,
+        RateTable, Scalar, Stream, Triangular, Truncated, Uniform, UniformInt, Weibull,
+    };
+}
+
+/// One run: its settings, its statistics and its report.
+pub mod stats {
+    pub use sim_stats::{
+        Bar, Collision, Counter, Entry, Gauge, Histogram, LayerError, Measure, Measured, ModelTime,
+        Monitor, Monitors, Notice, Number, Output, Report, Running, Simulation, Sketch, Statistic,
+        Stats, StatsLayer, Summary, Tally, Thing, Timeline, Visit, Zone,
+    };
+}
+
+/// Many runs: replications, scenarios, and their results and errors.
 #[cfg(feature = "study")]
-pub use sim_study as study;
-pub use sim_sync as sync;
+pub mod study {
+    pub use sim_stats::study::{
+        OutputError, PrecisionError, Ranking, ScenarioResults, Shortfall, Warning, WarningKind,
+    };
+    pub use sim_study::{
+        Estimate, Failure, FailureCause, Mismatch, ParameterError, ParameterFault, Precision,
+        ReportError, Results, RunWithReport, Study, StudyError, is_rerun,
+    };
+}
+
+/// A model's data from files, and what can be wrong with a file.
 #[cfg(feature = "files")]
-pub use sim_table as table;
+pub mod data {
+    pub use sim_data::{DataFile, FromColumn, FromFile};
+    pub use sim_table::{FileError, Place, Problem};
+}
+
+/// Traces of one run.
 #[cfg(feature = "trace")]
-pub use sim_view as view;
+pub mod view {
+    pub use sim_view::{Trace, TraceError};
+}
+
+/// Fails to compile if two modules export different things under one name.
+#[cfg(all(test, feature = "files", feature = "study"))]
+#[deny(ambiguous_glob_reexports)]
+pub mod every_name {
+    pub use crate::{core::spans::*, core::*, data::*, random::*, stats::*};
+    pub use crate::{study::*, sync::*, view::*};
+}

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use dwell::prelude::*;
-use dwell::random::Number;
+use dwell::random::Scalar;
 use rand::rngs::Xoshiro256PlusPlus as Generator;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{self as peer, Distribution as _};
@@ -98,19 +98,19 @@ impl Draws {
         })
     }
 
-    fn beside<T: Number>(
+    fn beside<T: Scalar>(
         &mut self,
         name: &'static str,
-        ours: impl Distribution<Value: Number>,
+        ours: impl Distribution<Value: Scalar>,
         theirs: impl peer::Distribution<T>,
     ) -> Result<()> {
         self.time(name, ours, move |generator| theirs.sample(generator))
     }
 
-    fn time<T: Number>(
+    fn time<T: Scalar>(
         &mut self,
         name: &'static str,
-        ours: impl Distribution<Value: Number>,
+        ours: impl Distribution<Value: Scalar>,
         theirs: impl Fn(&mut Generator) -> T,
     ) -> Result<()> {
         let (random, mut generator) = (Random::new(name, ours), Generator::seed_from_u64(1));

@@ -14,7 +14,7 @@ mod times;
 use std::path::Path;
 
 use sim_core::{Run, TimeUnit, misuse};
-use sim_random::ParameterError;
+use sim_random::ArgumentError;
 use sim_table::{Cell, FileError, Files, Table};
 
 pub use data_file::DataFile;
@@ -65,9 +65,9 @@ fn or_misuse<T>(result: Result<T, FileError>) -> T {
 fn locate<'a>(
     table: &Table,
     mut cells: impl Iterator<Item = Cell<'a>>,
-    error: &ParameterError,
+    error: &ArgumentError,
 ) -> FileError {
-    if let ParameterError::Row { index, fault, .. } = error
+    if let ArgumentError::Row { index, fault, .. } = error
         && let Some(cell) = cells.nth(*index)
     {
         return cell.place().refuse(fault);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sim_core::TimeUnit;
-use sim_random::{ArrivalTimes, Empirical, ParameterError};
+use sim_random::{ArgumentError, ArrivalTimes, Empirical};
 use sim_table::{FileError, Files, Layout, Table, same_name};
 
 use crate::skipped::Skipped;
@@ -22,7 +22,7 @@ pub trait FromColumn: FromFile {
     const ARE_MOMENTS: bool = false;
 
     /// From the column's numbers, in their order.
-    fn from_numbers(numbers: Vec<f64>) -> Result<Self, ParameterError>;
+    fn from_numbers(numbers: Vec<f64>) -> Result<Self, ArgumentError>;
 
     /// As [`file`](FromFile::file), from the column with this heading.
     #[track_caller]
@@ -83,7 +83,7 @@ impl FromFile for ArrivalTimes {
 impl FromColumn for ArrivalTimes {
     const ARE_MOMENTS: bool = true;
 
-    fn from_numbers(times: Vec<f64>) -> Result<Self, ParameterError> {
+    fn from_numbers(times: Vec<f64>) -> Result<Self, ArgumentError> {
         Self::try_new(times)
     }
 }
@@ -96,7 +96,7 @@ impl FromFile for Empirical {
 }
 
 impl FromColumn for Empirical {
-    fn from_numbers(observations: Vec<f64>) -> Result<Self, ParameterError> {
+    fn from_numbers(observations: Vec<f64>) -> Result<Self, ArgumentError> {
         Self::try_new(observations)
     }
 }

@@ -10,11 +10,11 @@ use thiserror::Error;
 /// ```
 /// # use sim_random::*;
 /// let error = "exponential(mean=-1)".parse::<Dist>().unwrap_err();
-/// assert!(matches!(error, DistError::Parameter(ParameterError::Parameter { .. })));
+/// assert!(matches!(error, DistError::Parameter(ArgumentError::Parameter { .. })));
 /// ```
 #[derive(Clone, Debug, Error, PartialEq)]
 #[non_exhaustive]
-pub enum ParameterError {
+pub enum ArgumentError {
     /// A parameter is out of its range.
     #[error("{of}: {fault}")]
     Parameter {
@@ -48,7 +48,7 @@ pub enum ParameterError {
 ///
 /// ```
 /// # use sim_random::*;
-/// # use ParameterError::Parameter;
+/// # use ArgumentError::Parameter;
 /// let Err(DistError::Parameter(Parameter { fault, .. })) = "bernoulli(2)".parse::<Dist>() else {
 ///     panic!("2 is no probability")
 /// };
@@ -63,12 +63,12 @@ pub struct BadValue {
 }
 
 impl BadValue {
-    pub(crate) fn of(self, of: &'static str) -> ParameterError {
-        ParameterError::Parameter { of, fault: self }
+    pub(crate) fn of(self, of: &'static str) -> ArgumentError {
+        ArgumentError::Parameter { of, fault: self }
     }
 
-    pub(crate) fn in_row(self, of: &'static str, index: usize) -> ParameterError {
-        ParameterError::Row { of, index, fault: self }
+    pub(crate) fn in_row(self, of: &'static str, index: usize) -> ArgumentError {
+        ArgumentError::Row { of, index, fault: self }
     }
 }
 

@@ -20,9 +20,9 @@ pub use arrivals::{ArrivalTimes, Arrivals, RateTable};
 pub use dist::{Dist, DistError};
 pub use distributions::{
     Bernoulli, Beta, Binomial, Choice, Clamped, Constant, Distribution, Empirical, Erlang,
-    Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal, Number, Numeric, Pareto,
-    Pert, Poisson, Triangular, Truncated, Uniform, UniformInt, Weibull,
+    Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal, Numeric, Pareto, Pert,
+    Poisson, Scalar, Triangular, Truncated, Uniform, UniformInt, Weibull,
 };
-pub use error::{BadValue, ParameterError};
+pub use error::{ArgumentError, BadValue};
 pub use random::Random;
 pub use stream::Stream;

@@ -14,7 +14,7 @@ pub use self::rates::RateTable;
 use self::schedule::{Beat, Fault, Schedule};
 pub use self::times::ArrivalTimes;
 use crate::error::{Rule, or_misuse};
-use crate::{Distribution, Exponential, Number, Random, Stream};
+use crate::{Distribution, Exponential, Random, Scalar, Stream};
 
 /// Starts a process at each of a series of times.
 ///
@@ -116,7 +116,7 @@ impl Arrivals {
     /// Sizes come from the stream `NAME.groups`, so they leave the times as they were. A size
     /// that is not a whole number, from 0 up, is misuse.
     #[track_caller]
-    pub fn groups(self, size: impl Distribution<Value: Number>) -> Self {
+    pub fn groups(self, size: impl Distribution<Value: Scalar>) -> Self {
         let size = Random::new(format!("{}.groups", self.name), size);
         Self { group_size: Some(Box::new(move || size.draw().to_f64())), ..self }
     }

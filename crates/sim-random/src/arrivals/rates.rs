@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Rule, or_misuse};
-use crate::{BadValue, ParameterError};
+use crate::{ArgumentError, BadValue};
 
 const OF: &str = "rate table";
 
@@ -66,7 +66,7 @@ impl RateTable {
     /// Names the row of a bad time or rate, or says that there is none.
     pub fn try_new(
         rows: impl IntoIterator<Item = (Range<f64>, f64)>,
-    ) -> Result<Self, ParameterError> {
+    ) -> Result<Self, ArgumentError> {
         let (mut periods, mut areas) = (Vec::<Period>::new(), vec![0.0]);
         for (index, (range, rate)) in rows.into_iter().enumerate() {
             let period = Period { from: range.start, to: range.end, rate };
@@ -75,7 +75,7 @@ impl RateTable {
             periods.push(period);
         }
         if periods.is_empty() {
-            return Err(ParameterError::Empty { of: OF });
+            return Err(ArgumentError::Empty { of: OF });
         }
         Ok(Self { periods: periods.into(), areas: areas.into(), per: 1.0, cycle: None })
     }
@@ -95,11 +95,11 @@ impl RateTable {
         or_misuse(self.try_repeat_every(cycle))
     }
 
-    fn try_per(self, time: f64) -> Result<Self, ParameterError> {
+    fn try_per(self, time: f64) -> Result<Self, ArgumentError> {
         Ok(Self { per: Rule::Positive.check("per", time).map_err(|fault| fault.of(OF))?, ..self })
     }
 
-    fn try_repeat_every(self, cycle: f64) -> Result<Self, ParameterError> {
+    fn try_repeat_every(self, cycle: f64) -> Result<Self, ArgumentError> {
         // Three steps of 0.1 end a rounding error after 0.3.
         let end = self.end();
         let least = if (cycle - end).abs() <= 2.0 * f64::EPSILON * end { cycle } else { end };
@@ -180,9 +180,9 @@ struct Written {
 }
 
 impl TryFrom<Written> for RateTable {
-    type Error = ParameterError;
+    type Error = ArgumentError;
 
-    fn try_from(Written { periods, per, repeat_every }: Written) -> Result<Self, ParameterError> {
+    fn try_from(Written { periods, per, repeat_every }: Written) -> Result<Self, ArgumentError> {
         let table = Self::try_new(periods.iter().map(|p| (p.from..p.to, p.rate)))?;
         repeat_every
             .into_iter()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ParameterError;
+use crate::ArgumentError;
 use crate::error::{Rule, or_misuse};
 
 /// Model times in order, for [`Arrivals::times`](crate::Arrivals::times). Equal times are allowed.
@@ -33,7 +33,7 @@ impl ArrivalTimes {
     ///
     /// Names the row of a bad time. Times out of order are refused and not sorted, since they
     /// are more often gaps, or clock times that passed midnight.
-    pub fn try_new(times: impl IntoIterator<Item = f64>) -> Result<Self, ParameterError> {
+    pub fn try_new(times: impl IntoIterator<Item = f64>) -> Result<Self, ArgumentError> {
         let mut rule = Rule::NotNegative;
         let check = |(index, time)| {
             rule.check("the time", time).map_err(|fault| fault.in_row("arrival times", index))?;
@@ -50,9 +50,9 @@ impl ArrivalTimes {
 }
 
 impl TryFrom<Vec<f64>> for ArrivalTimes {
-    type Error = ParameterError;
+    type Error = ArgumentError;
 
-    fn try_from(times: Vec<f64>) -> Result<Self, ParameterError> {
+    fn try_from(times: Vec<f64>) -> Result<Self, ArgumentError> {
         Self::try_new(times)
     }
 }

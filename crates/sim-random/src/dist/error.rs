@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use crate::ParameterError;
+use crate::ArgumentError;
 
 /// Why a [`Dist`](crate::Dist) could not be read.
 ///
@@ -50,5 +50,5 @@ pub enum DistError {
     },
     /// A parameter is out of its range.
     #[error(transparent)]
-    Parameter(#[from] ParameterError),
+    Parameter(#[from] ArgumentError),
 }

@@ -7,7 +7,7 @@ use super::Numeric;
 use super::form::write_separated;
 use crate::error::{Rule, Short};
 use crate::inverse::Tails;
-use crate::{Dist, ParameterError, Stream};
+use crate::{ArgumentError, Dist, Stream};
 
 /// What the lower and the upper bound of a truncation are called, when included and when not.
 pub(crate) const BOUND_KEYS: [[&str; 2]; 2] = [["min", "above"], ["max", "below"]];
@@ -36,7 +36,7 @@ pub struct Truncated<D> {
 }
 
 impl<D: Numeric> Truncated<D> {
-    pub(crate) fn try_new(inner: D, bounds: [Bound<f64>; 2]) -> Result<Self, ParameterError> {
+    pub(crate) fn try_new(inner: D, bounds: [Bound<f64>; 2]) -> Result<Self, ArgumentError> {
         let innermost = |bound, unbounded, inwards: fn(f64) -> f64| {
             let x = match bound {
                 Bound::Included(x) => x,
@@ -50,7 +50,7 @@ impl<D: Numeric> Truncated<D> {
         let (start, end) = (inner.tails(min.next_down()), inner.tails(max));
         let truncated = Self { inner, bounds, min, max, start, end, mass: start.up_to(end) };
         if min > max || truncated.mass < LEAST_MASS {
-            return Err(ParameterError::NoProbability(truncated.to_string()));
+            return Err(ArgumentError::NoProbability(truncated.to_string()));
         }
         Ok(truncated)
     }
@@ -113,13 +113,13 @@ pub struct Clamped<D> {
 }
 
 impl<D: Numeric> Clamped<D> {
-    pub(crate) fn try_at_least(inner: D, min: f64) -> Result<Self, ParameterError> {
+    pub(crate) fn try_at_least(inner: D, min: f64) -> Result<Self, ArgumentError> {
         let rule = Rule::Between(f64::NEG_INFINITY, inner.clamps().1);
         let min = rule.check("the limit", min).map_err(|fault| fault.of("at_least"))?;
         Ok(Self { inner, min, max: f64::INFINITY })
     }
 
-    pub(crate) fn try_at_most(inner: D, max: f64) -> Result<Self, ParameterError> {
+    pub(crate) fn try_at_most(inner: D, max: f64) -> Result<Self, ArgumentError> {
         let rule = Rule::Between(inner.clamps().0, f64::INFINITY);
         let max = rule.check("the limit", max).map_err(|fault| fault.of("at_most"))?;
         Ok(Self { inner, min: f64::NEG_INFINITY, max })

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::form::list;
-use super::{Distribution, Number, Numeric};
+use super::{Distribution, Numeric, Scalar};
 use crate::error::{Rule, or_misuse};
 use crate::inverse::{Steps, Tails};
 use crate::kernel::Standard;
-use crate::{Dist, ParameterError, Stream};
+use crate::{ArgumentError, Dist, Stream};
 
 /// One of several values of any type, each as likely as its share of the weights.
 ///
@@ -38,7 +38,7 @@ impl<T> Choice<T> {
     /// # Errors
     ///
     /// Names the row of a bad weight, or says that there is nothing to choose.
-    pub fn try_new(options: impl IntoIterator<Item = (T, f64)>) -> Result<Self, ParameterError> {
+    pub fn try_new(options: impl IntoIterator<Item = (T, f64)>) -> Result<Self, ArgumentError> {
         Weighted::new("choice", options).map(|weighted| Self(Arc::new(weighted)))
     }
 }
@@ -52,7 +52,7 @@ impl<T: Clone + 'static> Distribution for Choice<T> {
     }
 }
 
-impl<T: Number> From<Choice<T>> for Dist {
+impl<T: Scalar> From<Choice<T>> for Dist {
     #[track_caller]
     fn from(choice: Choice<T>) -> Self {
         let options = choice.0.options.iter().map(|&(value, weight)| (value.to_f64(), weight));
@@ -61,7 +61,7 @@ impl<T: Number> From<Choice<T>> for Dist {
 }
 
 impl Dist {
-    pub(crate) fn choice(mut options: Vec<(f64, f64)>) -> Result<Self, ParameterError> {
+    pub(crate) fn choice(mut options: Vec<(f64, f64)>) -> Result<Self, ArgumentError> {
         for (index, &(value, _)) in options.iter().enumerate() {
             Rule::Number.check("value", value).map_err(|fault| fault.in_row("choice", index))?;
         }
@@ -84,10 +84,10 @@ impl<T> Weighted<T> {
     pub(super) fn new(
         of: &'static str,
         options: impl IntoIterator<Item = (T, f64)>,
-    ) -> Result<Self, ParameterError> {
+    ) -> Result<Self, ArgumentError> {
         let options: Vec<_> = options.into_iter().collect();
         if options.is_empty() {
-            return Err(ParameterError::Empty { of });
+            return Err(ArgumentError::Empty { of });
         }
         let mut total = 0.0;
         let mut sums = Vec::with_capacity(options.len());

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::form::{Form, Given, written_as_given};
 use super::shortcut::{chance, whole};
-use super::{Number, Numeric, Shortcut};
+use super::{Numeric, Scalar, Shortcut};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
@@ -77,7 +77,7 @@ pub struct UniformInt<T> {
     number: PhantomData<T>,
 }
 
-impl<T: Number> UniformInt<T> {
+impl<T: Scalar> UniformInt<T> {
     /// Beyond this, a uniform's 52 bits would favour some values noticeably.
     const LIMIT: f64 = 1e12;
 
@@ -98,7 +98,7 @@ impl<T: Number> UniformInt<T> {
     }
 }
 
-impl<T: Number> Numeric for UniformInt<T> {
+impl<T: Scalar> Numeric for UniformInt<T> {
     type Number = T;
 
     fn tails(&self, x: f64) -> Tails {

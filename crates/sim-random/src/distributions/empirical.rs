@@ -10,7 +10,7 @@ use super::form::list;
 use crate::error::{Rule, or_misuse};
 use crate::inverse::Tails;
 use crate::kernel::Standard;
-use crate::{Dist, ParameterError, Stream, dist};
+use crate::{ArgumentError, Dist, Stream, dist};
 
 /// One of a set of observations, each with equal probability.
 ///
@@ -41,14 +41,14 @@ impl Empirical {
     /// # Errors
     ///
     /// Names the row of a value that is not finite, or says that there is none.
-    pub fn try_new(observations: impl IntoIterator<Item = f64>) -> Result<Self, ParameterError> {
+    pub fn try_new(observations: impl IntoIterator<Item = f64>) -> Result<Self, ArgumentError> {
         let of = "empirical";
         let check = |(i, x)| Rule::Finite.check("value", x).map_err(|fault| fault.in_row(of, i));
         let mut sorted =
             observations.into_iter().enumerate().map(check).collect::<Result<Vec<_>, _>>()?;
         sorted.sort_unstable_by(f64::total_cmp);
         let (Some(min), Some(max)) = (sorted.first(), sorted.last()) else {
-            return Err(ParameterError::Empty { of });
+            return Err(ArgumentError::Empty { of });
         };
         Rule::Finite.check("the range of the values", max - min).map_err(|fault| fault.of(of))?;
         Ok(Self { sorted: sorted.into(), interpolated: false })

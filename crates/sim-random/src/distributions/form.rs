@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::*;
 use crate::error::Rule;
-use crate::{Dist, ParameterError};
+use crate::{ArgumentError, Dist};
 
 /// Every form whose parameters are plain numbers.
 pub(crate) static FORMS: &[&(dyn Written + Sync)] = &[
@@ -40,7 +40,7 @@ const MOST_PARAMETERS: usize = 4;
 pub(super) struct Form<D> {
     pub(super) name: &'static str,
     pub(super) keys: &'static [&'static str],
-    pub(super) build: fn(Given) -> Result<D, ParameterError>,
+    pub(super) build: fn(Given) -> Result<D, ArgumentError>,
 }
 
 impl<D> Form<D> {
@@ -52,7 +52,7 @@ impl<D> Form<D> {
     }
 
     #[inline]
-    fn try_make(&self, values: &[f64]) -> Result<D, ParameterError> {
+    fn try_make(&self, values: &[f64]) -> Result<D, ArgumentError> {
         let mut given = Given { name: self.name, keys: self.keys, values: [0.0; MOST_PARAMETERS] };
         given.values[..self.keys.len()].copy_from_slice(values);
         (self.build)(given)
@@ -63,7 +63,7 @@ impl<D> Form<D> {
 pub(crate) trait Written {
     fn name(&self) -> &'static str;
     fn keys(&self) -> &'static [&'static str];
-    fn to_dist(&self, values: &[f64]) -> Result<Dist, ParameterError>;
+    fn to_dist(&self, values: &[f64]) -> Result<Dist, ArgumentError>;
 }
 
 impl<D: Numeric> Written for Form<D> {
@@ -75,7 +75,7 @@ impl<D: Numeric> Written for Form<D> {
         self.keys
     }
 
-    fn to_dist(&self, values: &[f64]) -> Result<Dist, ParameterError> {
+    fn to_dist(&self, values: &[f64]) -> Result<Dist, ArgumentError> {
         self.try_make(values).map(Dist::new)
     }
 }
@@ -91,7 +91,7 @@ pub(super) struct Given {
 impl Given {
     /// The parameter at this place among the keys, if it keeps the rule.
     #[inline]
-    pub(super) fn get(&self, place: usize, rule: Rule) -> Result<f64, ParameterError> {
+    pub(super) fn get(&self, place: usize, rule: Rule) -> Result<f64, ArgumentError> {
         self.derived(self.keys[place], self.values[place], rule)
     }
 
@@ -102,13 +102,13 @@ impl Given {
         name: &'static str,
         value: f64,
         rule: Rule,
-    ) -> Result<f64, ParameterError> {
+    ) -> Result<f64, ArgumentError> {
         rule.check(name, value).map_err(|fault| fault.of(self.name))
     }
 
     /// The range between the parameters at two places.
     #[inline]
-    pub(super) fn span(&self, min: usize, max: usize) -> Result<Span, ParameterError> {
+    pub(super) fn span(&self, min: usize, max: usize) -> Result<Span, ArgumentError> {
         let min = self.get(min, Rule::Finite)?;
         let max = self.get(max, Rule::AtLeast("min", min))?;
         Ok(Span { min, max, width: self.derived("max - min", max - min, Rule::Finite)? })
@@ -116,7 +116,7 @@ impl Given {
 
     /// The span of `min, mode, max`, and how far along it the mode is.
     #[inline]
-    pub(super) fn span_and_peak(&self) -> Result<(Span, f64), ParameterError> {
+    pub(super) fn span_and_peak(&self) -> Result<(Span, f64), ArgumentError> {
         let span = self.span(0, 2)?;
         let mode = self.get(1, Rule::Between(span.min, span.max))?;
         Ok((span, span.share(mode)))
@@ -209,7 +209,7 @@ macro_rules! written_as_given {
             }
         }
 
-        impl$(<$number: crate::Number>)? From<$distribution$(<$number>)?> for crate::Dist {
+        impl$(<$number: crate::Scalar>)? From<$distribution$(<$number>)?> for crate::Dist {
             fn from(distribution: $distribution$(<$number>)?) -> Self {
                 Self::new(distribution)
             }

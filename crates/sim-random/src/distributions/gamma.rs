@@ -2,7 +2,7 @@
 
 use super::Numeric;
 use super::form::{Form, Given, written_as_given};
-use crate::ParameterError;
+use crate::ArgumentError;
 use crate::error::Rule;
 use crate::inverse::{Curve, Key, LARGEST_SHAPE, Lazy, SHAPE, Tails, gamma_quantile, gamma_tails};
 
@@ -66,7 +66,7 @@ impl Gamma {
         Self::MEAN_SD.make(&[mean, sd])
     }
 
-    fn new(shape: f64, scale: f64, given: Given) -> Result<Self, ParameterError> {
+    fn new(shape: f64, scale: f64, given: Given) -> Result<Self, ArgumentError> {
         let scale = given.derived("the scale", scale, Rule::Positive)?;
         Ok(Self { shape, scale, curve: Lazy::default(), given })
     }

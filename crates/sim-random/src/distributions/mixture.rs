@@ -8,7 +8,7 @@ use super::choice::Weighted;
 use super::form::write_separated;
 use crate::error::or_misuse;
 use crate::inverse::{Curve, Key, Lazy, Tails, least_reaching};
-use crate::{Dist, ParameterError};
+use crate::{ArgumentError, Dist};
 
 /// A value from one of several distributions, each as likely as its share of the weights.
 ///
@@ -41,7 +41,7 @@ impl Mixture {
 
     pub(crate) fn try_new(
         parts: impl IntoIterator<Item = (Dist, f64)>,
-    ) -> Result<Self, ParameterError> {
+    ) -> Result<Self, ArgumentError> {
         let parts = Weighted::new("mixture", parts)?;
         Ok(Self(Arc::new(Blend { parts, curve: Lazy::default() })))
     }

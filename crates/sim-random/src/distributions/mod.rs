@@ -86,7 +86,7 @@ pub trait Distribution: 'static {
 /// ```
 pub trait Numeric: Display + Send + Sync + 'static {
     /// What a draw gives.
-    type Number: Number;
+    type Number: Scalar;
 
     /// The probability of a value of at most `x`.
     #[track_caller]
@@ -103,7 +103,7 @@ pub trait Numeric: Display + Send + Sync + 'static {
         if !(p > 0.0 && p < 1.0) {
             misuse(format_args!("a quantile needs p above 0 and below 1, not {}", Short(p)));
         }
-        Number::from_f64(self.invert(Tails::with_below(p)))
+        Scalar::from_f64(self.invert(Tails::with_below(p)))
     }
 
     /// The distribution given that the value is in `range`, as if any other were drawn again.
@@ -171,7 +171,7 @@ impl<D: Numeric> Distribution for D {
 
     #[inline]
     fn draw_from(&self, stream: &Stream) -> D::Number {
-        Number::from_f64(self.variate(stream))
+        Scalar::from_f64(self.variate(stream))
     }
 
     fn inlined(&self) -> Option<Shortcut> {
@@ -186,7 +186,7 @@ impl<D: Numeric> Distribution for D {
 /// let beds: usize = UniformInt::new(2, 4).quantile(0.5);
 /// assert_eq!(beds, 3);
 /// ```
-pub trait Number: Copy + Send + Sync + 'static {
+pub trait Scalar: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn to_f64(self) -> f64;
 
@@ -196,7 +196,7 @@ pub trait Number: Copy + Send + Sync + 'static {
 
 macro_rules! integers {
     ($($number:ty)*) => {$(
-        impl Number for $number {
+        impl Scalar for $number {
             #[inline]
             fn to_f64(self) -> f64 {
                 self as f64
@@ -213,7 +213,7 @@ macro_rules! integers {
 
 integers!(i32 i64 u32 u64 usize);
 
-impl Number for f64 {
+impl Scalar for f64 {
     #[inline]
     fn to_f64(self) -> f64 {
         self
@@ -225,7 +225,7 @@ impl Number for f64 {
     }
 }
 
-impl Number for bool {
+impl Scalar for bool {
     #[inline]
     fn to_f64(self) -> f64 {
         f64::from(self)

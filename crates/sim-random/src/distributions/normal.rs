@@ -9,7 +9,7 @@ use super::{Numeric, Scaled, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
 use crate::kernel::{self, Standard, exp};
-use crate::{ParameterError, Stream};
+use crate::{ArgumentError, Stream};
 
 written_as_given!(Normal, LogNormal);
 
@@ -133,7 +133,7 @@ impl LogNormal {
         Self::MU_SIGMA.make(&[mu, sigma])
     }
 
-    fn from_moments(given: Given, to_sd: fn(f64) -> f64) -> Result<Self, ParameterError> {
+    fn from_moments(given: Given, to_sd: fn(f64) -> f64) -> Result<Self, ArgumentError> {
         let mean = given.get(0, Rule::Positive)?;
         let spread = to_sd(given.get(1, Rule::NotNegative)?) / mean;
         let variance = log1p(given.derived("(sd / mean)^2", spread * spread, Rule::Finite)?);
@@ -170,7 +170,7 @@ struct Bell {
 }
 
 impl Bell {
-    fn new(given: &Given) -> Result<Self, ParameterError> {
+    fn new(given: &Given) -> Result<Self, ArgumentError> {
         Ok(Self { mean: given.get(0, Rule::Finite)?, sd: given.get(1, Rule::NotNegative)? })
     }
 

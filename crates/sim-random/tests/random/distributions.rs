@@ -55,7 +55,7 @@ fn check_draws(ours: impl Numeric, cdf: impl Fn(f64) -> f64) {
         .into_iter()
         .map(|u| ours.quantile(u).to_f64())
         .collect();
-    let drawn: Vec<_> = draws(ours, 2000).into_iter().map(Number::to_f64).collect();
+    let drawn: Vec<_> = draws(ours, 2000).into_iter().map(Scalar::to_f64).collect();
     drawn.iter().zip(quantiles).for_each(|(&x, quantile)| assert_close(x, quantile, 1e-13));
     assert_follows(drawn, cdf, &name);
 }

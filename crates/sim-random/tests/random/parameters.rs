@@ -65,7 +65,7 @@ fn outside_a_run_a_bad_parameter_panics() {
 #[test]
 fn fallible_constructors_say_which_row_is_wrong() {
     let row = |error| match error {
-        ParameterError::Row { index, .. } => index,
+        ArgumentError::Row { index, .. } => index,
         other => panic!("{other}"),
     };
     assert_eq!(row(Empirical::try_new([1.0, 2.0, NAN]).unwrap_err()), 2);
