@@ -21,9 +21,10 @@ async fn bank(params: Params) {
     let service = Random::new("service", params.service);
     let patience = Random::new("patience", params.patience);
     Arrivals::gaps("customers", params.gap).spawn(async move || {
-        if let Ok(Ok(_clerk)) = timeout(&patience, clerks.seize().balk_at(params.balk_at)).await {
-            delay(&service).await;
-        }
+        let request = clerks.seize().balk_at(params.balk_at);
+        let Ok(answer) = timeout(&patience, request).await else { return }; // reneges
+        let Ok(_clerk) = answer else { return }; // balks
+        delay(&service).await;
     });
 }
 

@@ -1,8 +1,7 @@
-//! Jobs take different routes through a shop, whose machines pick their next job from a list.
+//! Jobs take different routes through a shop, whose machines pick their next job by a rule.
 //!
 //! Try `--sweep rule=first_come,shortest,earliest_due`. The figures are invented.
 
-use std::cmp::Ordering;
 use std::process::ExitCode;
 
 use dwell::prelude::*;
@@ -39,67 +38,33 @@ struct Task {
 }
 
 impl Rule {
-    fn compare(self, a: &Task, b: &Task) -> Ordering {
+    /// A machine takes the task with the least key, and the first to come among equals.
+    fn key(self, task: &Task) -> f64 {
         match self {
-            Self::FirstCome => Ordering::Equal,
-            Self::Shortest => a.time.total_cmp(&b.time),
-            Self::EarliestDue => a.due.total_cmp(&b.due),
+            Self::FirstCome => 0.0,
+            Self::Shortest => task.time,
+            Self::EarliestDue => task.due,
         }
-    }
-}
-
-#[derive(Clone)]
-struct Centre {
-    tasks: List<Task>,
-    machine: Resource,
-    done: Signal,
-}
-
-impl Centre {
-    fn new(name: &str, rule: Rule) -> Self {
-        let centre = Self {
-            tasks: List::new(format!("{name}_list")),
-            machine: Resource::new(name, 1),
-            done: Signal::new(format!("{name}_done")),
-        };
-        spawn(centre.clone().dispatch(rule));
-        centre
-    }
-
-    async fn dispatch(self, rule: Rule) {
-        loop {
-            self.tasks.take_best(move |a, b| rule.compare(a, b)).await;
-            self.done.wait().await;
-        }
-    }
-
-    async fn work(&self, time: f64, due: f64) -> Result<(), CapacityExceeded<Task>> {
-        self.tasks.join(Task { time, due }).await?;
-        self.machine.serve(time).await;
-        self.done.signal_all();
-        Ok(())
     }
 }
 
 async fn shop(params: Params) {
-    let centres = CENTRES.map(|name| Centre::new(name, params.rule));
+    let by_rule = Discipline::by_key(move |job| job.tag().map(|task| params.rule.key(task)));
+    let machines = CENTRES.map(|name| Resource::new(name, 1).discipline(by_rule.clone()));
     let route = Random::new("route", Choice::new(ROUTES));
     let spread = Random::new("spread", Erlang::stages_mean(2, 1.0));
     let (jobs, late) = (Zone::new("jobs"), Tally::new("late"));
-    Arrivals::gaps("jobs", params.gap).spawn(
-        async move || -> Result<(), CapacityExceeded<Task>> {
-            let _visit = jobs.enter();
-            // Drawn on arrival, so that every rule faces the same jobs.
-            let steps: Vec<_> =
-                route.draw().iter().map(|&(at, mean)| (at, mean * spread.draw())).collect();
-            let due = now() + params.allowance * steps.iter().map(|step| step.1).sum::<f64>();
-            for (at, time) in steps {
-                centres[at].work(time, due).await?;
-            }
-            late.record(f64::from(now() > due));
-            Ok(())
-        },
-    );
+    Arrivals::gaps("jobs", params.gap).spawn(async move || {
+        let _visit = jobs.enter();
+        // Drawn on arrival, so that every rule faces the same jobs.
+        let steps: Vec<_> =
+            route.draw().iter().map(|&(at, mean)| (at, mean * spread.draw())).collect();
+        let due = now() + params.allowance * steps.iter().map(|step| step.1).sum::<f64>();
+        for (at, time) in steps {
+            machines[at].serve(time).tag(Task { time, due }).await;
+        }
+        late.record(f64::from(now() > due));
+    });
 }
 
 fn main() -> ExitCode {

@@ -158,9 +158,8 @@ fn the_job_shop_does_the_same_work_under_any_rule() {
         // A job every 20 minutes, with each centre's mean work per job.
         for (centre, work) in [("saw", 8.4), ("lathe", 15.6), ("mill", 16.0), ("grinder", 16.0)] {
             outputs.assert_near(&format!("{centre}.utilization"), work / 20.0, 0.0);
-            assert_eq!(outputs.mean(&format!("{centre}.wait.max")), 0.0, "all wait in the list");
         }
-        (outputs.get("saw_list.stay.mean"), outputs.mean("jobs.stay.mean"))
+        (outputs.get("saw.wait.mean"), outputs.mean("jobs.stay.mean"))
     });
     // The saw sees Poisson arrivals, so first come, first served is M/G/1: a half of the jobs take
     // Erlang-2 times of mean 12, and 0.3 of mean 8.

@@ -1,6 +1,5 @@
 //! Lists and runs the models in `examples/`.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::process::ExitCode;
@@ -9,34 +8,40 @@ use anyhow::{Result, bail};
 
 use crate::cargo::{root, run_program};
 
-/// Each example's name, with the first line of its documentation.
-fn examples() -> Result<BTreeMap<String, String>> {
-    let mut found = BTreeMap::new();
-    for entry in fs::read_dir(root().join("examples"))? {
-        let entry = entry?;
-        if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".rs") {
-            let source = fs::read_to_string(entry.path())?;
-            let summary = source.lines().find_map(|line| line.strip_prefix("//! "));
-            found.insert(name.to_owned(), summary.unwrap_or_default().to_owned());
-        }
-    }
-    Ok(found)
+/// One line of the list of programs in `examples/Cargo.toml`.
+struct Example {
+    name: &'static str,
+    path: &'static str,
 }
 
+fn examples() -> impl Iterator<Item = Example> {
+    include_str!("../../examples/Cargo.toml").lines().filter_map(|line| {
+        let quoted_after = |start: &str| line.split_once(start)?.1.split('"').nth(1);
+        Some(Example { name: quoted_after("{ name")?, path: quoted_after("path")? })
+    })
+}
+
+/// Prints each example's name, with the first line of its documentation.
 pub(crate) fn list() -> Result<()> {
-    let examples = examples()?;
-    let width = examples.keys().map(String::len).max().unwrap_or(0);
-    for (name, summary) in examples {
-        println!("{name:width$}  {summary}");
+    let width = examples().map(|example| example.name.len()).max().unwrap_or(0);
+    for (heading, is_textbook) in [
+        ("Models to copy from, in examples/:", false),
+        ("\nModels on a textbook's numbered streams, in examples/textbook/:", true),
+    ] {
+        println!("{heading}");
+        for example in examples().filter(|it| it.path.starts_with("textbook/") == is_textbook) {
+            let source = fs::read_to_string(root().join("examples").join(example.path))?;
+            let summary = source.lines().find_map(|line| line.strip_prefix("//! "));
+            println!("  {:width$}  {}", example.name, summary.unwrap_or_default());
+        }
     }
     Ok(())
 }
 
 pub(crate) fn run(name: &OsStr, args: &[OsString]) -> Result<ExitCode> {
-    let name = name.to_string_lossy();
-    let names: Vec<String> = examples()?.into_keys().collect();
-    if !names.iter().any(|known| *known == name) {
-        bail!("there is no example `{name}`; the examples are {}", names.join(", "));
-    }
-    run_program("dwell-examples", &name, "release", args)
+    let Some(example) = examples().find(|example| example.name == name) else {
+        let names: Vec<_> = examples().map(|example| example.name).collect();
+        bail!("there is no example `{}`; the examples are {}", name.display(), names.join(", "));
+    };
+    run_program("dwell-examples", example.name, "release", args)
 }

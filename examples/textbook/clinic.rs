@@ -2,6 +2,9 @@
 //!
 //! The model, its random streams and its table are from section 7.5.1 of Manuel D. Rossetti's KSL
 //! book.
+//!
+//! It numbers its streams only to draw the book's own random numbers. In a model of your own, write
+//! `Random::new(name, distribution)`, which gets a stream from its name.
 
 use std::process::ExitCode;
 
@@ -43,13 +46,14 @@ async fn clinic(params: Params) {
         let visits = [system.enter(), class.enter()];
         nurse.serve(&triage).await;
         let patience = if urgency == LOW { patience.draw() } else { f64::INFINITY };
-        let doctor = timeout(patience, doctors.seize().priority(urgency)).await;
-        match doctor {
-            Ok(_) => delay(treatment).await,
+        let answer = timeout(patience, doctors.seize().priority(urgency)).await;
+        let has_reneged = answer.is_err();
+        match answer {
+            Ok(_doctor) => delay(treatment).await,
             Err(Elapsed) => visits.into_iter().for_each(Visit::abandon),
         }
         if urgency == LOW {
-            reneged.record(f64::from(doctor.is_err()));
+            reneged.record(f64::from(has_reneged));
         }
     });
 }

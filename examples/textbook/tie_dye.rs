@@ -3,6 +3,9 @@
 //! The model and its random streams are from section 6.6 of Manuel D. Rossetti's KSL book. The book
 //! gives 75.4521 minutes in the system, because its program leaves waiters asleep beside an idle
 //! packer and beside their finished shirts. With no wake-up lost, the figure is 64.4833.
+//!
+//! It numbers its streams only to draw the book's own random numbers. In a model of your own, write
+//! `Random::new(name, distribution)`, which gets a stream from its name.
 
 use std::process::ExitCode;
 

@@ -1,6 +1,9 @@
 //! A process starts another and waits for its value.
 //!
 //! The model and its random streams are from section 6.4.4 of Manuel D. Rossetti's KSL book.
+//!
+//! It numbers its streams only to draw the book's own random numbers. In a model of your own, write
+//! `Random::new(name, distribution)`, which gets a stream from its name.
 
 use dwell::prelude::*;
 

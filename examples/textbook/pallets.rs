@@ -2,6 +2,9 @@
 //!
 //! The model, its random streams and its table are from sections 5.4 and 5.5 of Manuel D.
 //! Rossetti's KSL book. `--precision finish=5` stops at its 149 replications.
+//!
+//! It numbers its streams only to draw the book's own random numbers. In a model of your own, write
+//! `Random::new(name, distribution)`, which gets a stream from its name.
 
 use std::process::ExitCode;
 

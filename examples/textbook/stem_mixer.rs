@@ -2,6 +2,9 @@
 //!
 //! The model, its random streams and its table are from section 6.5 of Manuel D. Rossetti's KSL
 //! book.
+//!
+//! It numbers its streams only to draw the book's own random numbers. In a model of your own, write
+//! `Random::new(name, distribution)`, which gets a stream from its name.
 
 use std::process::ExitCode;
 
