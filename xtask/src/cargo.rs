@@ -27,15 +27,15 @@ pub(crate) fn check(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Builds and runs a program in the caller's folder, with the caller's streams.
+/// Builds a program with Cargo's `options`, and runs it in the caller's folder and on its streams.
 pub(crate) fn run_program(
     package: &str,
     program: &str,
-    profile: &str,
+    options: &[&str],
     args: &[OsString],
 ) -> Result<ExitCode> {
     let mut command = cargo();
-    command.args(["run", "--package", package, "--bin", program, "--profile", profile]);
+    command.args(["run", "--package", package, "--bin", program]).args(options);
     command.arg("--manifest-path").arg(root().join("Cargo.toml")).arg("--").args(args);
     hand_over(command).context("cannot start cargo")
 }

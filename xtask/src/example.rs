@@ -12,12 +12,18 @@ use crate::cargo::{root, run_program};
 struct Example {
     name: &'static str,
     path: &'static str,
+    /// The feature that it requires, or nothing.
+    feature: &'static str,
 }
 
 fn examples() -> impl Iterator<Item = Example> {
     include_str!("../../examples/Cargo.toml").lines().filter_map(|line| {
         let quoted_after = |start: &str| line.split_once(start)?.1.split('"').nth(1);
-        Some(Example { name: quoted_after("{ name")?, path: quoted_after("path")? })
+        Some(Example {
+            name: quoted_after("{ name")?,
+            path: quoted_after("path")?,
+            feature: quoted_after("required-features").unwrap_or_default(),
+        })
     })
 }
 
@@ -43,5 +49,6 @@ pub(crate) fn run(name: &OsStr, args: &[OsString]) -> Result<ExitCode> {
         let names: Vec<_> = examples().map(|example| example.name).collect();
         bail!("there is no example `{}`; the examples are {}", name.display(), names.join(", "));
     };
-    run_program("dwell-examples", example.name, "release", args)
+    let options = ["--release", "--no-default-features", "--features", example.feature];
+    run_program("dwell-examples", example.name, &options, args)
 }

@@ -42,7 +42,7 @@ fn dispatch(args: &[OsString]) -> Result<ExitCode> {
     match (command.to_str(), rest) {
         (Some("example"), [name, rest @ ..]) => return example::run(name, rest),
         (Some("bench"), rest) => {
-            return cargo::run_program("sim-bench", "sim-bench", "tuned", rest);
+            return cargo::run_program("sim-bench", "sim-bench", &["--profile", "tuned"], rest);
         }
         (Some("new"), [path]) if !path.as_encoded_bytes().starts_with(b"-") => {
             new::run(path.as_ref())?

@@ -35,7 +35,7 @@ fn main() {
 ";
 
 pub(crate) fn run() -> Result<()> {
-    for features in ["", "files", "study", "trace"] {
+    for features in ["", "files", "perfetto", "study", "trace", "xlsx"] {
         check(
             cargo()
                 .args(["clippy", "--locked", "--package", "dwell", "--no-default-features"])

@@ -19,8 +19,10 @@
 //! | Feature, all on by default | Adds |
 //! |---|---|
 //! | `study` | `Study`: replications, scenarios, the command line and the HTML report |
-//! | `files` | Rates, shifts and observations from CSV and XLSX files |
-//! | `trace` | `Trace`: the readable trace, the event log and the Perfetto trace |
+//! | `files` | Rates, shifts and observations from CSV files |
+//! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
+//! | `trace` | `Trace`: the readable trace and the event log |
+//! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
 
 #![forbid(unsafe_code)]
 

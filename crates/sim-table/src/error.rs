@@ -106,6 +106,8 @@ pub enum Problem {
     Encoding,
     #[error("it is an old .xls workbook, or has a password; save it as a plain .xlsx or as CSV")]
     OldWorkbook,
+    #[error("reading an .xlsx workbook needs dwell's feature `xlsx`; turn it on, or save as CSV")]
+    NeedsXlsxFeature,
     #[error("cannot read it as an .xlsx workbook: {0}")]
     Workbook(String),
     #[error("there is no sheet `{name}`; the sheets are {}", listed(sheets))]

@@ -34,6 +34,7 @@ pub(crate) struct Entry {
 }
 
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "xlsx"), expect(dead_code, reason = "a CSV file has only text"))]
 pub(crate) enum Kind {
     /// As someone typed it.
     Text,
@@ -60,6 +61,7 @@ impl Grid {
         self.entries.push(Entry { column, kind, text: start..self.text.len() as u32 });
     }
 
+    #[cfg(feature = "xlsx")]
     pub(crate) fn bytes_of_text(&self) -> u64 {
         self.text.len() as u64
     }

@@ -18,6 +18,7 @@ mod number;
 mod row;
 mod strays;
 mod table;
+#[cfg(feature = "xlsx")]
 mod workbook;
 
 pub use calendar::names_a_day;

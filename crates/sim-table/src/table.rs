@@ -10,7 +10,7 @@ use crate::grid::{Entry, Grid};
 use crate::layout::{HEADER_WITHIN, is_one_of, qualifies};
 use crate::marks::Seen;
 use crate::number::Mark;
-use crate::{Column, FileError, Layout, Place, Problem, Row, delimited, strays, workbook};
+use crate::{Column, FileError, Layout, Place, Problem, Row, delimited, strays};
 
 /// A table from a CSV file or an XLSX workbook.
 ///
@@ -46,7 +46,7 @@ impl Table {
     /// Reads a file. `BOOK.xlsx#SHEET` chooses a sheet.
     pub fn read(path: &Path, layout: Layout) -> Result<Self, FileError> {
         let (path, sheet) = split_off_sheet(path);
-        let (bytes, mut place) = (read_bytes(path)?, Place::file(path));
+        let (bytes, place) = (read_bytes(path)?, Place::file(path));
         if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
             return Err(place.error(Problem::OldWorkbook));
         }
@@ -54,7 +54,20 @@ impl Table {
             let (grid, separator) = delimited::read(&decode(&bytes), layout, &place)?;
             return Self::new(place, grid, layout, Some(separator));
         }
-        let sheet = workbook::read(&bytes, sheet, layout, &place)?;
+        #[cfg(not(feature = "xlsx"))]
+        return Err(place.error(Problem::NeedsXlsxFeature));
+        #[cfg(feature = "xlsx")]
+        Self::from_workbook(&bytes, sheet, layout, place)
+    }
+
+    #[cfg(feature = "xlsx")]
+    fn from_workbook(
+        bytes: &[u8],
+        sheet: Option<&str>,
+        layout: Layout,
+        mut place: Place,
+    ) -> Result<Self, FileError> {
+        let sheet = crate::workbook::read(bytes, sheet, layout, &place)?;
         place.sheet = Some(sheet.name);
         let mut table = Self::new(place, sheet.grid, layout, None)?;
         for column in &mut table.columns {

@@ -30,3 +30,14 @@ fn a_file_past_the_limit_is_refused() {
     File::create(&path).unwrap().set_len(MAX_FILE_BYTES + 1).unwrap();
     assert!(read_text(&path).unwrap_err().to_string().ends_with("the limit of 256 MiB"));
 }
+
+#[cfg(not(feature = "xlsx"))]
+#[test]
+fn a_workbook_without_the_feature_names_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("wards.xlsx");
+    std::fs::write(&path, b"PK\x03\x04").unwrap();
+    let table = sim_table::Table::read(&path, sim_table::Layout::With(&["beds"]));
+    let message = table.err().unwrap().to_string();
+    assert!(message.contains("wards.xlsx") && message.contains("feature `xlsx`"), "{message}");
+}

@@ -4,5 +4,7 @@ mod delimited;
 mod files;
 mod numbers;
 mod support;
+#[cfg(feature = "xlsx")]
 mod workbooks;
+#[cfg(feature = "xlsx")]
 mod xlsx;

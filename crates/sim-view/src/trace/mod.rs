@@ -2,7 +2,9 @@
 
 mod events;
 mod filter;
+#[cfg(feature = "perfetto")]
 mod packets;
+#[cfg(feature = "perfetto")]
 mod perfetto;
 mod text;
 
@@ -97,8 +99,19 @@ impl Trace {
     }
 
     /// A trace for the Perfetto UI, with a track for each process and a counter for each level.
+    ///
+    /// Without the feature `perfetto` it writes nothing, and [`finish`](Self::finish) says why.
     pub fn perfetto(out: impl Write + Send + 'static) -> Self {
-        Self::new(perfetto::Perfetto::new(BufWriter::new(out)))
+        #[cfg(feature = "perfetto")]
+        return Self::new(perfetto::Perfetto::new(BufWriter::new(out)));
+        #[cfg(not(feature = "perfetto"))]
+        {
+            // A writer that has an error never uses its format.
+            let trace = Self::text(out);
+            let error = io::Error::other("a Perfetto trace needs dwell's feature `perfetto`");
+            trace.0.lock().listener.error = Some(error);
+            trace
+        }
     }
 
     /// Keeps to a stretch of model time.

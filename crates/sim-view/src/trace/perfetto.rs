@@ -7,7 +7,6 @@
 use std::io::{self, Write};
 
 use hashbrown::HashMap;
-use prost::Message;
 use sim_core::TimeUnit;
 use sim_core::spans::{Level, Outcome, Shape, Site};
 
@@ -24,7 +23,6 @@ const MOST_NANOSECONDS: f64 = 9e18;
 
 pub(super) struct Perfetto<W> {
     out: W,
-    buffer: Vec<u8>,
     /// Nanoseconds to a unit of model time.
     scale: f64,
     last_track: u64,
@@ -70,30 +68,20 @@ fn annotated(r#type: i32, track: u64, name: String, step: &Step<'_>) -> TrackEve
             _ => ("", None),
         },
     ];
-    let note = |(name, value): (&str, Option<String>)| {
-        Some(DebugAnnotation { string_value: value?, name: name.to_owned() })
-    };
+    let note = |(name, value): (&str, Option<String>)| Some((name.to_owned(), value?));
     let debug_annotations = notes.into_iter().filter_map(note).collect();
     TrackEvent { debug_annotations, ..event(r#type, track, name) }
 }
 
 impl<W: Write> Perfetto<W> {
     pub(super) fn new(out: W) -> Self {
-        let (buffer, lanes, counters, early) = Default::default();
-        Self { out, buffer, scale: 1e9, last_track: 0, lanes, counters, early }
-    }
-
-    fn packet(&mut self, packet: TracePacket) -> io::Result<()> {
-        self.buffer.clear();
-        let packet = Some(TracePacket { trusted_packet_sequence_id: 1, ..packet });
-        Trace { packet }.encode(&mut self.buffer)?;
-        self.out.write_all(&self.buffer)
+        let (lanes, counters, early) = Default::default();
+        Self { out, scale: 1e9, last_track: 0, lanes, counters, early }
     }
 
     fn track(&mut self, track: TrackDescriptor) -> io::Result<u64> {
         self.last_track += 1;
-        let track_descriptor = Some(TrackDescriptor { uuid: self.last_track, ..track });
-        self.packet(TracePacket { track_descriptor, ..TracePacket::default() })?;
+        self.out.write_all(&track.packet(self.last_track))?;
         Ok(self.last_track)
     }
 
@@ -105,8 +93,7 @@ impl<W: Write> Perfetto<W> {
                  scaled to fit"
             )));
         }
-        let (timestamp, track_event) = (Some(nanoseconds as u64), Some(event));
-        self.packet(TracePacket { timestamp, track_event, ..TracePacket::default() })
+        self.out.write_all(&event.packet(nanoseconds as u64))
     }
 
     /// Shows model time as it is, unless the run is too long for the clock or too short for it.
@@ -154,7 +141,7 @@ impl<W: Write> Perfetto<W> {
             None => self.track(TrackDescriptor {
                 name: format!("{}{measure}", place.name),
                 parent_uuid: LEVELS,
-                counter: Some(CounterDescriptor {}),
+                is_counter: true,
                 ..TrackDescriptor::default()
             })?,
         };

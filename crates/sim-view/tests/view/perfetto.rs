@@ -7,8 +7,7 @@ use sim_view::Trace;
 
 use crate::support::{bytes, run, shop, until};
 
-#[path = "../../src/trace/packets.rs"]
-#[expect(dead_code, reason = "only what is read back is used")]
+#[path = "packets.rs"]
 mod packets;
 
 #[derive(Message)]
