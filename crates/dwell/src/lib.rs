@@ -49,9 +49,9 @@ pub mod prelude {
     pub use sim_study::{Estimate, Precision, Results, RunWithReport, Study, StudyError, is_rerun};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
-        CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, Full, HoldQueue,
-        Lease, List, Preempt, Preempted, Queue, Rendezvous, Resource, Shifts, Signal, State,
-        Suspension, Ticket, Waiting, join, join_all, race, race_all, seize_all, seize_any,
+        CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, HoldQueue, Lease,
+        List, Preempt, Preempted, Queue, Rendezvous, Resource, Shifts, Signal, State, Suspension,
+        Ticket, Waiting, join, join_all, race, race_all, seize_all, seize_any,
     };
     #[cfg(feature = "trace")]
     pub use sim_view::Trace;
@@ -98,7 +98,7 @@ pub mod sync {
     pub use sim_sync::{
         Balked, Balking, Barrier, BatchQueue, Blockage, BlockageWait, Blocking, BlockingActivity,
         BlockingQueue, Breakdowns, CapacityExceeded, Change, Choose, Claim, Collection, Container,
-        Discipline, Down, Either, Eviction, Full, Held, HoldQueue, Holder, Holding, Items, Join,
+        Discipline, Down, Either, Eviction, Held, HoldQueue, Holder, Holding, Items, Join,
         JoinBatch, Lease, List, Meet, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany,
         Rendezvous, Resource, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
         SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, join, join_all,

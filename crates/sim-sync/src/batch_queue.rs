@@ -64,15 +64,9 @@ impl<T: 'static> BatchQueue<T> {
 
     /// How many are waiting.
     #[track_caller]
-    pub fn len(&self) -> usize {
+    pub fn waiting(&self) -> usize {
         self.0.line.instrument().check_read();
         self.0.line.len()
-    }
-
-    /// Whether nobody is waiting.
-    #[track_caller]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
     }
 }
 

@@ -105,15 +105,9 @@ impl HoldQueue {
 
     /// How many are held.
     #[track_caller]
-    pub fn len(&self) -> usize {
+    pub fn waiting(&self) -> usize {
         self.0.instrument().check_read();
         self.0.len()
-    }
-
-    /// Whether nobody is held.
-    #[track_caller]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
     }
 
     fn view(&self, waiter: &Waiter<Option<Tag>>) -> Waiting {

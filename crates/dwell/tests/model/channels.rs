@@ -94,7 +94,7 @@ fn taking_two_items_admits_two_senders_in_order() {
         (3..=5).for_each(|item| drop(waiter!(item, 0.0, [belt], belt.send(item))));
         delay(1.0).await;
         assert_eq!(belt.recv_n(2).await, [1, 2]);
-        assert_eq!((belt.try_send(9), belt.senders()), (Err(Full(9)), 1));
+        assert_eq!((belt.try_send(9).map_err(|it| it.item), belt.senders()), (Err(9), 1));
         delay(1.0).await;
         note(format!("{:?}", belt.recv_all().await));
     });
@@ -108,7 +108,10 @@ fn an_item_that_is_set_aside_keeps_its_slot_its_place_and_its_entry_time() {
         delay(1.0).await;
         receiver.pause();
         send_all(&belt, [1, 2]);
-        assert_eq!((belt.len(), belt.try_send(3)), (2, Err(Full(3))));
+        assert_eq!(
+            (belt.len(), belt.try_send(3)),
+            (2, Err(CapacityExceeded { item: 3, len: 3, capacity: 2 }))
+        );
         delay(2.0).await;
         receiver.abort();
         assert_eq!(belt.recv_n(2).await, [1, 2]);
@@ -132,7 +135,7 @@ fn a_send_that_times_out_gives_its_item_back() {
     complete(async {
         let belt = BlockingQueue::bounded("belt", 1);
         assert_eq!(belt.send_timeout(1, 0.0).await, Ok(()));
-        assert_eq!((belt.send_timeout(2, 3.0).await, now()), (Err(Full(2)), 3.0));
+        assert_eq!((belt.send_timeout(2, 3.0).await.map_err(|it| it.item), now()), (Err(2), 3.0));
         at!(2.0, [belt], assert_eq!(belt.try_recv(), Some(1)));
         assert_eq!((belt.send_timeout(3, 2.0).await, now()), (Ok(()), 5.0));
         assert_eq!((belt.try_recv(), belt.try_recv(), belt.senders()), (Some(3), None, 0));

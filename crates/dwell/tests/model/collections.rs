@@ -197,7 +197,7 @@ fn a_joiner_stays_until_it_is_taken_or_removed() {
     check("b@2 b=Ok(())@2 a=Ok(())@3", async {
         let queue = Queue::new("queue");
         getter!("a", 0.0, [queue], queue.join('a'));
-        getter!("b", 1.0, [queue], queue.join_with_priority('b', -1));
+        getter!("b", 1.0, [queue], queue.join('b').priority(-1));
         delay(2.0).await;
         note(queue.take().await);
         delay(1.0).await;

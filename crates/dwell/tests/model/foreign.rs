@@ -147,7 +147,7 @@ fn a_forgotten_await_is_a_warning_and_starts_nothing() {
             belt.send(1); belt.send_timeout(1, 1.0); belt.recv(); belt.recv_n(1); belt.recv_all();
             belt.recv_where(1, |_| true); belt.recv_all_where(|_| true); belt.stream();
             list.join(1); list.take(); list.take_best(Ord::cmp); list.batch(1, 1.0);
-            queue.join_with_priority(1, 1); tank.put(1.0); tank.get(1.0);
+            queue.join(1).priority(1); tank.put(1.0); tank.get(1.0);
             Signal::new("bell").wait(); HoldQueue::new("pen").hold(); Suspension::new("door").suspend();
             dial.wait_for(1); dial.during(0, delay(1.0)); dial.wait_until(|_| true); Blockage::new("gate").wait();
             task.perform(); task.perform_with(&desk); task.wait();

@@ -36,12 +36,14 @@ impl Mixture {
     /// From pairs of a distribution and its weight. No weight is negative, and not all are 0.
     #[track_caller]
     pub fn new(parts: impl IntoIterator<Item = (impl Into<Dist>, f64)>) -> Self {
-        or_misuse(Self::try_new(parts.into_iter().map(|(part, weight)| (part.into(), weight))))
+        or_misuse(Self::try_new(parts))
     }
 
-    pub(crate) fn try_new(
-        parts: impl IntoIterator<Item = (Dist, f64)>,
+    /// As [`new`](Self::new), with an error in place of misuse.
+    pub fn try_new(
+        parts: impl IntoIterator<Item = (impl Into<Dist>, f64)>,
     ) -> Result<Self, ArgumentError> {
+        let parts = parts.into_iter().map(|(part, weight)| (part.into(), weight));
         let parts = Weighted::new("mixture", parts)?;
         Ok(Self(Arc::new(Blend { parts, curve: Lazy::default() })))
     }

@@ -20,24 +20,8 @@ pub use send::Sending;
 use sim_core::spans::{Level, Shape, SpanId};
 use sim_core::{Draw, Guarded, Instrument, WaitList, misuse, timeout};
 
+use crate::CapacityExceeded;
 use crate::race::before;
-
-/// The error of a send that found no room. It gives the item back.
-///
-#[doc = example!(
-    "let belt = BlockingQueue::bounded(\"belt\", 1);"
-    "belt.send(\"first\").await;"
-    "assert_eq!(belt.try_send(\"second\"), Err(Full(\"second\")));"
-)]
-#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[error("the queue is full")]
-pub struct Full<T>(pub T);
-
-impl<T> std::fmt::Debug for Full<T> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Full(..)")
-    }
-}
 
 struct Entry<T> {
     item: T,
@@ -149,11 +133,11 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         item: T,
         limit: D,
-    ) -> impl Future<Output = Result<(), Full<T>>> + use<'_, T, D> {
+    ) -> impl Future<Output = Result<(), CapacityExceeded<T>>> + use<'_, T, D> {
         let (mut sending, deadline) = (self.send(item), timeout(limit, pending()));
         async move {
             before(deadline, &mut sending).await;
-            sending.withdraw().map_or(Ok(()), |item| Err(Full(item)))
+            sending.withdraw().map_or(Ok(()), |item| Err(self.refuse(item)))
         }
     }
 
@@ -161,14 +145,19 @@ impl<T: 'static> BlockingQueue<T> {
     /// `NAME.senders.balked`.
     #[inline]
     #[track_caller]
-    pub fn try_send(&self, item: T) -> Result<(), Full<T>> {
+    pub fn try_send(&self, item: T) -> Result<(), CapacityExceeded<T>> {
         self.0.instrument.check();
         if !self.0.has_room() {
             self.0.senders.instrument().report_balk(Location::caller());
-            return Err(Full(item));
+            return Err(self.refuse(item));
         }
         self.0.put(item, Location::caller(), self.0.senders.instrument().id());
         Ok(())
+    }
+
+    /// Slots that are set aside for woken senders count as filled.
+    fn refuse(&self, item: T) -> CapacityExceeded<T> {
+        CapacityExceeded { item, len: self.0.capacity + 1, capacity: self.0.capacity }
     }
 
     /// Waits for the oldest item.

@@ -77,16 +77,6 @@ impl<T: 'static> Queue<T> {
         self.changing().add(item, priority, Location::caller(), None)
     }
 
-    /// As [`join`](Collection::join), with a priority for the item.
-    ///
-    /// # Cancel safety
-    ///
-    /// As for `join`.
-    #[track_caller]
-    pub fn join_with_priority(&self, item: T, priority: i32) -> super::Join<'_, T> {
-        self.join(item).with_priority(priority)
-    }
-
     /// Gives an item a new priority, if it is still here. It keeps its entry time.
     #[track_caller]
     pub fn set_priority(&self, ticket: Ticket, priority: i32) -> bool {

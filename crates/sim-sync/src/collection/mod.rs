@@ -30,7 +30,7 @@ pub struct Ticket {
     run: u64,
 }
 
-/// The error of adding to a full collection, or of a capacity below its length.
+/// The error of adding to a full collection or blocking queue, or of a capacity below its length.
 ///
 #[doc = example!(
     "let shelf = List::new(\"shelf\");"
@@ -100,7 +100,7 @@ impl<T: 'static, Kind> Collection<T, Kind> {
     ///
     /// The item leaves the collection and is dropped, and its stay counts as abandoned.
     #[track_caller]
-    pub fn join(&self, item: T) -> Join<'_, T> {
+    pub fn join(&self, item: T) -> Join<'_, T, Kind> {
         Join::new(&self.0, item)
     }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::future::pending;
+use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -9,7 +10,7 @@ use sim_core::spans::Shape;
 use sim_core::{Draw, Key, Primitive, Terms, Wait, WaitId, WaitList, Waiter, timeout};
 
 use super::store::{Store, least_by};
-use super::{CapacityExceeded, Ticket};
+use super::{CapacityExceeded, Ranked, Ticket};
 use crate::race::before;
 
 type Chooser<T> = Box<dyn FnMut(&T, &T) -> Ordering>;
@@ -182,13 +183,14 @@ pub(super) fn batch<T: 'static, D: Draw>(
     "assert_eq!((boarded, now()), (vec![\"Ada\"], 10.0));"
 )]
 #[must_use = "a wait does nothing unless it is awaited"]
-pub struct Join<'a, T> {
+pub struct Join<'a, T, Kind> {
     item: Option<(T, i32)>,
     ticket: Option<Ticket>,
     wait: Wait<Joiners<'a, T>>,
+    kind: PhantomData<Kind>,
 }
 
-impl<'a, T> Join<'a, T> {
+impl<'a, T, Kind> Join<'a, T, Kind> {
     #[track_caller]
     pub(super) fn new(store: &'a Store<T>, item: T) -> Self {
         // The stay is what is measured, so this line emits nothing.
@@ -198,19 +200,25 @@ impl<'a, T> Join<'a, T> {
             item: Some((item, 0)),
             ticket: None,
             wait: Wait::new(Joiners { store, line }, ()).priority(0),
+            kind: PhantomData,
         }
     }
+}
 
-    pub(super) fn with_priority(mut self, priority: i32) -> Self {
-        self.item.iter_mut().for_each(|item| item.1 = priority);
+impl<T> Join<'_, T, Ranked> {
+    /// Ranks the item in its queue: a smaller priority goes first. The default is 0.
+    pub fn priority(mut self, priority: i32) -> Self {
+        if let Some(item) = &mut self.item {
+            item.1 = priority;
+        }
         self
     }
 }
 
 // The item is moved out on the first poll, and never pinned.
-impl<T> Unpin for Join<'_, T> {}
+impl<T, Kind> Unpin for Join<'_, T, Kind> {}
 
-impl<T> Future for Join<'_, T> {
+impl<T, Kind> Future for Join<'_, T, Kind> {
     type Output = Result<(), CapacityExceeded<T>>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
@@ -230,7 +238,7 @@ impl<T> Future for Join<'_, T> {
     }
 }
 
-impl<T> Drop for Join<'_, T> {
+impl<T, Kind> Drop for Join<'_, T, Kind> {
     fn drop(&mut self) {
         let store = self.wait.primitive().store;
         self.wait.withdraw();
@@ -250,7 +258,7 @@ impl<T> Drop for Join<'_, T> {
     }
 }
 
-impl<T> std::fmt::Debug for Join<'_, T> {
+impl<T, Kind> std::fmt::Debug for Join<'_, T, Kind> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.wait.fmt(f)
     }
