@@ -45,7 +45,7 @@ impl Unit {
             return None;
         }
         let is_spelt_out = |word: &str| Self::named(word).filter(|it| same_name(word, it.name));
-        // `time of day` counts no days.
+        // The `day` in `time of day` is not a unit.
         let last = words(heading).next_back().filter(|word| !same_name(word, "day"));
         last.and_then(Self::named).or_else(|| words(heading).find_map(is_spelt_out))
     }

@@ -61,7 +61,7 @@ fn or_misuse<T>(result: Result<T, FileError>) -> T {
     }
 }
 
-/// Moves an error about the nth value to the nth of the cells that were read.
+/// Turns an error about the nth value into one that names the nth cell.
 fn locate<'a>(
     table: &Table,
     mut cells: impl Iterator<Item = Cell<'a>>,

@@ -29,7 +29,7 @@ struct Periods {
 enum GivenBy {
     Durations,
     ClockTimes,
-    PlainTimes,
+    Numbers,
 }
 
 /// `value` is the other column that is used, and `length` what a `duration` is.
@@ -79,7 +79,7 @@ fn from_and_to(
     unit: Option<TimeUnit>,
 ) -> Result<Periods, FileError> {
     let mut times = Times::new(table, unit, Meaning::Moment);
-    // What one of the two headings says holds for both, unless the other says something too.
+    // A unit or pattern in only one of the two headings applies to both.
     let (of_from, of_to) = (times.format(from, FROM)?, times.format(to, TO)?);
     let (of_from, of_to) = (of_from.or(of_to), of_to.or(of_from));
     let mut last_end = 0.0;
@@ -103,7 +103,7 @@ fn from_and_to(
     });
     let ranges = ranges.collect::<Result<_, _>>()?;
     times.check(&[from, to], of_from)?;
-    let given_by = if times.are_clock_times() { GivenBy::ClockTimes } else { GivenBy::PlainTimes };
+    let given_by = if times.are_clock_times() { GivenBy::ClockTimes } else { GivenBy::Numbers };
     Ok(Periods { ranges, given_by })
 }
 
@@ -145,7 +145,7 @@ impl FromFile for Shifts {
         let table = Table::read(path, Layout::With(CAPACITY))?;
         let capacity = table.column(CAPACITY)?;
         if capacity.brackets().is_some() {
-            let why = "a capacity is a plain count, so its heading takes no brackets";
+            let why = "a capacity is a count, so its heading takes no brackets";
             return Err(table.place_of_heading(capacity).refuse(why));
         }
         let Periods { ranges, given_by } = periods(&table, capacity, unit, Meaning::Shift)?;

@@ -20,7 +20,7 @@ pub(crate) enum Meaning {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
-    Plain,
+    Number,
     Clock,
     Percentage,
 }
@@ -103,7 +103,7 @@ impl<'a> Times<'a> {
         let style = match time {
             Time::Number(0.0) => return Ok(()),
             Time::Number(_) if cell.is_percentage() => Style::Percentage,
-            Time::Number(_) => Style::Plain,
+            Time::Number(_) => Style::Number,
             Time::Clock(_) | Time::Pair(_) => Style::Clock,
         };
         let needs_colon = !matches!(format, None | Some(Format::Counts(_)));
@@ -112,7 +112,7 @@ impl<'a> Times<'a> {
             _ if style == Style::Percentage && is_time => "a time",
             _ if style != Style::Clock && needs_colon => "a time with a colon, as the heading says",
             first if first == style => return Ok(()),
-            Style::Plain => "a plain number, like those before it",
+            Style::Number => "a plain number, like those before it",
             Style::Clock => "a time such as 08:30, like those before it",
             Style::Percentage => "a percentage, like those before it",
         };
@@ -124,7 +124,7 @@ impl<'a> Times<'a> {
         self.style == Some(Style::Clock)
     }
 
-    /// Refuses what only whole columns show. They have been read in this format.
+    /// Makes the checks that need whole columns, once those have been read in this format.
     pub(crate) fn check(
         &self,
         columns: &[&'a Column],
@@ -137,7 +137,7 @@ impl<'a> Times<'a> {
         };
         match (format, self.style) {
             (Some(Format::MinutesSeconds), _) => check_not_shifted(cells()),
-            (None, Some(Style::Plain)) if self.meaning == Meaning::Moment => {
+            (None, Some(Style::Number)) if self.meaning == Meaning::Moment => {
                 check_no_colon_is_lost(cells())
             }
             _ => Ok(()),
@@ -147,7 +147,7 @@ impl<'a> Times<'a> {
     /// Refuses plain numbers whose heading has a word for another unit than the model's.
     pub(crate) fn check_unit(&self, column: &Column, name: &str) -> Result<(), FileError> {
         match (Unit::mentioned(column.heading()), self.unit, self.style) {
-            (Some(written), Some(unit), Some(Style::Plain)) if !written.is(unit) => {
+            (Some(written), Some(unit), Some(Style::Number)) if !written.is(unit) => {
                 Err(self.table.place_of_heading(column).refuse(format_args!(
                     "the heading says {0}, but the model counts {unit}; call the column \
                      `{name} ({0})` to have its numbers converted, or `{name} ({unit})` to take \
@@ -181,7 +181,7 @@ fn check_not_shifted<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<(), Fi
 
 /// Refuses plain numbers that read as times of day, such as `8.30` or `0830`.
 fn check_no_colon_is_lost<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<(), FileError> {
-    /// Times of day begin about now, and times since the start of a run begin near 0.
+    /// Times of day seldom begin before this hour, while times since a run began start near 0.
     const MORNING: f64 = 5.0;
     let refuse = |cell: Cell| {
         Err(cell.place().refuse(format_args!(

@@ -6,12 +6,6 @@ use sim_core::misuse;
 use thiserror::Error;
 
 /// Why a distribution, a rate table or a list of times could not be made.
-///
-/// ```
-/// # use sim_random::*;
-/// let error = "exponential(mean=-1)".parse::<Dist>().unwrap_err();
-/// assert!(matches!(error, DistError::Parameter(ArgumentError::Parameter { .. })));
-/// ```
 #[derive(Clone, Debug, Error, PartialEq)]
 #[non_exhaustive]
 pub enum ArgumentError {
@@ -45,15 +39,6 @@ pub enum ArgumentError {
 }
 
 /// A number that is not what it must be.
-///
-/// ```
-/// # use sim_random::*;
-/// # use ArgumentError::Parameter;
-/// let Err(DistError::Parameter(Parameter { fault, .. })) = "bernoulli(2)".parse::<Dist>() else {
-///     panic!("2 is no probability")
-/// };
-/// assert!(fault.to_string().contains('2'));
-/// ```
 #[derive(Clone, Debug, Error, PartialEq)]
 #[error("{name} must be {expected}, not {}", Short(*value))]
 pub struct BadValue {

@@ -26,7 +26,7 @@ use crate::{Distribution, Stream};
 /// # }
 /// ```
 pub struct Random<T = f64> {
-    // Behind the same pointer as `source`, it made each draw a nanosecond slower.
+    // Kept apart from `source`, since sharing its pointer slows each draw by a nanosecond.
     stream: Stream,
     source: Rc<Source<T>>,
 }

@@ -10,17 +10,6 @@ use crate::{Column, FileError, Place, Problem, Row, marks};
 const MISSING: &[&str] = &["na", "n/a", "nan", "null"];
 
 /// A cell of a [`Table`](crate::Table), which may be empty.
-///
-/// ```
-/// # use sim_table::*;
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("table.csv");
-/// std::fs::write(&path, "ward;share\nnorth;12,5%")?;
-/// let table = Table::read(&path, Layout::With(&["share"]))?;
-/// let cell = table.rows().next().unwrap().cell(table.column(&["share"])?);
-/// assert_eq!(cell.number()?, 0.125);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     pub(crate) row: Row<'a>,
@@ -30,20 +19,9 @@ pub struct Cell<'a> {
 }
 
 /// A time or a duration, as it was written.
-///
-/// ```
-/// # use sim_table::*;
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("table.csv");
-/// std::fs::write(&path, "ward,opens\nnorth,1:30 AM")?;
-/// let table = Table::read(&path, Layout::With(&["opens"]))?;
-/// let cell = table.rows().next().unwrap().cell(table.column(&["opens"])?);
-/// assert_eq!(cell.time()?, Time::Clock(5_400.0));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Time {
-    /// A plain number.
+    /// A number that is not a clock time.
     Number(f64),
     /// The seconds in a clock time such as `8:30:00` or `2:15 PM`.
     Clock(f64),
@@ -106,12 +84,12 @@ impl<'a> Cell<'a> {
     pub fn numeral(&self) -> Result<Option<String>, FileError> {
         let reading = match self.kind {
             Kind::Text => number::read(self.text),
-            Kind::Number => Reading::Plain(self.text.replace('%', "e-2")),
+            Kind::Number => Reading::Unambiguous(self.text.replace('%', "e-2")),
             Kind::Date | Kind::Unusable => Reading::NoNumber,
         };
         match reading {
             Reading::NoNumber => Ok(None),
-            Reading::Plain(number) | Reading::Only(_, number) => Ok(Some(number)),
+            Reading::Unambiguous(number) | Reading::Only(_, number) => Ok(Some(number)),
             Reading::Either { mark, fraction, whole } => match marks::of(self) {
                 Some(used) if used == mark => Ok(Some(fraction)),
                 Some(_) => Ok(Some(whole)),

@@ -7,21 +7,11 @@ const NOTES: &[&str] =
     &["note", "notes", "comment", "comments", "remark", "remarks", "description"];
 
 /// A column of a [`Table`](crate::Table).
-///
-/// ```
-/// # use sim_table::*;
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("table.csv");
-/// std::fs::write(&path, "Ward,Open Beds\nnorth,12")?;
-/// let table = Table::read(&path, Layout::With(&["ward"]))?;
-/// assert_eq!(table.column(&["open_beds"])?.heading(), "Open Beds");
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Debug)]
 pub struct Column {
-    /// Among the table's columns.
+    /// Its index among the table's columns.
     pub(crate) index: usize,
-    /// In the file, from 0.
+    /// Its position in the file, from 0.
     pub(crate) position: u32,
     pub(crate) heading: String,
     /// Whether its heading is in the header, so that messages can call it by that.

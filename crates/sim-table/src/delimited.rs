@@ -9,14 +9,14 @@ use crate::grid::{Grid, Kind, Shape, trim};
 use crate::layout::HEADER_WITHIN;
 use crate::{FileError, Layout, Place, Problem};
 
-/// Of two that do equally well, the earlier wins: so a lone column keeps its decimal commas.
+/// The earlier separator wins a tie, so that a lone column is not split at its decimal commas.
 const SEPARATORS: [u8; 4] = [b';', b'\t', b',', b'|'];
 
 /// The cells, and the separator that gives the widest header.
 pub(crate) fn read(text: &str, layout: Layout, place: &Place) -> Result<(Grid, u8), FileError> {
     let merit = |&separator: &u8| {
         let (start, _) = split(text, separator, HEADER_WITHIN);
-        // Of two as wide, the shorter has lost a trailing separator.
+        // Between equally wide headers, the one with less text has dropped a trailing separator.
         let length = |index| start.texts(index).map(str::len).sum::<usize>();
         let width = |index| (start.row(index).len(), Reverse(length(index)));
         let header = layout.named_header(&start).map(width);

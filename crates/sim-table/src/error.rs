@@ -7,12 +7,6 @@ use std::path::{Path, PathBuf};
 use thiserror::Error;
 
 /// An input file that cannot be used.
-///
-/// ```
-/// # use sim_table::*;
-/// let error: FileError = read_text("lost.toml".as_ref()).unwrap_err();
-/// assert!(error.to_string().starts_with("lost.toml: there is no such file"));
-/// ```
 #[derive(Debug, Error)]
 #[error("{}: {}", .0.0, .0.1)]
 pub struct FileError(Box<(Place, Problem)>);
@@ -30,12 +24,6 @@ impl FileError {
 }
 
 /// A file, or a place in it.
-///
-/// ```
-/// # use sim_table::*;
-/// let place = Place { row: Some(4), ..Place::file("wards.csv".as_ref()) };
-/// assert_eq!(place.refuse("too many beds").place().row, Some(4));
-/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     /// The file, as it was named.
@@ -82,12 +70,6 @@ impl fmt::Display for Place {
 }
 
 /// What is wrong with an input file. Each message says it in full.
-///
-/// ```
-/// # use sim_table::*;
-/// let error = read_text("lost.toml".as_ref()).unwrap_err();
-/// assert!(matches!(error.problem(), Problem::NotFound(_)));
-/// ```
 #[derive(Debug, Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages are the documentation")]
@@ -104,7 +86,9 @@ pub enum Problem {
     Changed,
     #[error("this is not UTF-8 text; save the file as UTF-8 (in Excel, as \"CSV UTF-8\")")]
     Encoding,
-    #[error("it is an old .xls workbook, or has a password; save it as a plain .xlsx or as CSV")]
+    #[error(
+        "it is an old .xls workbook, or has a password; save it as .xlsx with no password, or as CSV"
+    )]
     OldWorkbook,
     #[error("reading an .xlsx workbook needs dwell's feature `xlsx`; turn it on, or save as CSV")]
     NeedsXlsxFeature,

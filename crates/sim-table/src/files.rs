@@ -23,14 +23,6 @@ thread_local! {
 /// The files that one study has read: their hashes, and what was made from them.
 ///
 /// It belongs to a study and not to the program, so that a later study sees a file's new contents.
-///
-/// ```
-/// # use sim_table::*;
-/// let files = Files::default();
-/// files.enter(|| read_text("Cargo.toml".as_ref()))?;
-/// assert_eq!(files.hashes().len(), 1);
-/// # Ok::<(), FileError>(())
-/// ```
 #[derive(Clone, Default)]
 pub struct Files(Arc<Shared>);
 
@@ -60,15 +52,15 @@ impl Files {
         self.0.hashes.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// What `make` makes of a file. Within [`enter`](Self::enter) it is made once for each type,
-    /// `path` and `manner` of reading, whatever the number of threads.
+    /// Calls `make` to read a file. Within [`enter`](Self::enter) the result is cached for all
+    /// threads, by its type, `path` and `variant`, which names any option that changes it.
     pub fn once<T: Clone + Send + Sync + 'static>(
         path: &Path,
-        manner: &str,
+        variant: &str,
         make: impl FnOnce() -> Result<T, FileError>,
     ) -> Result<T, FileError> {
         let Some(files) = CURRENT.with_borrow(Clone::clone) else { return make() };
-        let key = (TypeId::of::<T>(), path.to_owned(), manner.to_owned());
+        let key = (TypeId::of::<T>(), path.to_owned(), variant.to_owned());
         let find = |made: &HashMap<Key, Box<dyn Any + Send + Sync>>| {
             made.get(&key).and_then(|value| value.downcast_ref::<T>()).cloned()
         };

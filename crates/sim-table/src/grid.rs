@@ -11,7 +11,7 @@ pub(crate) struct Grid {
 }
 
 struct Line {
-    /// In the file, from 1.
+    /// Its number in the file, from 1.
     number: u32,
     first_entry: u32,
     shape: Shape,

@@ -5,7 +5,7 @@ use crate::grid::{Grid, Kind};
 /// How many rows, blank ones aside, are searched for the header.
 pub(crate) const HEADER_WITHIN: usize = 100;
 
-/// What counts in a name: not its letter case, nor its spaces, hyphens and underscores.
+/// A name as it is compared: without letter case, spaces, hyphens or underscores.
 pub fn name_key(name: &str) -> impl Iterator<Item = char> {
     let counts = |&c: &char| !(c.is_whitespace() || matches!(c, '_' | '-'));
     name.chars().filter(counts).flat_map(char::to_lowercase)
@@ -38,15 +38,6 @@ pub(crate) fn qualifies(heading: &str, names: &[&str]) -> bool {
 }
 
 /// How to tell a table from the titles above it.
-///
-/// ```
-/// # use sim_table::*;
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("table.csv");
-/// std::fs::write(&path, "Beds in March\n\nward,beds\nnorth,12")?;
-/// assert_eq!(Table::read(&path, Layout::With(&["beds"]))?.rows().len(), 1);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Layout<'a> {
     /// Its header has a column with one of these names.

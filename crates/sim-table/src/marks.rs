@@ -7,13 +7,13 @@ use crate::{Cell, Table};
 /// What the numbers of a column, or of a whole table, show.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Seen {
-    /// A decimal point, and a decimal comma.
+    /// Whether a decimal point was seen, and whether a decimal comma was.
     marks: [bool; 2],
-    /// A whole number from 1 to 999, beside which `1.234` may be the next size up.
+    /// A whole number from 1 to 999, which suggests that `1.234` in the same column may mean 1234.
     small_whole: bool,
 }
 
-/// Each column, and last the whole table.
+/// What each column shows, followed by what the whole table does.
 fn survey(table: &Table) -> Vec<Seen> {
     let all = table.columns().len();
     let mut seen = vec![Seen::default(); all + 1];

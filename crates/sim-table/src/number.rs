@@ -13,7 +13,7 @@ pub(crate) enum Mark {
 pub(crate) enum Reading {
     NoNumber,
     /// The same under both.
-    Plain(String),
+    Unambiguous(String),
     /// A number under one mark alone.
     Only(Mark, String),
     /// Such as `1,234`, which is a fraction under `mark` and a whole number under the other.
@@ -29,7 +29,7 @@ pub(crate) fn read(text: &str) -> Reading {
         (None, None) => Reading::NoNumber,
         (Some(number), None) => Reading::Only(Mark::Point, number),
         (None, Some(number)) => Reading::Only(Mark::Comma, number),
-        (Some(point), Some(comma)) if point == comma => Reading::Plain(point),
+        (Some(point), Some(comma)) if point == comma => Reading::Unambiguous(point),
         (Some(fraction), Some(whole)) if text.contains('.') => {
             Reading::Either { mark: Mark::Point, fraction, whole }
         }

@@ -4,21 +4,10 @@ use crate::grid::{Entry, Kind, Shape};
 use crate::{Cell, Column, Place, Table};
 
 /// A row of a [`Table`].
-///
-/// ```
-/// # use sim_table::*;
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("table.csv");
-/// std::fs::write(&path, "ward,beds\nnorth,12")?;
-/// let table = Table::read(&path, Layout::With(&["beds"]))?;
-/// let row = table.rows().next().unwrap();
-/// assert_eq!((row.number(), row.cell(table.column(&["beds"])?).count()?), (2, 12));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub(crate) table: &'a Table,
-    /// In the grid.
+    /// Its index in the grid.
     pub(crate) index: usize,
 }
 

@@ -1,4 +1,4 @@
-//! Finds the rows that would pass for data and are none: totals, footnotes and subtitles.
+//! Finds the rows that look like data but are not: totals, footnotes and subtitles.
 
 use crate::error::excerpt;
 use crate::grid::Kind;
@@ -68,7 +68,7 @@ fn check_last_label(table: &Table) -> Result<(), FileError> {
     Ok(())
 }
 
-/// A sign counts only where most rows lack it, since otherwise it is how the file was written.
+/// A trait that most rows share is the style of the file, and does not mark a row as a note.
 fn check_notes(table: &Table) -> Result<(), FileError> {
     let is_rare = |has_sign: &dyn Fn(Row) -> bool| {
         2 * table.rows().filter(|&row| has_sign(row)).count() <= table.rows().len()

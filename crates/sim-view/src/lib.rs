@@ -10,7 +10,7 @@ mod flow;
 #[cfg(feature = "html")]
 mod html;
 mod step;
-mod tap;
+mod subscriber;
 mod trace;
 
 pub use trace::{Trace, TraceError};

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use sim_core::spans::{Level, Outcome, Shape, Site};
 
-/// A process.
+/// A process, by its number and name.
 #[derive(Clone, Debug)]
-pub(crate) struct Who {
+pub(crate) struct ProcessRef {
     pub(crate) number: u64,
     pub(crate) name: Arc<str>,
 }
 
-impl fmt::Display for Who {
+impl fmt::Display for ProcessRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} #{}", self.name, self.number)
     }
@@ -22,7 +22,7 @@ impl fmt::Display for Who {
 
 /// A primitive, or all the primitives that share a name, with its levels after the step.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct PrimitiveState {
     /// From 0 in the order of first use, if it is measured.
     pub(crate) index: Option<usize>,
     pub(crate) name: String,
@@ -39,8 +39,8 @@ pub(crate) struct Place {
     pub(crate) amount: f64,
 }
 
-impl Place {
-    /// Whether it is processes that stay here, rather than items.
+impl PrimitiveState {
+    /// Whether its stays are those of processes, rather than of items.
     pub(crate) fn is_zone(&self) -> bool {
         self.shape == Some(Shape::Zone)
     }
@@ -48,7 +48,7 @@ impl Place {
 
 /// What happened in a step.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum What<'a> {
+pub(crate) enum StepKind<'a> {
     /// The run starts.
     Begin {
         unit: Option<&'a str>,
@@ -74,7 +74,7 @@ pub(crate) enum What<'a> {
     /// A process pauses, resumes or interrupts another.
     Action {
         verb: &'a str,
-        subject: &'a Who,
+        subject: &'a ProcessRef,
     },
     Level(Level, f64),
     Observe(f64),
@@ -89,14 +89,14 @@ pub(crate) enum What<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step<'a> {
     pub(crate) time: f64,
-    pub(crate) what: What<'a>,
-    pub(crate) who: Option<&'a Who>,
-    pub(crate) place: Option<&'a Place>,
+    pub(crate) kind: StepKind<'a>,
+    pub(crate) process: Option<&'a ProcessRef>,
+    pub(crate) primitive: Option<&'a PrimitiveState>,
     /// The number of the process that opened the span. Another may take the item that it added.
     #[cfg_attr(not(feature = "html"), expect(dead_code))]
     pub(crate) opener: Option<u64>,
     pub(crate) units: u64,
-    /// Another span counts for its request.
+    /// The span repeats a request that another span already counts.
     pub(crate) is_repeat: bool,
     /// The model's file and line. A close has those of its opening.
     pub(crate) source: Option<(&'a str, u64)>,
@@ -104,8 +104,8 @@ pub(crate) struct Step<'a> {
 
 /// Takes a run's steps in order.
 pub(crate) trait Listener: Send + 'static {
-    fn hear(&mut self, step: &Step<'_>);
+    fn on_step(&mut self, step: &Step<'_>);
 
-    /// Whether it has heard all that it wants, so that the run need not go on for its sake.
+    /// Whether it needs no more steps.
     fn has_enough(&self) -> bool;
 }

@@ -121,8 +121,8 @@ impl Arrivals {
         Self { group_size: Some(Box::new(move || size.draw().to_f64())), ..self }
     }
 
-    /// Starts the arrivals. Each runs `arrival`, and may borrow what that has captured. What a plain
-    /// closure does before it returns its future happens as the arrival is created.
+    /// Starts the arrivals. Each runs `arrival`, and may borrow what that has captured. In a closure
+    /// that is not `async`, the code before its future runs as the arrival is created.
     ///
     /// The process that is returned ends with the last arrival, and aborting it stops the
     /// arrivals. Neither waits for those who have arrived, nor disturbs them.

@@ -93,7 +93,7 @@ impl Numeric for Poisson {
     type Number = usize;
 
     fn tails(&self, x: f64) -> Tails {
-        // Not even the largest mean leaves any probability above twice itself.
+        // An upper bound: even at the largest mean, no probability lies above twice that mean.
         if !(0.0..2.0 * LARGEST_SHAPE).contains(&x) {
             return Tails::step(0.0, x);
         }

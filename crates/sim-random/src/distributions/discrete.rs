@@ -151,7 +151,7 @@ impl Geometric {
         Self::FORM.make(&[p])
     }
 
-    /// ⌈trials⌉ − 1, and never below 0, without the call that `ceil` is on plain x86-64.
+    /// ⌈trials⌉ − 1, and never below 0, without `ceil`, which is a function call on baseline x86-64.
     #[inline]
     fn at_hazard(&self, hazard: f64) -> f64 {
         (hazard / self.hazard).next_down() as i64 as f64

@@ -6,7 +6,7 @@ use super::*;
 use crate::error::Rule;
 use crate::{ArgumentError, Dist};
 
-/// Every form whose parameters are plain numbers.
+/// Every form whose parameters are single numbers, and not lists.
 pub(crate) static FORMS: &[&(dyn Written + Sync)] = &[
     &Constant::FORM,
     &Uniform::FORM,

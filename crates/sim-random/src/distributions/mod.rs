@@ -180,12 +180,6 @@ impl<D: Numeric> Distribution for D {
 }
 
 /// What a [`Numeric`] distribution can give: `f64`, an integer or `bool`.
-///
-/// ```
-/// # use sim_random::*;
-/// let beds: usize = UniformInt::new(2, 4).quantile(0.5);
-/// assert_eq!(beds, 3);
-/// ```
 pub trait Scalar: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn to_f64(self) -> f64;

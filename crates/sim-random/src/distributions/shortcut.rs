@@ -1,4 +1,4 @@
-//! The draws that cost less than a call to them would.
+//! Draws that are so cheap that they are made in line, without a call through a pointer.
 
 use std::any::{Any, TypeId};
 

@@ -1,4 +1,4 @@
-//! Distributions between two ends, with straight sides.
+//! The constant, uniform and triangular distributions.
 
 use super::form::{Form, Given, Span, written_as_given};
 use super::{Numeric, Shortcut};

@@ -83,7 +83,7 @@ fn ln_gamma_ceiling(a: f64, ln_p: f64) -> f64 {
 
 /// Finds where the logarithm of the lower tail is `ln_p`, from a start below there.
 fn newton(mut t: f64, ln_p: f64, point: impl Fn(f64) -> Point) -> f64 {
-    // Under twenty steps do. The limit is for a root so large that the last step is rounding.
+    // This converges in under twenty steps, unless the root is so large that rounding dominates.
     for _ in 0..100 {
         let point = point(t);
         let ln_below = point.ln_below();

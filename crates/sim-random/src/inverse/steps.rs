@@ -23,7 +23,7 @@ const MIXED: u32 = 1 << 31;
 
 impl Steps {
     pub(crate) fn new(heights: Vec<f64>) -> Self {
-        // With parts to spare, few hold a step, and the search seldom takes a branch.
+        // With more parts than steps, few parts hold a step, so the search seldom branches.
         let count = (8 * heights.len()).next_power_of_two().max(256);
         let (parts, mut step) = (count as f64, 0);
         let entry = |part| {

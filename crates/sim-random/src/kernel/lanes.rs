@@ -36,10 +36,10 @@ impl Lanes {
             // SAFETY: the function asks only that the processor has AVX2, as was just checked.
             return unsafe { self.fill_with_avx2(turns) };
         }
-        self.fill_plainly(turns);
+        self.fill_portably(turns);
     }
 
-    fn fill_plainly(&mut self, turns: &mut [[f64; LANES]]) {
+    fn fill_portably(&mut self, turns: &mut [[f64; LANES]]) {
         for lane in 0..LANES {
             let [mut a, mut b, mut c, mut d] = self.0.map(|word| word[lane]);
             for turn in &mut *turns {
@@ -86,13 +86,13 @@ mod tests {
     #[test]
     fn vector_and_plain_code_are_four_of_rands_generators_taking_turns() {
         let mut parent = Xoshiro256PlusPlus::from_seed([7; 32]);
-        let [mut chosen, mut plain] = [(); 2].map(|()| Lanes::seeded_by(&mut parent.clone()));
+        let [mut chosen, mut portable] = [(); 2].map(|()| Lanes::seeded_by(&mut parent.clone()));
         let mut theirs: [_; LANES] = from_fn(|_| Xoshiro256PlusPlus::from_rng(&mut parent));
         for _ in 0..3 {
             let expected: [f64; 64] = from_fn(|i| midpoint(theirs[i % LANES].next_u64()));
             let mut blocks = [[0.0; 64]; 2];
             chosen.fill(&mut blocks[0]);
-            plain.fill_plainly(blocks[1].as_chunks_mut().0);
+            portable.fill_portably(blocks[1].as_chunks_mut().0);
             assert_eq!(blocks, [expected; 2]);
         }
     }

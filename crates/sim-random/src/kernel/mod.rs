@@ -1,6 +1,6 @@
 //! The vector kernel, which makes uniforms and standard variates in blocks.
 //!
-//! AVX2 is chosen at run time, and gives the same bits as the plain code.
+//! AVX2 is chosen at run time, and gives the same bits as the portable code.
 
 mod elementary;
 mod lanes;

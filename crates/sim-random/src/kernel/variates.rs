@@ -37,18 +37,18 @@ impl Standard {
             // SAFETY: the function asks only that the processor has AVX2, as was just checked.
             return unsafe { self.fill_with_avx2(uniforms, variates) };
         }
-        self.fill_plainly(uniforms, variates);
+        self.fill_portably(uniforms, variates);
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     fn fill_with_avx2(self, uniforms: &[f64], variates: &mut [f64]) {
-        self.fill_plainly(uniforms, variates);
+        self.fill_portably(uniforms, variates);
     }
 
     // Always inlined, like all that it calls, to be compiled with its caller's instructions.
     #[inline(always)]
-    fn fill_plainly(self, uniforms: &[f64], variates: &mut [f64]) {
+    fn fill_portably(self, uniforms: &[f64], variates: &mut [f64]) {
         match self {
             Self::Uniform => variates.copy_from_slice(uniforms),
             Self::Exponential => {
@@ -152,12 +152,12 @@ mod tests {
     fn vector_and_plain_code_give_the_same_bits() {
         let uniforms = uniforms();
         for standard in [Standard::Uniform, Standard::Exponential, Standard::Normal] {
-            let (mut chosen, mut plain) = (vec![0.0; uniforms.len()], vec![0.0; uniforms.len()]);
+            let (mut chosen, mut portable) = (vec![0.0; uniforms.len()], vec![0.0; uniforms.len()]);
             standard.fill(&uniforms, &mut chosen);
-            standard.fill_plainly(&uniforms, &mut plain);
+            standard.fill_portably(&uniforms, &mut portable);
             for (i, &u) in uniforms.iter().enumerate() {
                 let scalar = standard.at(u).to_bits();
-                assert_eq!([chosen[i].to_bits(), plain[i].to_bits()], [scalar; 2], "at {u}");
+                assert_eq!([chosen[i].to_bits(), portable[i].to_bits()], [scalar; 2], "at {u}");
             }
         }
     }

@@ -22,7 +22,7 @@ pub(super) struct Markup<'a, 'b> {
     buffer: Vec<u8>,
     /// Whether the program that wrote the workbook left its formulas to whoever opens it.
     pub(super) awaits_calculation: bool,
-    /// Of the cell that was read last.
+    /// Whether the row of the cell that was read last is hidden.
     pub(super) is_row_hidden: bool,
     /// Counted from 1.
     pub(super) hidden_columns: Vec<RangeInclusive<u32>>,
@@ -78,9 +78,10 @@ impl<'a, 'b> Markup<'a, 'b> {
 
 /// As calamine does, this takes a part's name in any letter case and with either slash.
 fn open<'a, 'b>(archive: &'a mut Archive<'b>, path: &str) -> Result<Xml<'a, 'b>, Problem> {
-    let plain = |name: &str| name.replace('\\', "/").trim_start_matches('/').to_lowercase();
-    let index =
-        archive.file_names().position(|name| name.is_ok_and(|it| plain(&it) == plain(path)));
+    let normalized = |name: &str| name.replace('\\', "/").trim_start_matches('/').to_lowercase();
+    let index = archive
+        .file_names()
+        .position(|name| name.is_ok_and(|it| normalized(&it) == normalized(path)));
     let index = index.ok_or_else(|| damaged(format_args!("it has no part `{path}`")))?;
     let mut xml = Reader::from_reader(BufReader::new(archive.by_index(index).map_err(damaged)?));
     xml.config_mut().check_end_names = false;

@@ -4,7 +4,7 @@ use calamine::{DataRef, Style, XlsxCellFormula};
 
 use crate::grid::Kind;
 
-/// Functions whose result over a cell's own column is no row of data.
+/// Functions that make a cell a summary when they range over its own column.
 const SUMMARIES: &[&str] =
     &["SUM", "SUBTOTAL", "AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT", "COUNTA", "STDEV", "STDEV.S"];
 

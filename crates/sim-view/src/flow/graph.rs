@@ -72,7 +72,7 @@ struct Position {
     last: Key,
     is_indirect: bool,
     gave_up: bool,
-    /// It takes items, so what it puts is what it took, and its route starts again.
+    /// The process takes items and passes them on, so its route starts again with each.
     is_worker: bool,
 }
 
@@ -91,7 +91,7 @@ fn moves(log: &Log, shown: &[usize]) -> Vec<Move> {
                 Some((last, Key::Place(at)))
             }
             Some(Act::Visit(at)) => {
-                if log.stops[at].as_ref().is_some_and(|stop| !stop.is_around) {
+                if log.stops[at].as_ref().is_some_and(|stop| !stop.is_enclosing) {
                     (position.is_indirect, position.gave_up) = (true, false);
                 }
                 None
@@ -156,7 +156,7 @@ fn edges(moves: &[Move], most: usize) -> (Traffic, usize) {
 
 impl Node {
     fn new(key: Key, log: &Log, loops: &[Move], bottleneck: Option<&str>) -> Self {
-        let plain = |name: &str, role| Self {
+        let named = |name: &str, role| Self {
             name: clip(name),
             role,
             is_bottleneck: false,
@@ -165,9 +165,9 @@ impl Node {
             repeats: 0,
         };
         match key {
-            Key::Sort(sort) => plain(&log.sorts[sort], "process"),
-            Key::Done => plain("done", "end"),
-            Key::GaveUp => plain("gave up", "end"),
+            Key::Sort(sort) => named(&log.sorts[sort], "process"),
+            Key::Done => named("done", "end"),
+            Key::GaveUp => named("gave up", "end"),
             Key::Place(at) => {
                 let Stop { place, ended, time, gave_up, .. } =
                     log.stops[at].as_ref().expect("marks are made at stops");
@@ -181,7 +181,7 @@ impl Node {
                     time: (*ended > 0).then(|| time / *ended as f64),
                     gave_up: *gave_up,
                     repeats: loops.iter().filter(|it| it.edge.0 == key).count(),
-                    ..plain(&place.name, role)
+                    ..named(&place.name, role)
                 }
             }
         }
@@ -198,7 +198,7 @@ impl Graph {
         }
         let stops = log.stops.iter().flatten();
         let mut stops =
-            Vec::from_iter(stops.filter(|it| !it.is_around && is_visited[it.now.place]));
+            Vec::from_iter(stops.filter(|it| !it.is_enclosing && is_visited[it.now.place]));
         let weight = |stop: &Stop| match bottleneck {
             Some(name) if name == stop.place.name => f64::INFINITY,
             _ => stop.time,

@@ -9,8 +9,8 @@ use hashbrown::HashMap;
 use sim_core::spans::{Level, Outcome, Shape, Site};
 use tracing::Dispatch;
 
-use crate::step::{Listener, Place, Step, What, Who};
-use crate::tap::Tap;
+use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
+use crate::subscriber::StepSubscriber;
 pub(crate) use graph::Graph;
 
 /// The most steps that are followed before the end of the warm-up, and again after it.
@@ -23,21 +23,12 @@ const MOST_SORTS: usize = 8;
 /// Watches one run for the diagram in an [`HtmlReport`](crate::HtmlReport).
 ///
 /// It follows a long run for a million steps after the warm-up, and no further.
-///
-/// ```
-/// # use {sim_core::*, sim_view::*};
-/// let flow = Flow::new();
-/// let settings = Settings { observers: vec![(&flow).into()], ..Settings::default() };
-/// Executor::new(settings, async { delay(5.0).await })?.finish()?;
-/// assert!(flow.has_enough()); // the run is over
-/// # Ok::<(), RunError>(())
-/// ```
-pub struct Flow(Tap<Log>);
+pub struct Flow(StepSubscriber<Log>);
 
 impl Flow {
     /// A flow to give to `Simulation::observe` by reference.
     pub fn new() -> Self {
-        Self(Tap::new(Log::default()))
+        Self(StepSubscriber::new(Log::default()))
     }
 
     /// Whether the rest of the run would add nothing.
@@ -73,10 +64,10 @@ impl fmt::Debug for Flow {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Act {
     Visit(usize),
-    /// It leaves an item there.
+    /// The process adds an item to the place.
     Put(usize),
     Take(usize),
-    /// It takes another process out of a queue.
+    /// The process takes another out of a queue.
     Call,
     GiveUp,
     Finish,
@@ -86,7 +77,7 @@ struct Mark {
     time: f64,
     process: u64,
     sort: usize,
-    /// None for a wait in a line that another line served.
+    /// `None` for a wait that does not count as a visit, as when another line served the request.
     act: Option<Act>,
 }
 
@@ -102,9 +93,9 @@ struct Change {
 
 /// A place that routes go through.
 struct Stop {
-    place: Place,
-    /// It is a zone inside which processes go elsewhere, so it is no step of its own.
-    is_around: bool,
+    place: PrimitiveState,
+    /// It is a zone that encloses other places, and so is not itself a step on a route.
+    is_enclosing: bool,
     now: Change,
     /// The waits or stays that have ended, and their sum.
     ended: u64,
@@ -138,13 +129,13 @@ struct Log {
     travellers: HashMap<u64, Traveller>,
     marks: Vec<Mark>,
     changes: Vec<Change>,
-    /// When the first change came that there was no room for.
+    /// The time of the first change that was dropped, past `MOST_CHANGES`.
     changes_end: Option<f64>,
 }
 
 impl Log {
     /// The index of a place, if routes go through it.
-    fn stop(&mut self, place: &Place) -> Option<usize> {
+    fn stop(&mut self, place: &PrimitiveState) -> Option<usize> {
         let index = place.index?;
         let is_stop = match place.shape? {
             Shape::Resource | Shape::Store | Shape::Zone | Shape::State => true,
@@ -158,7 +149,7 @@ impl Log {
         self.stops.resize_with(self.stops.len().max(index + 1), || None);
         self.stops[index].get_or_insert_with(|| Stop {
             place: place.clone(),
-            is_around: false,
+            is_enclosing: false,
             now: Change { place: index, ..Change::default() },
             ended: 0,
             time: 0.0,
@@ -167,12 +158,13 @@ impl Log {
         Some(index)
     }
 
-    fn mark(&mut self, time: f64, who: &Who, act: Act) -> &mut Traveller {
+    fn mark(&mut self, time: f64, process: &ProcessRef, act: Act) -> &mut Traveller {
         let Self { sorts, travellers, stops, marks, .. } = self;
-        let traveller = travellers.entry(who.number).or_insert_with(|| {
+        let traveller = travellers.entry(process.number).or_insert_with(|| {
             // `truck 1` and `truck 2` are of one sort.
-            let name =
-                who.name.trim_end_matches(|it: char| it.is_ascii_digit() || " #_-".contains(it));
+            let name = process
+                .name
+                .trim_end_matches(|it: char| it.is_ascii_digit() || " #_-".contains(it));
             let name = if name.is_empty() { "processes" } else { name };
             let known = sorts.iter().position(|sort| sort == name);
             let sort = known.unwrap_or(sorts.len().min(MOST_SORTS));
@@ -183,53 +175,59 @@ impl Log {
         });
         if let Act::Visit(_) | Act::Put(_) | Act::Take(_) = act {
             for zone in traveller.zones.drain(..) {
-                stops[zone].iter_mut().for_each(|stop| stop.is_around = true);
+                stops[zone].iter_mut().for_each(|stop| stop.is_enclosing = true);
             }
         }
-        marks.push(Mark { time, process: who.number, sort: traveller.sort, act: Some(act) });
+        marks.push(Mark { time, process: process.number, sort: traveller.sort, act: Some(act) });
         traveller
     }
 
-    /// Whether the item that was taken stood for the process that put it, as with `join`: that has
-    /// done nothing since. The put then becomes a visit.
+    /// Whether the process that added the item has done nothing since, as with `join`. The item
+    /// then stands for that process, and its `Put` becomes a `Visit`.
     fn was_joined(&mut self, step: &Step<'_>, at: usize) -> bool {
         let owner = step.opener.and_then(|number| self.travellers.get_mut(&number));
         let Some(mark) = owner.and_then(|owner| owner.last_put) else { return false };
         let mark = &mut self.marks[mark];
         let is_joined = mark.act == Some(Act::Put(at))
-            && matches!(step.what, What::Close { since, .. } if since == mark.time);
+            && matches!(step.kind, StepKind::Close { since, .. } if since == mark.time);
         if is_joined {
             mark.act = Some(Act::Visit(at));
         }
         is_joined
     }
 
-    fn route(&mut self, step: &Step<'_>, who: &Who, place: &Place, at: usize) {
+    fn route(&mut self, step: &Step<'_>, process: &ProcessRef, place: &PrimitiveState, at: usize) {
         let (time, next, is_zone) = (step.time, self.marks.len(), place.is_zone());
-        let is_dispatcher = self.travellers.get(&who.number).is_some_and(|it| it.is_dispatcher);
-        match step.what {
+        let is_dispatcher = self.travellers.get(&process.number).is_some_and(|it| it.is_dispatcher);
+        match step.kind {
             _ if is_dispatcher && matches!(place.shape, Some(Shape::Line | Shape::State)) => {}
-            What::Open(Site::Wait) => self.mark(time, who, Act::Visit(at)).waits.push((at, next)),
-            What::Open(Site::Stay) if is_zone => {
-                self.mark(time, who, Act::Visit(at)).zones.push(at)
+            StepKind::Open(Site::Wait) => {
+                self.mark(time, process, Act::Visit(at)).waits.push((at, next))
             }
-            What::Open(Site::Stay) => self.mark(time, who, Act::Put(at)).last_put = Some(next),
-            What::AtOnce(outcome) => {
-                self.mark(time, who, Act::Visit(at));
+            StepKind::Open(Site::Stay) if is_zone => {
+                self.mark(time, process, Act::Visit(at)).zones.push(at)
+            }
+            StepKind::Open(Site::Stay) => {
+                self.mark(time, process, Act::Put(at)).last_put = Some(next)
+            }
+            StepKind::AtOnce(outcome) => {
+                self.mark(time, process, Act::Visit(at));
                 if outcome == Outcome::Balked {
-                    self.mark(time, who, Act::GiveUp);
+                    self.mark(time, process, Act::GiveUp);
                 }
             }
-            What::Close { span: Site::Stay, outcome, .. } if !is_zone => {
+            StepKind::Close { span: Site::Stay, outcome, .. } if !is_zone => {
                 match (outcome, self.was_joined(step, at)) {
-                    (Outcome::Done, true) => self.mark(time, who, Act::Call).is_dispatcher = true,
-                    (Outcome::Done, false) => _ = self.mark(time, who, Act::Take(at)),
-                    (Outcome::Abandoned, true) => _ = self.mark(time, who, Act::GiveUp),
+                    (Outcome::Done, true) => {
+                        self.mark(time, process, Act::Call).is_dispatcher = true
+                    }
+                    (Outcome::Done, false) => _ = self.mark(time, process, Act::Take(at)),
+                    (Outcome::Abandoned, true) => _ = self.mark(time, process, Act::GiveUp),
                     _ => {}
                 }
             }
-            What::Close { span: Site::Wait | Site::Stay, outcome, .. } => {
-                let Some(traveller) = self.travellers.get_mut(&who.number) else { return };
+            StepKind::Close { span: Site::Wait | Site::Stay, outcome, .. } => {
+                let Some(traveller) = self.travellers.get_mut(&process.number) else { return };
                 traveller.zones.retain(|&zone| zone != at);
                 let wait = traveller.waits.iter().position(|wait| wait.0 == at);
                 match (wait.map(|it| traveller.waits.swap_remove(it)), outcome) {
@@ -239,7 +237,7 @@ impl Log {
                     (Some((_, mark)), Outcome::Abandoned) if step.is_repeat => {
                         self.marks[mark].act = None
                     }
-                    (Some(_), Outcome::Abandoned) => _ = self.mark(time, who, Act::GiveUp),
+                    (Some(_), Outcome::Abandoned) => _ = self.mark(time, process, Act::GiveUp),
                     _ => {}
                 }
             }
@@ -247,24 +245,26 @@ impl Log {
         }
     }
 
-    fn count(&mut self, step: &Step<'_>, place: &Place, at: usize) {
+    fn count(&mut self, step: &Step<'_>, place: &PrimitiveState, at: usize) {
         let Some(stop) = &mut self.stops[at] else { return };
-        match step.what {
-            What::AtOnce(Outcome::Done) => stop.ended += 1,
-            What::Close { span: Site::Wait | Site::Stay, outcome: Outcome::Done, since } => {
+        match step.kind {
+            StepKind::AtOnce(Outcome::Done) => stop.ended += 1,
+            StepKind::Close { span: Site::Wait | Site::Stay, outcome: Outcome::Done, since } => {
                 (stop.ended, stop.time) = (stop.ended + 1, stop.time + step.time - since);
             }
-            What::Close { span: Site::Claim, .. } => {}
+            StepKind::Close { span: Site::Claim, .. } => {}
             _ if step.is_repeat => {}
-            What::AtOnce(_) | What::Close { outcome: Outcome::Abandoned, .. } => stop.gave_up += 1,
+            StepKind::AtOnce(_) | StepKind::Close { outcome: Outcome::Abandoned, .. } => {
+                stop.gave_up += 1
+            }
             _ => {}
         }
-        let &Place { present, busy, capacity, .. } = place;
+        let &PrimitiveState { present, busy, capacity, .. } = place;
         stop.now = Change { time: step.time, place: at, present, busy, capacity };
-        if let What::AtOnce(_) | What::Level(Level::Down, _) = step.what {
+        if let StepKind::AtOnce(_) | StepKind::Level(Level::Down, _) = step.kind {
             return;
         }
-        // A level that lasts no time is not worth its room.
+        // Of successive changes to a place in one instant, only the last is kept.
         self.changes.pop_if(|last| (last.time, last.place) == (step.time, at));
         if self.changes.len() < MOST_CHANGES {
             self.changes.push(stop.now);
@@ -286,30 +286,30 @@ impl Log {
 }
 
 impl Listener for Log {
-    fn hear(&mut self, step: &Step<'_>) {
+    fn on_step(&mut self, step: &Step<'_>) {
         if self.has_enough() {
             return;
         }
         (self.steps, self.to) = (self.steps + 1, step.time);
-        if let Some(who) = step.who
-            && !matches!(step.what, What::Close { outcome: Outcome::Abandoned, .. })
-            && let Some(traveller) = self.travellers.get_mut(&who.number)
+        if let Some(process) = step.process
+            && !matches!(step.kind, StepKind::Close { outcome: Outcome::Abandoned, .. })
+            && let Some(traveller) = self.travellers.get_mut(&process.number)
         {
             traveller.last_put = None;
         }
-        match (step.what, step.who, step.place) {
-            (What::WarmUp, ..) => self.restart(step.time),
-            (What::End, ..) => self.is_whole = true,
-            (What::Close { span: Site::Process, .. }, Some(who), _)
-                if self.travellers.contains_key(&who.number) =>
+        match (step.kind, step.process, step.primitive) {
+            (StepKind::WarmUp, ..) => self.restart(step.time),
+            (StepKind::End, ..) => self.is_whole = true,
+            (StepKind::Close { span: Site::Process, .. }, Some(process), _)
+                if self.travellers.contains_key(&process.number) =>
             {
-                self.mark(step.time, who, Act::Finish);
-                self.travellers.remove(&who.number);
+                self.mark(step.time, process, Act::Finish);
+                self.travellers.remove(&process.number);
             }
-            (_, who, Some(place)) => {
+            (_, process, Some(place)) => {
                 let Some(at) = self.stop(place) else { return };
                 self.count(step, place, at);
-                who.iter().for_each(|who| self.route(step, who, place, at));
+                process.iter().for_each(|process| self.route(step, process, place, at));
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use sim_core::spans::{Level, Outcome, Site};
 use sim_stats::as_text;
 
 use super::{Filter, Format};
-use crate::step::{Step, What};
+use crate::step::{Step, StepKind};
 
 pub(super) struct Events<W: Write>(csv::Writer<W>);
 
@@ -16,12 +16,12 @@ impl<W: Write> Events<W> {
     }
 
     fn row(&mut self, step: &Step<'_>, event: &str, units: Option<f64>) -> csv::Result<()> {
-        let who = match step.what {
-            What::Action { subject, .. } => Some(subject),
-            _ => step.who,
+        let process = match step.kind {
+            StepKind::Action { subject, .. } => Some(subject),
+            _ => step.process,
         };
-        let process = who.map(ToString::to_string).unwrap_or_default();
-        let primitive = step.place.map_or("", |place| &place.name);
+        let process = process.map(ToString::to_string).unwrap_or_default();
+        let primitive = step.primitive.map_or("", |primitive| &primitive.name);
         // A count is written as a whole number.
         let units = units.map(|units| units.to_string());
         self.0.serialize((step.time, as_text(&process), as_text(primitive), event, units))
@@ -58,33 +58,33 @@ fn io_error(error: csv::Error) -> io::Error {
 
 impl<W: Write + Send> Format for Events<W> {
     fn write(&mut self, step: &Step<'_>, filter: &Filter) -> io::Result<()> {
-        let units = step.place.map(|_| step.units as f64);
-        match step.what {
-            What::Begin { .. } => {
+        let units = step.primitive.map(|_| step.units as f64);
+        match step.kind {
+            StepKind::Begin { .. } => {
                 self.0.write_record(["time", "process", "primitive", "event", "units"])
             }
             _ if !filter.keeps(step) => Ok(()),
-            What::Open(Site::Process) => self.row(step, "start", None),
-            What::Open(Site::Wait) if step.is_repeat => self.row(step, "queue_again", units),
-            What::Open(Site::Wait) => self.row(step, "request", units),
-            What::Open(Site::Claim) => self.row(step, "seize", units),
-            What::Open(_) => self.row(step, "enter", units),
-            What::Close { span, outcome, .. } => self.row(step, closing(span, outcome), units),
+            StepKind::Open(Site::Process) => self.row(step, "start", None),
+            StepKind::Open(Site::Wait) if step.is_repeat => self.row(step, "queue_again", units),
+            StepKind::Open(Site::Wait) => self.row(step, "request", units),
+            StepKind::Open(Site::Claim) => self.row(step, "seize", units),
+            StepKind::Open(_) => self.row(step, "enter", units),
+            StepKind::Close { span, outcome, .. } => self.row(step, closing(span, outcome), units),
             // Both rows, so that waits worked out from the log include the zeros.
-            What::AtOnce(outcome) => self
+            StepKind::AtOnce(outcome) => self
                 .row(step, "request", units)
                 .and_then(|()| self.row(step, closing(Site::Wait, outcome), units)),
-            What::Shrink => self.row(step, "release", units),
-            What::Stop => self.row(step, "preempt", units),
-            What::Continue => self.row(step, "continue", units),
-            What::Delay { .. } => self.row(step, "delay", None),
-            What::Action { verb, .. } => self.row(step, verb, None),
-            What::Level(Level::Amount, value) => self.row(step, "level", Some(value)),
-            What::Level(level, value) => self.row(step, level.as_str(), Some(value)),
-            What::Observe(value) => self.row(step, "record", Some(value)),
-            What::WarmUp => self.row(step, "warm_up", None),
-            What::End => self.row(step, "end", None),
-            What::Notice(_) | What::Over(_) => Ok(()),
+            StepKind::Shrink => self.row(step, "release", units),
+            StepKind::Stop => self.row(step, "preempt", units),
+            StepKind::Continue => self.row(step, "continue", units),
+            StepKind::Delay { .. } => self.row(step, "delay", None),
+            StepKind::Action { verb, .. } => self.row(step, verb, None),
+            StepKind::Level(Level::Amount, value) => self.row(step, "level", Some(value)),
+            StepKind::Level(level, value) => self.row(step, level.as_str(), Some(value)),
+            StepKind::Observe(value) => self.row(step, "record", Some(value)),
+            StepKind::WarmUp => self.row(step, "warm_up", None),
+            StepKind::End => self.row(step, "end", None),
+            StepKind::Notice(_) | StepKind::Over(_) => Ok(()),
         }
         .map_err(io_error)
     }

@@ -3,7 +3,7 @@
 use sim_stats::printable;
 
 use super::TraceError;
-use crate::step::{Place, Step, What, Who};
+use crate::step::{PrimitiveState, ProcessRef, Step, StepKind};
 
 /// How many of a run's names an error lists.
 const MOST_KNOWN: usize = 20;
@@ -15,10 +15,10 @@ pub(super) struct Filter {
     pub(super) primitives: Choice,
 }
 
-/// The names to keep. None means all.
+/// The names to keep. With no names, everything is kept.
 #[derive(Default)]
 pub(super) struct Choice {
-    /// Each, and whether the run has used it.
+    /// Each name, and whether the run has used it.
     wanted: Vec<(String, bool)>,
     known: Vec<String>,
 }
@@ -33,7 +33,7 @@ impl Choice {
             || it.is_some_and(|it| self.wanted.iter().any(|(name, _)| is_called(it, name)))
     }
 
-    fn notice(&mut self, name: &str, is_called: impl Fn(&str) -> bool) {
+    fn note_name(&mut self, name: &str, is_called: impl Fn(&str) -> bool) {
         for (wanted, is_met) in self.wanted.iter_mut().filter(|(_, is_met)| !is_met) {
             *is_met = is_called(wanted);
             if self.known.len() < MOST_KNOWN && !self.known.iter().any(|known| known == name) {
@@ -49,15 +49,15 @@ impl Choice {
     }
 }
 
-fn is_process(who: &Who, wanted: &str) -> bool {
+fn is_process(process: &ProcessRef, wanted: &str) -> bool {
     let (name, number) = wanted.rsplit_once('#').unwrap_or(("", wanted));
-    let is_named = |name: &str| name.is_empty() || name == &*who.name;
-    wanted == &*who.name || (number.parse() == Ok(who.number) && is_named(name.trim_end()))
+    let is_named = |name: &str| name.is_empty() || name == &*process.name;
+    wanted == &*process.name || (number.parse() == Ok(process.number) && is_named(name.trim_end()))
 }
 
-fn is_primitive(place: &Place, wanted: &str) -> bool {
-    let is_part = |rest: &str| place.parent.is_some() && rest.starts_with('.');
-    place.name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || is_part(rest))
+fn is_primitive(primitive: &PrimitiveState, wanted: &str) -> bool {
+    let is_part = |rest: &str| primitive.parent.is_some() && rest.starts_with('.');
+    primitive.name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || is_part(rest))
 }
 
 impl Default for Filter {
@@ -69,7 +69,7 @@ impl Default for Filter {
 
 impl Filter {
     pub(super) fn keeps(&self, step: &Step<'_>) -> bool {
-        let is_of_run = matches!(step.what, What::WarmUp | What::End | What::Notice(_));
+        let is_of_run = matches!(step.kind, StepKind::WarmUp | StepKind::End | StepKind::Notice(_));
         self.keeps_time(step.time) && (is_of_run || self.keeps_names(step))
     }
 
@@ -78,22 +78,23 @@ impl Filter {
     }
 
     pub(super) fn keeps_names(&self, step: &Step<'_>) -> bool {
-        let is_subject = matches!(step.what, What::Action { subject, .. }
+        let is_subject = matches!(step.kind, StepKind::Action { subject, .. }
             if self.processes.keeps(Some(subject), is_process));
-        (is_subject || self.processes.keeps(step.who, is_process)) && self.keeps_place(step.place)
+        (is_subject || self.processes.keeps(step.process, is_process))
+            && self.keeps_primitive(step.primitive)
     }
 
-    pub(super) fn keeps_place(&self, place: Option<&Place>) -> bool {
-        self.primitives.keeps(place, is_primitive)
+    pub(super) fn keeps_primitive(&self, primitive: Option<&PrimitiveState>) -> bool {
+        self.primitives.keeps(primitive, is_primitive)
     }
 
     /// Notes the names in a step, so that a misspelt one is an error rather than an empty trace.
-    pub(super) fn notice(&mut self, step: &Step<'_>) {
-        if let Some(who) = step.who {
-            self.processes.notice(&who.name, |wanted| is_process(who, wanted));
+    pub(super) fn note_names(&mut self, step: &Step<'_>) {
+        if let Some(process) = step.process {
+            self.processes.note_name(&process.name, |wanted| is_process(process, wanted));
         }
-        if let Some(place) = step.place {
-            self.primitives.notice(&place.name, |wanted| is_primitive(place, wanted));
+        if let Some(primitive) = step.primitive {
+            self.primitives.note_name(&primitive.name, |wanted| is_primitive(primitive, wanted));
         }
     }
 

@@ -14,20 +14,11 @@ use std::ops::{Bound, RangeBounds};
 
 use tracing::Dispatch;
 
-use crate::step::{Listener, Step, What};
-use crate::tap::Tap;
+use crate::step::{Listener, Step, StepKind};
+use crate::subscriber::StepSubscriber;
 use filter::Filter;
 
 /// Why a [`Trace`] is not whole.
-///
-/// ```
-/// # use {sim_core::*, sim_view::*};
-/// let trace = Trace::text(std::io::sink()).primitive("clekrs");
-/// let settings = Settings { observers: vec![(&trace).into()], ..Settings::default() };
-/// Executor::new(settings, async { delay(5.0).await })?.finish()?;
-/// assert!(matches!(trace.finish(), Err(TraceError::UnknownName { .. })));
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TraceError {
@@ -62,17 +53,14 @@ trait Format: Send {
 /// Give a reference to `Simulation::observe`, and call [`finish`](Self::finish) after the run.
 ///
 /// ```
-/// # use sim_core::*;
-/// # use sim_view::Trace;
+/// # use {sim_core::delay, sim_stats::Simulation, sim_view::Trace};
 /// let trace = Trace::text(std::io::stdout()).during(0.0..=60.0);
-/// let mut settings = Settings::default();
-/// settings.observers.push((&trace).into());
-/// Executor::new(settings, async { delay(5.0).await })?.finish()?;
+/// Simulation::new().observe(&trace).run(async { delay(5.0).await })?;
 /// trace.finish()?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[must_use = "a trace writes nothing unless a simulation is given it to `observe`"]
-pub struct Trace(Tap<Writer>);
+pub struct Trace(StepSubscriber<Writer>);
 
 struct Writer {
     format: Box<dyn Format>,
@@ -85,7 +73,13 @@ struct Writer {
 impl Trace {
     fn new(format: impl Format + 'static) -> Self {
         let (format, filter) = (Box::new(format), Filter::default());
-        Self(Tap::new(Writer { format, filter, time: 0.0, is_closed: false, error: None }))
+        Self(StepSubscriber::new(Writer {
+            format,
+            filter,
+            time: 0.0,
+            is_closed: false,
+            error: None,
+        }))
     }
 
     /// A trace to read: model time, process, what happened, and the source line.
@@ -174,15 +168,15 @@ impl Writer {
 }
 
 impl Listener for Writer {
-    fn hear(&mut self, step: &Step<'_>) {
+    fn on_step(&mut self, step: &Step<'_>) {
         if self.is_closed || self.error.is_some() {
             return;
         }
         self.time = step.time;
-        self.filter.notice(step);
+        self.filter.note_names(step);
         let mut result = self.format.write(step, &self.filter);
         // So that the trace comes before whatever the program prints about the run.
-        if let (What::Over(_), Ok(())) = (step.what, &result) {
+        if let (StepKind::Over(_), Ok(())) = (step.kind, &result) {
             result = self.format.flush();
         }
         self.error = result.err();

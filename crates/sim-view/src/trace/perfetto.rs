@@ -12,7 +12,7 @@ use sim_core::spans::{Level, Outcome, Shape, Site};
 
 use super::packets::*;
 use super::{Filter, Format};
-use crate::step::{Place, Step, What, Who};
+use crate::step::{PrimitiveState, ProcessRef, Step, StepKind};
 
 const LEVELS: u64 = 1;
 const PROCESSES: u64 = 2;
@@ -34,19 +34,23 @@ pub(super) struct Perfetto<W> {
 }
 
 /// The level that a step changed: its measure and its new value.
-fn level(what: What<'_>, place: &Place) -> Option<(&'static str, f64)> {
-    match what {
-        What::Close { outcome: Outcome::Unfinished, .. } => None,
-        What::Open(span) | What::Close { span, .. } => Some(match span {
-            Site::Claim => (".busy", place.busy as f64),
-            Site::Wait => (".queue", place.present as f64),
-            _ => (".length", place.present as f64),
+fn level(kind: StepKind<'_>, primitive: &PrimitiveState) -> Option<(&'static str, f64)> {
+    match kind {
+        StepKind::Close { outcome: Outcome::Unfinished, .. } => None,
+        StepKind::Open(span) | StepKind::Close { span, .. } => Some(match span {
+            Site::Claim => (".busy", primitive.busy as f64),
+            Site::Wait => (".queue", primitive.present as f64),
+            _ => (".length", primitive.present as f64),
         }),
-        What::Shrink | What::Stop | What::Continue => Some((".busy", place.busy as f64)),
-        What::Level(Level::Capacity, value) => Some((".capacity", value)),
-        What::Level(Level::Down, value) => Some((".down", value)),
-        What::Level(_, value) if place.shape == Some(Shape::Stock) => Some((".level", value)),
-        What::Level(_, value) => Some(("", value)),
+        StepKind::Shrink | StepKind::Stop | StepKind::Continue => {
+            Some((".busy", primitive.busy as f64))
+        }
+        StepKind::Level(Level::Capacity, value) => Some((".capacity", value)),
+        StepKind::Level(Level::Down, value) => Some((".down", value)),
+        StepKind::Level(_, value) if primitive.shape == Some(Shape::Stock) => {
+            Some((".level", value))
+        }
+        StepKind::Level(_, value) => Some(("", value)),
         _ => None,
     }
 }
@@ -60,11 +64,11 @@ fn annotated(r#type: i32, track: u64, name: String, step: &Step<'_>) -> TrackEve
     let notes = [
         ("source", step.source.map(|(file, line)| format!("{file}:{line}"))),
         ("units", (step.units != 1).then(|| step.units.to_string())),
-        match step.what {
-            What::Close { outcome, .. } if outcome != Outcome::Done => {
+        match step.kind {
+            StepKind::Close { outcome, .. } if outcome != Outcome::Done => {
                 ("outcome", Some(outcome.as_str().to_owned()))
             }
-            What::Delay { end } => ("until", Some(end.to_string())),
+            StepKind::Delay { end } => ("until", Some(end.to_string())),
             _ => ("", None),
         },
     ];
@@ -130,16 +134,18 @@ impl<W: Write> Perfetto<W> {
             early.sort_by_key(|&(track, _)| track);
             early.into_iter().try_for_each(|(track, x)| self.count(filter.from, track, x))?;
         }
-        let Some(place) = step.place.filter(|_| filter.keeps_place(step.place)) else {
+        let Some(primitive) = step.primitive.filter(|_| filter.keeps_primitive(step.primitive))
+        else {
             return Ok(());
         };
-        let Some((index, (measure, value))) = place.index.zip(level(step.what, place)) else {
+        let Some((index, (measure, value))) = primitive.index.zip(level(step.kind, primitive))
+        else {
             return Ok(());
         };
         let track = match self.counters.get(&(index, measure)) {
             Some(&track) => track,
             None => self.track(TrackDescriptor {
-                name: format!("{}{measure}", place.name),
+                name: format!("{}{measure}", primitive.name),
                 parent_uuid: LEVELS,
                 is_counter: true,
                 ..TrackDescriptor::default()
@@ -154,10 +160,10 @@ impl<W: Write> Perfetto<W> {
         Ok(())
     }
 
-    /// A lane of `who` for a slice from `start` to `end` or, given none, its first lane.
-    fn lane(&mut self, who: &Who, slice: Option<(f64, f64)>) -> io::Result<u64> {
+    /// A lane of `process` for a slice from `start` to `end` or, given none, its first lane.
+    fn lane(&mut self, process: &ProcessRef, slice: Option<(f64, f64)>) -> io::Result<u64> {
         // A claim can outlive its process, and then gets a lane to itself.
-        let (mut lanes, is_live) = match self.lanes.remove(&who.number) {
+        let (mut lanes, is_live) = match self.lanes.remove(&process.number) {
             Some(lanes) => (lanes, true),
             None => (Vec::new(), false),
         };
@@ -167,9 +173,9 @@ impl<W: Write> Perfetto<W> {
         });
         while lanes.len() <= at {
             let track = self.track(TrackDescriptor {
-                name: who.to_string(),
+                name: process.to_string(),
                 parent_uuid: PROCESSES,
-                sibling_order_rank: who.number.try_into().unwrap_or(i32::MAX),
+                sibling_order_rank: process.number.try_into().unwrap_or(i32::MAX),
                 ..TrackDescriptor::default()
             })?;
             lanes.push((track, 0.0));
@@ -177,37 +183,42 @@ impl<W: Write> Perfetto<W> {
         lanes[at].1 = slice.map_or(0.0, |(_, end)| end);
         let track = lanes[at].0;
         if is_live {
-            self.lanes.insert(who.number, lanes);
+            self.lanes.insert(process.number, lanes);
         }
         Ok(track)
     }
 
-    fn slices(&mut self, step: &Step<'_>, who: &Who, filter: &Filter) -> io::Result<()> {
-        let at = |verb| format!("{verb} {}", step.place.map_or("", |place| &place.name));
-        let (name, since) = match step.what {
-            What::Close { span: Site::Process, since, .. } => (who.name.to_string(), Some(since)),
-            What::Close { span: Site::Wait, since, .. } => (at("wait"), Some(since)),
-            What::Close { span: Site::Claim, since, .. } => (at("hold"), Some(since)),
-            What::Close { since, .. } if step.place.is_some_and(Place::is_zone) => {
+    fn slices(&mut self, step: &Step<'_>, process: &ProcessRef, filter: &Filter) -> io::Result<()> {
+        let at =
+            |verb| format!("{verb} {}", step.primitive.map_or("", |primitive| &primitive.name));
+        let (name, since) = match step.kind {
+            StepKind::Close { span: Site::Process, since, .. } => {
+                (process.name.to_string(), Some(since))
+            }
+            StepKind::Close { span: Site::Wait, since, .. } => (at("wait"), Some(since)),
+            StepKind::Close { span: Site::Claim, since, .. } => (at("hold"), Some(since)),
+            StepKind::Close { since, .. }
+                if step.primitive.is_some_and(PrimitiveState::is_zone) =>
+            {
                 (at("in"), Some(since))
             }
-            What::AtOnce(Outcome::Balked) => (at("balk at"), None),
-            What::Delay { .. } => ("delay".to_owned(), None),
-            What::Action { verb, subject } => (format!("{verb} {subject}"), None),
+            StepKind::AtOnce(Outcome::Balked) => (at("balk at"), None),
+            StepKind::Delay { .. } => ("delay".to_owned(), None),
+            StepKind::Action { verb, subject } => (format!("{verb} {subject}"), None),
             _ => return Ok(()),
         };
         let (start, end) = (since.unwrap_or(step.time).max(filter.from), step.time.min(filter.to));
         if start > end {
             return Ok(());
         }
-        let is_on_top = since.is_none() || step.place.is_none();
-        let lane = self.lane(who, (!is_on_top).then_some((start, end)))?;
+        let is_on_top = since.is_none() || step.primitive.is_none();
+        let lane = self.lane(process, (!is_on_top).then_some((start, end)))?;
         if since.is_none() {
             return self.event(start, annotated(INSTANT, lane, name, step));
         }
-        // How a slice ended is not part of a stretch that is over before then.
-        let what = if end < step.time { What::Open(Site::Stay) } else { step.what };
-        self.event(start, annotated(SLICE_BEGIN, lane, name, &Step { what, ..*step }))?;
+        // A slice that is cut off by the end of the traced stretch shows no outcome.
+        let kind = if end < step.time { StepKind::Open(Site::Stay) } else { step.kind };
+        self.event(start, annotated(SLICE_BEGIN, lane, name, &Step { kind, ..*step }))?;
         self.event(end, event(SLICE_END, lane, String::new()))
     }
 }
@@ -215,22 +226,22 @@ impl<W: Write> Perfetto<W> {
 impl<W: Write + Send> Format for Perfetto<W> {
     fn write(&mut self, step: &Step<'_>, filter: &Filter) -> io::Result<()> {
         self.counters(step, filter)?;
-        if let Some(who) = step.who.filter(|_| filter.keeps_names(step)) {
-            self.slices(step, who, filter)?;
+        if let Some(process) = step.process.filter(|_| filter.keeps_names(step)) {
+            self.slices(step, process, filter)?;
         }
-        let mark = match (step.what, step.who) {
-            (What::Begin { unit, until }, _) => return self.begin(unit, until),
-            (What::Open(Site::Process), Some(who)) => {
-                self.lanes.insert(who.number, Vec::new());
+        let mark = match (step.kind, step.process) {
+            (StepKind::Begin { unit, until }, _) => return self.begin(unit, until),
+            (StepKind::Open(Site::Process), Some(process)) => {
+                self.lanes.insert(process.number, Vec::new());
                 None
             }
-            (What::Close { span: Site::Process, .. }, Some(who)) => {
-                self.lanes.remove(&who.number);
+            (StepKind::Close { span: Site::Process, .. }, Some(process)) => {
+                self.lanes.remove(&process.number);
                 None
             }
-            (What::WarmUp, _) => Some("the warm-up ends"),
-            (What::End, _) => Some("the run ends"),
-            (What::Notice(message), _) => Some(message),
+            (StepKind::WarmUp, _) => Some("the warm-up ends"),
+            (StepKind::End, _) => Some("the run ends"),
+            (StepKind::Notice(message), _) => Some(message),
             _ => None,
         };
         match mark.filter(|_| filter.keeps_time(step.time)) {

@@ -7,12 +7,12 @@ use sim_core::spans::{Level, Outcome, Shape, Site};
 use sim_stats::{figure, printable};
 
 use super::{Filter, Format};
-use crate::step::{Place, Step, What};
+use crate::step::{PrimitiveState, Step, StepKind};
 
 pub(super) struct Text<W> {
     out: W,
     words: String,
-    /// A claim was granted in the step before, so its opening says nothing new.
+    /// The step before was a grant, so the claim that opens next needs no line of its own.
     is_granted: bool,
 }
 
@@ -21,12 +21,16 @@ impl<W> Text<W> {
         Self { out, words: String::new(), is_granted: false }
     }
 
-    fn line(&mut self, time: &str, who: &str, source: &str) -> io::Result<()>
+    fn line(&mut self, time: &str, process: &str, source: &str) -> io::Result<()>
     where
         W: Write,
     {
-        let (who, words) = (printable(who), printable(&self.words));
-        writeln!(self.out, "{}", format!("{time:>14}  {who:<26}  {words:<44}  {source}").trim_end())
+        let (process, words) = (printable(process), printable(&self.words));
+        writeln!(
+            self.out,
+            "{}",
+            format!("{time:>14}  {process:<26}  {words:<44}  {source}").trim_end()
+        )
     }
 }
 
@@ -36,46 +40,46 @@ fn clock(time: f64) -> String {
 }
 
 /// A primitive, with the units that a step is about.
-struct Amount<'a>(&'a Place, u64);
+struct Amount<'a>(&'a PrimitiveState, u64);
 
 impl fmt::Display for Amount<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self(place, _) if place.name.is_empty() => f.write_str(&place.kind),
-            Self(place, 0 | 1) => f.write_str(&place.name),
-            Self(place, units) => write!(f, "{units} of {}", place.name),
+            Self(primitive, _) if primitive.name.is_empty() => f.write_str(&primitive.kind),
+            Self(primitive, 0 | 1) => f.write_str(&primitive.name),
+            Self(primitive, units) => write!(f, "{units} of {}", primitive.name),
         }
     }
 }
 
 /// Says what a step at a primitive was.
-fn describe_at(out: &mut String, step: &Step<'_>, place: &Place) -> fmt::Result {
-    let (name, it) = (&place.name, Amount(place, step.units));
-    let is_resource = place.shape == Some(Shape::Resource);
-    let is_item = place.shape == Some(Shape::Store);
+fn describe_at(out: &mut String, step: &Step<'_>, primitive: &PrimitiveState) -> fmt::Result {
+    let (name, it) = (&primitive.name, Amount(primitive, step.units));
+    let is_resource = primitive.shape == Some(Shape::Resource);
+    let is_item = primitive.shape == Some(Shape::Store);
     let (get, pass) = if is_resource { ("seizes", "waits for") } else { ("passes", "waits at") };
-    match step.what {
-        What::Open(Site::Wait) if place.index.is_none() => write!(out, "waits for {it}"),
-        What::Open(Site::Wait) => write!(out, "{pass} {it} ({} waiting)", place.present),
-        What::Open(Site::Stay) if is_item => {
-            write!(out, "adds to {name} ({} there)", place.present)
+    match step.kind {
+        StepKind::Open(Site::Wait) if primitive.index.is_none() => write!(out, "waits for {it}"),
+        StepKind::Open(Site::Wait) => write!(out, "{pass} {it} ({} waiting)", primitive.present),
+        StepKind::Open(Site::Stay) if is_item => {
+            write!(out, "adds to {name} ({} there)", primitive.present)
         }
-        What::Open(Site::Stay) => write!(out, "enters {name}"),
-        What::Open(_) => write!(out, "seizes {it}"),
-        What::AtOnce(Outcome::Balked) => write!(out, "balks at {it}"),
-        What::AtOnce(_) => write!(out, "{get} {it} at once"),
-        What::Shrink => write!(out, "releases {} of {name}", step.units),
-        What::Stop => write!(out, "is stopped at {it}"),
-        What::Continue => write!(out, "goes on at {it}"),
-        What::Level(Level::Capacity, x) => write!(out, "capacity of {name} is {}", figure(x)),
-        What::Level(Level::Down, 0.0) => write!(out, "{name} is up"),
-        What::Level(Level::Down, _) => write!(out, "{name} is down"),
-        What::Level(_, x) => write!(out, "{name} is {}", figure(x)),
-        What::Observe(x) if place.shape == Some(Shape::Counter) => {
+        StepKind::Open(Site::Stay) => write!(out, "enters {name}"),
+        StepKind::Open(_) => write!(out, "seizes {it}"),
+        StepKind::AtOnce(Outcome::Balked) => write!(out, "balks at {it}"),
+        StepKind::AtOnce(_) => write!(out, "{get} {it} at once"),
+        StepKind::Shrink => write!(out, "releases {} of {name}", step.units),
+        StepKind::Stop => write!(out, "is stopped at {it}"),
+        StepKind::Continue => write!(out, "goes on at {it}"),
+        StepKind::Level(Level::Capacity, x) => write!(out, "capacity of {name} is {}", figure(x)),
+        StepKind::Level(Level::Down, 0.0) => write!(out, "{name} is up"),
+        StepKind::Level(Level::Down, _) => write!(out, "{name} is down"),
+        StepKind::Level(_, x) => write!(out, "{name} is {}", figure(x)),
+        StepKind::Observe(x) if primitive.shape == Some(Shape::Counter) => {
             write!(out, "counts {} in {name}", figure(x))
         }
-        What::Observe(x) => write!(out, "records {} in {name}", figure(x)),
-        What::Close { span, since, outcome } => {
+        StepKind::Observe(x) => write!(out, "records {} in {name}", figure(x)),
+        StepKind::Close { span, since, outcome } => {
             let verb = match (span, outcome) {
                 (Site::Wait, Outcome::Done) => get,
                 (Site::Wait, Outcome::Resumed) => "regains",
@@ -99,17 +103,17 @@ fn describe_at(out: &mut String, step: &Step<'_>, place: &Place) -> fmt::Result 
 
 /// Says what a step was, or nothing if it is not worth a line.
 fn describe(out: &mut String, step: &Step<'_>) -> fmt::Result {
-    match (step.what, step.place) {
-        (_, Some(place)) => describe_at(out, step, place),
-        (What::Open(_), _) => write!(out, "starts"),
-        (What::Close { outcome: Outcome::Done, .. }, _) => write!(out, "finishes"),
-        (What::Close { outcome: Outcome::Unfinished, .. }, _) => write!(out, "is unfinished"),
-        (What::Close { .. }, _) => write!(out, "is aborted"),
-        (What::Delay { end }, _) => write!(out, "delays until {}", clock(end)),
-        (What::Action { verb, subject }, _) => write!(out, "{verb}s {subject}"),
-        (What::WarmUp, _) => write!(out, "the warm-up ends"),
-        (What::End, _) => write!(out, "the run ends"),
-        (What::Over(Outcome::Failed), _) => write!(out, "the run has failed"),
+    match (step.kind, step.primitive) {
+        (_, Some(primitive)) => describe_at(out, step, primitive),
+        (StepKind::Open(_), _) => write!(out, "starts"),
+        (StepKind::Close { outcome: Outcome::Done, .. }, _) => write!(out, "finishes"),
+        (StepKind::Close { outcome: Outcome::Unfinished, .. }, _) => write!(out, "is unfinished"),
+        (StepKind::Close { .. }, _) => write!(out, "is aborted"),
+        (StepKind::Delay { end }, _) => write!(out, "delays until {}", clock(end)),
+        (StepKind::Action { verb, subject }, _) => write!(out, "{verb}s {subject}"),
+        (StepKind::WarmUp, _) => write!(out, "the warm-up ends"),
+        (StepKind::End, _) => write!(out, "the run ends"),
+        (StepKind::Over(Outcome::Failed), _) => write!(out, "the run has failed"),
         _ => Ok(()),
     }
 }
@@ -117,20 +121,20 @@ fn describe(out: &mut String, step: &Step<'_>) -> fmt::Result {
 impl<W: Write + Send> Format for Text<W> {
     fn write(&mut self, step: &Step<'_>, filter: &Filter) -> io::Result<()> {
         let is_grant = matches!(
-            step.what,
-            What::AtOnce(Outcome::Done)
-                | What::Close { span: Site::Wait, outcome: Outcome::Done, .. }
+            step.kind,
+            StepKind::AtOnce(Outcome::Done)
+                | StepKind::Close { span: Site::Wait, outcome: Outcome::Done, .. }
         );
         let is_granted = std::mem::replace(&mut self.is_granted, is_grant);
         self.words.clear();
-        match step.what {
-            What::Begin { unit, .. } => {
+        match step.kind {
+            StepKind::Begin { unit, .. } => {
                 self.words.push_str("what happened");
                 return self.line(unit.unwrap_or("time"), "process", "source");
             }
             _ if !filter.keeps(step) => return Ok(()),
-            What::Open(Site::Claim) if is_granted => return Ok(()),
-            What::Notice(message) => {
+            StepKind::Open(Site::Claim) if is_granted => return Ok(()),
+            StepKind::Notice(message) => {
                 return message.lines().try_for_each(|it| writeln!(self.out, "{}", printable(it)));
             }
             _ => describe(&mut self.words, step).map_err(io::Error::other)?,
@@ -138,9 +142,9 @@ impl<W: Write + Send> Format for Text<W> {
         if self.words.is_empty() {
             return Ok(());
         }
-        let who = step.who.map(ToString::to_string).unwrap_or_default();
+        let process = step.process.map(ToString::to_string).unwrap_or_default();
         let source = step.source.map(|(file, line)| format!("{file}:{line}")).unwrap_or_default();
-        self.line(&clock(step.time), &who, &source)
+        self.line(&clock(step.time), &process, &source)
     }
 
     fn flush(&mut self) -> io::Result<()> {

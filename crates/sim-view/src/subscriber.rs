@@ -12,14 +12,14 @@ use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
-use crate::step::{Listener, Place, Step, What, Who};
+use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
 
 /// The id of every span that is not kept.
 const IGNORED: u64 = u64::MAX;
 const RUN: u64 = u64::MAX - 1;
 
-/// A handle on a listener, which is a subscriber too.
-pub(crate) struct Tap<L>(Arc<Mutex<State<L>>>);
+/// Passes each step of a run to a listener. Its clones share that listener.
+pub(crate) struct StepSubscriber<L>(Arc<Mutex<State<L>>>);
 
 pub(crate) struct State<L> {
     pub(crate) listener: L,
@@ -27,28 +27,28 @@ pub(crate) struct State<L> {
     pub(crate) runs: usize,
     run: Option<u64>,
     open: Slab<Open>,
-    places: Vec<Place>,
-    live: HashMap<u64, Who>,
+    primitives: Vec<PrimitiveState>,
+    live: HashMap<u64, ProcessRef>,
     /// The process whose span is entered.
-    current: Option<Who>,
+    current: Option<ProcessRef>,
 }
 
 struct Open {
     site: Site,
-    who: Option<Who>,
+    process: Option<ProcessRef>,
     units: u64,
-    /// What it opened with.
+    /// The fields that the span opened with.
     fields: Fields,
 }
 
-impl<L> Tap<L> {
+impl<L> StepSubscriber<L> {
     pub(crate) fn new(listener: L) -> Self {
         Self(Arc::new(Mutex::new(State {
             listener,
             runs: 0,
             run: None,
             open: Slab::new(),
-            places: Vec::new(),
+            primitives: Vec::new(),
             live: HashMap::new(),
             current: None,
         })))
@@ -59,57 +59,70 @@ impl<L> Tap<L> {
     }
 }
 
-impl<L> Clone for Tap<L> {
+impl<L> Clone for StepSubscriber<L> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
 impl<L: Listener> State<L> {
-    fn who(&self, number: Option<u64>) -> Option<Who> {
-        let gone = |number| Who { number, name: "process".into() };
-        number.map(|number| self.live.get(&number).cloned().unwrap_or_else(|| gone(number)))
+    fn process(&self, number: Option<u64>) -> Option<ProcessRef> {
+        let ended = |number| ProcessRef { number, name: "process".into() };
+        number.map(|number| self.live.get(&number).cloned().unwrap_or_else(|| ended(number)))
     }
 
-    fn place(&mut self, id: Option<InstrumentId>) -> Option<&mut Place> {
-        self.places.get_mut(id?.index())
+    fn primitive(&mut self, id: Option<InstrumentId>) -> Option<&mut PrimitiveState> {
+        self.primitives.get_mut(id?.index())
     }
 
-    /// Sends a step about the thing, and from the source line, that `about` has.
+    /// Sends a step to the listener, with the primitive and the source line of `about`.
     fn send(
         &mut self,
         time: f64,
-        what: What<'_>,
-        who: Option<&Who>,
+        kind: StepKind<'_>,
+        process: Option<&ProcessRef>,
         units: u64,
         about: &Message<'_>,
     ) {
         let unmeasured;
-        let place = match (about.instrument, about.name.zip(about.kind)) {
-            (Some(id), _) => self.places.get(id.index()),
+        let primitive = match (about.instrument, about.name.zip(about.kind)) {
+            (Some(id), _) => self.primitives.get(id.index()),
             (None, Some((name, kind))) => {
-                unmeasured = Place { name: name.into(), kind: kind.into(), ..Place::default() };
+                unmeasured = PrimitiveState {
+                    name: name.into(),
+                    kind: kind.into(),
+                    ..PrimitiveState::default()
+                };
                 Some(&unmeasured)
             }
             (None, None) => None,
         };
         let is_repeat = matches!(about.event, SpanEvent::Open(opening) if opening.is_repeat);
         let (opener, source) = (about.process, about.source);
-        self.listener.hear(&Step { time, what, who, place, opener, units, is_repeat, source });
+        self.listener.on_step(&Step {
+            time,
+            kind,
+            process,
+            primitive,
+            opener,
+            units,
+            is_repeat,
+            source,
+        });
     }
 
     /// Sends the step of a request that `line` granted at once, if there was one.
     fn send_at_once(
         &mut self,
         line: Option<InstrumentId>,
-        who: Option<&Who>,
+        process: Option<&ProcessRef>,
         units: u64,
         about: &Message<'_>,
     ) {
         let mut about = *about;
         about.instrument = line;
         if line.is_some() {
-            self.send(about.time, What::AtOnce(Outcome::Done), who, units, &about);
+            self.send(about.time, StepKind::AtOnce(Outcome::Done), process, units, &about);
         }
     }
 
@@ -124,7 +137,7 @@ impl<L: Listener> State<L> {
             self.run = Some(message.run);
             self.send(
                 0.0,
-                What::Begin { unit: run.time_unit, until: run.until },
+                StepKind::Begin { unit: run.time_unit, until: run.until },
                 None,
                 1,
                 &message,
@@ -137,32 +150,35 @@ impl<L: Listener> State<L> {
         if let SpanEvent::Open(opening) = message.event {
             (units, at_once) = (opening.units, opening.at_once);
         } else if let Some(number) = message.process {
-            self.live.insert(number, Who { number, name: message.name.unwrap_or_default().into() });
+            self.live.insert(
+                number,
+                ProcessRef { number, name: message.name.unwrap_or_default().into() },
+            );
         }
-        let who = self.who(message.process);
-        self.send_at_once(at_once, who.as_ref(), units, &message);
-        match self.place(message.instrument) {
-            Some(place) if site == Site::Claim => place.busy += units,
-            Some(place) => place.present += 1,
+        let process = self.process(message.process);
+        self.send_at_once(at_once, process.as_ref(), units, &message);
+        match self.primitive(message.instrument) {
+            Some(primitive) if site == Site::Claim => primitive.busy += units,
+            Some(primitive) => primitive.present += 1,
             None => {}
         }
-        self.send(message.time, What::Open(site), who.as_ref(), units, &message);
-        Some(self.open.insert(Open { site, who, units, fields }) as u64 + 1)
+        self.send(message.time, StepKind::Open(site), process.as_ref(), units, &message);
+        Some(self.open.insert(Open { site, process, units, fields }) as u64 + 1)
     }
 
     fn resize(&mut self, key: usize, time: f64, units: u64) -> Option<()> {
         let open = &mut self.open[key];
         let before = std::mem::replace(&mut open.units, units);
-        let (site, who, fields) = (open.site, open.who.clone(), open.fields.clone());
+        let (site, process, fields) = (open.site, open.process.clone(), open.fields.clone());
         let opening = fields.decode(Some(site))?;
-        let place = self.place(opening.instrument)?;
-        place.busy = place.busy - before + units;
-        let what = match (before, units) {
-            (_, 0) => What::Stop,
-            (0, _) => What::Continue,
-            _ => What::Shrink,
+        let primitive = self.primitive(opening.instrument)?;
+        primitive.busy = primitive.busy - before + units;
+        let kind = match (before, units) {
+            (_, 0) => StepKind::Stop,
+            (0, _) => StepKind::Continue,
+            _ => StepKind::Shrink,
         };
-        self.send(time, what, who.as_ref(), before.abs_diff(units), &opening);
+        self.send(time, kind, process.as_ref(), before.abs_diff(units), &opening);
         Some(())
     }
 
@@ -173,22 +189,22 @@ impl<L: Listener> State<L> {
         at_once: Option<InstrumentId>,
         last: &Message<'_>,
     ) {
-        let Open { site, mut who, units, fields } = self.open.remove(key);
+        let Open { site, mut process, units, fields } = self.open.remove(key);
         let Some(opening) = fields.decode(Some(site)) else { return };
-        let is_item =
-            site == Site::Stay && !self.place(opening.instrument).is_some_and(|it| it.is_zone());
+        let is_item = site == Site::Stay
+            && !self.primitive(opening.instrument).is_some_and(|it| it.is_zone());
         if is_item && outcome == Outcome::Done {
-            // An item leaves by the act of whoever takes it.
-            who.clone_from(&self.current);
+            // The step belongs to the process that takes the item, not the one that added it.
+            process.clone_from(&self.current);
         }
         self.send_at_once(at_once, self.current.clone().as_ref(), 1, last);
-        match self.place(opening.instrument).filter(|_| outcome != Outcome::Unfinished) {
-            Some(place) if site == Site::Claim => place.busy -= units,
-            Some(place) => place.present -= 1,
+        match self.primitive(opening.instrument).filter(|_| outcome != Outcome::Unfinished) {
+            Some(primitive) if site == Site::Claim => primitive.busy -= units,
+            Some(primitive) => primitive.present -= 1,
             None => {}
         }
-        let what = What::Close { span: site, since: opening.time, outcome };
-        self.send(last.time, what, who.as_ref(), units, &opening);
+        let kind = StepKind::Close { span: site, since: opening.time, outcome };
+        self.send(last.time, kind, process.as_ref(), units, &opening);
         if let (Site::Process, Some(number)) = (site, opening.process) {
             self.live.remove(&number);
         }
@@ -196,46 +212,46 @@ impl<L: Listener> State<L> {
 
     fn event(&mut self, message: &Message<'_>) {
         let subject;
-        let what = match message.event {
+        let kind = match message.event {
             SpanEvent::Instrument { shape, parent, .. } => {
-                let parent_shape = self.place(parent).and_then(|parent| parent.shape);
-                return self.places.push(Place {
+                let parent_shape = self.primitive(parent).and_then(|parent| parent.shape);
+                return self.primitives.push(PrimitiveState {
                     index: message.instrument.map(InstrumentId::index),
                     name: message.name.unwrap_or_default().into(),
                     kind: message.kind.unwrap_or_default().into(),
                     shape: Some(shape),
                     parent: parent.map(InstrumentId::index),
                     parent_shape,
-                    ..Place::default()
+                    ..PrimitiveState::default()
                 });
             }
             SpanEvent::Level { level, value } => {
-                match (level, self.place(message.instrument)) {
-                    (Level::Amount, Some(place)) => place.amount = value,
-                    (Level::Capacity, Some(place)) => place.capacity = Some(value),
+                match (level, self.primitive(message.instrument)) {
+                    (Level::Amount, Some(primitive)) => primitive.amount = value,
+                    (Level::Capacity, Some(primitive)) => primitive.capacity = Some(value),
                     (Level::Down, _) => {}
                     _ => return,
                 }
-                What::Level(level, value)
+                StepKind::Level(level, value)
             }
             SpanEvent::Action { verb, subject: number } => {
-                subject = self.who(Some(number));
+                subject = self.process(Some(number));
                 let Some(subject) = &subject else { return };
-                What::Action { verb, subject }
+                StepKind::Action { verb, subject }
             }
-            SpanEvent::Observation { value } => What::Observe(value),
-            SpanEvent::Request { outcome, .. } => What::AtOnce(outcome),
-            SpanEvent::Delay { end } => What::Delay { end },
-            SpanEvent::WarmUp => What::WarmUp,
-            SpanEvent::End { .. } => What::End,
-            SpanEvent::Notice { message, .. } => What::Notice(message),
+            SpanEvent::Observation { value } => StepKind::Observe(value),
+            SpanEvent::Request { outcome, .. } => StepKind::AtOnce(outcome),
+            SpanEvent::Delay { end } => StepKind::Delay { end },
+            SpanEvent::WarmUp => StepKind::WarmUp,
+            SpanEvent::End { .. } => StepKind::End,
+            SpanEvent::Notice { message, .. } => StepKind::Notice(message),
             _ => return,
         };
-        self.send(message.time, what, self.who(message.process).as_ref(), 1, message);
+        self.send(message.time, kind, self.process(message.process).as_ref(), 1, message);
     }
 }
 
-impl<L: Listener> Subscriber for Tap<L> {
+impl<L: Listener> Subscriber for StepSubscriber<L> {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         // Spans that are open still close, and a second run is still counted.
         Site::of(metadata).is_some_and(|it| it == Site::Run || !self.lock().listener.has_enough())
@@ -258,7 +274,7 @@ impl<L: Listener> Subscriber for Tap<L> {
         match (id.into_u64(), message.event) {
             (IGNORED, _) => {}
             (RUN, SpanEvent::Close { outcome, .. }) => {
-                state.send(message.time, What::Over(outcome), None, 1, &message)
+                state.send(message.time, StepKind::Over(outcome), None, 1, &message)
             }
             (id, SpanEvent::Close { outcome, at_once, .. }) => {
                 state.close(id as usize - 1, outcome, at_once, &message)
@@ -281,7 +297,7 @@ impl<L: Listener> Subscriber for Tap<L> {
     fn enter(&self, id: &Id) {
         let mut state = self.lock();
         if let Some(open) = state.open.get(id.into_u64() as usize - 1) {
-            state.current = open.who.clone();
+            state.current = open.process.clone();
         }
     }
 
