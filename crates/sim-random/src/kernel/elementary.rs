@@ -3,6 +3,23 @@
 //! The `libm` crate has the same methods, but with branches that random arguments make the
 //! processor miss, and that keep a loop from being vectorised.
 
+// `ln` follows fdlibm's e_log.c, which has this notice:
+//
+//     Copyright (C) 1993 by Sun Microsystems, Inc. All rights reserved.
+//
+//     Developed at SunSoft, a Sun Microsystems, Inc. business.
+//     Permission to use, copy, modify, and distribute this
+//     software is freely granted, provided that this notice
+//     is preserved.
+//
+// `exp` follows its e_exp.c, which has this one:
+//
+//     Copyright (C) 2004 by Sun Microsystems, Inc. All rights reserved.
+//
+//     Permission to use, copy, modify, and distribute this
+//     software is freely granted, provided that this notice
+//     is preserved.
+
 // The coefficients stand as they were published.
 #![allow(clippy::excessive_precision)]
 
