@@ -181,6 +181,6 @@ impl Barrier {
     /// How many are waiting.
     #[track_caller]
     pub fn waiting(&self) -> usize {
-        self.0.len()
+        self.0.waiting()
     }
 }

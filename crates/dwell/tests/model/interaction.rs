@@ -47,10 +47,10 @@ fn a_hold_queue_is_searched_and_resumed_in_order() {
         assert_eq!(ward.iter().map(|held| name(&held)).collect::<String>(), "cabde");
         assert_eq!(ward.get(2).map(|held| (held.process, held.since)), Some((ids[1], 0.0)));
         assert_eq!(ward.find(|held| name(held) > 'c').map(|held| held.process), Some(ids[3]));
-        assert!(ward.resume(ids[3]) && !ward.contains(ids[3]) && ward.len() == 4);
+        assert!(ward.resume(ids[3]) && !ward.contains(ids[3]) && ward.waiting() == 4);
         assert_eq!(ward.resume_where(|held| "ae".contains(name(held))), 2);
         delay(2.0).await;
-        assert_eq!((ward.resume_all(), ward.is_empty()), (2, true));
+        assert_eq!((ward.resume_all(), ward.waiting() == 0), (2, true));
     });
     check_outputs(&report, &[("ward.wait.sum", 9.0), ("ward.queue.mean", 3.0)]);
 }
@@ -245,7 +245,7 @@ fn an_arrival_may_set_the_size_and_the_members_of_its_batch() {
         getter!("even", 4.0, [oven], oven.join(4).size(2).matching(|tray| tray % 2 == 0));
         getter!("picky", 5.0, [oven], oven.join(5).size(2).matching(|&tray| tray > 9));
         delay(6.0).await;
-        assert_eq!(oven.len(), 3);
+        assert_eq!(oven.waiting(), 3);
     });
 }
 

@@ -10,7 +10,7 @@ fn things_say_whether_they_are_empty_and_what_they_are() {
         let (list, queue) = (List::new("list"), BlockingQueue::unbounded("queue"));
         let (signal, holders) = (Signal::new("signal"), HoldQueue::new("holders"));
         let are_empty =
-            || [list.is_empty(), queue.is_empty(), signal.is_empty(), holders.is_empty()];
+            || [list.is_empty(), queue.is_empty(), signal.is_empty(), holders.waiting() == 0];
         assert_eq!(are_empty(), [true; 4]);
         list.add(1).unwrap();
         queue.send(1).await;
