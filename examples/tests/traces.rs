@@ -116,6 +116,17 @@ fn a_custom_primitive_queues_and_times_out() {
 }
 
 #[test]
+fn a_custom_primitive_reports_its_own_measure() {
+    // One ambulance is idle until 1.5, and one from 24 until the run ends at 25.5. At 12 and 13.5
+    // an ambulance goes straight to a waiting call.
+    let share: f64 = (1.5 + 1.5) / 25.5;
+    let shown = row(&example!("custom_primitive"), "ambulances.idle");
+    let (mean, sd) = (shown[0], shown[1]);
+    assert!((mean - share).abs() <= 5e-5, "{mean} is not {share}");
+    assert!((sd - (share * (1.0 - share)).sqrt()).abs() <= 5e-5, "{sd}");
+}
+
+#[test]
 fn the_philosophers_deadlock_is_explained() {
     let output = example!("dining_philosophers");
     let stuck = section(&output, "One fork after the other");

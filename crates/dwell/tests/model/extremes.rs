@@ -188,7 +188,7 @@ fn an_items_destructor_may_use_the_primitive_that_drops_it() {
         _ = list.add(item(move || note(own.1.len())));
         delay(1.0).await;
         list.remove_where(|_| true);
-        _ = timeout(1.0, oven.join(item(move || note(own.2.len())))).await;
+        _ = timeout(1.0, oven.join(item(move || note(own.2.waiting())))).await;
         belt.send(item(|| {})).await;
         _ = timeout(1.0, belt.send(item(move || note(own.3.len())))).await;
         _ = timeout(1.0, bell.wait().tag(item(move || note(own.4.signal_all())))).await;

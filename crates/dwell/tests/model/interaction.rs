@@ -50,7 +50,7 @@ fn a_hold_queue_is_searched_and_resumed_in_order() {
         assert!(ward.resume(ids[3]) && !ward.contains(ids[3]) && ward.waiting() == 4);
         assert_eq!(ward.resume_where(|held| "ae".contains(name(held))), 2);
         delay(2.0).await;
-        assert_eq!((ward.resume_all(), ward.waiting() == 0), (2, true));
+        assert_eq!((ward.resume_all(), ward.waiting()), (2, 0));
     });
     check_outputs(&report, &[("ward.wait.sum", 9.0), ("ward.queue.mean", 3.0)]);
 }
