@@ -52,6 +52,7 @@ pub(crate) enum StepKind<'a> {
     /// The run starts.
     Begin {
         unit: Option<&'a str>,
+        #[cfg_attr(not(feature = "perfetto"), expect(dead_code))]
         until: Option<f64>,
     },
     Open(Site),
