@@ -11,8 +11,9 @@ use crate::cargo::{cargo, check, root};
 use crate::new;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PACKAGED: [&str; 9] = [
+const PACKAGED: [&str; 10] = [
     "dwell",
+    "sim-analysis",
     "sim-core",
     "sim-data",
     "sim-random",

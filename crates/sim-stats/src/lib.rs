@@ -15,10 +15,7 @@ mod recorder;
 mod report;
 mod running;
 mod simulation;
-#[cfg(feature = "study")]
-pub mod study;
 mod switch;
-mod text;
 
 pub use accumulate::{Entry, Sketch, Summary, Timeline};
 pub use collector::Collision;
@@ -26,9 +23,8 @@ pub use layer::{LayerError, ModelTime, StatsLayer};
 pub use measured::{Bar, Histogram, Measured, Monitor, Monitors, Stats};
 pub use output::{Measure, MeasureName, Number, Output, Statistic};
 pub use own::{Counter, Gauge, Tally, Visit, Zone};
-pub use report::table::{figure, printable};
+pub use report::table::{Table, figure, paragraph, printable};
 pub use report::{Notice, Report, Thing};
 pub use running::Running;
 pub use simulation::Simulation;
 use switch::Switch;
-pub use text::as_text;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use sim_analysis::{OutputError, PrecisionError};
 use sim_core::RunError;
-use sim_stats::study::{OutputError, PrecisionError};
 use sim_table::FileError;
 
 use crate::ParameterError;

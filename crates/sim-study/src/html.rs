@@ -1,13 +1,12 @@
 //! The report on a single run, and what a study's report shares with it.
 
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
+use sim_analysis::Analysis;
 use sim_core::{Outcome, RunError};
-use sim_stats::study::{Design, Job, Reader, Results, Samples, Scenario};
 use sim_stats::{Report, Running};
-use sim_view::{Flow, HtmlReport};
+use sim_view::{Flow, HtmlReport, Results};
 use tracing::Dispatch;
 
 use crate::Simulation;
@@ -84,7 +83,8 @@ impl RunWithReport for Simulation {
         let report = self.run(model())?;
         let flow = as_rerun(|| follow(self, |simulation| simulation.start(model())))?;
         let program = env::args_os().next().unwrap_or_default();
-        let (results, title) = (results(self, &report), title(program.as_ref()));
+        let results = Results::new(Analysis::of_run(self.settings(), &report), None);
+        let title = title(program.as_ref());
         let page = HtmlReport::new(&title, &results)
             .flow(0, report.replication(), &flow)
             .fact("Replication number", report.replication().to_string())
@@ -96,41 +96,6 @@ impl RunWithReport for Simulation {
             }
         }
     }
-}
-
-/// One run as a study of one replication.
-fn results(simulation: &Simulation, report: &Report) -> Results {
-    let scenario = Scenario {
-        name: String::new(),
-        changes: serde_json::Map::new(),
-        seed: report.seed(),
-        warm_up: report.start_time(),
-        until: simulation.settings().until.map(|_| report.end_time()),
-        time_unit: report.time_unit().map(str::to_owned),
-    };
-    let design = Design {
-        parameters: serde_json::Value::Null,
-        scenarios: vec![scenario],
-        replications: 1,
-        max_replications: 1,
-        // Batches that a `stop` cut short would not cover the run.
-        batches: simulation.settings().batches.filter(|&batches| batches == report.batches().len()),
-        antithetic: false,
-        independent: false,
-        terminating: false,
-        confidence: 0.95,
-        precision: Vec::new(),
-        goal: None,
-        outputs: Vec::new(),
-        lead: Vec::new(),
-        decimals: None,
-        rules: Design::RULES,
-    };
-    let job = Job { scenario: 0, replication: 1 };
-    let Ok(run) = Reader::default().read(&design, job, report, |_, _| Ok::<_, Infallible>(()));
-    let mut samples = Samples::new(design);
-    samples.add(job, run).expect("the design names no output");
-    samples.finish().expect("the design has one run")
 }
 
 /// Does a run again, unseen and at full speed, for as long as the diagram can use.

@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{self, AssertUnwindSafe};
 
+use sim_analysis::{Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest};
 use sim_core::{RunError, Settings};
-use sim_stats::study::{
-    Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest,
-};
 use sim_stats::{Report, Running};
 use sim_table::Files;
 
@@ -66,14 +64,8 @@ impl<'a> Plan<'a> {
             }
             let leaves = parameters.leaves().into_iter();
             let changes = leaves.filter(|(key, value)| base_leaves.get(key) != Some(value));
-            scenarios.push(Scenario {
-                name,
-                changes: changes.map(|(key, value)| (key, value.to_json())).collect(),
-                seed: settings.seed,
-                warm_up: settings.warm_up,
-                until: settings.until,
-                time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
-            });
+            let changes = changes.map(|(key, value)| (key, value.to_json())).collect();
+            scenarios.push(Scenario { changes, ..Scenario::new(name, settings) });
             cases.push((case, simulation));
             Ok(())
         })?;
@@ -85,9 +77,6 @@ impl<'a> Plan<'a> {
         })?;
         let mut design = Design {
             parameters: base.to_json(),
-            scenarios,
-            replications: 1,
-            max_replications: 1,
             batches,
             antithetic,
             independent: request.independent,
@@ -96,15 +85,14 @@ impl<'a> Plan<'a> {
             precision: request.precision.clone(),
             goal: request.goal.clone(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
-            lead: request.lead.clone(),
-            decimals: request.decimals,
-            rules: Design::RULES,
+            key_outputs: request.lead.clone(),
+            ..Design::new(scenarios)
         };
         match batches {
             Some(batches) => check_batches(&design, batches)?,
             None => (design.replications, design.max_replications) = counts(&design, request)?,
         }
-        check_outputs(&design)?;
+        check_outputs(&design, request)?;
         Ok(Self { design, cases, outputs: model.outputs(), files })
     }
 
@@ -257,12 +245,12 @@ fn check_batches(design: &Design, batches: usize) -> Result<(), StudyError> {
     })
 }
 
-fn check_outputs(design: &Design) -> Result<(), StudyError> {
+fn check_outputs(design: &Design, request: &Request) -> Result<(), StudyError> {
     design.precision.iter().try_for_each(Precision::check)?;
     require((0.5..1.0).contains(&design.confidence), || {
         "the confidence is a percentage from 50 to under 100, such as 95".to_owned()
     })?;
-    require(design.decimals <= Some(MOST_DECIMALS), || {
+    require(request.decimals <= Some(MOST_DECIMALS), || {
         format!("a table can show {MOST_DECIMALS} decimals at most")
     })?;
     let mut names = HashSet::new();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use sim_stats::study::{Design, Job, Reader, Row};
+use sim_analysis::{Design, Job, Reader, Row};
 use tracing::dispatcher;
 use tracing::subscriber::{self, NoSubscriber};
 

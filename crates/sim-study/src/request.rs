@@ -1,6 +1,6 @@
 //! What is asked of a study, first by its code and then by its command line. Nothing is checked yet.
 
-use sim_stats::study::{Goal, Precision};
+use sim_analysis::{Goal, Precision};
 
 use crate::parameters::Assignment;
 use crate::sweep::Sweep;

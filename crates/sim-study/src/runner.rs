@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::ThreadPoolBuilder;
-use sim_stats::study::{Job, Reader, Replication, Results, Row, Samples};
+use sim_analysis::{Job, Reader, Replication, Row, Samples};
+use sim_view::Results;
 use tracing::dispatcher;
 use tracing::subscriber::NoSubscriber;
 
@@ -31,6 +32,7 @@ pub(crate) struct Runner<'a> {
     plan: &'a Plan<'a>,
     threads: usize,
     checks_repeats: bool,
+    decimals: Option<usize>,
     /// How many jobs it has been given so far.
     given: Cell<usize>,
     bar: ProgressBar,
@@ -91,6 +93,7 @@ impl<'a> Runner<'a> {
                 plan,
                 threads,
                 checks_repeats: !request.is_unchecked,
+                decimals: request.decimals,
                 given: Cell::new(0),
                 bar: ProgressBar::hidden(),
             }),
@@ -111,10 +114,11 @@ impl<'a> Runner<'a> {
     /// Runs the whole study in memory.
     pub(crate) fn results(self) -> Result<Results, StudyError> {
         let mut samples = Samples::new(self.plan.design().clone());
-        while let jobs @ [_, ..] = &*samples.remaining() {
+        while let Some(wanted) = samples.wanted() {
+            let jobs = &samples.missing(&wanted);
             self.run::<StudyError>(jobs, |job, replication| Ok(samples.add(job, replication)?))?;
         }
-        Ok(samples.finish().expect("no job remains"))
+        Ok(Results::new(samples.finish().expect("no job remains"), self.decimals))
     }
 
     /// Runs `jobs`, and hands each to `sink` when it is finished, in no fixed order. Some are run

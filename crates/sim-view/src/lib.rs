@@ -5,14 +5,21 @@
 
 #![forbid(unsafe_code)]
 
+mod cell;
+#[cfg(feature = "html")]
+mod clip;
 #[cfg(feature = "html")]
 mod flow;
 #[cfg(feature = "html")]
 mod html;
 mod step;
+#[cfg(feature = "study")]
+mod study;
 mod tap;
 mod trace;
 
+#[cfg(feature = "study")]
+pub use study::{Page, Results, Warning, WarningKind};
 pub use trace::{Trace, TraceError};
 #[cfg(feature = "html")]
 pub use {flow::Flow, html::HtmlReport};

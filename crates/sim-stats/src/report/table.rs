@@ -58,7 +58,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Writes lines of `text`, and breaks those that are too wide.
-pub(crate) fn paragraph(out: &mut impl Write, text: &str) -> fmt::Result {
+pub fn paragraph(out: &mut impl Write, text: &str) -> fmt::Result {
     let options = textwrap::Options::new(WIDTH).subsequent_indent("    ");
     let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
     for line in text.lines().map(printable) {
@@ -68,18 +68,20 @@ pub(crate) fn paragraph(out: &mut impl Write, text: &str) -> fmt::Result {
 }
 
 /// Names on the left, and figures on the right.
-pub(crate) struct Table {
+#[derive(Debug)]
+pub struct Table {
     /// The first is the heading.
     rows: Vec<(String, Vec<String>)>,
 }
 
 impl Table {
-    pub(crate) fn new<'a>(title: &str, headings: impl IntoIterator<Item = &'a str>) -> Self {
+    /// A table with no rows yet. `title` heads the names.
+    pub fn new<'a>(title: &str, headings: impl IntoIterator<Item = &'a str>) -> Self {
         Self { rows: vec![(title.to_owned(), headings.into_iter().map(str::to_owned).collect())] }
     }
 
     /// Adds a row. A column whose cells are all empty is not shown.
-    pub(crate) fn row(&mut self, name: &str, cells: Vec<String>) {
+    pub fn row(&mut self, name: &str, cells: Vec<String>) {
         self.rows.push((printable(name), cells));
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use sim_stats::study::{Direction, Goal, Precision};
+use sim_analysis::{Direction, Goal, Precision};
 
 use super::print::PrintArgs;
 use super::replay::ReplayArgs;

@@ -3,7 +3,8 @@
 use std::io;
 
 use clap::{Args, ValueEnum};
-use sim_stats::study::{Column, Results};
+use sim_analysis::Column;
+use sim_view::Results;
 
 use super::Console;
 use crate::command_error::CommandError;

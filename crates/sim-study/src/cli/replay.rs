@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 
 use clap::Args;
+use sim_analysis::{Job, Reader};
 use sim_stats::Report;
-use sim_stats::study::{Job, Reader};
 use sim_view::{Trace, TraceError};
 
 use super::Console;

@@ -6,8 +6,9 @@
 use std::error::Error;
 use std::ffi::OsString;
 
+use sim_analysis::Job;
 use sim_core::spans::Shape;
-use sim_stats::study::{Job, Results};
+use sim_view::Results;
 use sim_view::{Flow, HtmlReport};
 
 use super::{Console, command_line};

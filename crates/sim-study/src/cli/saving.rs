@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process;
 
 use clap::{Args, Parser};
-use sim_stats::study::Results;
 use sim_table::hash_of_file;
+use sim_view::Results;
 
 use super::args::{Cli, StudyArgs};
 use super::print::PrintArgs;
@@ -21,7 +21,7 @@ use crate::repeat;
 use crate::request::Request;
 use crate::runner::Runner;
 use crate::saved::{
-    self, Folder, Hashes, MOST_SHARDS, Manifest, Merged, Program, SaveError, Shard,
+    self, Folder, Hashes, MOST_SHARDS, Manifest, Merged, Program, SaveError, Settings, Shard,
 };
 use crate::slurm::{self, Order};
 
@@ -97,7 +97,7 @@ impl<'a> Checked<'a> {
             }
         }
         let study = Self::new(model, request, &Cli::try_parse_from(&manifest.command)?.study)?;
-        let [now, then] = [study.plan.design(), &manifest.design].map(|it| {
+        let [now, then] = [study.plan.design(), manifest.design()].map(|it| {
             (&it.parameters, &it.scenarios, it.batches, it.antithetic, it.independent, &it.outputs)
         });
         if now != then {
@@ -111,7 +111,8 @@ impl<'a> Checked<'a> {
         let flags = flags.filter(|flag| !flag.starts_with("--threads="));
         let command = [Program::this()?.name.clone()].into_iter().chain(flags).collect();
         let (design, data) = (self.plan.design().clone(), self.plan.files().hashes());
-        Folder::claim(path, Manifest::new(design, command, self.inputs.clone(), data)?)
+        let settings = Settings { design, decimals: self.request.decimals };
+        Folder::claim(path, Manifest::new(settings, command, self.inputs.clone(), data)?)
     }
 }
 
@@ -143,7 +144,8 @@ impl SaveArgs {
             console.note(format!("Shard {shard} is complete: {runs} runs in {}.", path.display()));
             return Ok(());
         }
-        let results = saved::run_whole(&mut folder, &study.plan, &runner, resumed)?;
+        let analysis = saved::run_whole(&mut folder, &study.plan, &runner, resumed)?;
+        let results = Results::new(analysis, study.request.decimals);
         drop(runner);
         let flows = report::flows(&study.plan, &results);
         conclude(&mut folder, &results, flows, print, console)

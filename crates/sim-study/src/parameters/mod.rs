@@ -7,7 +7,7 @@ mod write;
 
 use std::sync::Arc;
 
-use sim_stats::study::nearest;
+use sim_analysis::nearest;
 pub(crate) use sim_table::same_name as is_same_key;
 
 pub(crate) use read::{Unfit, from_value};

@@ -85,7 +85,7 @@ impl Folder {
             return Err(self.other_study(difference));
         }
         let new = std::mem::replace(&mut self.manifest, saved);
-        self.asked = (new.design != self.manifest.design).then_some(new);
+        self.asked = (new.settings != self.manifest.settings).then_some(new);
         self.check_data()
     }
 
@@ -102,11 +102,11 @@ impl Folder {
     /// Makes this program's goal the saved study's, since the same runs may answer another
     /// question. It comes as late as it can, so that a command that fails leaves the old one.
     pub(crate) fn adopt_goal(&mut self) -> Result<(), SaveError> {
-        let Some(Manifest { design, command, .. }) = self.asked.take() else { return Ok(()) };
+        let Some(Manifest { settings, command, .. }) = self.asked.take() else { return Ok(()) };
         self.amend(|saved| {
-            if saved.design != design {
+            if saved.settings != settings {
                 // The report answers the old question until it is written again.
-                (saved.design, saved.command, saved.replications) = (design, command, None);
+                (saved.settings, saved.command, saved.replications) = (settings, command, None);
             }
         })
     }

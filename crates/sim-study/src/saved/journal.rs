@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sim_stats::study::{Job, Layout, Replication, Row};
+use sim_analysis::{Job, Layout, Replication, Row};
 
 use super::error::{Context, SaveError};
 use super::manifest::Hashes;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
-use sim_stats::study::Design;
+use sim_analysis::Design;
 use sim_table::{hash_of, hash_of_file};
 
 use super::error::{Context, SaveError};
@@ -34,7 +34,26 @@ pub(crate) struct Manifest {
     pub(crate) data: Hashes,
     /// How many replications of each scenario the tables hold, once they are written.
     pub(crate) replications: Option<u64>,
+    #[serde(rename = "design")]
+    pub(crate) settings: Settings,
+}
+
+/// What a study runs, and how its table is rounded. The file has both in one object.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub(crate) struct Settings {
+    #[serde(flatten)]
     pub(crate) design: Design,
+    pub(crate) decimals: Option<usize>,
+}
+
+impl Serialize for Settings {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut fields = json!(self.design);
+        let object = fields.as_object_mut().expect("a design is a struct");
+        let lead = object.keys().position(|key| key == "lead").expect("a design has the field");
+        object.shift_insert(lead + 1, "decimals".to_owned(), json!(self.decimals));
+        fields.serialize(to)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,18 +82,22 @@ impl Program {
 
 impl Manifest {
     pub(crate) fn new(
-        design: Design,
+        settings: Settings,
         command: Vec<String>,
         inputs: Hashes,
         data: Hashes,
     ) -> Result<Self, SaveError> {
         let model = Program::this()?.clone();
-        let study = hash_of_study(&model, &design);
+        let study = hash_of_study(&model, &settings.design);
         let platform = format!("{}-{}", env::consts::ARCH, env::consts::OS);
         let versions = [("dwell", env!("CARGO_PKG_VERSION").to_owned()), ("platform", platform)];
         let versions = versions.map(|(name, version)| (name.to_owned(), version)).into();
         let (format, replications) = (FORMAT, None);
-        Ok(Self { format, study, command, model, versions, inputs, data, replications, design })
+        Ok(Self { format, study, command, model, versions, inputs, data, replications, settings })
+    }
+
+    pub(crate) fn design(&self) -> &Design {
+        &self.settings.design
     }
 
     pub(super) fn read(path: &Path) -> Result<Self, SaveError> {
@@ -91,8 +114,8 @@ impl Manifest {
         }
         let manifest: Self = serde_json::from_slice(&text).map_err(bad)?;
         // The design says how to read the runs, so a changed one would give wrong figures.
-        let is_intact = manifest.study == hash_of_study(&manifest.model, &manifest.design)
-            && manifest.design.decimals <= Some(MOST_DECIMALS);
+        let is_intact = manifest.study == hash_of_study(&manifest.model, manifest.design())
+            && manifest.settings.decimals <= Some(MOST_DECIMALS);
         if is_intact { Ok(manifest) } else { Err(SaveError::Edited(path.to_owned())) }
     }
 
@@ -101,7 +124,7 @@ impl Manifest {
         if self.model.name != new.model.name && self.model.sha256 != new.model.sha256 {
             return Some(format!("it was made by `{}`", self.model.name));
         }
-        let (old, now) = (identity(&self.design), identity(&new.design));
+        let (old, now) = (identity(self.design()), identity(new.design()));
         difference("", &old, &now)
             .or_else(|| (self.study != new.study).then(|| "the program has changed".to_owned()))
     }
@@ -115,7 +138,7 @@ fn hash_of_study(model: &Program, design: &Design) -> String {
 fn identity(design: &Design) -> Value {
     // The goal leads the table, and a precision may be about whatever leads it.
     let goal = design.goal.clone().filter(|_| !design.precision.is_empty());
-    let mut value = json!(Design { goal, decimals: None, ..design.clone() });
+    let mut value = json!(Settings { design: Design { goal, ..design.clone() }, decimals: None });
     value.sort_all_objects();
     value
 }

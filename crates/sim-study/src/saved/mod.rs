@@ -9,19 +9,19 @@ mod journal;
 mod manifest;
 mod sample;
 mod shard;
-mod tidy;
 
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use sim_stats::study::{Design, Job, Replication, Results, Samples};
+use sim_analysis::{Analysis, Design, Job, Replication, Samples};
+use sim_view::Results;
 
 pub(crate) use self::error::{Context, SaveError};
 pub(crate) use self::folder::Folder;
 use self::journal::{Entry, Reader, Writer};
 use self::manifest::changed;
-pub(crate) use self::manifest::{Hashes, Manifest, Program};
+pub(crate) use self::manifest::{Hashes, Manifest, Program, Settings};
 use self::sample::Sample;
 use self::shard::Part;
 pub(crate) use self::shard::{MOST_SHARDS, Shard, named, ranges};
@@ -39,7 +39,7 @@ pub(crate) fn publish(
     page: Option<&str>,
 ) -> Result<(), SaveError> {
     folder.write("summary.csv", |to| results.write_csv(to))?;
-    folder.write("replications.csv", |to| tidy::write(results, to))?;
+    folder.write("replications.csv", |to| results.write_replications_csv(to))?;
     if let Some(page) = page {
         folder.write(REPORT, |to| to.write_all(page.as_bytes()))?;
     }
@@ -53,7 +53,7 @@ pub(crate) fn run_whole(
     plan: &Plan,
     runner: &Runner,
     resumed: impl FnOnce(usize),
-) -> Result<Results, CommandError> {
+) -> Result<Analysis, CommandError> {
     let (mut samples, mut saved) = (Samples::new(plan.design().clone()), 0);
     let mut recorder = Recorder::open(folder, Shard::WHOLE, runner, |job, replication| {
         saved += usize::from(!samples.has(job));
@@ -61,8 +61,8 @@ pub(crate) fn run_whole(
     })?;
     resumed(saved);
     let mut run = || {
-        while let jobs @ [_, ..] = &*samples.remaining() {
-            recorder.run(plan, runner, jobs, |job, replication| {
+        while let Some(wanted) = samples.wanted() {
+            recorder.run(plan, runner, &samples.missing(&wanted), |job, replication| {
                 saved += 1;
                 Ok(samples.add(job, replication)?)
             })?;
@@ -113,7 +113,7 @@ pub(crate) fn check_splits(design: &Design) -> Result<(), SaveError> {
 
 /// The shards of `count` that have runs still to do.
 pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, CommandError> {
-    let design = folder.manifest().design.clone();
+    let design = folder.manifest().design().clone();
     let mut done = Done::new(&design);
     for part in folder.parts()? {
         resume(folder, part, &mut Sample::default(), &mut |job, _| done.add(job))?;
@@ -133,8 +133,8 @@ pub(crate) struct Merged {
 /// The results of the study in a folder. It needs neither the model nor its input files.
 pub(crate) fn merge(path: &Path) -> Result<Merged, CommandError> {
     let mut folder = Folder::open(path)?;
-    let Manifest { design, mut data, .. } = folder.manifest().clone();
-    let (mut samples, mut sample) = (Samples::new(design), Sample::default());
+    let Manifest { settings, mut data, .. } = folder.manifest().clone();
+    let (mut samples, mut sample) = (Samples::new(settings.design), Sample::default());
     let (mut faults, mut own) = (Vec::new(), Vec::new());
     for part in folder.parts()? {
         let mut add = |job, replication| Ok(samples.add(job, replication)?);
@@ -144,17 +144,18 @@ pub(crate) fn merge(path: &Path) -> Result<Merged, CommandError> {
         }
     }
     faults.extend(gaps(&samples, &own));
-    let Some(results) = samples.finish().filter(|_| faults.is_empty()) else {
+    let Some(analysis) = samples.finish().filter(|_| faults.is_empty()) else {
         return Err(SaveError::Unmergeable { folder: path.to_owned(), faults }.into());
     };
     folder.note_data(&data)?;
+    let results = Results::new(analysis, settings.decimals);
     let sample = sample.runs(results.design(), own.last().map_or(1, |shard| shard.count));
     Ok(Merged { folder, results, sample })
 }
 
 /// Says which shards keep a study from being complete.
 fn gaps(samples: &Samples, present: &[Shard]) -> Vec<String> {
-    let jobs = samples.remaining();
+    let jobs = samples.missing(&samples.wanted().unwrap_or_default());
     let count = match present.last() {
         _ if jobs.is_empty() => return Vec::new(),
         None => return vec!["no shard of it has started".to_owned()],
@@ -183,7 +184,7 @@ fn read(
     sample: &mut Sample,
     sink: &mut Sink,
 ) -> Result<Option<String>, CommandError> {
-    let Manifest { study, design, .. } = folder.manifest();
+    let (study, design) = (&folder.manifest().study, folder.manifest().design());
     let fault = |fault: &str| {
         let name = named(&[part.shard.index], part.shard.count);
         Ok(Some(format!("{name}, in parts/{}, {fault}", part.file_name())))
@@ -266,7 +267,7 @@ impl<'a> Recorder<'a> {
             }
             resume(folder, part, &mut sample, &mut sink)?;
         }
-        runner.check_saved(&sample.runs(&folder.manifest().design, shard.count))?;
+        runner.check_saved(&sample.runs(folder.manifest().design(), shard.count))?;
         Ok(Self { folder, shard, writer: None, files: 0 })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use sim_stats::study::{Design, Job, Replication};
+use sim_analysis::{Design, Job, Replication};
 
 use super::folder::Folder;
 use super::shard::Part;

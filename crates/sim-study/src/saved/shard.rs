@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use sim_stats::study::{Design, Job};
+use sim_analysis::{Design, Job};
 
 pub(crate) const MOST_SHARDS: u32 = 100_000;
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use serde::{Deserialize, Serialize};
-use sim_stats::study::Design;
+use sim_analysis::Design;
 
 pub(crate) use self::commands::SlurmError;
 use self::commands::{

@@ -9,9 +9,10 @@ use std::{fmt, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sim_analysis::{Direction, Goal, Precision, Reader};
 use sim_core::Outcome;
 use sim_stats::Report;
-use sim_stats::study::{Direction, Goal, Precision, Reader, Results};
+use sim_view::Results;
 
 use self::untyped::Start;
 use crate::model::OwnOutput;

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sim_analysis::WarmUpVerdict;
 use sim_random::{Dist, Exponential, LogNormal, Normal, Uniform};
-use sim_stats::study::{WarmUpVerdict, WarningKind};
 use sim_study::{Precision, Results, Study};
+use sim_view::WarningKind;
 
 use crate::models::*;
 use crate::support::{Shop, queue};

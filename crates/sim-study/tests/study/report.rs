@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use sim_core::{Spawner, delay, spawn, timeout};
 use sim_random::{Dist, Exponential};
 use sim_stats::{Tally, Zone};
-use sim_study::{ReportError, Simulation, Study};
+use sim_study::{ReportError, RunWithReport, Simulation, Study};
 use sim_sync::{BlockingQueue, Choose, Queue, Resource, seize_any};
 
 use crate::folder::Scratch;

@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use sim_analysis::{Job, Reader, Samples};
 use sim_core::delay;
 use sim_stats::Counter;
-use sim_stats::study::{Job, Reader, Samples};
-use sim_study::{Simulation, Study};
+use sim_study::{Results, Simulation, Study};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use crate::support::*;
@@ -42,7 +42,7 @@ fn results_are_the_same_in_whatever_order_runs_come() {
     let expected = study.run().unwrap();
     let design = expected.design();
     let (mut samples, mut reader) = (Samples::new(design.clone()), Reader::default());
-    let jobs = samples.remaining();
+    let jobs = samples.missing(&samples.wanted().unwrap());
     // Backwards, and some of them twice.
     for &job in jobs.iter().rev().chain(&jobs[..5]) {
         let report = study.replay(&design.scenarios[job.scenario].name, job.replication).unwrap();
@@ -50,7 +50,7 @@ fn results_are_the_same_in_whatever_order_runs_come() {
         samples.add(job, replication).unwrap();
     }
     assert!(samples.has(Job { scenario: 1, replication: 40 }));
-    let found = samples.finish().unwrap();
+    let found = Results::new(samples.finish().unwrap(), None);
     assert_eq!(serde_json::to_string(&found).unwrap(), serde_json::to_string(&expected).unwrap());
     assert_eq!(found.at(1).profiles(), expected.at(1).profiles());
 }

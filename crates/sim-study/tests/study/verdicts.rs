@@ -1,14 +1,15 @@
 //! Verdicts that are given only when the runs support them.
 
 use serde_json::{Value, json};
+use sim_analysis::{
+    Change, Design, Job, OutputError, Reader, Samples, ShortfallCause, WarmUpVerdict,
+};
 use sim_core::{delay, now};
 use sim_random::{Arrivals, Exponential, LogNormal, Normal, Random, Stream, Uniform};
-use sim_stats::study::{
-    Change, Design, Job, OutputError, Reader, Samples, ShortfallCause, WarmUpVerdict, WarningKind,
-};
 use sim_stats::{Gauge, Tally};
 use sim_study::{Precision, Results, Simulation, Study};
 use sim_sync::Resource;
+use sim_view::WarningKind;
 
 use crate::folder::Scratch;
 use crate::models::*;
@@ -227,7 +228,7 @@ fn a_study_that_the_first_release_saved_keeps_its_count_and_its_warning() {
             serde_json::from_value(without(json!(run.detail), &["end", "courses"])).unwrap();
         samples.add(job, run).unwrap();
     }
-    let results = samples.finish().unwrap();
+    let results = Results::new(samples.finish().unwrap(), None);
     assert_eq!((results.replications(), results.shortfalls()), (30, &[][..]));
     assert_eq!(verdict(&results), WarmUpVerdict::TooShort);
 }

@@ -3,9 +3,9 @@
 use sim_core::{delay, spawn};
 use sim_random::{Arrivals, Dist, Exponential, RateTable};
 use sim_stats::Gauge;
-use sim_stats::study::WarningKind::{self, *};
 use sim_study::{Results, Simulation, Study};
 use sim_sync::Resource;
+use sim_view::WarningKind::{self, *};
 
 use crate::models;
 use crate::support::*;

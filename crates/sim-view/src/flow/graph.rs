@@ -9,7 +9,7 @@ use sim_core::spans::Shape;
 
 use super::replay::Replay;
 use super::{Act, Log, Stop};
-use crate::html::clip;
+use crate::clip::clip;
 
 /// The most places and edges in a diagram of everything, and in a digest of a larger model.
 const WHOLE: (usize, usize) = (16, 48);

@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use sim_stats::study::{Column, Results, list};
+use sim_analysis::Column;
 use sim_stats::{Measure, Number, Output, figure};
 
+use super::labels::{Figure, Label, mean, mean_of, roughly, unit};
 use super::places::{UTILIZATION, bottleneck, close_behind};
-use super::words::{Figure, Label, clip, clip_to, mean, mean_of, roughly};
-use super::{chosen, unit};
+use super::scenarios::{chosen, standing};
+use crate::Results;
+use crate::clip::{clip, clip_to};
+use crate::study::phrases::list;
 
 const MOST_OUTPUTS: usize = 12;
 const MOST_SCENARIOS: usize = 5;
@@ -61,7 +64,7 @@ pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
     let is_other =
         |column: &Column| design.goal.as_ref().is_none_or(|it| it.output != column.name());
     let mut outputs = Vec::from_iter(results.lead());
-    if outputs.len() > MOST_OUTPUTS && design.lead.is_empty() {
+    if outputs.len() > MOST_OUTPUTS && design.key_outputs.is_empty() {
         outputs.sort_by_cached_key(|column| {
             let thing = column.source().map(|(thing, _)| thing);
             let load = thing.and_then(|it| mean(results.at(0), &it.name, UTILIZATION));
@@ -83,12 +86,6 @@ pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
     outputs.sort_by_key(|column| is_other(column));
     outputs.truncate(MOST_OUTPUTS);
     outputs
-}
-
-/// Whether the scenario at a place in the design is the best, or could be.
-pub(super) fn standing(results: &Results, at: usize) -> Option<&'static str> {
-    let contenders = &results.ranking()?.contenders;
-    contenders.contains(&at).then_some(if contenders.len() == 1 { "best" } else { "could be best" })
 }
 
 fn verdict(results: &Results, outputs: &[&Column]) -> Option<String> {

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
-use sim_stats::study::{Change, Column, Design, Results, Scenario};
+use sim_analysis::{Change, Column, Design, Scenario};
 
-use super::answer::standing;
-use super::words::{Label, clip};
-use super::{chosen, json, unit};
+use super::chart::json;
+use super::labels::{Label, unit};
+use super::scenarios::{chosen, standing};
+use crate::Results;
+use crate::clip::clip;
 
 const MOST_ROWS: usize = 25;
 /// As many lines as there are colours that can be told apart.

@@ -5,21 +5,22 @@
 //! limit, so the page's size has one too.
 
 mod answer;
+mod chart;
 mod compare;
+mod labels;
 mod places;
 mod routes;
+mod scenarios;
 mod trust;
-mod words;
 
 use std::fmt;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
-use sim_stats::study::{Results, ScenarioResults};
 
-use crate::Flow;
-pub(crate) use words::clip;
+use crate::clip::clip;
+use crate::{Flow, Results};
 
 macro_rules! asset {
     ($name:literal) => {
@@ -41,8 +42,7 @@ const SCRIPTS: [&str; 5] = [
 /// A study's `--out` writes one, and so does `Simulation::run_with_report`. To make it by hand:
 ///
 /// ```
-/// # use sim_stats::study::Results;
-/// # use sim_view::{Flow, HtmlReport};
+/// # use sim_view::{Flow, HtmlReport, Results};
 /// /// `flow` has observed replication 1 of the first scenario.
 /// fn save(results: &Results, flow: &Flow) -> std::io::Result<()> {
 ///     let page = HtmlReport::new("Clinic", results).flow(0, 1, flow).fact("Data", "March 2026");
@@ -125,30 +125,4 @@ impl fmt::Debug for HtmlReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("HtmlReport").field("title", &self.title).finish_non_exhaustive()
     }
-}
-
-/// The places in the design of up to `most` scenarios: the first, and then the best or the next.
-fn chosen(results: &Results, most: usize) -> Vec<usize> {
-    let ranked = results.ranking().iter().flat_map(|it| &it.order).copied().collect::<Vec<_>>();
-    let mut chosen = vec![0];
-    for at in ranked.into_iter().chain(0..results.scenarios().len()) {
-        if chosen.len() < most && !chosen.contains(&at) {
-            chosen.push(at);
-        }
-    }
-    chosen
-}
-
-fn unit<'a>(scenario: ScenarioResults<'a>) -> &'a str {
-    scenario.design().time_unit.as_deref().unwrap_or("time units")
-}
-
-/// A chart's data.
-fn json(chart: &impl Serialize) -> String {
-    serde_json::to_string(chart).expect("a chart is lists, numbers and text")
-}
-
-/// `value` to the four digits that a chart can show.
-fn short(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
 }

@@ -2,13 +2,15 @@
 
 use hashbrown::HashMap;
 use serde::Serialize;
+use sim_analysis::{Heading, LevelProfile, ScenarioResults, Track};
 use sim_core::spans::Shape;
-use sim_stats::study::{Heading, LevelProfile, Results, ScenarioResults, Track};
 use sim_stats::{Measure, Number, Output, Sketch, Statistic};
 
-use super::answer::standing;
-use super::words::{Figure, clip, mean, mean_of, roughly};
-use super::{chosen, json, short, unit};
+use super::chart::{json, short};
+use super::labels::{Figure, mean, mean_of, roughly, unit};
+use super::scenarios::{chosen, standing};
+use crate::Results;
+use crate::clip::clip;
 
 const MOST_SCENARIOS: usize = 6;
 /// The most places in one scenario, and in all of them together.

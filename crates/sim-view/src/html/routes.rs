@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 use sim_stats::figure;
-use sim_stats::study::Results;
 
-use super::answer::standing;
+use super::chart::json;
+use super::labels::{counted, unit};
 use super::places::bottleneck;
-use super::words::{clip, counted};
-use super::{json, unit};
-use crate::Flow;
+use super::scenarios::standing;
+use crate::clip::clip;
+use crate::{Flow, Results};
 
 #[derive(Serialize)]
 pub(super) struct Routes {

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use sim_stats::study::{Column, LevelProfile, Results, ScenarioResults};
+use sim_analysis::{Column, LevelProfile, ScenarioResults};
 use sim_stats::{Measure, Number, Output, Statistic, figure};
 
+use super::chart::{json, short};
 use super::compare::typed;
+use super::labels::{Label, roughly, unit};
 use super::places::Grid;
-use super::words::{Label, clip, clip_to, roughly};
-use super::{chosen, json, short, unit};
+use super::scenarios::chosen;
+use crate::Results;
+use crate::clip::{clip, clip_to};
 
 const BINS: usize = 128;
 const MOST_CURVES: usize = 4;
@@ -127,7 +130,7 @@ fn precision(
 
 /// The places with the most waits or stays left open, as means over the runs.
 fn unfinished(scenario: ScenarioResults<'_>, results: &Results) -> Vec<Unfinished> {
-    let (runs, batches) = (results.replications() as f64, results.design().batches.unwrap_or(1));
+    let (runs, batches) = (scenario.replications() as f64, results.design().batches.unwrap_or(1));
     let mut found = Vec::new();
     for thing in results.things() {
         let values = |output: Output| scenario.values(&output.name(&thing.name));

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use sim_core::spans::{Level, Outcome, Site};
-use sim_stats::as_text;
 
 use super::{Filter, Format};
+use crate::cell::as_text;
 use crate::step::{Step, What};
 
 pub(super) struct Events<W: Write>(csv::Writer<W>);

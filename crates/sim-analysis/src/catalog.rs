@@ -5,20 +5,14 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use sim_core::spans::Shape;
 
-use super::{Design, Heading, Layout};
-use crate::{Measure, Number, Output, Statistic};
+use crate::{Design, Heading, Layout};
+use sim_stats::{Measure, Number, Output, Statistic};
 
 /// Where an output was first seen: the replication, scenario, row and thing. The least of these
 /// orders the outputs, so that the order in which runs finish does not.
-pub(super) type Sighting = (u64, usize, usize, usize);
+pub(crate) type Position = (u64, usize, usize, usize);
 
 /// A name that a study cannot use for an output.
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "let error = results.column(\"clerks.wiat.mean\").unwrap_err();"
-    "assert!(error.to_string().contains(\"`clerks.wait.mean`\"));"
-)]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum OutputError {
@@ -42,7 +36,7 @@ fn hint(nearest: Option<&str>) -> String {
 /// The one of `names` that is most like `name`.
 ///
 /// ```
-/// assert_eq!(sim_stats::study::nearest("sevrers", ["seed", "servers"]), Some("servers"));
+/// assert_eq!(sim_analysis::nearest("sevrers", ["seed", "servers"]), Some("servers"));
 /// ```
 pub fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name: String = name.to_lowercase().chars().take(200).collect();
@@ -55,22 +49,16 @@ pub fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 /// One output of a study.
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "let (thing, _) = results.column(\"clerks.wait.mean\")?.source().unwrap();"
-    "assert_eq!(thing.name, \"clerks\");"
-)]
 #[derive(Clone, Debug)]
 pub struct Column {
     name: String,
     /// The thing that it is about, unless it is the model's own.
     source: Option<(Arc<Heading>, Output)>,
     /// Its place in a scenario's sheet.
-    pub(super) id: usize,
+    pub(crate) id: usize,
     /// What a run that does not have it counts, or NaN.
-    pub(super) absent: f64,
-    pub(super) first: Sighting,
+    pub(crate) absent: f64,
+    pub(crate) first: Position,
 }
 
 impl Column {
@@ -84,7 +72,7 @@ impl Column {
         self.source.as_ref().map(|(heading, output)| (&**heading, *output))
     }
 
-    /// Whether people look at it first.
+    /// Whether it leads the table of a model that names no key outputs.
     fn is_key(&self) -> bool {
         use Measure::*;
         match self.source() {
@@ -92,7 +80,7 @@ impl Column {
             Some((heading, Output::Statistic(measure, Statistic::Mean))) => match measure {
                 Wait | Interrupted | Stay | Level | Value | Own(..) => true,
                 Queue | Length => heading.shape != Shape::Class,
-                Busy | Capacity | Service => false,
+                _ => false,
             },
             Some((heading, Output::Number(Number::Utilization))) => heading.shape != Shape::Class,
             Some((_, Output::Number(number))) => {
@@ -102,27 +90,27 @@ impl Column {
         }
     }
 
-    /// Whether it counts mishaps, which are not worth a row if there were none.
-    pub(super) fn is_mishap(&self) -> bool {
+    /// Whether it counts requests that were lost or pre-empted, and needs no row if none were.
+    pub(crate) fn is_hidden_if_zero(&self) -> bool {
         use Number::*;
         matches!(self.source(), Some((_, Output::Number(Abandoned | Balked | Preemptions))))
     }
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Catalog {
+pub(crate) struct Catalog {
     /// By id.
-    pub(super) columns: Vec<Column>,
+    pub(crate) columns: Vec<Column>,
     by_name: HashMap<String, usize>,
     by_heading: HashMap<Arc<Heading>, Vec<usize>>,
     own: usize,
-    /// The last layout, its earliest sighting, and the id of each value in its rows.
-    last: Option<(Arc<Layout>, Sighting)>,
-    pub(super) ids: Vec<usize>,
+    /// The last layout, where it was first seen, and the id of each value in its rows.
+    last: Option<(Arc<Layout>, Position)>,
+    pub(crate) ids: Vec<usize>,
 }
 
 impl Catalog {
-    pub(super) fn new(design: &Design) -> Self {
+    pub(crate) fn new(design: &Design) -> Self {
         let mut catalog = Self { own: design.outputs.len(), ..Self::default() };
         for (id, name) in design.outputs.iter().enumerate() {
             let (absent, first) = (f64::NAN, (0, 0, 0, id));
@@ -133,7 +121,7 @@ impl Catalog {
     }
 
     /// Takes note of a row's layout, and sets `ids` to where its values go.
-    pub(super) fn enter(&mut self, layout: &Arc<Layout>, at: Sighting) -> Result<(), OutputError> {
+    pub(crate) fn enter(&mut self, layout: &Arc<Layout>, at: Position) -> Result<(), OutputError> {
         if let Some((last, first)) = &mut self.last
             && *first <= at
             && *last == *layout
@@ -182,7 +170,7 @@ impl Catalog {
     }
 
     /// The outputs that the first `replications` have: the model's own, and then thing by thing.
-    pub(super) fn order(&self, replications: u64) -> Vec<usize> {
+    pub(crate) fn order(&self, replications: u64) -> Vec<usize> {
         let seen = || self.columns.iter().filter(|column| column.first.0 <= replications);
         let mut things = HashMap::new();
         for column in seen() {
@@ -200,13 +188,13 @@ impl Catalog {
     }
 
     /// The output called `name`, if one of the first `replications` has it.
-    pub(super) fn get(&self, name: &str, replications: u64) -> Option<&Column> {
+    pub(crate) fn get(&self, name: &str, replications: u64) -> Option<&Column> {
         let column = &self.columns[*self.by_name.get(name)?];
         (column.first.0 <= replications).then_some(column)
     }
 
     /// As [`get`](Self::get), with an error that names the nearest.
-    pub(super) fn find(&self, name: &str, replications: u64) -> Result<&Column, OutputError> {
+    pub(crate) fn find(&self, name: &str, replications: u64) -> Result<&Column, OutputError> {
         self.get(name, replications).ok_or_else(|| {
             let names = self.order(replications).into_iter().map(|id| self.columns[id].name());
             let nearest = nearest(name, names).map(str::to_owned);
@@ -215,7 +203,7 @@ impl Catalog {
     }
 
     /// The outputs that lead the table. `happens` says whether one is ever anything but zero.
-    pub(super) fn lead(
+    pub(crate) fn lead(
         &self,
         design: &Design,
         replications: u64,
@@ -229,12 +217,12 @@ impl Catalog {
             matches!(heading.shape, Shape::Line | Shape::State)
                 && !signs.iter().filter_map(|it| get(&it.name(&heading.name))).any(&happens)
         };
-        let mut lead: Vec<_> = design.lead.iter().filter_map(|name| get(name)).collect();
+        let mut lead: Vec<_> = design.key_outputs.iter().filter_map(|name| get(name)).collect();
         if lead.is_empty() {
             lead.extend(self.order(replications).into_iter().map(|id| &self.columns[id]));
             lead.retain(|column| {
                 column.is_key()
-                    && (!column.is_mishap() || happens(column))
+                    && (!column.is_hidden_if_zero() || happens(column))
                     && !column.source().is_some_and(|(heading, _)| is_unused(heading))
             });
         }

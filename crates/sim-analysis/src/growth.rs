@@ -1,19 +1,14 @@
 //! Whether a queue is still growing when its run ends.
 
-use super::course::Courses;
-use super::estimate::{Spread, Student};
-use super::settling::ENOUGH_RUNS;
-
-/// A level's mean in the second and the last quarter of the run.
-pub(super) struct Growth {
-    pub(super) early: f64,
-    pub(super) late: f64,
-}
+use crate::Growth;
+use crate::course::Courses;
+use crate::estimate::{Spread, Student};
+use crate::settling::ENOUGH_RUNS;
 
 impl Growth {
     /// It is `None` unless the level rises much, and to the end. The test allows for the
     /// scenario's number of `levels`.
-    pub(super) fn of(courses: Courses<'_>, levels: usize) -> Option<Self> {
+    pub(crate) fn of(name: String, courses: Courses<'_>, levels: usize) -> Option<Self> {
         let runs = courses.observe(|course, end| course.eighths(courses.warm_up, end));
         let quarter = |eighths: &[f64; 8], at: usize| eighths[2 * at].midpoint(eighths[2 * at + 1]);
         let mean: [f64; 8] =
@@ -30,6 +25,6 @@ impl Growth {
             ..ENOUGH_RUNS => is_steady,
             _ => rises_from(2, 0.05) && (is_steady || rises_from(1, 0.005 / levels as f64)),
         };
-        (is_large && is_clear()).then_some(Self { early, late })
+        (is_large && is_clear()).then_some(Self { name, early, late })
     }
 }

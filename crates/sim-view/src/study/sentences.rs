@@ -1,32 +1,14 @@
-//! Results in plain words.
+//! The sentences that sum up a study: its title, its verdict and the notes on its table.
 
 use std::cmp::Reverse;
 
-use super::{
-    Column, Direction, Estimate, Ranking, Results, Scenario, ScenarioResults, ShortfallCause,
-    WarmUpVerdict,
+use sim_analysis::{
+    Column, Direction, Estimate, Ranking, ScenarioResults, ShortfallCause, WarmUpVerdict,
 };
-use crate::report::table::figure;
+use sim_stats::figure;
 
-/// The most items that a sentence names.
-const MOST_NAMED: usize = 8;
-
-/// `a, b and c`, with a count in place of the end of a long list.
-pub fn list(items: impl IntoIterator<Item = String>) -> String {
-    let mut items = items.into_iter();
-    let mut named: Vec<_> = items.by_ref().take(MOST_NAMED).collect();
-    named.extend(Some(items.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
-    match named.split_last() {
-        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
-        _ => named.concat(),
-    }
-}
-
-/// A stretch of time, with the scenario's unit if it has one.
-pub(super) fn span(time: f64, scenario: &Scenario) -> String {
-    let unit = scenario.time_unit.as_ref().map(|unit| format!(" {unit}"));
-    figure(time) + &unit.unwrap_or_default()
-}
+use super::Results;
+use super::phrases::{list, span};
 
 impl Results {
     /// What was run, in a sentence.
@@ -37,11 +19,17 @@ impl Results {
             1 => String::new(),
             count => format!("{count} scenarios, each with "),
         };
-        title += &match (design.batches, self.replications()) {
+        let most = self.replications();
+        let fewest = self.scenarios().map(|it| it.replications()).min().unwrap_or(most);
+        let count = |group: u64| match (fewest / group, most / group) {
+            (fewest, most) if fewest < most => format!("{fewest} to {most}"),
+            (_, most) => most.to_string(),
+        };
+        title += &match (design.batches, most) {
             (Some(batches), _) => format!("{batches} batches of one run"),
             (None, 1) => "1 replication".to_owned(),
-            (None, count) if design.antithetic => format!("{} antithetic pairs", count / 2),
-            (None, count) => format!("{count} replications"),
+            (None, _) if design.antithetic => format!("{} antithetic pairs", count(2)),
+            (None, _) => format!("{} replications", count(1)),
         };
         if design.scenarios.iter().all(|it| (it.warm_up, it.until) == (first.warm_up, first.until))
         {
@@ -59,7 +47,7 @@ impl Results {
         let ranking = self.ranking()?;
         let output = &ranking.goal.output;
         let Some(best) = ranking.order.first().map(|&at| self.at(at)) else {
-            return self.no_verdict(ranking);
+            return Some(self.no_verdict(ranking));
         };
         let quote = |&at: &usize| format!("`{}`", self.at(at).name());
         let extreme = match ranking.goal.direction {
@@ -71,11 +59,11 @@ impl Results {
         let mut text = format!(
             "{}: {} has the {extreme} {output}, {estimate}.",
             if is_clear { "Best" } else { "No clear best" },
-            quote(&best.at),
+            quote(&best.place()),
         );
 
         let gap = |gap: Estimate, other: String| match gap {
-            _ if gap.is_nil() => format!("exactly the same as {other}"),
+            _ if gap.is_zero() => format!("exactly the same as {other}"),
             Estimate { mean, .. } => {
                 let way = if mean < 0.0 { "lower" } else { "higher" };
                 format!("{} {way} than {other}", Estimate { mean: mean.abs(), ..gap })
@@ -114,23 +102,18 @@ impl Results {
         Some(text)
     }
 
-    fn no_verdict(&self, ranking: &Ranking) -> Option<String> {
+    fn no_verdict(&self, ranking: &Ranking) -> String {
         let (output, runs) = (&ranking.goal.output, self.runs());
-        let column = self.known(output)?;
         let counts = ranking.incomplete.iter().map(|&at| {
-            let series = self.at(at).series(column);
-            let all = series.values().len();
-            format!(
-                "`{}` has {output} in {} of {all} {runs}",
-                self.at(at).name(),
-                all - series.gaps()
-            )
+            let values = || self.at(at).values(output);
+            let (defined, all) = (values().flatten().count(), values().count());
+            format!("`{}` has {output} in {defined} of {all} {runs}", self.at(at).name())
         });
-        Some(format!(
+        format!(
             "No verdict, for want of a value: {}. The {runs} without one may be the worst or the \
              best. Use a goal that is always defined, such as a count or a share.",
             list(counts)
-        ))
+        )
     }
 
     /// What each value of an output is from.
@@ -147,7 +130,7 @@ impl Results {
 
     /// What to know in reading the estimates of `columns` in `scenarios`: of those that never
     /// varied, and of those that some runs lack.
-    pub fn table_notes(
+    pub(crate) fn table_notes(
         &self,
         scenarios: &[ScenarioResults<'_>],
         columns: &[&Column],
@@ -165,8 +148,8 @@ impl Results {
             )
         });
         let is_partial = |(it, column): (&ScenarioResults<'_>, &Column)| {
-            let series = it.series(column);
-            (1..series.values().len()).contains(&series.gaps())
+            let values = || it.values(column.name());
+            values().any(|value| value.is_none()) && values().any(|value| value.is_some())
         };
         let partial = cells().any(is_partial).then(|| {
             format!(
@@ -178,7 +161,7 @@ impl Results {
     }
 
     /// What the check of the warm-up found in `scenarios`, unless a warning says it.
-    pub fn warm_up_note<'a>(
+    pub(crate) fn warm_up_note<'a>(
         &self,
         scenarios: impl IntoIterator<Item = ScenarioResults<'a>>,
     ) -> Option<String> {
@@ -199,12 +182,12 @@ impl Results {
     }
 
     /// Whether the precision was reached and by which outputs, if one was asked for.
-    pub fn precision_note(&self) -> Option<String> {
+    pub(crate) fn precision_note(&self) -> Option<String> {
         let count = self.replications();
         if self.design().precision.is_empty() {
             return None;
         } else if self.shortfalls().is_empty() {
-            let outputs = self.samples.precise_outputs().into_iter();
+            let outputs = self.precise_outputs().into_iter();
             let outputs = outputs.map(|(column, it)| format!("{} ± {}", column.name(), it.size()));
             return Some(match list(outputs) {
                 none if none.is_empty() => "No output has a precision to reach.".to_owned(),

@@ -6,9 +6,9 @@
 use serde::{Deserialize, Serialize};
 use sim_core::spans::Shape;
 
-use super::course::Course;
-use super::{Design, Job};
-use crate::{Measure, Report, Sketch, Thing, Timeline};
+use crate::course::Course;
+use crate::{Design, Job, Precision, Track};
+use sim_stats::{Measure, Report, Sketch, Thing, Timeline};
 
 /// The first scenarios are kept in full, for charts. The rest keep their queues and amounts.
 const CHARTED_SCENARIOS: usize = 32;
@@ -16,7 +16,7 @@ const CHARTED_SCENARIOS: usize = 32;
 const CHARTED_REPLICATIONS: u64 = 30;
 /// The replications that keep distributions, or the levels of a scenario that is not charted. A
 /// precision never stops sooner.
-pub(super) const FIRST_REPLICATIONS: u64 = 10;
+pub(crate) const FIRST_REPLICATIONS: u64 = Precision::FEWEST_REPLICATIONS;
 /// The most levels and the most bins that one run keeps.
 const MOST_LEVELS: usize = 2_048;
 const MOST_BINS: usize = 32_768;
@@ -24,28 +24,21 @@ const MOST_BINS: usize = 32_768;
 const COARSE: usize = 5;
 
 /// What warnings and charts need of one run.
-///
-#[doc = example!(
-    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
-    "let job = Job { scenario: 0, replication: 1 };"
-    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
-    "assert!(!run.detail.is_empty()); // the first replications keep their levels"
-)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Detail {
     /// When the run ended. Runs that the first release saved have neither this nor courses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) end: Option<f64>,
+    pub(crate) end: Option<f64>,
     /// The levels that say how full the system is, unless they are 0 or the study is terminating.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) courses: Vec<(String, Measure, Course)>,
+    pub(crate) courses: Vec<(String, Measure, Course)>,
     /// Each notice's kind and message.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) notices: Vec<(String, String)>,
+    pub(crate) notices: Vec<(String, String)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) tracks: Vec<(String, Measure, Track)>,
+    pub(crate) tracks: Vec<(String, Measure, Track)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) sketches: Vec<(String, Measure, Sketch)>,
+    pub(crate) sketches: Vec<(String, Measure, Sketch)>,
 }
 
 impl Detail {
@@ -55,17 +48,17 @@ impl Detail {
     }
 
     /// Gives a run that was saved with tracks alone the end and the courses that they show.
-    pub(super) fn migrate(&mut self, warm_up: f64) {
+    pub(crate) fn migrate(&mut self, warm_up: f64) {
         if let (None, Some((_, _, first))) = (self.end, self.tracks.first()) {
             let tracks = self.tracks.iter().filter(|it| it.1 != Measure::Capacity);
             let courses = tracks.filter_map(|(thing, measure, track)| {
                 Some((thing.clone(), *measure, Course::of(track, warm_up)?))
             });
-            (self.end, self.courses) = (Some(first.end), courses.collect());
+            (self.end, self.courses) = (Some(first.end()), courses.collect());
         }
     }
 
-    pub(super) fn of(report: &Report, design: &Design, job: Job) -> Self {
+    pub(crate) fn of(report: &Report, design: &Design, job: Job) -> Self {
         let notices = report.notices().iter();
         let notices = notices.map(|it| (it.kind.as_str().to_owned(), it.message.clone())).collect();
         let mut detail = Self { end: Some(report.end_time()), notices, ..Self::default() };
@@ -117,102 +110,4 @@ impl Detail {
 /// Whether a level says how full the system is, rather than what it offers.
 fn is_state(measure: Measure) -> bool {
     matches!(measure, Measure::Queue | Measure::Length | Measure::Level | Measure::Value)
-}
-
-/// A level's means in equal bins of one run, from time 0 to the end.
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "let queue = results.at(0).profiles().iter().find(|it| it.name() == \"clerks.queue\");"
-    "assert!((queue.unwrap().tracks[0].mean(0.0, 8.0) - 0.5).abs() < 1e-6);"
-)]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Track {
-    width: f64,
-    end: f64,
-    means: Vec<f32>,
-}
-
-impl Track {
-    /// A level's track, with `joined` of its timeline's bins in each, if the run took any time.
-    fn of(thing: Thing<'_>, measure: Measure, joined: usize) -> Option<Self> {
-        let timeline = thing.timeline(measure).filter(|timeline| timeline.end() > 0.0)?;
-        Some(Self::new(&timeline, joined))
-    }
-
-    fn new(timeline: &Timeline, joined: usize) -> Self {
-        // Single precision halves the memory, but must not overflow.
-        let single = |mean: f64| (mean as f32).clamp(f32::MIN, f32::MAX);
-        let means = timeline.means().map(single).collect();
-        let fine = Self { width: timeline.width(), end: timeline.end(), means };
-        if joined == 1 {
-            return fine;
-        }
-        let width = fine.width * joined as f64;
-        let mean = |bin: usize| single(fine.mean(bin as f64 * width, (bin + 1) as f64 * width));
-        let means = (0..fine.means.len().div_ceil(joined)).map(mean).collect();
-        Self { width, end: fine.end, means }
-    }
-
-    /// The width of a bin.
-    pub fn width(&self) -> f64 {
-        self.width
-    }
-
-    /// When the run ended.
-    pub fn end(&self) -> f64 {
-        self.end
-    }
-
-    /// The level's mean between two times, as far as the run went. NaN if it ended before `from`.
-    pub fn mean(&self, from: f64, to: f64) -> f64 {
-        let to = to.min(self.end);
-        let mut area = 0.0;
-        for (bin, &mean) in self.means.iter().enumerate().skip((from / self.width) as usize) {
-            let start = bin as f64 * self.width;
-            if start >= to {
-                break;
-            }
-            area += f64::from(mean) * ((start + self.width).min(to) - start.max(from));
-        }
-        if to > from { area / (to - from) } else { f64::NAN }
-    }
-}
-
-/// One level over time, in each of a scenario's first replications.
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "let queue = results.at(0).profiles().iter().find(|it| it.name() == \"clerks.queue\");"
-    "assert!((queue.unwrap().mean(0.0, 4.0) - 1.0).abs() < 1e-6);"
-)]
-#[derive(Clone, Debug, PartialEq)]
-pub struct LevelProfile {
-    /// The name of the thing that has the level.
-    pub thing: String,
-    /// Which of its levels it is.
-    pub measure: Measure,
-    /// A track for each of those replications that made the thing, in order.
-    pub tracks: Vec<Track>,
-}
-
-impl LevelProfile {
-    /// The level's mean between two times, over the replications that went that far.
-    pub fn mean(&self, from: f64, to: f64) -> f64 {
-        let means = self.tracks.iter().map(|track| track.mean(from, to)).filter(|it| !it.is_nan());
-        let (sum, count) = means.fold((0.0, 0.0), |(sum, count), mean| (sum + mean, count + 1.0));
-        sum / count
-    }
-
-    /// Its name, such as `clerks.queue`.
-    pub fn name(&self) -> String {
-        level_name(&self.thing, self.measure)
-    }
-}
-
-pub(super) fn level_name(thing: &str, measure: Measure) -> String {
-    match measure {
-        Measure::Value => thing.to_owned(),
-        measure => format!("{thing}.{}", measure.as_str()),
-    }
 }

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use crate::report::table::figure;
+use sim_stats::figure;
 
 /// A spread under this share of the mean is rounding error.
 const ROUNDING: f64 = 1e-12;
@@ -16,7 +16,7 @@ const ROUNDING: f64 = 1e-12;
 /// It prints with the digits that its interval supports.
 ///
 /// ```
-/// # use sim_stats::study::Estimate;
+/// # use sim_analysis::Estimate;
 /// let estimate = Estimate { mean: 2.99614, half_width: Some(0.12349), n: 30 };
 /// assert_eq!(estimate.to_string(), "3.00 ± 0.12");
 /// assert_eq!(format!("{estimate:.4}"), "2.9961 ± 0.1235");
@@ -43,12 +43,12 @@ impl Estimate {
     }
 
     /// Whether every observation is zero.
-    pub(super) fn is_nil(&self) -> bool {
+    pub fn is_zero(&self) -> bool {
         self.mean == 0.0 && !self.has_varied()
     }
 
     /// Whether there is an interval, and zero is outside it.
-    pub(super) fn is_clear_of_zero(&self) -> bool {
+    pub(crate) fn is_clear_of_zero(&self) -> bool {
         self.half_width.is_some() && !self.covers(0.0)
     }
 
@@ -91,9 +91,9 @@ impl std::fmt::Display for Estimate {
 
 /// A value, and how much it counts: 1, or a half for an antithetic pair that lacks one of its two.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Observation {
-    pub(super) value: f64,
-    pub(super) weight: f64,
+pub(crate) struct Observation {
+    pub(crate) value: f64,
+    pub(crate) weight: f64,
 }
 
 impl From<f64> for Observation {
@@ -108,7 +108,7 @@ impl From<f64> for Observation {
 /// Distances are taken from the first observation. That is within √n deviations of the mean, so
 /// the variance loses no more than n roundings however large the mean is.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Spread {
+pub(crate) struct Spread {
     n: usize,
     first: f64,
     /// Sums of each weight, its square, and its product with the value.
@@ -123,14 +123,14 @@ pub(super) struct Spread {
 }
 
 impl Spread {
-    pub(super) fn of(values: impl IntoIterator<Item: Into<Observation>>) -> Self {
+    pub(crate) fn of(values: impl IntoIterator<Item: Into<Observation>>) -> Self {
         let mut spread = Self::default();
         values.into_iter().for_each(|value| spread.add(value.into()));
         spread
     }
 
     #[inline]
-    pub(super) fn add(&mut self, Observation { value, weight }: Observation) {
+    pub(crate) fn add(&mut self, Observation { value, weight }: Observation) {
         if !value.is_nan() {
             if self.n == 0 {
                 self.first = value;
@@ -147,28 +147,28 @@ impl Spread {
         }
     }
 
-    pub(super) fn n(&self) -> usize {
+    pub(crate) fn n(&self) -> usize {
         self.n
     }
 
     /// NaN if there is nothing. It is exact for a constant, and rounded once for counts.
-    pub(super) fn mean(&self) -> f64 {
+    pub(crate) fn mean(&self) -> f64 {
         if self.n > 0 && self.squared_gaps == 0.0 { self.first } else { self.sum / self.weight }
     }
 
     /// The sum of squared distances from the mean.
-    pub(super) fn squares(&self) -> f64 {
+    pub(crate) fn squares(&self) -> f64 {
         let cross = 2.0 * self.weighted_gaps - self.gaps * (self.squared_weights / self.weight);
         (self.squared_gaps - self.gaps * cross / self.weight).max(0.0)
     }
 
     /// Whether the observations differ by more than rounding error.
-    pub(super) fn has_varied(&self) -> bool {
+    pub(crate) fn has_varied(&self) -> bool {
         self.standard_error().is_some_and(|error| error > ROUNDING * self.mean().abs())
     }
 
     /// The sample's skewness, which is only rough if the weights differ.
-    pub(super) fn skewness(&self) -> f64 {
+    pub(crate) fn skewness(&self) -> f64 {
         let moment = |sum: f64| sum / self.n as f64;
         let (mean, square) = (moment(self.gaps), moment(self.squared_gaps));
         let third = moment(self.cubed_gaps) - 3.0 * mean * square + 2.0 * mean.powi(3);
@@ -176,12 +176,12 @@ impl Spread {
         third / (variance * variance.sqrt())
     }
 
-    pub(super) fn standard_error(&self) -> Option<f64> {
+    pub(crate) fn standard_error(&self) -> Option<f64> {
         let divisor = self.weight * (self.weight / self.n as f64);
         (self.n > 1).then(|| (self.squares() / (self.n - 1) as f64 / divisor).sqrt())
     }
 
-    pub(super) fn estimate(&self, student: &Student) -> Option<Estimate> {
+    pub(crate) fn estimate(&self, student: &Student) -> Option<Estimate> {
         let half_width = self.standard_error().map(|error| error * student.quantile(self.n - 1));
         (self.n > 0).then(|| Estimate { mean: self.mean(), half_width, n: self.n })
     }
@@ -189,7 +189,7 @@ impl Spread {
 
 /// The values of Student's t that one chance is left above.
 #[derive(Debug)]
-pub(super) struct Student {
+pub(crate) struct Student {
     tail: f64,
     normal: f64,
     known: Mutex<HashMap<usize, f64>>,
@@ -199,16 +199,16 @@ impl Student {
     /// From here on statrs loses digits, and in the end hangs, while the series is exact.
     const SERIES_FROM: usize = 1_000;
 
-    pub(super) fn new(tail: f64) -> Self {
+    pub(crate) fn new(tail: f64) -> Self {
         Self { tail, normal: -Normal::standard().inverse_cdf(tail), known: Mutex::default() }
     }
 
-    /// The value for endless degrees of freedom.
-    pub(super) fn normal(&self) -> f64 {
+    /// The value for infinite degrees of freedom.
+    pub(crate) fn normal(&self) -> f64 {
         self.normal
     }
 
-    pub(super) fn quantile(&self, freedom: usize) -> f64 {
+    pub(crate) fn quantile(&self, freedom: usize) -> f64 {
         let v = freedom as f64;
         if freedom >= Self::SERIES_FROM {
             // Abramowitz and Stegun, 26.7.5.

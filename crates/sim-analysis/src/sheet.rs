@@ -4,46 +4,51 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::course::Course;
-use super::estimate::{Observation, Spread};
-use super::{Column, Design, Detail, LevelProfile, Track};
-use crate::{Measure, Sketch};
+use crate::course::Course;
+use crate::estimate::{Observation, Spread};
+use crate::{Column, Design, Detail, LevelProfile, Track};
+use sim_stats::{Measure, Sketch};
 
 /// The runs that ended with one kind of notice, and the message of the first of them.
 #[derive(Debug, Default)]
-pub(super) struct Noticed {
-    pub(super) replications: Vec<u64>,
-    pub(super) first: Option<(u64, String)>,
+pub(crate) struct Noticed {
+    pub(crate) replications: Vec<u64>,
+    pub(crate) first: Option<(u64, String)>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Sheet {
+pub(crate) struct Sheet {
     /// Whether each replication is here.
     done: Vec<bool>,
     /// Each output's values, by id. Those that are left off at the end were absent.
     columns: Vec<Vec<f64>>,
     /// When each run ended, as far as that was saved.
-    pub(super) ends: Vec<f64>,
+    pub(crate) ends: Vec<f64>,
     /// Each level's course in each run. Those that are left off at the end were 0 throughout.
     courses: HashMap<(String, Measure), Vec<Course>>,
     tracks: BTreeMap<u64, Vec<(String, Measure, Track)>>,
     /// Their weights are counts, so the order of merging changes nothing.
-    pub(super) sketches: HashMap<(String, Measure), Sketch>,
-    pub(super) notices: BTreeMap<String, Noticed>,
+    pub(crate) sketches: HashMap<(String, Measure), Sketch>,
+    pub(crate) notices: BTreeMap<String, Noticed>,
 }
 
 impl Sheet {
-    pub(super) fn has(&self, replication: u64) -> bool {
+    pub(crate) fn has(&self, replication: u64) -> bool {
         self.done.get(replication as usize - 1) == Some(&true)
     }
 
+    /// Whether it has replications 1 to some number, and no others.
+    pub(crate) fn is_unbroken(&self) -> bool {
+        !self.done.is_empty() && !self.done.contains(&false)
+    }
+
     /// How many replications are here before the first that is not.
-    pub(super) fn unbroken(&self) -> u64 {
+    pub(crate) fn unbroken(&self) -> u64 {
         self.done.iter().take_while(|&&done| done).count() as u64
     }
 
     /// Sets one row of the columns `ids`. `room` is the number of rows to expect.
-    pub(super) fn set(
+    pub(crate) fn set(
         &mut self,
         row: usize,
         room: usize,
@@ -60,7 +65,7 @@ impl Sheet {
     }
 
     /// Marks a replication as here, and keeps its detail. `room` is the number to expect.
-    pub(super) fn close(&mut self, replication: u64, room: usize, detail: Detail) {
+    pub(crate) fn close(&mut self, replication: u64, room: usize, detail: Detail) {
         self.done.resize(self.done.len().max(replication as usize), false);
         let run = replication as usize - 1;
         self.done[run] = true;
@@ -88,20 +93,20 @@ impl Sheet {
         }
     }
 
-    pub(super) fn series(&self, column: &Column, rows: usize) -> Series<'_> {
+    pub(crate) fn series(&self, column: &Column, rows: usize) -> Series<'_> {
         let values = self.columns.get(column.id).map_or(&[][..], Vec::as_slice);
         Series { values, absent: column.absent, rows }
     }
 
     /// A level's course in the first `runs`, unless it was 0 in all of them.
-    pub(super) fn courses(&self, thing: &str, measure: Measure, runs: usize) -> Option<&[Course]> {
+    pub(crate) fn courses(&self, thing: &str, measure: Measure, runs: usize) -> Option<&[Course]> {
         let courses = self.courses.get(&(thing.to_owned(), measure))?;
         let courses = &courses[..runs.min(courses.len())];
         courses.iter().any(|it| *it != Course::default()).then_some(courses)
     }
 
     /// Gathers the tracks of the first `replications` by level.
-    pub(super) fn take_profiles(&mut self, replications: u64) -> Vec<LevelProfile> {
+    pub(crate) fn take_profiles(&mut self, replications: u64) -> Vec<LevelProfile> {
         let (mut profiles, mut places) = (Vec::new(), HashMap::new());
         let runs = std::mem::take(&mut self.tracks).into_iter();
         for (thing, measure, track) in runs.filter(|run| run.0 <= replications).flat_map(|it| it.1)
@@ -134,43 +139,43 @@ fn put<T: Copy>(list: &mut Vec<T>, at: usize, room: usize, value: T, absent: T) 
 
 /// One output's value in each replication or batch of a scenario. NaN is undefined.
 #[derive(Clone, Copy)]
-pub(super) struct Series<'a> {
+pub(crate) struct Series<'a> {
     values: &'a [f64],
     absent: f64,
     rows: usize,
 }
 
 impl Series<'_> {
-    pub(super) fn get(self, row: usize) -> f64 {
+    pub(crate) fn get(self, row: usize) -> f64 {
         self.values.get(row).copied().unwrap_or(self.absent)
     }
 
-    pub(super) fn values(self) -> impl ExactSizeIterator<Item = f64> {
+    pub(crate) fn values(self) -> impl ExactSizeIterator<Item = f64> {
         (0..self.rows).map(move |row| self.get(row))
     }
 
     /// Whether it is ever anything but zero.
-    pub(super) fn happens(self) -> bool {
+    pub(crate) fn happens(self) -> bool {
         self.values().any(|value| value.abs() > 0.0)
     }
 
     /// How many of its values are undefined.
-    pub(super) fn gaps(self) -> usize {
+    pub(crate) fn gaps(self) -> usize {
         self.values().filter(|value| value.is_nan()).count()
     }
 
     /// The independent observations: each value, or the mean of each antithetic pair.
-    pub(super) fn observations(self, design: &Design) -> impl Iterator<Item = Observation> {
+    pub(crate) fn observations(self, design: &Design) -> impl Iterator<Item = Observation> {
         grouped(self.rows, design, move |row| self.get(row))
     }
 
-    /// Its observations less `other`'s, wherever both are defined.
-    pub(super) fn minus(self, other: Self, design: &Design) -> Spread {
+    /// Its observations less `other`'s, in the runs that both have and wherever both are defined.
+    pub(crate) fn minus(self, other: Self, design: &Design) -> Spread {
         if design.rules == 0 {
             let pairs = self.observations(design).zip(other.observations(design));
             return Spread::of(pairs.map(|(a, b)| a.value - b.value));
         }
-        Spread::of(grouped(self.rows, design, |row| self.get(row) - other.get(row)))
+        Spread::of(grouped(self.rows.min(other.rows), design, |row| self.get(row) - other.get(row)))
     }
 }
 

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Track;
+use crate::Track;
 
 /// The edges of the measured stretch's windows, in eighths of it. Each late eighth is split at
 /// another point. These are in no simple ratio, so a cycle is seldom in step with all of them.
-pub(super) const EDGES: [f64; 13] =
+pub(crate) const EDGES: [f64; 13] =
     [0.0, 1.0, 2.0, 3.0, 4.0, 4.303, 5.0, 5.618, 6.0, 6.414, 7.0, 7.732, 8.0];
 const WINDOWS: usize = EDGES.len() - 1;
 const QUARTERS: usize = 4;
@@ -14,7 +14,7 @@ const QUARTERS: usize = 4;
 /// A level's mean in each quarter of the warm-up, and then in each window of the measured stretch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(super) struct Course([f32; QUARTERS + WINDOWS]);
+pub(crate) struct Course([f32; QUARTERS + WINDOWS]);
 
 /// The start and end of each of a course's means.
 fn stretches(warm_up: f64, from: f64, end: f64) -> impl Iterator<Item = (f64, f64)> {
@@ -26,7 +26,7 @@ fn stretches(warm_up: f64, from: f64, end: f64) -> impl Iterator<Item = (f64, f6
 
 impl Course {
     /// It is `None` for a level that is 0 throughout.
-    pub(super) fn of(track: &Track, warm_up: f64) -> Option<Self> {
+    pub(crate) fn of(track: &Track, warm_up: f64) -> Option<Self> {
         // The bin that the warm-up ends in holds some of what it has already left out.
         let next_bin = (warm_up / track.width()).ceil() * track.width();
         let from = if next_bin < track.end() { next_bin } else { warm_up };
@@ -39,12 +39,12 @@ impl Course {
     }
 
     /// Its mean in the last quarter of the warm-up.
-    pub(super) fn lead_in(&self) -> f64 {
+    pub(crate) fn lead_in(&self) -> f64 {
         self.0[QUARTERS - 1].into()
     }
 
     /// The area under it from the end of the warm-up to each of the [`EDGES`], with time in eighths.
-    pub(super) fn areas(&self) -> [f64; EDGES.len()] {
+    pub(crate) fn areas(&self) -> [f64; EDGES.len()] {
         let mut areas = [0.0; EDGES.len()];
         for (at, &mean) in self.0[QUARTERS..].iter().enumerate() {
             areas[at + 1] = areas[at] + f64::from(mean) * (EDGES[at + 1] - EDGES[at]);
@@ -53,7 +53,7 @@ impl Course {
     }
 
     /// Its mean in each eighth of the whole run, warm-up included.
-    pub(super) fn eighths(&self, warm_up: f64, end: f64) -> [f64; 8] {
+    pub(crate) fn eighths(&self, warm_up: f64, end: f64) -> [f64; 8] {
         let eighth = end / 8.0;
         std::array::from_fn(|at| {
             let (start, stop) = (at as f64 * eighth, (at + 1) as f64 * eighth);
@@ -66,19 +66,19 @@ impl Course {
 
 /// One level in each of a scenario's runs.
 #[derive(Clone, Copy)]
-pub(super) struct Courses<'a> {
+pub(crate) struct Courses<'a> {
     /// Those that are left off at the end were 0 throughout.
-    pub(super) courses: &'a [Course],
+    pub(crate) courses: &'a [Course],
     /// When each run ended.
-    pub(super) ends: &'a [f64],
-    pub(super) warm_up: f64,
+    pub(crate) ends: &'a [f64],
+    pub(crate) warm_up: f64,
     /// How many runs make one independent observation.
-    pub(super) group: usize,
+    pub(crate) group: usize,
 }
 
 impl Courses<'_> {
     /// Some figures of each independent observation, which `read` takes from a course and its end.
-    pub(super) fn observe<const N: usize>(
+    pub(crate) fn observe<const N: usize>(
         &self,
         read: impl Fn(&Course, f64) -> [f64; N],
     ) -> Vec<[f64; N]> {

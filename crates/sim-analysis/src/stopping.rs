@@ -1,79 +1,17 @@
 //! When a study has enough replications.
 
-use std::fmt;
-use std::str::FromStr;
+use serde::Serialize;
 
-use serde::{Deserialize, Serialize};
-
-use super::detail::FIRST_REPLICATIONS;
-use super::estimate::{Observation, Spread, Student};
-use super::sheet::Sheet;
-use super::{Column, Design, Estimate, Samples};
+use crate::estimate::{Observation, Spread, Student};
+use crate::sheet::Sheet;
+use crate::{Column, Design, Estimate, Precision, Samples};
 
 /// An output that has not varied is precise once a different run is shown to be rarer than this.
 const RARE: f64 = 0.01;
 /// An interval within this share of the wanted width was not made narrow enough by luck.
 const AMPLE: f64 = 1.0 / 3.0;
 
-/// A half-width to add replications for.
-///
-/// Unless it names an output, it is for the study's goal and the outputs that the model chose to
-/// lead with or, if there are none of either, for those that lead the table.
-///
-/// ```
-/// # use sim_stats::study::Precision;
-/// assert_eq!("5%".parse(), Ok(Precision::percent(5.0)));
-/// assert_eq!("clerks.wait.mean=0.1".parse(), Ok(Precision::absolute(0.1).of("clerks.wait.mean")));
-/// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Precision {
-    pub(super) output: Option<String>,
-    half_width: f64,
-    is_percent: bool,
-}
-
-/// A precision that makes no sense.
-///
-/// ```
-/// # use sim_stats::study::*;
-/// let error: PrecisionError = "-5%".parse::<Precision>().unwrap_err();
-/// assert!(error.to_string().contains("above 0"));
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a precision is a half-width above 0, such as `5%`, `0.1` or `OUTPUT=5%`, not `{0}`")]
-pub struct PrecisionError(String);
-
 impl Precision {
-    /// The fewest replications that a precision stops at. Fewer would too often be close by luck.
-    pub const FEWEST_REPLICATIONS: u64 = FIRST_REPLICATIONS;
-
-    /// A half-width in the output's own unit.
-    pub fn absolute(half_width: f64) -> Self {
-        Self { output: None, half_width, is_percent: false }
-    }
-
-    /// A half-width as a percentage of the output's mean.
-    pub fn percent(half_width: f64) -> Self {
-        Self { output: None, half_width, is_percent: true }
-    }
-
-    /// Makes it the precision of one output.
-    #[must_use]
-    pub fn of(self, output: impl Into<String>) -> Self {
-        Self { output: Some(output.into()), ..self }
-    }
-
-    /// Fails unless the half-width is finite and above zero.
-    pub fn check(&self) -> Result<(), PrecisionError> {
-        let is_sound = self.half_width > 0.0 && self.half_width.is_finite();
-        if is_sound { Ok(()) } else { Err(PrecisionError(self.to_string())) }
-    }
-
-    /// The half-width alone, such as `5%`.
-    pub(super) fn size(&self) -> String {
-        format!("{}{}", self.half_width, if self.is_percent { "%" } else { "" })
-    }
-
     /// How many times too wide an interval is. NaN if there is none.
     fn excess(&self, estimate: Option<Estimate>) -> f64 {
         let Some(Estimate { mean, half_width: Some(half_width), .. }) = estimate else {
@@ -114,36 +52,7 @@ impl Precision {
     }
 }
 
-impl FromStr for Precision {
-    type Err = PrecisionError;
-
-    fn from_str(text: &str) -> Result<Self, PrecisionError> {
-        let (output, size) = text.rsplit_once('=').map_or((None, text), |it| (Some(it.0), it.1));
-        let percent = size.trim().strip_suffix('%');
-        let number = percent.unwrap_or(size).trim().parse();
-        let precision = Self {
-            output: output.map(|name| name.trim().to_owned()),
-            half_width: number.map_err(|_| PrecisionError(text.to_owned()))?,
-            is_percent: percent.is_some(),
-        };
-        precision.check().map(|()| precision)
-    }
-}
-
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.output.iter().try_for_each(|output| write!(f, "{output}="))?;
-        f.write_str(&self.size())
-    }
-}
-
 /// An output that had not reached its precision when the study reached its cap.
-///
-#[doc = example!(
-    "let noisy = bank.output(\"noise\", |report| Some(report.replication() as f64));"
-    "let results = noisy.precision(Precision::percent(1.0)).max_replications(10).run()?;"
-    "assert_eq!(results.shortfalls()[0].output, \"noise\");"
-)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Shortfall {
@@ -162,14 +71,8 @@ pub struct Shortfall {
 }
 
 /// Why an output has not reached its precision.
-///
-#[doc = example!(
-    "let results = bank.precision(Precision::percent(1.0)).max_replications(10).run()?;"
-    "assert_eq!(results.shortfalls()[0].cause, ShortfallCause::Unvaried);"
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ShortfallCause {
     /// Its interval is too wide, or it has none.
     TooWide,
@@ -179,7 +82,7 @@ pub enum ShortfallCause {
     TooFew,
 }
 
-pub(super) enum Progress {
+pub(crate) enum Progress {
     /// Every scenario needs the replications up to this one.
     Needs(u64),
     /// The results are those of this many replications.
@@ -194,8 +97,17 @@ struct Target<'a> {
 }
 
 impl Samples {
-    /// The outputs that have a precision. Only the fewest replications have a say in which.
-    pub(super) fn precise_outputs(&self) -> Vec<(&Column, &Precision)> {
+    /// How many replications the design wants of each scenario next, or `None` if it has them.
+    ///
+    /// With a precision this is one round, and there may be more after it. The rounds depend on
+    /// the results alone.
+    pub fn wanted(&self) -> Option<Vec<u64>> {
+        let Progress::Needs(replications) = self.progress() else { return None };
+        Some(vec![replications; self.sheets.len()])
+    }
+
+    /// The outputs that have a precision. Later replications than the fewest do not change them.
+    pub(crate) fn precise_outputs(&self) -> Vec<(&Column, &Precision)> {
         let design = &self.design;
         let get = |name: &str| self.catalog.get(name, design.replications);
         let is_named = |column: &Column| {
@@ -203,16 +115,16 @@ impl Samples {
         };
         let is_meant = |column: &&Column| match &design.goal {
             _ if is_named(column) => false,
-            _ if !design.lead.is_empty() => true,
+            _ if !design.key_outputs.is_empty() => true,
             Some(goal) => goal.output == column.name(),
-            // A rare mishap that nobody asked about must not take the study to its cap.
-            None => !column.is_mishap(),
+            // A rare count that nobody asked about must not take the study to its cap.
+            None => !column.is_hidden_if_zero(),
         };
-        let mut outputs = Vec::new();
+        let (mut outputs, fewest) = (Vec::new(), vec![design.replications; self.sheets.len()]);
         for precision in &design.precision {
             let columns = match &precision.output {
                 Some(name) => Vec::from_iter(get(name)),
-                None => self.lead(design.replications).into_iter().filter(is_meant).collect(),
+                None => self.lead(&fewest).into_iter().filter(is_meant).collect(),
             };
             outputs.extend(columns.into_iter().map(|column| (column, precision)));
         }
@@ -245,7 +157,7 @@ impl Samples {
 
     /// The study stops at the least count at which every target is met, as if it had been checked
     /// after each replication. Whatever was run beyond that is not used.
-    pub(super) fn progress(&self) -> Progress {
+    pub(crate) fn progress(&self) -> Progress {
         let design = &self.design;
         let have = self.sheets.iter().map(Sheet::unbroken).min().unwrap_or(0);
         if have < design.replications {
@@ -282,8 +194,9 @@ impl Samples {
         }
     }
 
-    pub(super) fn shortfalls(&self, replications: u64, student: &Student) -> Vec<Shortfall> {
+    pub(crate) fn shortfalls(&self, replications: &[u64], student: &Student) -> Vec<Shortfall> {
         let shortfall = |target: Target<'_>| {
+            let replications = replications[target.scenario];
             let spread = Spread::of(self.observations(&target, replications));
             let (cause, needed) = target.precision.lack(&spread, &self.design, student)?;
             let needed = replications as f64 * needed / spread.n() as f64;

@@ -2,22 +2,17 @@
 
 use std::fmt::{self, Write};
 
-use super::words::list;
-use super::{Change, Column, Estimate, Ranking, Results, ScenarioResults, WarningKind};
-use crate::report::table::{Table, paragraph, printable};
+use sim_analysis::{Change, Column, Estimate, Ranking, ScenarioResults};
+use sim_stats::{Table, paragraph, printable};
+
+use super::phrases::list;
+use super::{Results, WarningKind};
 
 /// The most scenarios in a table, and warnings of one kind, unless all are asked for.
 const MOST_ROWS: usize = 40;
 const MOST_WARNINGS: usize = 3;
 
 /// What is shown of some [`Results`] as text. They print as their [`page`](Results::page).
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "let mut page = results.page();"
-    "page.columns = vec![results.column(\"clerks.wait.max\")?];"
-    "assert!(page.to_string().contains(\"clerks.wait.max\"));"
-)]
 #[derive(Clone)]
 pub struct Page<'a> {
     results: &'a Results,
@@ -32,7 +27,7 @@ pub struct Page<'a> {
 impl Results {
     /// The page that these results print as, to be changed.
     pub fn page(&self) -> Page<'_> {
-        let (columns, decimals) = (self.lead().collect(), self.design().decimals);
+        let (columns, decimals) = (self.lead().collect(), self.decimals);
         Page { results: self, columns, decimals, is_whole: false }
     }
 }
@@ -43,7 +38,7 @@ impl Page<'_> {
         fmt::from_fn(|f| {
             let results = self.results;
             for alike in results.warnings().chunk_by(|a, b| a.kind == b.kind) {
-                // Scenarios tend to share their faults, and one telling is enough.
+                // Scenarios tend to share their faults, so each is shown once.
                 let mut told = Vec::new();
                 let (shown, rest): (Vec<_>, Vec<_>) = alike.iter().partition(|warning| {
                     let is_news = told.len() < MOST_WARNINGS && !told.contains(&&warning.subjects);
@@ -127,7 +122,7 @@ impl Page<'_> {
                     Some(Change::Partial) => "partial",
                 };
                 let standing = match contenders {
-                    _ if !contenders.contains(&scenario.at) => "",
+                    _ if !contenders.contains(&scenario.place()) => "",
                     [_] => "best",
                     _ => "could be best",
                 };
@@ -185,5 +180,11 @@ impl fmt::Debug for Page<'_> {
 impl fmt::Display for Results {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.page().fmt(f)
+    }
+}
+
+impl fmt::Debug for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

@@ -1,8 +1,8 @@
 //! How a run's length can bias a mean wait or stay.
 
-use super::estimate::{Spread, Student};
-use super::{Column, Results, ScenarioResults};
-use crate::{Measure, Number, Output, Statistic};
+use crate::estimate::{Spread, Student};
+use crate::{Analysis, Column, ScenarioResults, Unfinished, Unweighted};
+use sim_stats::{Measure, Number, Output, Statistic};
 
 /// With no more than this share unfinished, only stays with an interval are judged. A line's area
 /// also holds time that is nobody's wait, such as that of requests which were served elsewhere.
@@ -13,11 +13,11 @@ const SLIGHT_IF_FEW: f64 = 0.1;
 
 /// The outputs about one thing's waits or stays.
 #[derive(Clone, Copy)]
-pub(super) struct Durations<'a> {
-    pub(super) thing: &'a str,
+pub(crate) struct Durations<'a> {
+    thing: &'a str,
     /// `Wait` or `Stay`.
-    pub(super) measure: Measure,
-    pub(super) mean: &'a Column,
+    measure: Measure,
+    mean: &'a Column,
     max: &'a Column,
     count: &'a Column,
     sum: &'a Column,
@@ -27,21 +27,9 @@ pub(super) struct Durations<'a> {
     unfinished: &'a Column,
 }
 
-/// Waits or stays that had not ended, and are longer than those that had.
-pub(super) struct Unfinished {
-    /// Their share of all.
-    pub(super) share: f64,
-}
-
-/// A mean of runs' means that is not the mean of all waits or stays, since busy runs have more.
-pub(super) struct Unweighted {
-    pub(super) printed: f64,
-    pub(super) pooled: f64,
-}
-
 impl<'a> Durations<'a> {
-    pub(super) fn all(results: &'a Results) -> Vec<Self> {
-        let durations = results.columns().filter_map(|mean| {
+    pub(crate) fn all(analysis: &'a Analysis) -> Vec<Self> {
+        let durations = analysis.columns().filter_map(|mean| {
             let (heading, Output::Statistic(measure, Statistic::Mean)) = mean.source()? else {
                 return None;
             };
@@ -50,7 +38,7 @@ impl<'a> Durations<'a> {
                 Measure::Stay => Measure::Length,
                 _ => return None,
             };
-            let find = |output: Output| results.known(&output.name(&heading.name));
+            let find = |output: Output| analysis.known(&output.name(&heading.name));
             Some(Self {
                 thing: &heading.name,
                 measure,
@@ -67,7 +55,7 @@ impl<'a> Durations<'a> {
     }
 
     /// Whether any ended in a scenario, and any took time. Otherwise no figure can mislead.
-    pub(super) fn occur(&self, scenario: ScenarioResults<'_>) -> bool {
+    pub(crate) fn occur(&self, scenario: ScenarioResults<'_>) -> bool {
         scenario.series(self.count).happens() && scenario.series(self.present).happens()
     }
 
@@ -76,8 +64,8 @@ impl<'a> Durations<'a> {
     /// By Little's law, the area under the number present is the sum of the times that ended, and
     /// of the ages of those still there. In a steady system those who were there as the warm-up
     /// ended make up for these ages, and no bias is left.
-    pub(super) fn unfinished(&self, scenario: ScenarioResults<'_>) -> Option<Unfinished> {
-        let (design, ends) = (scenario.results.design(), scenario.ends());
+    pub(crate) fn unfinished(&self, scenario: ScenarioResults<'_>) -> Option<Unfinished> {
+        let (design, ends) = (scenario.analysis.design(), scenario.ends());
         let (rows, batches) = (design.rows(ends.len() as u64), design.batches.unwrap_or(1));
         let values = |column| scenario.series(column).values().take(rows);
         let total = |column| values(column).filter(|it| !it.is_nan()).sum::<f64>();
@@ -102,12 +90,15 @@ impl<'a> Durations<'a> {
         let expected = (2.0 * age).min(longest.max(age));
         let (mean, whole) = (sum / count, (sum + left * expected) / (count + left));
         let slight = if share > FEW_UNFINISHED { SLIGHT } else { SLIGHT_IF_FEW };
-        (whole - mean > (slight * mean).max(half_width.unwrap_or(0.0)))
-            .then_some(Unfinished { share })
+        (whole - mean > (slight * mean).max(half_width.unwrap_or(0.0))).then(|| Unfinished {
+            thing: self.thing.to_owned(),
+            measure: self.measure,
+            share,
+        })
     }
 
     /// The two means, if they differ beyond chance and by over half the half-width.
-    pub(super) fn unweighted(
+    pub(crate) fn unweighted(
         &self,
         scenario: ScenarioResults<'_>,
         strict: &Student,
@@ -121,7 +112,13 @@ impl<'a> Durations<'a> {
         let usual_count = Spread::of(runs().map(|(_, count)| count)).mean();
         let gaps = runs().map(|(mean, count)| (mean - estimate.mean) * (count / usual_count - 1.0));
         let gap = Spread::of(gaps).estimate(strict)?;
-        (gap.is_clear_of_zero() && gap.mean.abs() > estimate.half_width? / 2.0)
-            .then_some(Unweighted { printed: estimate.mean, pooled: estimate.mean + gap.mean })
+        (gap.is_clear_of_zero() && gap.mean.abs() > estimate.half_width? / 2.0).then(|| {
+            Unweighted {
+                output: self.mean.name().to_owned(),
+                measure: self.measure,
+                estimated: estimate.mean,
+                pooled: estimate.mean + gap.mean,
+            }
+        })
     }
 }

@@ -5,17 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize};
 use sim_core::spans::Shape;
 
-use super::{Design, Detail, Job};
-use crate::{Output, Report, Thing};
+use crate::{Design, Detail, Job};
+use sim_stats::{Output, Report, Thing};
 
 /// What a study keeps of one run.
-///
-#[doc = example!(
-    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
-    "let job = Job { scenario: 0, replication: 1 };"
-    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
-    "assert_eq!(run.rows.len(), 1);"
-)]
 #[derive(Clone, Debug)]
 pub struct Replication {
     /// One row, or one for each batch.
@@ -25,13 +18,6 @@ pub struct Replication {
 }
 
 /// The outputs of a run or a batch.
-///
-#[doc = example!(
-    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
-    "let job = Job { scenario: 0, replication: 1 };"
-    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
-    "assert!(run.rows[0].values.contains(&2.0)); // the mean wait"
-)]
 #[derive(Clone, Debug)]
 pub struct Row {
     /// What the values are. Most rows share theirs.
@@ -40,17 +26,21 @@ pub struct Row {
     pub values: Vec<f64>,
 }
 
+impl Row {
+    /// Each output that is defined, with its value. The model's own come first.
+    pub fn outputs<'a>(&'a self, design: &'a Design) -> impl Iterator<Item = (String, f64)> + 'a {
+        let measured = self.layout.0.iter().flat_map(|heading| {
+            heading.outputs.iter().map(move |output| output.name(&heading.name))
+        });
+        let names = design.outputs.iter().cloned().chain(measured);
+        names.zip(self.values.iter().copied()).filter(|(_, value)| !value.is_nan())
+    }
+}
+
 /// The things that a run measured, in order.
-///
-#[doc = example!(
-    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
-    "let job = Job { scenario: 0, replication: 1 };"
-    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
-    "assert!(serde_json::to_string(&*run.rows[0].layout)?.contains(\"clerks\"));"
-)]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Layout(#[serde(deserialize_with = "headings")] pub(super) Vec<Heading>);
+pub struct Layout(#[serde(deserialize_with = "headings")] pub(crate) Vec<Heading>);
 
 /// Reads a layout's headings. Format 1 gave zones and states no shapes of their own.
 fn headings<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Heading>, D::Error> {
@@ -66,11 +56,6 @@ fn headings<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Heading>, D::Error
 }
 
 /// A thing that was measured.
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "assert_eq!(results.things()[0].kind, \"Resource\");"
-)]
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Heading {
     /// The name that its outputs' names start with.
@@ -82,7 +67,7 @@ pub struct Heading {
     pub shape: Shape,
     /// The name of the thing that it is a class, value or part of.
     pub parent: Option<String>,
-    pub(super) outputs: Vec<Output>,
+    pub(crate) outputs: Vec<Output>,
 }
 
 mod shape {
@@ -90,30 +75,21 @@ mod shape {
     use serde::{Deserialize, Deserializer, Serializer};
     use sim_core::spans::Shape;
 
-    pub(super) fn serialize<S: Serializer>(shape: &Shape, to: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(shape: &Shape, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_str(shape.as_str())
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Shape, D::Error> {
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Shape, D::Error> {
         let word = String::deserialize(from)?;
         Shape::parse(&word).ok_or_else(|| Error::custom(format_args!("`{word}` is not a shape")))
     }
 }
 
-/// Boils reports down to replications. It remembers the last layout, so that it builds no names.
-///
-#[doc = example!(
-    "let (design, report) = (bank.run()?.design().clone(), bank.replay(\"base\", 1)?);"
-    "let job = Job { scenario: 0, replication: 1 };"
-    "let run = Reader::default().read(&design, job, &report, |_, _| Ok::<_, OutputError>(()))?;"
-    "let mut samples = Samples::new(design);"
-    "samples.add(job, run)?;"
-    "assert!(samples.has(job));"
-)]
+/// Reduces reports to replications. Runs with the same outputs share one layout.
 #[derive(Debug, Default)]
 pub struct Reader {
     layout: Arc<Layout>,
-    /// The outputs of the report in hand, and where each thing's end.
+    /// The outputs of the report being read, and the index after each thing's last.
     outputs: Vec<Output>,
     ends: Vec<usize>,
 }

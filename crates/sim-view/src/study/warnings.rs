@@ -1,21 +1,12 @@
 //! The ways in which a study's own answer can mislead, in words.
 
 use serde::Serialize;
-use sim_core::spans::NoticeKind;
+use sim_analysis::{Analysis, Design, ScenarioResults, WarmUpCheck, WarmUpVerdict};
+use sim_stats::{Measure, figure};
 
-use super::checks::Findings;
-use super::durations::Durations;
-use super::words::{list, span};
-use super::{Results, ScenarioResults, WarmUpCheck, WarmUpVerdict};
-use crate::Measure;
-use crate::report::table::figure;
+use super::phrases::{list, span};
 
 /// A reason to doubt a study's results.
-///
-#[doc = example!(
-    "let results = bank.terminating().output(\"profit\", |_| None).run()?;"
-    "assert_eq!(results.warnings()[0].subjects, [\"profit\"]);"
-)]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Warning {
@@ -30,11 +21,6 @@ pub struct Warning {
 }
 
 /// A sort of [`Warning`], the gravest first.
-///
-#[doc = example!(
-    "let results = bank.terminating().output(\"profit\", |_| None).run()?;"
-    "assert_eq!(results.warnings()[0].kind, WarningKind::NoValue);"
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -57,10 +43,18 @@ pub enum WarningKind {
     NoValue,
 }
 
+/// Every warning, the gravest first.
+pub(super) fn of(results: &Analysis) -> Vec<Warning> {
+    let mut warnings = of_study(results);
+    warnings.extend(results.scenarios().flat_map(|it| of_scenario(it, results.design())));
+    warnings.sort_by_key(|warning| warning.kind);
+    warnings
+}
+
 /// The warnings that are about every scenario.
-pub(super) fn of_study(results: &Results) -> Vec<Warning> {
+fn of_study(results: &Analysis) -> Vec<Warning> {
     let design = results.design();
-    let only_lead = design.lead.iter().filter(|name| !design.outputs.contains(name));
+    let only_lead = design.key_outputs.iter().filter(|name| !design.outputs.contains(name));
     let missing = design.outputs.iter().chain(only_lead).filter_map(|name| {
         let message = match results.column(name) {
             Ok(column) if results.scenarios().any(|it| it.estimate(column).is_some()) => {
@@ -75,15 +69,15 @@ pub(super) fn of_study(results: &Results) -> Vec<Warning> {
     missing.collect()
 }
 
-pub(super) fn of_scenario(scenario: ScenarioResults<'_>, found: &Findings<'_>) -> Vec<Warning> {
+fn of_scenario(scenario: ScenarioResults<'_>, design: &Design) -> impl Iterator<Item = Warning> {
     let checks = [
-        growing(scenario, found),
-        found.warm_up.as_ref().and_then(|check| warm_up(scenario, check)),
-        unfinished(scenario, found),
-        short_runs(scenario, found),
-        correlated(scenario, found),
+        growing(scenario),
+        scenario.warm_up_check().and_then(|check| warm_up(scenario, check)),
+        unfinished(scenario, design),
+        short_runs(scenario, design),
+        correlated(scenario),
     ];
-    notices(scenario).chain(checks.into_iter().flatten()).collect()
+    notices(scenario).chain(checks.into_iter().flatten())
 }
 
 /// A warning, if there are any `found`, each a subject and what was found about it.
@@ -101,24 +95,21 @@ fn warn(
 }
 
 fn notices(scenario: ScenarioResults<'_>) -> impl Iterator<Item = Warning> {
-    let all = scenario.results.replications();
-    scenario.sheet().notices.iter().filter_map(move |(kind, noticed)| {
-        let (first, message) = noticed.first.as_ref().filter(|it| it.0 <= all)?;
-        let count = noticed.replications.iter().filter(|&&it| it <= all).count();
-        let is_deadlock = NoticeKind::parse(kind) == Some(NoticeKind::Deadlock);
-        Some(Warning {
-            kind: if is_deadlock { WarningKind::Deadlock } else { WarningKind::Notice },
-            scenario: Some(scenario.name().to_owned()),
-            subjects: Vec::new(),
-            message: format!(
-                "{count} of {all} replications ended as replication {first} did: {message}"
-            ),
-        })
+    let all = scenario.replications();
+    scenario.findings().notices.iter().map(move |it| Warning {
+        kind: if it.is_deadlock { WarningKind::Deadlock } else { WarningKind::Notice },
+        scenario: Some(scenario.name().to_owned()),
+        subjects: Vec::new(),
+        message: format!(
+            "{} of {all} replications ended as replication {} did: {}",
+            it.count, it.first, it.message
+        ),
     })
 }
 
-fn growing(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
-    let found = findings.growing.iter().map(|(name, it)| {
+fn growing(scenario: ScenarioResults<'_>) -> Option<Warning> {
+    let found = scenario.findings().growing.iter().map(|it| {
+        let name = &it.name;
         (name.clone(), format!("`{name}` (from {} to {})", figure(it.early), figure(it.late)))
     });
     warn(WarningKind::Growing, scenario, found, |found| {
@@ -157,17 +148,17 @@ fn warm_up(scenario: ScenarioResults<'_>, check: &WarmUpCheck) -> Option<Warning
     })
 }
 
-fn plural(durations: &Durations<'_>) -> &'static str {
-    if durations.measure == Measure::Wait { "waits" } else { "stays" }
+fn plural(measure: Measure) -> &'static str {
+    if measure == Measure::Wait { "waits" } else { "stays" }
 }
 
-fn unfinished(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
-    let found = findings.unfinished.iter().map(|(of, it)| {
+fn unfinished(scenario: ScenarioResults<'_>, design: &Design) -> Option<Warning> {
+    let found = scenario.findings().unfinished.iter().map(|it| {
         let percent = (100.0 * it.share).round().max(1.0);
-        (of.thing.to_owned(), format!("{percent}% of the {} at `{}`", plural(of), of.thing))
+        (it.thing.clone(), format!("{percent}% of the {} at `{}`", plural(it.measure), it.thing))
     });
     warn(WarningKind::Unfinished, scenario, found, |found| {
-        let advice = if scenario.results.design().terminating || !findings.growing.is_empty() {
+        let advice = if design.terminating || !scenario.findings().growing.is_empty() {
             "Judge by the number left as well, which is the output `unfinished`."
         } else {
             "Use a longer warm-up and a longer run."
@@ -179,14 +170,14 @@ fn unfinished(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<
     })
 }
 
-fn short_runs(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
-    let found = findings.unweighted.iter().map(|(of, it)| {
-        let (name, printed, pooled) = (of.mean.name(), figure(it.printed), figure(it.pooled));
-        let all = plural(of);
-        (name.to_owned(), format!("`{name}` is {printed}, but {pooled} over all {all} together"))
+fn short_runs(scenario: ScenarioResults<'_>, design: &Design) -> Option<Warning> {
+    let found = scenario.findings().unweighted.iter().map(|it| {
+        let (name, printed, pooled) = (&it.output, figure(it.estimated), figure(it.pooled));
+        let all = plural(it.measure);
+        (name.clone(), format!("`{name}` is {printed}, but {pooled} over all {all} together"))
     });
     warn(WarningKind::ShortRuns, scenario, found, |found| {
-        let (one, several) = match scenario.results.design().batches {
+        let (one, several) = match design.batches {
             Some(_) => ("batch", "batches"),
             None => ("run", "runs"),
         };
@@ -197,8 +188,8 @@ fn short_runs(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<
     })
 }
 
-fn correlated(scenario: ScenarioResults<'_>, findings: &Findings<'_>) -> Option<Warning> {
-    let found = findings.correlated.iter().map(|it| (it.name().into(), format!("`{}`", it.name())));
+fn correlated(scenario: ScenarioResults<'_>) -> Option<Warning> {
+    let found = scenario.findings().correlated.iter().map(|it| (it.clone(), format!("`{it}`")));
     warn(WarningKind::CorrelatedBatches, scenario, found, |found| {
         format!(
             "Each batch is like the one before in {found}, so the intervals are too narrow. Use a \

@@ -2,65 +2,49 @@
 
 use std::fmt;
 
-use super::checks::Findings;
-use super::durations::Durations;
-use super::estimate::{Spread, Student};
-use super::sheet::{Series, Sheet};
-use super::{
-    Column, Design, Estimate, Heading, LevelProfile, OutputError, Ranking, Samples, Scenario,
-    Shortfall, WarmUpCheck, WarmUpVerdict, Warning, warnings,
-};
-use crate::{Measure, Sketch};
+use sim_stats::{Measure, Sketch};
 
-/// The results of a study. They print as tables, and serialize with every output in full.
-///
-/// `Study::run` gives them, and has an example.
-///
-#[doc = example!(
-    "let results = bank.replications(5).run()?;"
-    "let wait = results.get(\"clerks.wait.mean\").unwrap();"
-    "assert_eq!((wait.mean, wait.n), (2.0, 5));"
-)]
-pub struct Results {
-    pub(super) samples: Samples,
-    pub(super) student: Student,
-    replications: u64,
+use crate::estimate::{Spread, Student};
+use crate::sheet::{Series, Sheet};
+use crate::{
+    Column, Design, Estimate, Findings, Heading, LevelProfile, OutputError, Precision, Ranking,
+    Samples, Scenario, Shortfall, WarmUpCheck, WarmUpVerdict,
+};
+
+/// The estimates of every output in every scenario, with their differences, ranking and checks.
+pub struct Analysis {
+    samples: Samples,
+    pub(crate) student: Student,
+    /// Of each scenario, and the most of any.
+    replications: Vec<u64>,
+    most_replications: u64,
     /// Ids of outputs.
     order: Vec<usize>,
     lead: Vec<usize>,
     profiles: Vec<Vec<LevelProfile>>,
-    warm_ups: Vec<Option<WarmUpCheck>>,
-    ranking: Option<Ranking>,
     shortfalls: Vec<Shortfall>,
-    warnings: Vec<Warning>,
+    pub(crate) findings: Vec<Findings>,
+    pub(crate) ranking: Option<Ranking>,
 }
 
-impl Results {
-    pub(super) fn new(mut samples: Samples, replications: u64) -> Self {
+impl Analysis {
+    /// The estimates from each scenario's first `replications`, not yet ranked or checked.
+    pub(crate) fn new(mut samples: Samples, replications: Vec<u64>) -> Self {
         let student = Student::new(samples.design.tail());
-        let mut results = Self {
-            order: samples.catalog.order(replications),
-            lead: samples.lead(replications).iter().map(|column| column.id).collect(),
-            profiles: samples.sheets.iter_mut().map(|it| it.take_profiles(replications)).collect(),
-            shortfalls: samples.shortfalls(replications, &student),
-            warm_ups: Vec::new(),
+        let most_replications = replications.iter().copied().max().unwrap_or(0);
+        let sheets = samples.sheets.iter_mut().zip(&replications);
+        Self {
+            profiles: sheets.map(|(sheet, &count)| sheet.take_profiles(count)).collect(),
+            order: samples.catalog.order(most_replications),
+            lead: samples.lead(&replications).iter().map(|column| column.id).collect(),
+            shortfalls: samples.shortfalls(&replications, &student),
+            findings: Vec::new(),
             ranking: None,
-            warnings: Vec::new(),
             samples,
             student,
             replications,
-        };
-        results.ranking = Ranking::of(&results);
-        let (durations, mut found) = (Durations::all(&results), warnings::of_study(&results));
-        let warm_ups = results.scenarios().map(|scenario| {
-            let findings = Findings::of(scenario, &durations);
-            found.extend(warnings::of_scenario(scenario, &findings));
-            findings.warm_up
-        });
-        results.warm_ups = warm_ups.collect();
-        found.sort_by_key(|warning| warning.kind);
-        results.warnings = found;
-        results
+            most_replications,
+        }
     }
 
     /// What was run.
@@ -68,9 +52,9 @@ impl Results {
         &self.samples.design
     }
 
-    /// How many replications of each scenario the results are from.
+    /// How many replications each scenario has or, if they differ, the most that any has.
     pub fn replications(&self) -> u64 {
-        self.replications
+        self.most_replications
     }
 
     /// The estimate of an output in the first scenario, if it is defined in any replication.
@@ -95,7 +79,7 @@ impl Results {
     /// If there are not that many.
     pub fn at(&self, place: usize) -> ScenarioResults<'_> {
         assert!(place < self.profiles.len(), "there is no scenario at place {place}");
-        ScenarioResults { results: self, at: place }
+        ScenarioResults { analysis: self, at: place }
     }
 
     /// Every output of any scenario: the model's own, and then thing by thing.
@@ -110,7 +94,7 @@ impl Results {
 
     /// The output called `name`.
     pub fn column(&self, name: &str) -> Result<&Column, OutputError> {
-        self.samples.catalog.find(name, self.replications)
+        self.samples.catalog.find(name, self.most_replications)
     }
 
     /// Everything that was measured, in the order of the outputs.
@@ -130,28 +114,23 @@ impl Results {
         &self.shortfalls
     }
 
-    /// The ways in which these results may mislead, the gravest first.
-    pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
+    /// The outputs that have a precision to reach, each with its own.
+    pub fn precise_outputs(&self) -> Vec<(&Column, &Precision)> {
+        self.samples.precise_outputs()
     }
 
-    pub(super) fn known(&self, name: &str) -> Option<&Column> {
-        self.samples.catalog.get(name, self.replications)
+    pub(crate) fn known(&self, name: &str) -> Option<&Column> {
+        self.samples.catalog.get(name, self.most_replications)
     }
 }
 
-impl fmt::Debug for Results {
+impl fmt::Debug for Analysis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        f.debug_struct("Analysis").field("design", self.design()).finish_non_exhaustive()
     }
 }
 
 /// Where the interval of a scenario's difference from the first lies.
-///
-#[doc = example!(
-    "let results = bank.sweep(\"clerks\", \"1,2\").run()?;"
-    "assert_eq!(results.at(1).change(\"clerks.wait.mean\"), Some(Change::Lower));"
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     /// Below zero.
@@ -167,16 +146,10 @@ pub enum Change {
 }
 
 /// The results of one scenario.
-///
-#[doc = example!(
-    "let results = bank.sweep(\"clerks\", \"1,2\").run()?;"
-    "let second = results.scenario(\"clerks=2\").unwrap();"
-    "assert_eq!(second.difference(\"clerks.wait.mean\").unwrap().mean, -2.0);"
-)]
 #[derive(Clone, Copy)]
 pub struct ScenarioResults<'a> {
-    pub(super) results: &'a Results,
-    pub(super) at: usize,
+    pub(crate) analysis: &'a Analysis,
+    at: usize,
 }
 
 impl<'a> ScenarioResults<'a> {
@@ -185,35 +158,52 @@ impl<'a> ScenarioResults<'a> {
         &self.design().name
     }
 
+    /// Its place in the design, from 0.
+    pub fn place(&self) -> usize {
+        self.at
+    }
+
+    /// How many replications it has.
+    pub fn replications(&self) -> u64 {
+        self.analysis.replications[self.at]
+    }
+
+    /// The ways in which its estimates may mislead.
+    pub fn findings(&self) -> &'a Findings {
+        &self.analysis.findings[self.at]
+    }
+
     /// Its parameters and settings.
     pub fn design(&self) -> &'a Scenario {
-        &self.results.design().scenarios[self.at]
+        &self.analysis.design().scenarios[self.at]
     }
 
     /// The estimate of an output, if it is defined in any replication.
     pub fn get(&self, output: &str) -> Option<Estimate> {
-        self.estimate(self.results.known(output)?)
+        self.estimate(self.analysis.known(output)?)
     }
 
     /// Every output that is defined in any replication, with its estimate.
     pub fn outputs(&self) -> impl Iterator<Item = (&'a str, Estimate)> + use<'a> {
         let this = *self;
-        self.results.columns().filter_map(move |it| Some((it.name(), this.estimate(it)?)))
+        self.analysis.columns().filter_map(move |it| Some((it.name(), this.estimate(it)?)))
     }
 
-    /// An output less the first scenario's, paired by replication. The first scenario has none.
+    /// An output less the first scenario's, paired in the replications that both have. The first
+    /// scenario has none.
     pub fn difference(&self, output: &str) -> Option<Estimate> {
-        self.paired(self.results.known(output)?)
+        self.paired(self.analysis.known(output)?)
     }
 
     /// Which way an output differs from the first scenario's. The first scenario has none.
     pub fn change(&self, output: &str) -> Option<Change> {
-        let column = self.results.known(output)?;
+        let column = self.analysis.known(output)?;
         let difference = self.paired(column)?;
-        let mut runs = self.series(column).values().zip(self.results.at(0).series(column).values());
+        let mut runs =
+            self.series(column).values().zip(self.analysis.at(0).series(column).values());
         Some(if runs.any(|(own, first)| own.is_nan() != first.is_nan()) {
             Change::Partial
-        } else if difference.is_nil() {
+        } else if difference.is_zero() {
             Change::Same
         } else if !difference.is_clear_of_zero() {
             Change::Unclear
@@ -226,7 +216,7 @@ impl<'a> ScenarioResults<'a> {
 
     /// An output's value in each replication or batch, in order. It is empty for an unknown name.
     pub fn values(&self, output: &str) -> impl Iterator<Item = Option<f64>> + use<'a> {
-        let series = self.results.known(output).map(|column| self.series(column));
+        let series = self.analysis.known(output).map(|column| self.series(column));
         series.into_iter().flat_map(Series::values).map(|value| (!value.is_nan()).then_some(value))
     }
 
@@ -236,12 +226,12 @@ impl<'a> ScenarioResults<'a> {
         output: &str,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<Estimate> {
-        let Some(column) = self.results.known(output) else { return Vec::new() };
-        let observations = self.series(column).observations(self.results.design());
+        let Some(column) = self.analysis.known(output) else { return Vec::new() };
+        let observations = self.series(column).observations(self.analysis.design());
         let mut spread = Spread::default();
         let so_far = observations.filter(|it| !it.value.is_nan()).filter_map(|observation| {
             spread.add(observation);
-            is_wanted(spread.n()).then(|| spread.estimate(&self.results.student))?
+            is_wanted(spread.n()).then(|| spread.estimate(&self.analysis.student))?
         });
         so_far.collect()
     }
@@ -249,7 +239,7 @@ impl<'a> ScenarioResults<'a> {
     /// Its levels over time: all of them in the first 30 replications of the first 32 scenarios,
     /// and its queues, lengths and amounts in the first 10 of the rest.
     pub fn profiles(&self) -> &'a [LevelProfile] {
-        &self.results.profiles[self.at]
+        &self.analysis.profiles[self.at]
     }
 
     /// A thing's waits or stays in the first 10 replications, for the first 32 scenarios.
@@ -260,7 +250,7 @@ impl<'a> ScenarioResults<'a> {
     /// Whether its warm-up is long enough. There is no check if the study is terminating, if a
     /// queue is still growing, or if the model has no level that is ever above or below 0.
     pub fn warm_up_check(&self) -> Option<&'a WarmUpCheck> {
-        self.results.warm_ups[self.at].as_ref()
+        self.findings().warm_up.as_ref()
     }
 
     /// A longer warm-up if its own is too short, and otherwise its own. There is none without a
@@ -274,34 +264,36 @@ impl<'a> ScenarioResults<'a> {
         }
     }
 
-    pub(super) fn sheet(&self) -> &'a Sheet {
-        &self.results.samples.sheets[self.at]
+    pub(crate) fn sheet(&self) -> &'a Sheet {
+        &self.analysis.samples.sheets[self.at]
     }
 
     /// When each run ended. A study that the first release saved knows it only of the first runs.
-    pub(super) fn ends(&self) -> &'a [f64] {
+    pub(crate) fn ends(&self) -> &'a [f64] {
         let ends = &self.sheet().ends;
-        &ends[..ends.len().min(self.results.replications as usize)]
+        &ends[..ends.len().min(self.replications() as usize)]
     }
 
-    pub(super) fn mean_end(&self) -> f64 {
+    pub(crate) fn mean_end(&self) -> f64 {
         Spread::of(self.ends().iter().copied()).mean()
     }
 
-    pub(super) fn series(&self, column: &Column) -> Series<'a> {
-        let rows = self.results.design().rows(self.results.replications);
+    pub(crate) fn series(&self, column: &Column) -> Series<'a> {
+        let rows = self.analysis.design().rows(self.replications());
         self.sheet().series(column, rows)
     }
 
-    pub(super) fn estimate(&self, column: &Column) -> Option<Estimate> {
-        let observations = self.series(column).observations(self.results.design());
-        Spread::of(observations).estimate(&self.results.student)
+    /// As [`get`](Self::get), for an output that has been looked up.
+    pub fn estimate(&self, column: &Column) -> Option<Estimate> {
+        let observations = self.series(column).observations(self.analysis.design());
+        Spread::of(observations).estimate(&self.analysis.student)
     }
 
-    pub(super) fn paired(&self, column: &Column) -> Option<Estimate> {
-        let first = (self.at > 0).then(|| self.results.at(0).series(column))?;
-        let differences = self.series(column).minus(first, self.results.design());
-        differences.estimate(&self.results.student)
+    /// As [`difference`](Self::difference), for an output that has been looked up.
+    pub fn paired(&self, column: &Column) -> Option<Estimate> {
+        let first = (self.at > 0).then(|| self.analysis.at(0).series(column))?;
+        let differences = self.series(column).minus(first, self.analysis.design());
+        differences.estimate(&self.analysis.student)
     }
 }
 

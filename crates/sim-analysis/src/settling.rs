@@ -3,13 +3,12 @@
 //! The bias is taken to be the change in that mean if the first eighth, quarter or half of the
 //! measured stretch were left out too. The cuts are fixed, so that none is chosen by the noise.
 
-use serde::Serialize;
-
-use super::course::{Courses, EDGES};
-use super::estimate::{Spread, Student};
+use crate::WarmUpVerdict;
+use crate::course::{Courses, EDGES};
+use crate::estimate::{Spread, Student};
 
 /// With fewer runs than this, their spread says too little, and the shape of their mean decides.
-pub(super) const ENOUGH_RUNS: usize = 5;
+pub(crate) const ENOUGH_RUNS: usize = 5;
 
 /// Places in [`EDGES`]. Up to the half, a place is also a number of eighths.
 const QUARTER: usize = 2;
@@ -25,35 +24,17 @@ const RISK_WITH_FEW_RUNS: f64 = RISK / 10.0;
 /// The same at the quarter for a level that is known to be off as the warm-up ends, and so on which
 /// side. One level takes half of it at most.
 const RISK_WHEN_MOVING: f64 = 0.05;
-/// A bias under this share of the mean is no matter, however narrow the interval.
+/// A bias under this share of the mean is ignored, however narrow the interval.
 const NEGLIGIBLE: f64 = 1e-3;
 
-/// What a study can say of a scenario's warm-up, the worst last.
-///
-#[doc = example!(
-    "let results = bank.run()?;"
-    "// The queue is gone by the middle of the run."
-    "assert_eq!(results.at(0).warm_up_check().unwrap().verdict, WarmUpVerdict::TooShort);"
-)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum WarmUpVerdict {
-    /// With the study's confidence, the bias is under the half-width.
-    LongEnough,
-    /// Neither of the others is shown.
-    Unknown,
-    /// There is a bias beyond chance, of over half the half-width.
-    TooShort,
-}
-
 /// What one level says about the warm-up.
-pub(super) struct Settling {
-    pub(super) verdict: WarmUpVerdict,
+pub(crate) struct Settling {
+    pub(crate) verdict: WarmUpVerdict,
     /// Its mean over the measured stretch, and over what the clearest cut leaves of it.
-    pub(super) measured: f64,
-    pub(super) later: f64,
+    pub(crate) measured: f64,
+    pub(crate) later: f64,
     /// The share of the measured stretch after which it has settled, if it does in the first half.
-    pub(super) settled: Option<f64>,
+    pub(crate) settled: Option<f64>,
 }
 
 /// The area under a level up to each of the [`EDGES`].
@@ -164,17 +145,17 @@ impl Runs {
 }
 
 /// Judges the levels of one scenario.
-pub(super) struct Judge {
+pub(crate) struct Judge {
     strict: Student,
     few_runs: Student,
     when_moving: Student,
-    /// For signs of a bias that are too weak for a warning, but withhold an all-clear.
+    /// For signs of a bias that are too weak for a warning, but rule out `LongEnough`.
     doubt: Student,
     bound: Student,
 }
 
 impl Judge {
-    pub(super) fn new(levels: usize, confidence: f64) -> Self {
+    pub(crate) fn new(levels: usize, confidence: f64) -> Self {
         let shared = |risk: f64| Student::new(risk / levels.max(1) as f64);
         Self {
             strict: shared(RISK),
@@ -186,7 +167,7 @@ impl Judge {
     }
 
     /// `half_width` is the one that the study prints for the level's mean.
-    pub(super) fn settling(&self, courses: Courses<'_>, half_width: Option<f64>) -> Settling {
+    pub(crate) fn settling(&self, courses: Courses<'_>, half_width: Option<f64>) -> Settling {
         let runs = Runs(courses.observe(|course, _| course.areas()));
         let measured = runs.spread(|run| mean(run, 0, END)).mean();
         let (negligible, bends) = (NEGLIGIBLE * measured.abs(), runs.bends(2.0));
@@ -232,7 +213,7 @@ impl Judge {
 }
 
 /// The mean in the last quarter of the warm-up less that in the late half of the measured stretch,
-/// if it is more than a plain cycle could make it.
+/// if it is more than a cycle alone could make it.
 fn lead_in(courses: Courses<'_>, runs: &Runs, negligible: f64) -> Option<Shift> {
     if courses.warm_up == 0.0 || !runs.are_enough() {
         return None;

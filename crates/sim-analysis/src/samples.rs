@@ -1,23 +1,16 @@
 //! The runs of a study that have finished so far.
 
-use super::catalog::Catalog;
-use super::detail::FIRST_REPLICATIONS;
-use super::precision::Progress;
-use super::sheet::Sheet;
-use super::{Column, Design, Job, OutputError, Replication, Results};
+use crate::catalog::Catalog;
+use crate::detail::FIRST_REPLICATIONS;
+use crate::sheet::Sheet;
+use crate::{Column, Design, Job, OutputError, Replication};
 
 /// Gathers finished runs in any order, and says which are still to do.
-///
-#[doc = example!(
-    "let samples = Samples::new(bank.replications(5).run()?.design().clone());"
-    "assert_eq!(samples.remaining().len(), 5);"
-    "assert!(samples.finish().is_none());"
-)]
 #[derive(Debug)]
 pub struct Samples {
-    pub(super) design: Design,
-    pub(super) catalog: Catalog,
-    pub(super) sheets: Vec<Sheet>,
+    pub(crate) design: Design,
+    pub(crate) catalog: Catalog,
+    pub(crate) sheets: Vec<Sheet>,
     /// How many of every scenario's first replications are still to come.
     unseen: u64,
 }
@@ -73,33 +66,24 @@ impl Samples {
         Ok(())
     }
 
-    /// The runs to do next, or none if the study is complete.
-    ///
-    /// With a precision this is one round, and there may be more after it. The rounds depend on
-    /// the results alone.
-    pub fn remaining(&self) -> Vec<Job> {
-        let Progress::Needs(last) = self.progress() else { return Vec::new() };
-        let first = FIRST_REPLICATIONS.min(last);
-        let stretches = [1..=first, first + 1..=last].into_iter();
-        let jobs = stretches.flat_map(|stretch| {
-            (0..self.sheets.len()).flat_map(move |scenario| {
-                stretch.clone().map(move |replication| Job { scenario, replication })
+    /// The runs that are not here yet of each scenario's first `replications`, in the order to run
+    /// them. Every scenario's first ten come first, since they show a misspelt output.
+    pub fn missing(&self, replications: &[u64]) -> Vec<Job> {
+        let stretches = [(1, FIRST_REPLICATIONS), (FIRST_REPLICATIONS + 1, u64::MAX)];
+        let jobs = stretches.into_iter().flat_map(|(first, last)| {
+            replications.iter().enumerate().flat_map(move |(scenario, &count)| {
+                (first..=last.min(count)).map(move |replication| Job { scenario, replication })
             })
         });
-        jobs.filter(|&job| !self.has(job)).collect()
+        jobs.filter(|&job| self.is_planned(job) && !self.has(job)).collect()
     }
 
-    /// Analyses the runs, or gives `None` while any [remain](Self::remaining).
-    pub fn finish(self) -> Option<Results> {
-        let Progress::Complete(replications) = self.progress() else { return None };
-        Some(Results::new(self, replications))
-    }
-
-    /// The outputs that lead the table of the first `replications`.
-    pub(super) fn lead(&self, replications: u64) -> Vec<&Column> {
-        let rows = self.design.rows(replications);
-        self.catalog.lead(&self.design, replications, |column| {
-            self.sheets.iter().any(|sheet| sheet.series(column, rows).happens())
+    /// The outputs that lead the table of each scenario's first `replications`.
+    pub(crate) fn lead(&self, replications: &[u64]) -> Vec<&Column> {
+        let most = replications.iter().copied().max().unwrap_or(0);
+        self.catalog.lead(&self.design, most, |column| {
+            let mut sheets = self.sheets.iter().zip(replications);
+            sheets.any(|(sheet, &count)| sheet.series(column, self.design.rows(count)).happens())
         })
     }
 }

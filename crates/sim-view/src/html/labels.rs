@@ -1,28 +1,12 @@
-//! Outputs and estimates in plain words.
+//! Outputs and estimates as the page labels and rounds them.
 
 use serde::Serialize;
+use sim_analysis::{Column, Estimate, ScenarioResults};
 use sim_core::spans::MeasureKind;
-use sim_stats::study::{Column, Estimate, Results, ScenarioResults};
-use sim_stats::{Measure, Number, Output, Statistic, printable};
+use sim_stats::{Measure, Number, Output, Statistic};
 
-/// The most letters of a name that are shown.
-const MOST_LETTERS: usize = 120;
-
-/// A name, fit to show.
-pub(crate) fn clip(name: &str) -> String {
-    clip_to(&printable(name), MOST_LETTERS)
-}
-
-/// `text` without its middle if it is too long, since names tend to differ at one end.
-pub(super) fn clip_to(text: &str, most: usize) -> String {
-    match text.chars().count().checked_sub(most) {
-        None | Some(0) => text.to_owned(),
-        Some(extra) => {
-            let end = text.chars().skip(most / 2 + extra);
-            text.chars().take(most / 2).chain(['…']).chain(end).collect()
-        }
-    }
-}
+use crate::Results;
+use crate::clip::clip;
 
 /// An output as a reader would say it.
 #[derive(Clone, Serialize)]
@@ -139,7 +123,7 @@ impl Figure {
     pub(super) fn of(results: &Results, at: usize, output: &str) -> Option<Self> {
         let scenario = results.at(at);
         let estimate = scenario.get(output)?;
-        let label = Label::of(results.column(output).ok()?, super::unit(scenario));
+        let label = Label::of(results.column(output).ok()?, unit(scenario));
         let (mean, half_width) = label.scaled(estimate).rounded(None);
         let n = scenario.values(output).any(|value| value.is_none()).then_some(estimate.n);
         Some(Self { scenario: at, output: label.name, mean, half_width, unit: label.unit, n })
@@ -167,4 +151,9 @@ pub(super) fn roughly(value: f64) -> String {
 /// `count` and a noun that takes an s.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The name of a scenario's unit of time.
+pub(super) fn unit<'a>(scenario: ScenarioResults<'a>) -> &'a str {
+    scenario.design().time_unit.as_deref().unwrap_or("time units")
 }

@@ -4,9 +4,10 @@ use std::io;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
+use sim_analysis::{Column, Estimate, Goal, Scenario, ScenarioResults, WarmUpCheck};
 
-use super::{Column, Estimate, Results, ScenarioResults};
-use crate::as_text;
+use super::Results;
+use crate::cell::as_text;
 
 impl Results {
     /// Writes a row for each scenario and output. A cell is empty where its value is undefined.
@@ -41,7 +42,7 @@ impl Results {
 #[derive(Serialize)]
 struct Best<'a> {
     #[serde(flatten)]
-    goal: &'a super::Goal,
+    goal: &'a Goal,
     scenario: Option<&'a str>,
     could_be_best: Vec<&'a str>,
     runner_up: Option<&'a str>,
@@ -72,41 +73,45 @@ impl Serialize for Results {
         results.serialize_field("best", &best)?;
         results.serialize_field("shortfalls", self.shortfalls())?;
         results.serialize_field("warnings", self.warnings())?;
-        results.serialize_field("scenarios", &Vec::from_iter(self.scenarios()))?;
+        let scenarios = self.scenarios().map(|it| ScenarioFields::of(self, it));
+        results.serialize_field("scenarios", &Vec::from_iter(scenarios))?;
         results.end()
     }
 }
 
 /// A map from outputs to estimates, which are worked out as they are written.
-struct Estimates<'a>(ScenarioResults<'a>, fn(&ScenarioResults<'a>, &Column) -> Option<Estimate>);
+struct Estimates<'a> {
+    results: &'a Results,
+    scenario: ScenarioResults<'a>,
+    estimate: fn(&ScenarioResults<'a>, &Column) -> Option<Estimate>,
+}
 
 impl Serialize for Estimates<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(scenario, estimate) = self;
-        let columns = scenario.results.columns();
+        let Self { results, scenario, estimate } = self;
+        let columns = results.columns();
         serializer.collect_map(columns.filter_map(|it| Some((it.name(), estimate(scenario, it)?))))
     }
 }
 
-impl Serialize for ScenarioResults<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Fields<'a> {
-            #[serde(flatten)]
-            design: &'a super::Scenario,
-            suggested_warm_up: Option<f64>,
-            warm_up_check: Option<&'a super::WarmUpCheck>,
-            outputs: Estimates<'a>,
-            differences: Estimates<'a>,
-        }
+#[derive(Serialize)]
+struct ScenarioFields<'a> {
+    #[serde(flatten)]
+    design: &'a Scenario,
+    suggested_warm_up: Option<f64>,
+    warm_up_check: Option<&'a WarmUpCheck>,
+    outputs: Estimates<'a>,
+    differences: Estimates<'a>,
+}
 
-        let fields = Fields {
-            design: self.design(),
-            suggested_warm_up: self.suggested_warm_up(),
-            warm_up_check: self.warm_up_check(),
-            outputs: Estimates(*self, ScenarioResults::estimate),
-            differences: Estimates(*self, ScenarioResults::paired),
-        };
-        fields.serialize(serializer)
+impl<'a> ScenarioFields<'a> {
+    fn of(results: &'a Results, scenario: ScenarioResults<'a>) -> Self {
+        Self {
+            design: scenario.design(),
+            suggested_warm_up: scenario.suggested_warm_up(),
+            warm_up_check: scenario.warm_up_check(),
+            outputs: Estimates { results, scenario, estimate: ScenarioResults::estimate },
+            differences: Estimates { results, scenario, estimate: ScenarioResults::paired },
+        }
     }
 }

@@ -2,15 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use sim_core::Settings;
 
-use super::Precision;
+use crate::Precision;
 
 /// All that analysis needs to know about a study. It needs neither the model nor its types.
-///
-#[doc = example!(
-    "let results = bank.confidence(90.0).run()?;"
-    "assert_eq!(results.design().confidence, 0.9);"
-)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Design {
     /// The parameters that every scenario starts from.
@@ -37,10 +33,10 @@ pub struct Design {
     pub goal: Option<Goal>,
     /// The names of the model's own outputs.
     pub outputs: Vec<String>,
-    /// The outputs that lead the table, if the model chose them.
-    pub lead: Vec<String>,
-    /// The decimals that the table shows, if not those that each interval supports.
-    pub decimals: Option<usize>,
+    /// The outputs that matter most, if the model chose them. A precision is for these, unless it
+    /// names another, and so is the check of batches.
+    #[serde(rename = "lead")]
+    pub key_outputs: Vec<String>,
     /// The rules by which runs become estimates: [`RULES`](Self::RULES), or those that a study was
     /// saved under. Under 0, a precision stops at the first interval that is narrow enough, and an
     /// antithetic pair with one value counts as much as one with two.
@@ -54,11 +50,6 @@ fn is_zero(rules: &u32) -> bool {
 }
 
 /// One of the options that a study compares.
-///
-#[doc = example!(
-    "let results = bank.sweep(\"clerks\", \"1,2\").run()?;"
-    "assert_eq!(results.at(1).design().changes[\"clerks\"], 2);"
-)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
     /// Its name, which no other has.
@@ -75,12 +66,21 @@ pub struct Scenario {
     pub time_unit: Option<String>,
 }
 
+impl Scenario {
+    /// A scenario whose runs have these settings, and which changes no parameter.
+    pub fn new(name: String, settings: &Settings) -> Self {
+        Self {
+            name,
+            changes: Map::new(),
+            seed: settings.seed,
+            warm_up: settings.warm_up,
+            until: settings.until,
+            time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
+        }
+    }
+}
+
 /// The output that decides which scenario is best.
-///
-#[doc = example!(
-    "let results = bank.minimize(\"clerks.wait.mean\").run()?;"
-    "assert_eq!(results.design().goal.as_ref().unwrap().output, \"clerks.wait.mean\");"
-)]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Goal {
     /// The output's name.
@@ -90,11 +90,6 @@ pub struct Goal {
 }
 
 /// Which way an output is better.
-///
-#[doc = example!(
-    "let results = bank.maximize(\"clerks.utilization\").run()?;"
-    "assert_eq!(results.design().goal.as_ref().unwrap().direction, Direction::Maximize);"
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
@@ -105,11 +100,6 @@ pub enum Direction {
 }
 
 /// One run of a study.
-///
-#[doc = example!(
-    "let samples = Samples::new(bank.run()?.design().clone());"
-    "assert_eq!(samples.remaining()[0], Job { scenario: 0, replication: 1 });"
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Job {
     /// The scenario's place in the design, from 0.
@@ -122,23 +112,43 @@ impl Design {
     /// The [`rules`](Self::rules) of a new study.
     pub const RULES: u32 = 1;
 
+    /// One run of each scenario, with 95% intervals.
+    pub fn new(scenarios: Vec<Scenario>) -> Self {
+        Self {
+            parameters: Value::Null,
+            scenarios,
+            replications: 1,
+            max_replications: 1,
+            batches: None,
+            antithetic: false,
+            independent: false,
+            terminating: false,
+            confidence: 0.95,
+            precision: Vec::new(),
+            goal: None,
+            outputs: Vec::new(),
+            key_outputs: Vec::new(),
+            rules: Self::RULES,
+        }
+    }
+
     /// How many replications make one independent observation.
-    pub(super) fn group(&self) -> usize {
+    pub(crate) fn group(&self) -> usize {
         1 + usize::from(self.antithetic)
     }
 
     /// How many values an output has after this many replications.
-    pub(super) fn rows(&self, replications: u64) -> usize {
+    pub(crate) fn rows(&self, replications: u64) -> usize {
         replications as usize * self.batches.unwrap_or(1)
     }
 
     /// The greatest chance of an event that `n` observations may miss, at the study's confidence.
-    pub(super) fn rare_chance(&self, n: usize) -> f64 {
+    pub fn rare_chance(&self, n: usize) -> f64 {
         1.0 - (1.0 - self.confidence).powf(1.0 / n as f64)
     }
 
     /// The chance that is left outside an interval, on each side.
-    pub(super) fn tail(&self) -> f64 {
+    pub(crate) fn tail(&self) -> f64 {
         (1.0 - self.confidence) / 2.0
     }
 }

@@ -1,0 +1,90 @@
+//! A level over time, for charts.
+
+use serde::{Deserialize, Serialize};
+use sim_stats::{Measure, Thing, Timeline};
+
+/// A level's means in equal bins of one run, from time 0 to the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    width: f64,
+    end: f64,
+    means: Vec<f32>,
+}
+
+impl Track {
+    /// A level's track, with `joined` of its timeline's bins in each, if the run took any time.
+    pub(crate) fn of(thing: Thing<'_>, measure: Measure, joined: usize) -> Option<Self> {
+        let timeline = thing.timeline(measure).filter(|timeline| timeline.end() > 0.0)?;
+        Some(Self::new(&timeline, joined))
+    }
+
+    fn new(timeline: &Timeline, joined: usize) -> Self {
+        // Single precision halves the memory, but must not overflow.
+        let single = |mean: f64| (mean as f32).clamp(f32::MIN, f32::MAX);
+        let means = timeline.means().map(single).collect();
+        let fine = Self { width: timeline.width(), end: timeline.end(), means };
+        if joined == 1 {
+            return fine;
+        }
+        let width = fine.width * joined as f64;
+        let mean = |bin: usize| single(fine.mean(bin as f64 * width, (bin + 1) as f64 * width));
+        let means = (0..fine.means.len().div_ceil(joined)).map(mean).collect();
+        Self { width, end: fine.end, means }
+    }
+
+    /// The width of a bin.
+    pub fn width(&self) -> f64 {
+        self.width
+    }
+
+    /// When the run ended.
+    pub fn end(&self) -> f64 {
+        self.end
+    }
+
+    /// The level's mean between two times, as far as the run went. NaN if it ended before `from`.
+    pub fn mean(&self, from: f64, to: f64) -> f64 {
+        let to = to.min(self.end);
+        let mut area = 0.0;
+        for (bin, &mean) in self.means.iter().enumerate().skip((from / self.width) as usize) {
+            let start = bin as f64 * self.width;
+            if start >= to {
+                break;
+            }
+            area += f64::from(mean) * ((start + self.width).min(to) - start.max(from));
+        }
+        if to > from { area / (to - from) } else { f64::NAN }
+    }
+}
+
+/// One level over time, in each of a scenario's first replications.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LevelProfile {
+    /// The name of the thing that has the level.
+    pub thing: String,
+    /// Which of its levels it is.
+    pub measure: Measure,
+    /// A track for each of those replications that made the thing, in order.
+    pub tracks: Vec<Track>,
+}
+
+impl LevelProfile {
+    /// The level's mean between two times, over the replications that went that far.
+    pub fn mean(&self, from: f64, to: f64) -> f64 {
+        let means = self.tracks.iter().map(|track| track.mean(from, to)).filter(|it| !it.is_nan());
+        let (sum, count) = means.fold((0.0, 0.0), |(sum, count), mean| (sum + mean, count + 1.0));
+        sum / count
+    }
+
+    /// Its name, such as `clerks.queue`.
+    pub fn name(&self) -> String {
+        level_name(&self.thing, self.measure)
+    }
+}
+
+pub(crate) fn level_name(thing: &str, measure: Measure) -> String {
+    match measure {
+        Measure::Value => thing.to_owned(),
+        measure => format!("{thing}.{}", measure.as_str()),
+    }
+}
