@@ -18,7 +18,9 @@
 //!
 //! | Feature, all on by default | Adds |
 //! |---|---|
-//! | `study` | `Study`: replications, scenarios, the command line and the HTML report |
+//! | `study` | `Study`: replications and scenarios |
+//! | `cli` | `Study::main`: the command line, with saved results, shards and Slurm |
+//! | `html` | The HTML report |
 //! | `files` | Rates, shifts and observations from CSV and XLSX files |
 //! | `trace` | `Trace`: the readable trace, the event log and the Perfetto trace |
 
@@ -43,8 +45,10 @@ pub mod prelude {
         Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
         StatsLayer, Tally, Visit, Zone,
     };
+    #[cfg(feature = "html")]
+    pub use sim_study::RunWithReport;
     #[cfg(feature = "study")]
-    pub use sim_study::{Estimate, Precision, Results, RunWithReport, Study, StudyError, is_rerun};
+    pub use sim_study::{Estimate, Precision, Results, Study, StudyError, is_rerun};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
         CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, Full, HoldQueue,

@@ -1,28 +1,30 @@
-//! Runs, replications and studies for the dwell simulation framework.
+//! Studies for the dwell simulation framework.
 //!
-//! A [`Simulation`] is one run. A `Study` is many: what its code and its command line ask for
-//! becomes a checked plan, a runner does the plan's jobs, and `sim_analysis` analyses them.
+//! What a [`Study`]'s code and command line ask for becomes a checked plan. `evaluate` runs the
+//! plan's scenarios on all cores, `sim-analysis` analyses the runs, and `sim-view` prints them.
 
 #![forbid(unsafe_code)]
+// A few functions of the plan, the runner and the parameters serve only the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "cli")]
 mod cli;
-mod command_error;
 mod error;
+mod evaluate;
+#[cfg(feature = "html")]
 mod html;
-mod inputs;
 mod model;
 mod parameters;
 mod plan;
 mod repeat;
 mod request;
 mod runner;
-mod saved;
 mod scenarios;
-mod slurm;
 mod study;
 mod sweep;
 
 pub use error::{Failure, FailureCause, Mismatch, StudyError};
+#[cfg(feature = "html")]
 pub use html::{ReportError, RunWithReport};
 pub use parameters::{ParameterError, ParameterFault};
 pub use repeat::is_rerun;

@@ -1,10 +1,10 @@
 //! A model without its types, so that the rest of a study is compiled once and not for each model.
 
-use sim_core::RunError;
+use sim_core::{Outcome, RunError};
 use sim_stats::{Report, Running};
 
 use crate::Simulation;
-use crate::parameters::{Unfit, Value};
+use crate::parameters::{Value, ValueError};
 
 type Formula = dyn Fn(&Report) -> Option<f64> + Send + Sync;
 
@@ -16,16 +16,16 @@ pub(crate) struct OwnOutput {
 
 pub(crate) trait Model: Sync {
     /// The default parameters.
-    fn defaults(&self) -> Result<Value, Unfit>;
+    fn defaults(&self) -> Result<Value, ValueError>;
 
     /// The names of the scenarios in the code.
     fn scenarios(&self) -> Vec<&str>;
 
     /// `parameters` as one of those scenarios changes them.
-    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, Unfit>;
+    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, ValueError>;
 
     /// The model with these parameters, and the parameters as it took them.
-    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), Unfit>;
+    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), ValueError>;
 
     fn outputs(&self) -> &[OwnOutput];
 }
@@ -36,4 +36,15 @@ pub(crate) trait Case: Sync {
     fn simulation(&self) -> Simulation;
 
     fn start(&self, simulation: &Simulation) -> Result<Running<'_>, RunError>;
+}
+
+/// A model's function, without the type of its future.
+pub(crate) trait Start<P>: Send + Sync {
+    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
+}
+
+impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
+    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
+        simulation.start(self(parameters))
+    }
 }

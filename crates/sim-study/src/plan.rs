@@ -14,7 +14,6 @@ use crate::request::{Method, Request};
 use crate::scenarios::each_scenario;
 use crate::{Failure, FailureCause, Simulation, StudyError};
 
-pub(crate) const MOST_SCENARIOS: usize = 100_000;
 /// Scenarios × replications.
 const MOST_RUNS: u64 = 100_000_000;
 pub(crate) const DEFAULT_REPLICATIONS: u64 = 30;
@@ -42,7 +41,7 @@ impl<'a> Plan<'a> {
         const DEFAULTS: &str = "the default parameters";
         let defaults = model
             .defaults()
-            .map_err(|unfit| ParameterError { origin: DEFAULTS.to_owned(), fault: unfit.into() })?;
+            .map_err(|error| ParameterError { origin: DEFAULTS.to_owned(), fault: error.into() })?;
         let assignments = Vec::from_iter(&request.assignments);
         let (_, base) = assign(&defaults, &assignments, DEFAULTS, |tree| model.case(tree))?;
         let base_leaves: HashMap<_, _> = base.leaves().into_iter().collect();
@@ -186,15 +185,17 @@ impl<'a> Plan<'a> {
 }
 
 fn overridden(mut simulation: Simulation, request: &Request) -> Simulation {
-    simulation = request.seed.into_iter().fold(simulation, Simulation::seed);
-    simulation = request.warm_up.into_iter().fold(simulation, Simulation::warm_up);
-    simulation = request.until.into_iter().fold(simulation, Simulation::until);
+    let settings = simulation.settings_mut();
+    settings.seed = request.seed.unwrap_or(settings.seed);
+    settings.warm_up = request.warm_up.unwrap_or(settings.warm_up);
+    settings.until = request.until.or(settings.until);
+    settings.antithetic |= request.antithetic;
     match request.method {
-        Some(Method::Batches(batches)) => simulation.settings_mut().batches = Some(batches),
-        Some(Method::Replications(_)) => simulation.settings_mut().batches = None,
+        Some(Method::Batches(batches)) => settings.batches = Some(batches),
+        Some(Method::Replications(_)) => settings.batches = None,
         None => {}
     }
-    if request.antithetic { simulation.antithetic(true) } else { simulation }
+    simulation
 }
 
 /// The fewest and the most replications.

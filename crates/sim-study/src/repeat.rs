@@ -19,7 +19,7 @@ thread_local! {
     static IS_RERUN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether the study is doing this run only for its own ends: to check that it repeats, to draw its
+/// Whether the study is doing this run only for its own use: to check that it repeats, to draw its
 /// flow, or to learn which files it reads.
 ///
 /// A model that writes something of its own for each replication should write nothing then.
@@ -42,7 +42,7 @@ pub fn is_rerun() -> bool {
     IS_RERUN.get()
 }
 
-/// Calls `work`, whose runs are [reruns](is_rerun) that the caller's subscriber does not hear of.
+/// Calls `work`, whose runs are [reruns](is_rerun) that the caller's subscriber does not see.
 pub(crate) fn as_rerun<T>(work: impl FnOnce() -> T) -> T {
     let before = IS_RERUN.replace(true);
     let outcome = if dispatcher::get_default(|it| it.is::<NoSubscriber>()) {

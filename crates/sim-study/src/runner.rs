@@ -2,18 +2,15 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::io;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
+use std::{io, panic, thread};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::ThreadPoolBuilder;
-use sim_analysis::{Job, Reader, Replication, Row, Samples};
-use sim_view::Results;
+use sim_analysis::{Job, Reader, Replication, Row};
 use tracing::dispatcher;
 use tracing::subscriber::NoSubscriber;
 
@@ -32,10 +29,16 @@ pub(crate) struct Runner<'a> {
     plan: &'a Plan<'a>,
     threads: usize,
     checks_repeats: bool,
-    decimals: Option<usize>,
     /// How many jobs it has been given so far.
     given: Cell<usize>,
-    bar: ProgressBar,
+    pub(crate) progress: Option<Box<dyn Progress>>,
+}
+
+/// Shows how far a runner has got.
+pub(crate) trait Progress: Sync {
+    fn add_planned(&self, runs: u64);
+
+    fn add_finished(&self, runs: u64);
 }
 
 /// What an earlier command saved of a run.
@@ -45,14 +48,14 @@ pub(crate) struct SavedRun {
     pub(crate) path: PathBuf,
 }
 
-/// Hands out the places of a list in order, until the work at one has failed.
-struct Turns<E> {
+/// Hands out the indices of a list in order, until the work at one has failed.
+struct WorkQueue<E> {
     count: usize,
     next: AtomicUsize,
     first_error: Mutex<Option<(usize, E)>>,
 }
 
-impl<E> Turns<E> {
+impl<E> WorkQueue<E> {
     fn new(count: usize) -> Self {
         Self { count, next: AtomicUsize::new(0), first_error: Mutex::new(None) }
     }
@@ -87,15 +90,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<'a> Runner<'a> {
     /// Without a number of threads, it has one for each core.
     pub(crate) fn new(plan: &'a Plan<'a>, request: &Request) -> Result<Self, StudyError> {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         match request.threads.unwrap_or_else(cores) {
             threads @ 1..=MOST_THREADS => Ok(Self {
                 plan,
                 threads,
                 checks_repeats: !request.is_unchecked,
-                decimals: request.decimals,
                 given: Cell::new(0),
-                bar: ProgressBar::hidden(),
+                progress: None,
             }),
             threads => Err(StudyError::Setting(format!(
                 "`threads` must be from 1 to {MOST_THREADS}, but is {threads}"
@@ -103,22 +105,8 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Shows progress on standard error, if that is a terminal, until the runner is dropped.
-    pub(crate) fn with_progress(self) -> Self {
-        let style =
-            ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left");
-        let bar = ProgressBar::new(0).with_style(style.expect("the template is sound"));
-        Self { bar: bar.with_finish(ProgressFinish::AndClear), ..self }
-    }
-
-    /// Runs the whole study in memory.
-    pub(crate) fn results(self) -> Result<Results, StudyError> {
-        let mut samples = Samples::new(self.plan.design().clone());
-        while let Some(wanted) = samples.wanted() {
-            let jobs = &samples.missing(&wanted);
-            self.run::<StudyError>(jobs, |job, replication| Ok(samples.add(job, replication)?))?;
-        }
-        Ok(Results::new(samples.finish().expect("no job remains"), self.decimals))
+    pub(crate) fn plan(&self) -> &Plan<'a> {
+        self.plan
     }
 
     /// Runs `jobs`, and hands each to `sink` when it is finished, in no fixed order. Some are run
@@ -131,17 +119,19 @@ impl<'a> Runner<'a> {
         jobs: &[Job],
         sink: impl FnMut(Job, Replication) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let Self { plan, bar, .. } = self;
-        let (turns, sink) = (Turns::<E>::new(jobs.len()), Mutex::new(sink));
+        let Self { plan, progress, .. } = self;
+        let (queue, sink) = (WorkQueue::<E>::new(jobs.len()), Mutex::new(sink));
         let (reruns, due) = (self.reruns(jobs), Mutex::new(Vec::new()));
         let hand_over = |finished: &mut Vec<(Job, Replication)>| {
             let (mut sink, count) = (lock(&sink), finished.len() as u64);
-            turns.note(usize::MAX, finished.drain(..).try_for_each(|(job, it)| sink(job, it)));
-            bar.inc(count);
+            queue.note(usize::MAX, finished.drain(..).try_for_each(|(job, it)| sink(job, it)));
+            if let Some(progress) = progress {
+                progress.add_finished(count);
+            }
         };
         let work = || {
             let (mut reader, mut finished, mut since) = (Reader::default(), vec![], Instant::now());
-            while let Some(at) = turns.next() {
+            while let Some(at) = queue.next() {
                 let job = jobs[at];
                 match plan.run(job, &mut reader) {
                     Ok((_, replication)) => {
@@ -150,14 +140,14 @@ impl<'a> Runner<'a> {
                         }
                         finished.push((job, replication));
                     }
-                    Err(error) => turns.note(at, Err(error)),
+                    Err(error) => queue.note(at, Err(error)),
                 }
                 if at == 0
                     && reruns.at_once
                     && let Some(rows) = finished.first().map(|(_, it)| it.rows.clone())
                 {
                     hand_over(&mut finished);
-                    turns.note(at, repeat::check(plan, job, &rows, None));
+                    queue.note(at, repeat::check(plan, job, &rows, None));
                 }
                 if since.elapsed() >= HAND_OVER {
                     hand_over(&mut finished);
@@ -165,14 +155,16 @@ impl<'a> Runner<'a> {
                 }
             }
             hand_over(&mut finished);
-            let next_due = || lock(&due).pop().filter(|_| !turns.has_failed());
+            let next_due = || lock(&due).pop().filter(|_| !queue.has_failed());
             while let Some((at, rows)) = next_due() {
-                turns.note(at, repeat::check(plan, jobs[at], &rows, None));
+                queue.note(at, repeat::check(plan, jobs[at], &rows, None));
             }
         };
-        bar.inc_length(jobs.len() as u64);
+        if let Some(progress) = progress {
+            progress.add_planned(jobs.len() as u64);
+        }
         self.on_threads(jobs.len(), work)?;
-        turns.outcome()
+        queue.outcome()
     }
 
     /// Chooses among `jobs`, so that all of this runner's reruns stay under 5% of its runs.
@@ -195,35 +187,48 @@ impl<'a> Runner<'a> {
         if runs.is_empty() || !self.checks_repeats {
             return Ok(());
         }
-        let (plan, turns) = (self.plan, Turns::new(runs.len()));
+        let (plan, queue) = (self.plan, WorkQueue::new(runs.len()));
         self.on_threads(runs.len(), || {
-            while let Some(at) = turns.next() {
+            while let Some(at) = queue.next() {
                 let SavedRun { job, rows, path } = &runs[at];
-                turns.note(at, repeat::check(plan, *job, rows, Some(path)));
+                queue.note(at, repeat::check(plan, *job, rows, Some(path)));
             }
         })?;
-        turns.outcome()
+        queue.outcome()
     }
 
     /// Calls `work` on each thread, of which there are no more than `tasks`.
     fn on_threads(&self, tasks: usize, work: impl Fn() + Sync) -> Result<(), StudyError> {
-        // Setting a default, even one that hears nothing, slows every thread's `tracing` calls.
+        // Setting a default, even one that is disabled, slows every thread's `tracing` calls.
         let subscriber =
             dispatcher::get_default(|it| (!it.is::<NoSubscriber>()).then(|| it.clone()));
         let files = self.plan.files();
-        let pool = ThreadPoolBuilder::new().num_threads(self.threads.min(tasks).max(1));
-        let pool = pool.stack_size(STACK).thread_name(|number| format!("study-{number}")).build();
-        pool.map_err(|error| StudyError::Threads(io::Error::other(error)))?.broadcast(|_| {
-            let _subscribed = subscriber.as_ref().map(dispatcher::set_default);
-            files.enter(&work);
-        });
-        Ok(())
+        // No thread begins unless all could be started, so that the error comes at once.
+        let all_started = OnceLock::new();
+        let worker = || {
+            if *all_started.wait() {
+                let _subscribed = subscriber.as_ref().map(dispatcher::set_default);
+                files.enter(&work);
+            }
+        };
+        thread::scope(|scope| {
+            let spawn = |number| {
+                let builder = thread::Builder::new().name(format!("study-{number}"));
+                builder.stack_size(STACK).spawn_scoped(scope, worker)
+            };
+            let threads: io::Result<Vec<_>> = (0..self.threads.min(tasks)).map(spawn).collect();
+            all_started.get_or_init(|| threads.is_ok());
+            for thread in threads.map_err(StudyError::Threads)? {
+                thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
+            }
+            Ok(())
+        })
     }
 }
 
 /// Which of a list of jobs are run twice.
 struct Reruns {
-    /// The places of each scenario's first job. Run again last, they also show what changed meanwhile.
+    /// The indices of each scenario's first job. Run again last, they also show what changed meanwhile.
     at_end: Vec<usize>,
     /// Whether the very first is also run again straight away, so that a long study fails early.
     at_once: bool,

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::StudyError;
 use crate::model::Model;
 use crate::parameters::{Assignment, ParameterError, Value, holds};
-use crate::plan::MOST_SCENARIOS;
 use crate::request::{Request, Variant};
+use crate::sweep::MOST_SCENARIOS;
 
 /// Calls `visit` for each named scenario crossed with each sweep: with its name, where it was
 /// written, the parameters that it starts from, and its changes to those.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::StudyError;
 use crate::parameters::{Assignment, split};
-use crate::plan::MOST_SCENARIOS;
+
+pub(crate) const MOST_SCENARIOS: usize = 100_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Sweep {

@@ -3,46 +3,20 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::Parser;
 use sim_analysis::{Direction, Goal, Precision};
 
-use super::print::PrintArgs;
-use super::replay::ReplayArgs;
-use super::saving::{MergeArgs, SaveArgs, SubmitArgs};
+use super::inputs;
+use super::saved::Hashes;
+use crate::StudyError;
 use crate::model::Model;
 use crate::parameters::{Assignment, holds};
 use crate::plan::DEFAULT_REPLICATIONS;
 use crate::request::{Method, Request};
-use crate::saved::Hashes;
 use crate::sweep::Sweep;
-use crate::{StudyError, inputs};
-
-/// Runs a simulation study. Results go to standard output, and all else to standard error.
-#[derive(Debug, Parser)]
-#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
-pub(crate) struct Cli {
-    #[command(subcommand)]
-    pub(crate) command: Option<Command>,
-    #[command(flatten)]
-    pub(crate) study: StudyArgs,
-    #[command(flatten)]
-    pub(crate) print: PrintArgs,
-    #[command(flatten)]
-    pub(crate) save: SaveArgs,
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum Command {
-    /// Runs one replication of the study again, and shows what happened in it
-    Replay(ReplayArgs),
-    /// Joins the shards in a folder, or prints a saved study again
-    Merge(MergeArgs),
-    /// Submits the study to Slurm, as a job array and a merge
-    Submit(SubmitArgs),
-}
 
 /// The flags that say what a study is. Each overrides the model's code.
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Parser)]
 #[command(about = None, long_about = None, next_help_heading = "Runs")]
 pub(crate) struct StudyArgs {
     /// Replications of each scenario; with --precision, the fewest

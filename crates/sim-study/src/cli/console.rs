@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::command_error::CommandError;
+use super::error::CommandError;
 
 /// Where a command's text goes.
 pub(crate) struct Console<'a> {

@@ -2,32 +2,89 @@
 
 mod args;
 mod console;
+mod error;
 mod help;
+mod inputs;
 mod print;
+mod progress;
 mod replay;
+#[cfg(feature = "html")]
 mod report;
+mod saved;
 mod saving;
 mod shell;
+mod slurm;
 
 use std::ffi::OsString;
+use std::io;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sim_view::Results;
 
-use self::args::{Cli, Command, StudyArgs, flags};
-pub(crate) use self::console::Console;
-use self::saving::Checked;
+use self::args::{StudyArgs, flags};
+use self::console::Console;
+use self::error::CommandError;
+use self::print::PrintArgs;
+use self::replay::ReplayArgs;
+use self::saving::{Checked, MergeArgs, SaveArgs, SubmitArgs};
 use self::shell::command_line;
-use crate::StudyError;
-use crate::command_error::CommandError;
 use crate::model::Model;
 use crate::request::Request;
 use crate::runner::Runner;
+use crate::{Study, StudyError, evaluate};
 
 /// The exit code of a command line that is refused, as clap has it.
 const REFUSED: u8 = 2;
 
-pub(crate) fn main(
+/// Runs a simulation study. Results go to standard output, and all else to standard error.
+#[derive(Debug, Parser)]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    study: StudyArgs,
+    #[command(flatten)]
+    print: PrintArgs,
+    #[command(flatten)]
+    save: SaveArgs,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Runs one replication of the study again, and shows what happened in it
+    Replay(ReplayArgs),
+    /// Joins the shards in a folder, or prints a saved study again
+    Merge(MergeArgs),
+    /// Submits the study to Slurm, as a job array and a merge
+    Submit(SubmitArgs),
+}
+
+impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
+    /// Runs the study as the program's command line says, and prints the results.
+    #[must_use = "return it from `main`"]
+    pub fn main(&self) -> ExitCode {
+        let console = Console { out: &mut io::stdout(), err: &mut io::stderr(), is_own: true };
+        main(self, &self.request, std::env::args_os().collect(), console)
+    }
+
+    /// As [`main`](Self::main), with these arguments, of which the first is the program's name, and
+    /// these in place of standard output and standard error.
+    pub fn main_with(
+        &self,
+        args: impl IntoIterator<Item: Into<OsString>>,
+        out: &mut dyn io::Write,
+        err: &mut dyn io::Write,
+    ) -> ExitCode {
+        let args = args.into_iter().map(Into::into).collect();
+        main(self, &self.request, args, Console { out, err, is_own: false })
+    }
+}
+
+fn main(
     model: &dyn Model,
     request: &Request,
     args: Vec<OsString>,
@@ -80,18 +137,22 @@ fn run(
     match &cli.command {
         None => {
             let study = check()?;
-            let runner = Runner::new(&study.plan, &study.request)?;
-            let runner = if console.is_own { runner.with_progress() } else { runner };
+            let mut runner = Runner::new(&study.plan, &study.request)?;
+            runner.progress = console.is_own.then(progress::bar);
             match &cli.save.out {
                 Some(folder) => cli.save.run(folder, &study, runner, &cli.print, console),
-                None => cli.print.print(&runner.results()?, console),
+                None => {
+                    let analysis = evaluate::in_memory(runner)?;
+                    cli.print.print(&Results::new(analysis, study.request.decimals), console)
+                }
             }
         }
         Some(Command::Merge(merge)) => merge.run(model, request, console),
         Some(Command::Submit(submit)) => submit.run(&check()?, console),
         Some(Command::Replay(replay)) => {
             let Checked { plan, inputs, .. } = check()?;
-            replay.spare(inputs.keys().chain(plan.files().hashes().keys()))?;
+            replay
+                .check_no_input_is_overwritten(inputs.keys().chain(plan.files().hashes().keys()))?;
             plan.files().enter(|| replay.run(&plan, console))
         }
     }

@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 use sim_analysis::Column;
 use sim_view::Results;
 
-use super::Console;
-use crate::command_error::CommandError;
+use super::console::Console;
+use super::error::CommandError;
 use crate::plan::MOST_DECIMALS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

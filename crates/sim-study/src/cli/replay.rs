@@ -10,10 +10,10 @@ use sim_analysis::{Job, Reader};
 use sim_stats::Report;
 use sim_view::{Trace, TraceError};
 
-use super::Console;
 use super::args::StudyArgs;
+use super::console::Console;
+use super::error::CommandError;
 use crate::StudyError;
-use crate::command_error::CommandError;
 use crate::plan::Plan;
 
 #[derive(Debug, Args)]
@@ -162,7 +162,7 @@ impl ReplayArgs {
     }
 
     /// Refuses to write a trace over a file that the study has read.
-    pub(crate) fn spare<'a>(
+    pub(crate) fn check_no_input_is_overwritten<'a>(
         &self,
         inputs: impl Iterator<Item = &'a PathBuf>,
     ) -> Result<(), CommandError> {

@@ -11,19 +11,18 @@ use sim_core::spans::Shape;
 use sim_view::Results;
 use sim_view::{Flow, HtmlReport};
 
-use super::{Console, command_line};
+use super::console::Console;
+use super::saved::{Folder, REPORT};
+use super::shell::command_line;
+use crate::StudyError;
 use crate::html::{follow, title};
 use crate::plan::Plan;
 use crate::repeat::as_rerun;
-use crate::saved::{Folder, REPORT};
 
 const REPLICATION: u64 = 1;
 
-/// Scenarios by their place in the design, each with its flow, or why there are none.
-pub(super) type Flows = Result<Vec<(usize, Flow)>, Box<dyn Error>>;
-
-/// The flows of the first scenario and of the best.
-pub(super) fn flows(plan: &Plan<'_>, results: &Results) -> Flows {
+/// The flows of the first scenario and of the best, each with its place in the design.
+fn flows(plan: &Plan<'_>, results: &Results) -> Result<Vec<(usize, Flow)>, StudyError> {
     let is_place = |shape| {
         matches!(shape, Shape::Resource | Shape::Line | Shape::State | Shape::Store | Shape::Zone)
     };
@@ -41,15 +40,19 @@ pub(super) fn flows(plan: &Plan<'_>, results: &Results) -> Flows {
     plan.files().enter(|| as_rerun(|| scenarios.map(flow).collect()))
 }
 
-/// The page, unless the folder has one already and this would be poorer.
+/// The page, unless the folder has one already and this one would lack the diagram.
 pub(super) fn page(
     folder: &Folder,
     results: &Results,
-    flows: Flows,
+    plan: Result<&Plan<'_>, &dyn Error>,
     console: &mut Console<'_>,
 ) -> Option<String> {
     let manifest = folder.manifest();
     let is_current = manifest.replications == Some(results.replications());
+    let flows = match plan {
+        Ok(plan) => flows(plan, results).map_err(|error| error.to_string()),
+        Err(why) => Err(why.to_string()),
+    };
     let flows = match flows {
         Ok(flows) => flows,
         Err(_) if is_current && folder.path().join(REPORT).exists() => return None,

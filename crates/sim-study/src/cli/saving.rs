@@ -10,20 +10,22 @@ use clap::{Args, Parser};
 use sim_table::hash_of_file;
 use sim_view::Results;
 
-use super::args::{Cli, StudyArgs};
+use super::args::StudyArgs;
+use super::console::Console;
+use super::error::CommandError;
 use super::print::PrintArgs;
-use super::{Console, report};
+#[cfg(feature = "html")]
+use super::report;
+use super::saved::{
+    self, Folder, Hashes, MOST_SHARDS, Manifest, Merged, Program, SaveError, Settings, Shard,
+};
+use super::slurm::{self, Order};
 use crate::StudyError;
-use crate::command_error::CommandError;
 use crate::model::Model;
 use crate::plan::Plan;
 use crate::repeat;
 use crate::request::Request;
 use crate::runner::Runner;
-use crate::saved::{
-    self, Folder, Hashes, MOST_SHARDS, Manifest, Merged, Program, SaveError, Settings, Shard,
-};
-use crate::slurm::{self, Order};
 
 #[derive(Debug, Args)]
 #[command(about = None, long_about = None, next_help_heading = "Output")]
@@ -96,7 +98,7 @@ impl<'a> Checked<'a> {
                 return Err(format!("{} is gone or has changed", path.display()).into());
             }
         }
-        let study = Self::new(model, request, &Cli::try_parse_from(&manifest.command)?.study)?;
+        let study = Self::new(model, request, &StudyArgs::try_parse_from(&manifest.command)?)?;
         let [now, then] = [study.plan.design(), manifest.design()].map(|it| {
             (&it.parameters, &it.scenarios, it.batches, it.antithetic, it.independent, &it.outputs)
         });
@@ -139,16 +141,15 @@ impl SaveArgs {
             }
         };
         if let Some(shard) = self.shard {
-            let runs = saved::run_shard(&mut folder, shard, &study.plan, &runner, resumed)?;
+            let runs = saved::run_shard(&mut folder, shard, &runner, resumed)?;
             drop(runner);
             console.note(format!("Shard {shard} is complete: {runs} runs in {}.", path.display()));
             return Ok(());
         }
-        let analysis = saved::run_whole(&mut folder, &study.plan, &runner, resumed)?;
+        let analysis = saved::run_whole(&mut folder, &runner, resumed)?;
         let results = Results::new(analysis, study.request.decimals);
         drop(runner);
-        let flows = report::flows(&study.plan, &results);
-        conclude(&mut folder, &results, flows, print, console)
+        publish(&mut folder, &results, Ok(&study.plan), print, console)
     }
 }
 
@@ -166,20 +167,27 @@ fn stop_on_ctrl_c(folder: &Path) {
     });
 }
 
-/// Prints the results even if they cannot be written.
-fn conclude(
+/// Saves the tables and the report, and prints the results even if they cannot be saved.
+///
+/// `plan` is the study as this program can run it again for the report, or else why it cannot.
+fn publish(
     folder: &mut Folder,
     results: &Results,
-    flows: report::Flows,
+    plan: Result<&Plan<'_>, &dyn Error>,
     print: &PrintArgs,
     console: &mut Console<'_>,
 ) -> Result<(), CommandError> {
-    let page = report::page(folder, results, flows, console);
+    #[cfg(feature = "html")]
+    let page = report::page(folder, results, plan, console);
+    #[cfg(not(feature = "html"))]
+    let (page, _) = (None::<String>, plan);
     let published = saved::publish(folder, results, page.as_deref());
     print.print(results, console)?;
     published?;
     console.note(format!("The results are saved in {}.", folder.path().display()));
-    console.note(format!("The report is {}.", folder.path().join(saved::REPORT).display()));
+    if cfg!(feature = "html") {
+        console.note(format!("The report is {}.", folder.path().join(saved::REPORT).display()));
+    }
     Ok(())
 }
 
@@ -202,24 +210,28 @@ impl MergeArgs {
             }
             Err(why)
         };
-        let flows = match Checked::saved(model, request, folder.manifest()) {
+        let study = match Checked::saved(model, request, folder.manifest()) {
             Err(why) => unchecked(why),
-            Ok(study) => match Runner::new(&study.plan, &study.request)?.check_saved(&sample) {
-                Ok(()) => report::flows(&study.plan, &results),
-                Err(error @ StudyError::Unrepeatable(_)) if is_first_time => {
-                    return Err(error.into());
-                }
-                Err(StudyError::Unrepeatable(mismatch)) => {
-                    let why = mismatch.summary();
-                    console.note(format!(
+            Ok(study) => {
+                let checked = Runner::new(&study.plan, &study.request)?.check_saved(&sample);
+                match checked {
+                    Ok(()) => Ok(study),
+                    Err(error @ StudyError::Unrepeatable(_)) if is_first_time => {
+                        return Err(error.into());
+                    }
+                    Err(StudyError::Unrepeatable(mismatch)) => {
+                        let why = mismatch.summary();
+                        console.note(format!(
                         "Warning: these are the saved results, and the model no longer gives them: {why}"
                     ));
-                    Err(why.into())
+                        Err(why.into())
+                    }
+                    Err(error) => unchecked(error.into()),
                 }
-                Err(error) => unchecked(error.into()),
-            },
+            }
         };
-        conclude(&mut folder, &results, flows, &self.print, console)
+        let plan = study.as_ref().map(|study| &study.plan).map_err(|why| &**why);
+        publish(&mut folder, &results, plan, &self.print, console)
     }
 }
 
@@ -240,6 +252,6 @@ impl SubmitArgs {
         if !study.request.is_unchecked {
             repeat::find_files(&study.plan);
         }
-        slurm::submit(&mut study.claim(&self.out)?, &order, |line| console.note(line))
+        Ok(slurm::submit(&mut study.claim(&self.out)?, &order, |line| console.note(line))?)
     }
 }

@@ -14,8 +14,8 @@ fn for_posix(words: &[OsString]) -> String {
 
 fn for_powershell(words: &[OsString]) -> String {
     let line = joined(words, |text| {
-        let is_plain = |it: char| it.is_ascii_alphanumeric() || r"-_.:/\".contains(it);
-        if !text.is_empty() && text.chars().all(is_plain) {
+        let needs_no_quotes = |it: char| it.is_ascii_alphanumeric() || r"-_.:/\".contains(it);
+        if !text.is_empty() && text.chars().all(needs_no_quotes) {
             return text.to_owned();
         }
         // The curly marks end a string too, and each is escaped by doubling it.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use sim_analysis::nearest;
 pub(crate) use sim_table::same_name as is_same_key;
 
-pub(crate) use read::{Unfit, from_value};
+pub(crate) use read::{ValueError, from_value};
 pub(crate) use value::{Table, Value, split};
 pub(crate) use write::to_value;
 
@@ -79,8 +79,8 @@ pub enum ParameterFault {
     },
 }
 
-impl From<Unfit> for ParameterFault {
-    fn from(Unfit { path, message }: Unfit) -> Self {
+impl From<ValueError> for ParameterFault {
+    fn from(ValueError { path, message }: ValueError) -> Self {
         Self::BadValue { key: path.join("."), message }
     }
 }
@@ -232,7 +232,7 @@ pub(crate) fn assign<T>(
     base: &Value,
     assignments: &[&Assignment],
     origin: &str,
-    build: impl Fn(Value) -> Result<(T, Value), Unfit>,
+    build: impl Fn(Value) -> Result<(T, Value), ValueError>,
 ) -> Result<(T, Value), ParameterError> {
     let blame = |culprit: Option<&&Assignment>, fault| ParameterError {
         origin: culprit.map_or(origin, |it| &it.origin).to_owned(),
@@ -248,11 +248,11 @@ pub(crate) fn assign<T>(
     let touching = |path: &[String]| assignments.iter().rfind(|it| it.touches(path));
 
     let given = apply(assignments)?;
-    let (parameters, taken) = build(given.clone()).map_err(|unfit| {
+    let (parameters, taken) = build(given.clone()).map_err(|error| {
         let spoils =
             |count: &usize| apply(&assignments[..=*count]).is_ok_and(|it| build(it).is_err());
-        let first_to_spoil = || (0..assignments.len()).find(spoils).map(|at| &assignments[at]);
-        blame(touching(&unfit.path).or_else(first_to_spoil), unfit.into())
+        let first_to_fail = || (0..assignments.len()).find(spoils).map(|at| &assignments[at]);
+        blame(touching(&error.path).or_else(first_to_fail), error.into())
     })?;
     let mut fresh = given;
     forget(&mut fresh, base);

@@ -2,7 +2,7 @@
 
 use sim_table::{is_one_of, same_name, words};
 
-use super::Value;
+use super::value::Value;
 
 /// A parameter is a share if its name has one of these words.
 const SHARES: &[&str] = &["share", "fraction", "proportion", "probability", "prob", "chance"];

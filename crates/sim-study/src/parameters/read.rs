@@ -3,25 +3,26 @@
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, Error as _, IntoDeserializer, Visitor};
 use serde_path_to_error::Segment;
+use sim_table::same_name;
 
+use super::percent;
 use super::value::{Table, Value};
-use super::{is_same_key, percent};
 
 /// A value that its field does not take.
-pub(crate) struct Unfit {
+pub(crate) struct ValueError {
     /// Where it is. This is empty if serde cannot tell.
     pub(crate) path: Vec<String>,
     pub(crate) message: String,
 }
 
-pub(crate) fn from_value<P: DeserializeOwned>(value: Value) -> Result<P, Unfit> {
+pub(crate) fn from_value<P: DeserializeOwned>(value: Value) -> Result<P, ValueError> {
     serde_path_to_error::deserialize(Reader(value)).map_err(|error| {
         let path = error.path().iter().map_while(|segment| match segment {
             Segment::Seq { index } => Some(index.to_string()),
             Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
             Segment::Unknown => None,
         });
-        Unfit { path: path.collect(), message: error.inner().to_string() }
+        ValueError { path: path.collect(), message: error.inner().to_string() }
     })
 }
 
@@ -211,7 +212,7 @@ impl<'de> Deserializer<'de> for Reader {
             other => {
                 let (text, known) = (other.0.to_string(), || variants.iter());
                 let variant = known().find(|&&it| it == text);
-                let variant = variant.or_else(|| known().find(|it| is_same_key(it, &text)));
+                let variant = variant.or_else(|| known().find(|it| same_name(it, &text)));
                 let unknown = || other.expected(format_args!("one of {}", variants.join(", ")));
                 visitor.visit_enum(variant.ok_or_else(unknown)?.into_deserializer())
             }

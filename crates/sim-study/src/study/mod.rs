@@ -2,10 +2,8 @@
 
 mod untyped;
 
-use std::ffi::OsString;
+use std::fmt;
 use std::panic::Location;
-use std::process::ExitCode;
-use std::{fmt, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,14 +12,14 @@ use sim_core::Outcome;
 use sim_stats::Report;
 use sim_view::Results;
 
-use self::untyped::Start;
-use crate::model::OwnOutput;
+use crate::evaluate;
+use crate::model::{OwnOutput, Start};
 use crate::parameters::Assignment;
 use crate::plan::Plan;
 use crate::request::{Method, Request};
 use crate::runner::Runner;
 use crate::sweep::Sweep;
-use crate::{Simulation, StudyError, cli};
+use crate::{Simulation, StudyError};
 
 type Change<P> = Box<dyn Fn(&mut P) + Send + Sync>;
 
@@ -68,7 +66,7 @@ pub struct Study<P> {
     simulation: Box<dyn Fn(&P) -> Simulation + Send + Sync>,
     scenarios: Vec<(String, Change<P>)>,
     outputs: Vec<OwnOutput>,
-    request: Request,
+    pub(crate) request: Request,
 }
 
 impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
@@ -164,7 +162,7 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
         self
     }
 
-    /// Adds to the outputs that the table shows, in order. The rest are a flag away.
+    /// Adds to the outputs that the table shows, in order. `--all` shows the rest.
     pub fn lead(self, outputs: impl IntoIterator<Item: Into<String>>) -> Self {
         self.with(|it| it.lead.extend(outputs.into_iter().map(Into::into)))
     }
@@ -215,32 +213,15 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     ///
     /// A study of more than 20 runs does a few of them twice, and fails if their outputs differ.
     pub fn run(&self) -> Result<Results, StudyError> {
-        Runner::new(&Plan::new(self, &self.request)?, &self.request)?.results()
+        let plan = Plan::new(self, &self.request)?;
+        let analysis = evaluate::in_memory(Runner::new(&plan, &self.request)?)?;
+        Ok(Results::new(analysis, self.request.decimals))
     }
 
     /// Runs one replication of one scenario again, on this thread. A lone scenario is `base`.
     pub fn replay(&self, scenario: &str, replication: u64) -> Result<Report, StudyError> {
         let plan = Plan::new(self, &self.request)?;
         Ok(plan.run(plan.job(Some(scenario), replication)?, &mut Reader::default())?.0)
-    }
-
-    /// Runs the study as the program's command line says, and prints the results.
-    #[must_use = "return it from `main`"]
-    pub fn main(&self) -> ExitCode {
-        let console = cli::Console { out: &mut io::stdout(), err: &mut io::stderr(), is_own: true };
-        cli::main(self, &self.request, std::env::args_os().collect(), console)
-    }
-
-    /// As [`main`](Self::main), with these arguments, of which the first is the program's name, and
-    /// these in place of standard output and standard error.
-    pub fn main_with(
-        &self,
-        args: impl IntoIterator<Item: Into<OsString>>,
-        out: &mut dyn io::Write,
-        err: &mut dyn io::Write,
-    ) -> ExitCode {
-        let args = args.into_iter().map(Into::into).collect();
-        cli::main(self, &self.request, args, cli::Console { out, err, is_own: false })
     }
 }
 

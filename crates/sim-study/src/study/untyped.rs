@@ -2,30 +2,20 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_core::{Outcome, RunError, Settings};
+use sim_core::{RunError, Settings};
 use sim_stats::Running;
 
 use crate::model::{Case, Model, OwnOutput};
-use crate::parameters::{Unfit, Value, from_value, to_value};
+use crate::parameters::{Value, ValueError, from_value, to_value};
 use crate::{Simulation, Study};
 
-/// A model's function, without the type of its future.
-pub(super) trait Start<P>: Send + Sync {
-    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
-}
-
-impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
-    fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
-        simulation.start(self(parameters))
-    }
-}
-
-fn tree(parameters: &impl Serialize) -> Result<Value, Unfit> {
-    to_value(parameters).map_err(|error| Unfit { path: Vec::new(), message: error.to_string() })
+fn tree(parameters: &impl Serialize) -> Result<Value, ValueError> {
+    to_value(parameters)
+        .map_err(|error| ValueError { path: Vec::new(), message: error.to_string() })
 }
 
 impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
-    fn defaults(&self) -> Result<Value, Unfit> {
+    fn defaults(&self) -> Result<Value, ValueError> {
         tree(&self.defaults)
     }
 
@@ -33,13 +23,13 @@ impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
         self.scenarios.iter().map(|scenario| &*scenario.0).collect()
     }
 
-    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, Unfit> {
+    fn change(&self, parameters: Value, scenario: usize) -> Result<Value, ValueError> {
         let mut parameters = from_value(parameters)?;
         self.scenarios[scenario].1(&mut parameters);
         tree(&parameters)
     }
 
-    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), Unfit> {
+    fn case(&self, parameters: Value) -> Result<(Box<dyn Case + '_>, Value), ValueError> {
         let parameters: P = from_value(parameters)?;
         let taken = tree(&parameters)?;
         Ok((Box::new((self, parameters)), taken))

@@ -7,6 +7,7 @@ mod failures;
 mod folder;
 mod inputs;
 mod models;
+mod own_measure;
 mod parameters;
 mod precision;
 mod rates;

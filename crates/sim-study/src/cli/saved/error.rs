@@ -3,11 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::manifest::FORMAT;
+use crate::StudyError;
 
-/// Why a study's folder could not be used. Nothing that it held has been lost.
+/// Why a study could not be run in its folder, or read from it. Nothing that it held has been lost.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SaveError {
+    #[error(transparent)]
+    Study(#[from] StudyError),
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error(
@@ -31,10 +33,10 @@ pub(crate) enum SaveError {
     #[error("{} is not the manifest of a saved study: {cause}", path.display())]
     BadManifest { path: PathBuf, cause: serde_json::Error },
     #[error(
-        "{} is in format {format}, and this program reads up to {FORMAT}; use a later dwell",
+        "{} is in format {format}, and this program reads up to {newest}; use a later dwell",
         path.display()
     )]
-    Newer { path: PathBuf, format: u64 },
+    Newer { path: PathBuf, format: u64, newest: u64 },
     #[error(
         "{} was changed after it was saved; restore it, or run the study again in another folder",
         .0.display()

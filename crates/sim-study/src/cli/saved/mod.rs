@@ -9,6 +9,7 @@ mod journal;
 mod manifest;
 mod sample;
 mod shard;
+mod stores;
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -25,9 +26,9 @@ pub(crate) use self::manifest::{Hashes, Manifest, Program, Settings};
 use self::sample::Sample;
 use self::shard::Part;
 pub(crate) use self::shard::{MOST_SHARDS, Shard, named, ranges};
+use self::stores::{Done, Recorder};
 use crate::StudyError;
-use crate::command_error::CommandError;
-use crate::plan::Plan;
+use crate::evaluate::{Store, complete, evaluate};
 use crate::runner::{Runner, SavedRun};
 
 pub(crate) const REPORT: &str = "report.html";
@@ -50,60 +51,49 @@ pub(crate) fn publish(
 /// Runs what the folder still lacks of a whole study. `resumed` is told how many runs it had.
 pub(crate) fn run_whole(
     folder: &mut Folder,
-    plan: &Plan,
     runner: &Runner,
     resumed: impl FnOnce(usize),
-) -> Result<Analysis, CommandError> {
+) -> Result<Analysis, SaveError> {
+    let plan = runner.plan();
     let (mut samples, mut saved) = (Samples::new(plan.design().clone()), 0);
-    let mut recorder = Recorder::open(folder, Shard::WHOLE, runner, |job, replication| {
+    load(folder, Shard::WHOLE, runner, |job, replication| {
         saved += usize::from(!samples.has(job));
-        Ok(samples.add(job, replication)?)
+        Store::add(&mut samples, job, replication)
     })?;
     resumed(saved);
-    let mut run = || {
-        while let Some(wanted) = samples.wanted() {
-            recorder.run(plan, runner, &samples.missing(&wanted), |job, replication| {
-                saved += 1;
-                Ok(samples.add(job, replication)?)
-            })?;
-        }
-        Ok(())
-    };
-    let outcome = run();
-    let journal = recorder.writer.map(Writer::into_path);
+    let mut recorder = Recorder::new(folder, Shard::WHOLE, plan.files(), samples);
+    let outcome = complete(runner, &mut recorder);
+    let Recorder { store: samples, writer, recorded, .. } = recorder;
     // Nothing here can be used again, and it would get the corrected study refused as another.
-    let is_false_start = match outcome {
-        Err(CommandError::Study(StudyError::Output(_))) => !plan.design().precision.is_empty(),
-        Err(CommandError::Study(StudyError::Failed(_))) => saved == 0,
+    let is_unusable = match outcome {
+        Err(SaveError::Study(StudyError::Output(_))) => !plan.design().precision.is_empty(),
+        Err(SaveError::Study(StudyError::Failed(_))) => saved + recorded == 0,
         _ => false,
     };
-    if let Some(journal) = journal.filter(|_| is_false_start && folder.is_new()) {
+    if let Some(journal) = writer.map(Writer::into_path).filter(|_| is_unusable && folder.is_new())
+    {
         folder.withdraw(&journal);
     }
     outcome?;
     folder.adopt_goal()?;
-    Ok(samples.finish().expect("no job remains"))
+    Ok(samples.finish().expect("the design wants no more runs"))
 }
 
 /// Runs what the folder still lacks of one shard, and gives the number of its runs.
 pub(crate) fn run_shard(
     folder: &mut Folder,
     shard: Shard,
-    plan: &Plan,
     runner: &Runner,
     resumed: impl FnOnce(usize),
-) -> Result<usize, CommandError> {
-    let mut done = Done::new(plan.design());
-    let mut recorder = Recorder::open(folder, shard, runner, |job, _| done.add(job))?;
-    let mut jobs = Vec::from_iter(shard.jobs(plan.design()));
-    let count = jobs.len();
-    jobs.retain(|&job| !done.has(job));
-    resumed(count - jobs.len());
-    if !jobs.is_empty() {
-        recorder.run(plan, runner, &jobs, |_, _| Ok(()))?;
-    }
+) -> Result<usize, SaveError> {
+    let (plan, design) = (runner.plan(), runner.plan().design());
+    let mut done = Done::new(design, shard);
+    load(folder, shard, runner, |job, replication| done.add(job, replication))?;
+    resumed(shard.jobs(design).filter(|&job| done.has(job)).count());
+    let replications = vec![design.replications; design.scenarios.len()];
+    evaluate(runner, &replications, &mut Recorder::new(folder, shard, plan.files(), done))?;
     folder.adopt_goal()?;
-    Ok(count)
+    Ok(shard.jobs(design).count())
 }
 
 /// Refuses a study whose runs are not known beforehand.
@@ -112,11 +102,13 @@ pub(crate) fn check_splits(design: &Design) -> Result<(), SaveError> {
 }
 
 /// The shards of `count` that have runs still to do.
-pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, CommandError> {
+pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, SaveError> {
     let design = folder.manifest().design().clone();
-    let mut done = Done::new(&design);
+    let mut done = Done::new(&design, Shard::WHOLE);
     for part in folder.parts()? {
-        resume(folder, part, &mut Sample::default(), &mut |job, _| done.add(job))?;
+        resume(folder, part, &mut Sample::default(), &mut |job, replication| {
+            done.add(job, replication)
+        })?;
     }
     let lacks = |&index: &u32| Shard { count, index }.jobs(&design).any(|job| !done.has(job));
     Ok((1..=count).filter(lacks).collect())
@@ -131,7 +123,7 @@ pub(crate) struct Merged {
 }
 
 /// The results of the study in a folder. It needs neither the model nor its input files.
-pub(crate) fn merge(path: &Path) -> Result<Merged, CommandError> {
+pub(crate) fn merge(path: &Path) -> Result<Merged, SaveError> {
     let mut folder = Folder::open(path)?;
     let Manifest { settings, mut data, .. } = folder.manifest().clone();
     let (mut samples, mut sample) = (Samples::new(settings.design), Sample::default());
@@ -145,7 +137,7 @@ pub(crate) fn merge(path: &Path) -> Result<Merged, CommandError> {
     }
     faults.extend(gaps(&samples, &own));
     let Some(analysis) = samples.finish().filter(|_| faults.is_empty()) else {
-        return Err(SaveError::Unmergeable { folder: path.to_owned(), faults }.into());
+        return Err(SaveError::Unmergeable { folder: path.to_owned(), faults });
     };
     folder.note_data(&data)?;
     let results = Results::new(analysis, settings.decimals);
@@ -173,7 +165,7 @@ fn gaps(samples: &Samples, present: &[Shard]) -> Vec<String> {
     [("missing", absent), ("unfinished", begun)].into_iter().filter_map(fault).collect()
 }
 
-type Sink<'a> = dyn FnMut(Job, Replication) -> Result<(), CommandError> + 'a;
+type Sink<'a> = dyn FnMut(Job, Replication) -> Result<(), StudyError> + 'a;
 
 /// Hands a journal's replications to `sample` and `sink`, and adds its files to `data`. If it turns
 /// out that its runs cannot be used, this says why.
@@ -183,7 +175,7 @@ fn read(
     data: &mut Hashes,
     sample: &mut Sample,
     sink: &mut Sink,
-) -> Result<Option<String>, CommandError> {
+) -> Result<Option<String>, SaveError> {
     let (study, design) = (&folder.manifest().study, folder.manifest().design());
     let fault = |fault: &str| {
         let name = named(&[part.shard.index], part.shard.count);
@@ -226,10 +218,10 @@ fn resume(
     part: Part,
     sample: &mut Sample,
     sink: &mut Sink,
-) -> Result<(), CommandError> {
+) -> Result<(), SaveError> {
     let mut data = folder.manifest().data.clone();
     if let Some(fault) = read(folder, part, &mut data, sample, sink)? {
-        return Err(SaveError::Unusable { folder: folder.path().to_owned(), fault }.into());
+        return Err(SaveError::Unusable { folder: folder.path().to_owned(), fault });
     }
     // A journal that was copied here may name files that the manifest does not.
     if data.len() > folder.manifest().data.len() {
@@ -239,90 +231,22 @@ fn resume(
     Ok(())
 }
 
-/// Saves a shard's replications as they finish.
-struct Recorder<'a> {
-    folder: &'a mut Folder,
+/// Hands `sink` whatever is saved that could be this shard's, and checks that it repeats.
+fn load(
+    folder: &mut Folder,
     shard: Shard,
-    /// Made once there is something to run.
-    writer: Option<Writer>,
-    /// How many of the model's files the journal has been told of.
-    files: usize,
-}
-
-impl<'a> Recorder<'a> {
-    /// Hands `sink` whatever is saved that could be this shard's, and checks that it repeats.
-    fn open(
-        folder: &'a mut Folder,
-        shard: Shard,
-        runner: &Runner,
-        mut sink: impl FnMut(Job, Replication) -> Result<(), CommandError>,
-    ) -> Result<Self, CommandError> {
-        let mut sample = Sample::default();
-        for part in folder.parts()? {
-            if part.shard == shard {
-                Reader::open(&folder.path_of(part))?.check_idle()?;
-            } else if part.shard.count == shard.count {
-                // The others of one split hold none of its runs, and there may be thousands.
-                continue;
-            }
-            resume(folder, part, &mut sample, &mut sink)?;
+    runner: &Runner,
+    mut sink: impl FnMut(Job, Replication) -> Result<(), StudyError>,
+) -> Result<(), SaveError> {
+    let mut sample = Sample::default();
+    for part in folder.parts()? {
+        if part.shard == shard {
+            Reader::open(&folder.path_of(part))?.check_idle()?;
+        } else if part.shard.count == shard.count {
+            // The others of one split hold none of its runs, and there may be thousands.
+            continue;
         }
-        runner.check_saved(&sample.runs(folder.manifest().design(), shard.count))?;
-        Ok(Self { folder, shard, writer: None, files: 0 })
+        resume(folder, part, &mut sample, &mut sink)?;
     }
-
-    fn run(
-        &mut self,
-        plan: &Plan,
-        runner: &Runner,
-        jobs: &[Job],
-        mut sink: impl FnMut(Job, Replication) -> Result<(), CommandError> + Send,
-    ) -> Result<(), CommandError> {
-        let writer = match &mut self.writer {
-            Some(writer) => writer,
-            None => self.writer.insert(self.folder.start_journal(self.shard)?),
-        };
-        let outcome = runner.run(jobs, |job, replication| {
-            let data = plan.files().hashes();
-            if data.len() > self.files {
-                self.folder.note_data(&data)?;
-                writer.add_data(&data)?;
-                self.files = data.len();
-            }
-            writer.add(job, &replication)?;
-            sink(job, replication)
-        });
-        // A later check might pass by chance, or a merge be unable to make one.
-        let marked = match &outcome {
-            Err(CommandError::Study(StudyError::Unrepeatable(it))) => {
-                writer.add_mismatch(&it.summary())
-            }
-            _ => Ok(()),
-        };
-        outcome.and(marked.and(writer.sync()).map_err(Into::into))
-    }
-}
-
-/// Which of a study's runs are saved, without their numbers.
-struct Done {
-    replications: u64,
-    flags: Vec<bool>,
-}
-
-impl Done {
-    fn new(design: &Design) -> Self {
-        let replications = design.replications;
-        Self { replications, flags: vec![false; design.scenarios.len() * replications as usize] }
-    }
-
-    fn has(&self, job: Job) -> bool {
-        self.flags[shard::place(job, self.replications) as usize]
-    }
-
-    fn add(&mut self, job: Job) -> Result<(), CommandError> {
-        if let Some(flag) = self.flags.get_mut(shard::place(job, self.replications) as usize) {
-            *flag = true;
-        }
-        Ok(())
-    }
+    Ok(runner.check_saved(&sample.runs(folder.manifest().design(), shard.count))?)
 }

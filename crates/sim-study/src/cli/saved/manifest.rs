@@ -110,7 +110,7 @@ impl Manifest {
         let bad = |cause| SaveError::BadManifest { path: path.to_owned(), cause };
         let Version { format } = serde_json::from_slice(&text).map_err(bad)?;
         if format > FORMAT {
-            return Err(SaveError::Newer { path: path.to_owned(), format });
+            return Err(SaveError::Newer { path: path.to_owned(), format, newest: FORMAT });
         }
         let manifest: Self = serde_json::from_slice(&text).map_err(bad)?;
         // The design says how to read the runs, so a changed one would give wrong figures.

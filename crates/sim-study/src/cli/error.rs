@@ -4,18 +4,18 @@ use std::io;
 
 use sim_view::TraceError;
 
+use super::saved::SaveError;
+use super::slurm::SlurmError;
 use crate::StudyError;
-use crate::saved::SaveError;
-use crate::slurm::SlurmError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum CommandError {
     #[error(transparent)]
     Study(StudyError),
     #[error(transparent)]
-    Save(#[from] SaveError),
+    Save(SaveError),
     #[error(transparent)]
-    Slurm(#[from] SlurmError),
+    Slurm(SlurmError),
     #[error("cannot print the results: {0}")]
     Print(io::Error),
     /// A replay's trace to this file or stream is not whole.
@@ -26,6 +26,25 @@ pub(crate) enum CommandError {
 impl<E: Into<StudyError>> From<E> for CommandError {
     fn from(error: E) -> Self {
         Self::Study(error.into())
+    }
+}
+
+// A cause has one variant here, whichever layer it came through.
+impl From<SaveError> for CommandError {
+    fn from(error: SaveError) -> Self {
+        match error {
+            SaveError::Study(error) => Self::Study(error),
+            error => Self::Save(error),
+        }
+    }
+}
+
+impl From<SlurmError> for CommandError {
+    fn from(error: SlurmError) -> Self {
+        match error {
+            SlurmError::Save(error) => error.into(),
+            error => Self::Slurm(error),
+        }
     }
 }
 

@@ -9,8 +9,8 @@ use sim_table::{
 
 use crate::model::Model;
 use crate::parameters::{Assignment, Value, assign};
-use crate::plan::MOST_SCENARIOS;
 use crate::request::Variant;
+use crate::sweep::MOST_SCENARIOS;
 use crate::{ParameterFault, StudyError};
 
 const NAMES: &[&str] = &["scenario", "scenarios", "scenario_name"];

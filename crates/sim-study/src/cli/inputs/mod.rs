@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use sim_table::Files;
 
 use crate::StudyError;
+use crate::cli::saved::Hashes;
 use crate::model::Model;
 use crate::request::Request;
-use crate::saved::Hashes;
 
 /// Adds what the files say to `request`, and gives their hashes.
 pub(crate) fn read(

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::SlurmError;
+use super::error::SlurmError;
 
 /// The variables that stand for an option that is not passed on as it is.
 pub(super) const VARIABLES: [&str; 4] =

@@ -1,6 +1,7 @@
 //! Submits a study's shards to Slurm as job arrays, with a merge that waits for them.
 
 mod commands;
+mod error;
 mod options;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -14,13 +15,12 @@ use std::{env, thread};
 use serde::{Deserialize, Serialize};
 use sim_analysis::Design;
 
-pub(crate) use self::commands::SlurmError;
 use self::commands::{
     JobId, all_clusters, cluster_option, limits, log_option, queue, sbatch, test_only,
 };
+pub(crate) use self::error::SlurmError;
 use self::options::Options;
-use crate::command_error::CommandError;
-use crate::saved::{self, Context, Folder, Program, SaveError, named, ranges};
+use crate::cli::saved::{self, Context, Folder, Program, SaveError, named, ranges};
 
 const JOBS: &str = "slurm/jobs.json";
 const LOGS: &str = "slurm/logs";
@@ -52,7 +52,7 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    /// Fails, before anything is written, if the options are unfit or there is no Slurm here.
+    /// Fails, before anything is written, if the options cannot be used or there is no Slurm here.
     pub(crate) fn new(
         design: &Design,
         shards: u32,
@@ -130,18 +130,18 @@ impl Jobs {
     }
 }
 
-/// Submits the shards that are neither finished nor in the queue. `tell` hears of each job.
+/// Submits the shards that are neither finished nor in the queue. `tell` gets a line for each job.
 pub(crate) fn submit(
     folder: &mut Folder,
     order: &Order,
     mut tell: impl FnMut(String),
-) -> Result<(), CommandError> {
+) -> Result<(), SlurmError> {
     let mut jobs = Jobs::read(folder.path())?;
     // The queue first: a shard that leaves it meanwhile is then seen as finished.
     let queued = jobs.keep_queued()?;
     if jobs.shards != order.shards && !jobs.arrays.is_empty() {
         let folder = folder.path().to_owned();
-        return Err(SlurmError::OtherCount { folder, count: jobs.shards }.into());
+        return Err(SlurmError::OtherCount { folder, count: jobs.shards });
     }
     jobs.shards = order.shards;
     let (waiting, missing): (Vec<_>, Vec<_>) =
@@ -170,13 +170,13 @@ fn add_jobs(
     shards: Vec<u32>,
     jobs: &mut Jobs,
     mut tell: impl FnMut(String),
-) -> Result<(), CommandError> {
+) -> Result<(), SlurmError> {
     let allowed = &order.options.clusters;
     for cluster in jobs.arrays.iter().map(|array| &array.job.cluster) {
         let is_allowed = cluster.as_ref().map_or(allowed.is_empty(), |it| allowed.contains(it));
         if !is_allowed || *cluster != jobs.arrays[0].job.cluster {
             let (folder, cluster) = (folder.path().to_owned(), cluster.clone());
-            return Err(SlurmError::OtherCluster { folder, cluster }.into());
+            return Err(SlurmError::OtherCluster { folder, cluster });
         }
     }
     let submitter = Submitter::prepare(folder, order)?;
@@ -199,7 +199,7 @@ fn add_jobs(
 }
 
 /// Waits until the merge has left the queue, and fails unless it completed the study.
-fn wait_for(merge: &JobId, folder: &Path) -> Result<(), CommandError> {
+fn wait_for(merge: &JobId, folder: &Path) -> Result<(), SlurmError> {
     let mut pause = Duration::from_secs(1);
     while queue(&merge.cluster)?.iter().any(|&(number, _)| number == merge.number) {
         thread::sleep(pause);
@@ -207,7 +207,7 @@ fn wait_for(merge: &JobId, folder: &Path) -> Result<(), CommandError> {
     }
     match Folder::open(folder)?.manifest().replications {
         Some(_) => Ok(()),
-        None => Err(SlurmError::Unmerged(folder.join(LOGS)).into()),
+        None => Err(SlurmError::Unmerged(folder.join(LOGS))),
     }
 }
 

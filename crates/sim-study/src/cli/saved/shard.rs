@@ -77,8 +77,8 @@ impl FromStr for Shard {
         let (index, count) = text.split_once('/').ok_or(BadShard)?;
         let number = |text: &str| text.trim().parse().map_err(|_| BadShard);
         let (index, count) = (number(index)?, number(count)?);
-        let is_sound = (1..=count).contains(&index) && count <= MOST_SHARDS;
-        is_sound.then_some(Self { count, index }).ok_or(BadShard)
+        let is_valid = (1..=count).contains(&index) && count <= MOST_SHARDS;
+        is_valid.then_some(Self { count, index }).ok_or(BadShard)
     }
 }
 
