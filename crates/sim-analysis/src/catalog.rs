@@ -56,7 +56,7 @@ pub struct Column {
     source: Option<(Arc<Heading>, Output)>,
     /// Its place in a scenario's sheet.
     pub(crate) id: usize,
-    /// What a run that does not have it counts, or NaN.
+    /// Its value in a run that does not have it, or NaN.
     pub(crate) absent: f64,
     pub(crate) first: Position,
 }
@@ -120,13 +120,13 @@ impl Catalog {
         catalog
     }
 
-    /// Takes note of a row's layout, and sets `ids` to where its values go.
+    /// Adds the outputs of a row's layout, and sets `ids` to where its values go.
     pub(crate) fn enter(&mut self, layout: &Arc<Layout>, at: Position) -> Result<(), OutputError> {
         if let Some((last, first)) = &mut self.last
             && *first <= at
             && *last == *layout
         {
-            // The next comparison is then likely to be of pointers alone.
+            // The next row probably shares this `Arc`, which is quick to compare.
             last.clone_from(layout);
             return Ok(());
         }
@@ -223,7 +223,11 @@ impl Catalog {
             lead.retain(|column| {
                 column.is_key()
                     && (!column.is_hidden_if_zero() || happens(column))
-                    && !column.source().is_some_and(|(heading, _)| is_unused(heading))
+                    && !column.source().is_some_and(|(heading, output)| {
+                        // A measure that a primitive declares need not be about its line.
+                        !matches!(output, Output::Statistic(Measure::Own(..), _))
+                            && is_unused(heading)
+                    })
             });
         }
         let goal = design.goal.iter().map(|goal| &goal.output);

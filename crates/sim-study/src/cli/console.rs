@@ -27,7 +27,7 @@ impl Console<'_> {
         }
     }
 
-    /// Writes a line to standard error, unless it is empty. A failure has nowhere to be told.
+    /// Writes a line to standard error, unless it is empty. A failure to write is ignored.
     pub(crate) fn note(&mut self, note: impl AsRef<str>) {
         if !note.as_ref().is_empty() {
             _ = writeln!(self.err, "{}", note.as_ref());

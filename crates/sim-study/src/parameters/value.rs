@@ -51,7 +51,8 @@ impl IntoIterator for Table {
     }
 }
 
-/// Like JSON, but a number can be infinite, and what a person typed can wait for its type.
+/// Like JSON, but a number can be infinite, and typed text is parsed only once the field's type is
+/// known.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Value {
@@ -72,7 +73,7 @@ pub(crate) enum Value {
 }
 
 impl Value {
-    /// Opens up a typed `[list]` or `{ table = 1 }`.
+    /// Parses a typed `[list]` or `{ table = 1 }`.
     pub(super) fn expand(self) -> Result<Self, String> {
         let Self::Typed(text) = &self else { return Ok(self) };
         let toml = |text: &str| {

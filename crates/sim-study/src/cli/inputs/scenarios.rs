@@ -60,7 +60,7 @@ pub(super) fn variants(
                 if column.is_for_people() {
                     continue;
                 }
-                // A cell beside it may bring a nested key about, which only its row can show.
+                // Another cell of a row may create a nested key, so that is checked row by row.
                 if !column.heading().contains('.')
                     || table.rows().all(|row| row.cell(column).is_empty())
                 {
@@ -81,7 +81,7 @@ pub(super) fn variants(
     settings.sort_by_key(|setting| setting.column.heading().matches('.').count());
     let checked = |(at, row): (usize, Row)| {
         let variant = variant(row, names, &settings)?;
-        // Nothing tells a later such row from a footnote or a subheading.
+        // A later row of this kind cannot be told from a footnote or a subheading.
         let may_be_a_note = || at > 0 || row.is_short() || names_a_group(&variant.name);
         if variant.assignments.is_empty() && may_be_a_note() {
             return Err(row.place().refuse(format_args!(
@@ -108,7 +108,7 @@ fn variant(row: Row, names: &Column, settings: &[Setting]) -> Result<Variant, Fi
     }
     let assignment = |(setting, cell): (&Setting, Cell)| {
         let numeral = if setting.is_text { None } else { cell.numeral()? };
-        // Whether a percentage will do is for the parameter to say, as with `--set`.
+        // The parameter decides whether it takes a percentage, as with `--set`.
         let numeral =
             numeral.map(|it| if cell.is_percentage() { it.replace("e-2", "%") } else { it });
         let text = numeral.as_deref().map_or_else(|| cell.text(), Ok)?;

@@ -71,7 +71,7 @@ impl Folder {
             }
         }
         if !folder.is_new {
-            folder.join_in()?;
+            folder.check_same_study()?;
         }
         let parts = path.join(PARTS);
         fs::create_dir_all(&parts).writing(&parts)?;
@@ -79,7 +79,7 @@ impl Folder {
     }
 
     /// Checks that the study in the folder is this one, before anything is written there.
-    fn join_in(&mut self) -> Result<(), SaveError> {
+    fn check_same_study(&mut self) -> Result<(), SaveError> {
         let saved = Self::open(&self.path)?.manifest;
         if let Some(difference) = saved.difference(&self.manifest) {
             return Err(self.other_study(difference));
@@ -105,7 +105,7 @@ impl Folder {
         let Some(Manifest { settings, command, .. }) = self.asked.take() else { return Ok(()) };
         self.amend(|saved| {
             if saved.settings != settings {
-                // The report answers the old question until it is written again.
+                // The report is for the old goal until it is written again.
                 (saved.settings, saved.command, saved.replications) = (settings, command, None);
             }
         })
@@ -213,7 +213,7 @@ impl Folder {
         Ok(parts)
     }
 
-    /// Takes back a study that this program began by mistake, so that the right one can go here.
+    /// Removes a study that this program began by mistake, so that the right one can go here.
     /// The manifest stays if another program has a journal too.
     pub(super) fn withdraw(&self, own_journal: &Path) {
         let _ = fs::remove_file(own_journal)

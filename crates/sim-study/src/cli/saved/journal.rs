@@ -25,7 +25,8 @@ const MISMATCH: u8 = b'X';
 /// How many layouts a row can refer back to, rather than repeat.
 const SLOTS: usize = 64;
 
-/// Replications outlive the program as soon as they are written, and the machine this much later.
+/// How often the journal is synced to disk. A run that is written but not yet synced survives a
+/// crash of the program, but not one of the machine.
 const SYNC_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
