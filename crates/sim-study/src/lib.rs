@@ -28,7 +28,9 @@ pub use error::{Failure, FailureCause, Mismatch, StudyError};
 pub use html::{ReportError, RunWithReport};
 pub use parameters::{ParameterError, ParameterFault};
 pub use repeat::is_rerun;
-pub use sim_analysis::{Estimate, Precision};
+pub use sim_analysis::{
+    Estimate, OutputError, Precision, PrecisionError, Ranking, ScenarioResults, Shortfall,
+};
 pub use sim_stats::Simulation;
-pub use sim_view::Results;
+pub use sim_view::{Results, Warning, WarningKind};
 pub use study::Study;
