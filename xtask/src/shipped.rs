@@ -11,8 +11,9 @@ use crate::cargo::{cargo, check, root};
 use crate::new;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PACKAGED: [&str; 9] = [
+const PACKAGED: [&str; 10] = [
     "dwell",
+    "sim-analysis",
     "sim-core",
     "sim-data",
     "sim-random",
@@ -35,7 +36,7 @@ fn main() {
 ";
 
 pub(crate) fn run() -> Result<()> {
-    for features in ["", "files", "perfetto", "study", "trace", "xlsx"] {
+    for features in ["", "cli", "files", "html", "perfetto", "study", "trace", "xlsx"] {
         check(
             cargo()
                 .args(["clippy", "--locked", "--package", "dwell", "--no-default-features"])

@@ -18,7 +18,9 @@
 //!
 //! | Feature, all on by default | Adds |
 //! |---|---|
-//! | `study` | `Study`: replications, scenarios, the command line and the HTML report |
+//! | `study` | `Study`: replications and scenarios |
+//! | `cli` | `Study::main`: the command line, with saved results, shards and Slurm |
+//! | `html` | The HTML report |
 //! | `files` | Rates, shifts and observations from CSV files |
 //! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
@@ -45,8 +47,10 @@ pub mod prelude {
         Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
         StatsLayer, Tally, Visit, Zone,
     };
+    #[cfg(feature = "html")]
+    pub use sim_study::RunWithReport;
     #[cfg(feature = "study")]
-    pub use sim_study::{Estimate, Precision, Results, RunWithReport, Study, StudyError, is_rerun};
+    pub use sim_study::{Estimate, Precision, Results, Study, StudyError, is_rerun};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
         CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, HoldQueue, Lease,
@@ -66,7 +70,7 @@ pub mod core {
     };
     // Processes.
     pub use sim_core::{
-        Aborted, Ended, Finished, Interrupted, Interruptible, Outcome as ProcessOutput, Process,
+        Aborted, Ended, Finished, Interrupted, Interruptible, ProcessOutput, Process,
         ProcessId, Spawner, current_process, interruptible, schedule, spawn, start, stop,
     };
     // Errors and listings.
@@ -128,13 +132,13 @@ pub mod stats {
 /// Many runs: replications, scenarios, and their results and errors.
 #[cfg(feature = "study")]
 pub mod study {
-    pub use sim_stats::study::{
-        OutputError, PrecisionError, Ranking, ScenarioResults, Shortfall, Warning, WarningKind,
-    };
     pub use sim_study::{
-        Estimate, Failure, FailureCause, Mismatch, ParameterError, ParameterFault, Precision,
-        ReportError, Results, RunWithReport, Study, StudyError, is_rerun,
+        Estimate, Failure, FailureCause, Mismatch, OutputError, ParameterError, ParameterFault,
+        Precision, PrecisionError, Ranking, Results, ScenarioResults, Shortfall, Study, StudyError,
+        Warning, WarningKind, is_rerun,
     };
+    #[cfg(feature = "html")]
+    pub use sim_study::{ReportError, RunWithReport};
 }
 
 /// A model's data from files, and what can be wrong with a file.

@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{self, AssertUnwindSafe};
 
+use sim_analysis::{Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest};
 use sim_core::{RunError, Settings};
-use sim_stats::study::{
-    Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest,
-};
 use sim_stats::{Report, Running};
 use sim_table::Files;
 
@@ -16,7 +14,6 @@ use crate::request::{Method, Request};
 use crate::scenarios::each_scenario;
 use crate::{Failure, FailureCause, Simulation, StudyError};
 
-pub(crate) const MOST_SCENARIOS: usize = 100_000;
 /// Scenarios × replications.
 const MOST_RUNS: u64 = 100_000_000;
 pub(crate) const DEFAULT_REPLICATIONS: u64 = 30;
@@ -44,7 +41,7 @@ impl<'a> Plan<'a> {
         const DEFAULTS: &str = "the default parameters";
         let defaults = model
             .defaults()
-            .map_err(|unfit| ParameterError { origin: DEFAULTS.to_owned(), fault: unfit.into() })?;
+            .map_err(|error| ParameterError { origin: DEFAULTS.to_owned(), fault: error.into() })?;
         let assignments = Vec::from_iter(&request.assignments);
         let (_, base) = assign(&defaults, &assignments, DEFAULTS, |tree| model.case(tree))?;
         let base_leaves: HashMap<_, _> = base.leaves().into_iter().collect();
@@ -66,14 +63,8 @@ impl<'a> Plan<'a> {
             }
             let leaves = parameters.leaves().into_iter();
             let changes = leaves.filter(|(key, value)| base_leaves.get(key) != Some(value));
-            scenarios.push(Scenario {
-                name,
-                changes: changes.map(|(key, value)| (key, value.to_json())).collect(),
-                seed: settings.seed,
-                warm_up: settings.warm_up,
-                until: settings.until,
-                time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
-            });
+            let changes = changes.map(|(key, value)| (key, value.to_json())).collect();
+            scenarios.push(Scenario { changes, ..Scenario::new(name, settings) });
             cases.push((case, simulation));
             Ok(())
         })?;
@@ -85,9 +76,6 @@ impl<'a> Plan<'a> {
         })?;
         let mut design = Design {
             parameters: base.to_json(),
-            scenarios,
-            replications: 1,
-            max_replications: 1,
             batches,
             antithetic,
             independent: request.independent,
@@ -96,15 +84,14 @@ impl<'a> Plan<'a> {
             precision: request.precision.clone(),
             goal: request.goal.clone(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
-            lead: request.lead.clone(),
-            decimals: request.decimals,
-            rules: Design::RULES,
+            key_outputs: request.lead.clone(),
+            ..Design::new(scenarios)
         };
         match batches {
             Some(batches) => check_batches(&design, batches)?,
             None => (design.replications, design.max_replications) = counts(&design, request)?,
         }
-        check_outputs(&design)?;
+        check_outputs(&design, request)?;
         Ok(Self { design, cases, outputs: model.outputs(), files })
     }
 
@@ -198,15 +185,17 @@ impl<'a> Plan<'a> {
 }
 
 fn overridden(mut simulation: Simulation, request: &Request) -> Simulation {
-    simulation = request.seed.into_iter().fold(simulation, Simulation::seed);
-    simulation = request.warm_up.into_iter().fold(simulation, Simulation::warm_up);
-    simulation = request.until.into_iter().fold(simulation, Simulation::until);
+    let settings = simulation.settings_mut();
+    settings.seed = request.seed.unwrap_or(settings.seed);
+    settings.warm_up = request.warm_up.unwrap_or(settings.warm_up);
+    settings.until = request.until.or(settings.until);
+    settings.antithetic |= request.antithetic;
     match request.method {
-        Some(Method::Batches(batches)) => simulation.settings_mut().batches = Some(batches),
-        Some(Method::Replications(_)) => simulation.settings_mut().batches = None,
+        Some(Method::Batches(batches)) => settings.batches = Some(batches),
+        Some(Method::Replications(_)) => settings.batches = None,
         None => {}
     }
-    if request.antithetic { simulation.antithetic(true) } else { simulation }
+    simulation
 }
 
 /// The fewest and the most replications.
@@ -257,12 +246,12 @@ fn check_batches(design: &Design, batches: usize) -> Result<(), StudyError> {
     })
 }
 
-fn check_outputs(design: &Design) -> Result<(), StudyError> {
+fn check_outputs(design: &Design, request: &Request) -> Result<(), StudyError> {
     design.precision.iter().try_for_each(Precision::check)?;
     require((0.5..1.0).contains(&design.confidence), || {
         "the confidence is a percentage from 50 to under 100, such as 95".to_owned()
     })?;
-    require(design.decimals <= Some(MOST_DECIMALS), || {
+    require(request.decimals <= Some(MOST_DECIMALS), || {
         format!("a table can show {MOST_DECIMALS} decimals at most")
     })?;
     let mut names = HashSet::new();

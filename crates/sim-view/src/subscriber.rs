@@ -166,6 +166,12 @@ impl<L: Listener> State<L> {
         Some(self.open.insert(Open { site, process, units, fields }) as u64 + 1)
     }
 
+    /// The process whose own span this is. Waits, stays and claims are entered too, for a moment.
+    fn process_of_span(&self, id: &Id) -> Option<ProcessRef> {
+        let open = self.open.get(id.into_u64() as usize - 1)?;
+        open.process.clone().filter(|_| open.site == Site::Process)
+    }
+
     fn resize(&mut self, key: usize, time: f64, units: u64) -> Option<()> {
         let open = &mut self.open[key];
         let before = std::mem::replace(&mut open.units, units);
@@ -296,14 +302,15 @@ impl<L: Listener> Subscriber for StepSubscriber<L> {
 
     fn enter(&self, id: &Id) {
         let mut state = self.lock();
-        if let Some(open) = state.open.get(id.into_u64() as usize - 1) {
-            state.current = open.process.clone();
+        if let Some(process) = state.process_of_span(id) {
+            state.current = Some(process);
         }
     }
 
     fn exit(&self, id: &Id) {
-        if id.into_u64() < RUN {
-            self.lock().current = None;
+        let mut state = self.lock();
+        if state.process_of_span(id).is_some() {
+            state.current = None;
         }
     }
 

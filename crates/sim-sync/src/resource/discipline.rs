@@ -16,10 +16,12 @@ use crate::waiting::everyone;
 
 type Comparator = Rc<dyn Fn(&Waiting, &Waiting) -> Ordering>;
 
+type KeyOf = dyn Fn(&Waiting) -> Box<dyn Any>;
+
 /// The rule of [`Discipline::by_key`].
 #[derive(Clone)]
 pub struct KeyRule {
-    key_of: Rc<dyn Fn(&Waiting) -> Box<dyn Any>>,
+    key_of: Rc<KeyOf>,
     compare: fn(&dyn Any, &dyn Any) -> Option<Ordering>,
 }
 

@@ -1,0 +1,227 @@
+//! The sentences that sum up a study: its title, its verdict and the notes on its table.
+
+use std::cmp::Reverse;
+
+use sim_analysis::{
+    Column, Direction, Estimate, Ranking, ScenarioResults, ShortfallCause, WarmUpVerdict,
+};
+use sim_stats::figure;
+
+use super::Results;
+use super::phrases::{list, span};
+
+impl Results {
+    /// What was run, in a sentence.
+    pub fn title(&self) -> String {
+        let design = self.design();
+        let first = &design.scenarios[0];
+        let mut title = match design.scenarios.len() {
+            1 => String::new(),
+            count => format!("{count} scenarios, each with "),
+        };
+        let most = self.replications();
+        let fewest = self.scenarios().map(|it| it.replications()).min().unwrap_or(most);
+        let count = |group: u64| match (fewest / group, most / group) {
+            (fewest, most) if fewest < most => format!("{fewest} to {most}"),
+            (_, most) => most.to_string(),
+        };
+        title += &match (design.batches, most) {
+            (Some(batches), _) => format!("{batches} batches of one run"),
+            (None, 1) => "1 replication".to_owned(),
+            (None, _) if design.antithetic => format!("{} antithetic pairs", count(2)),
+            (None, _) => format!("{} replications", count(1)),
+        };
+        if design.scenarios.iter().all(|it| (it.warm_up, it.until) == (first.warm_up, first.until))
+        {
+            let end = first.until.map_or("the last event".to_owned(), |until| span(until, first));
+            title += &format!(", measured from {} to {end}", figure(first.warm_up));
+        }
+        if design.scenarios.iter().all(|scenario| scenario.seed == first.seed) {
+            title += &format!(" (seed {})", first.seed);
+        }
+        title + if design.batches.is_some() { ". Counts are for one batch." } else { "." }
+    }
+
+    /// Which scenario is best, by how much and how surely, if the study has a goal.
+    pub fn verdict(&self) -> Option<String> {
+        let ranking = self.ranking()?;
+        let output = &ranking.goal.output;
+        let Some(best) = ranking.order.first().map(|&at| self.at(at)) else {
+            return Some(self.no_verdict(ranking));
+        };
+        let quote = |&at: &usize| format!("`{}`", self.at(at).name());
+        let extreme = match ranking.goal.direction {
+            Direction::Minimize => "lowest",
+            Direction::Maximize => "highest",
+        };
+        let estimate = best.get(output)?;
+        let is_clear = ranking.contenders.len() == 1;
+        let mut text = format!(
+            "{}: {} has the {extreme} {output}, {estimate}.",
+            if is_clear { "Best" } else { "No clear best" },
+            quote(&best.place()),
+        );
+
+        let gap = |gap: Estimate, other: String| match gap {
+            _ if gap.is_zero() => format!("exactly the same as {other}"),
+            Estimate { mean, .. } => {
+                let way = if mean < 0.0 { "lower" } else { "higher" };
+                format!("{} {way} than {other}", Estimate { mean: mean.abs(), ..gap })
+            }
+        };
+        let next = ranking.order.get(1);
+        let from_first = best.difference(output).filter(|_| next != Some(&0));
+        let from_next = ranking.margin.zip(next);
+        let gaps = (from_first.map(|it| gap(it, quote(&0))).into_iter())
+            .chain(from_next.map(|(it, next)| gap(it, format!("the next best, {}", quote(next)))));
+        if let gaps @ [_, ..] = &*Vec::from_iter(gaps) {
+            text += &format!(" That is {}.", gaps.join(", and "));
+        }
+
+        let (confidence, count) = (self.confidence(), ranking.order.len());
+        let surely = format!("With {confidence} confidence, allowing for {count} scenarios");
+        text += &match &ranking.contenders[..] {
+            [_] => format!(" {surely}, no other could be the best."),
+            _ if estimate.half_width.is_none() => " One value cannot tell them apart.".to_owned(),
+            tied if tied.iter().all(|&at| self.at(at).values(output).eq(best.values(output))) => {
+                let tied = list(tied.iter().map(quote));
+                format!(" {surely}, the best are {tied}, which tie in every replication.")
+            }
+            contenders => format!(
+                " {surely}, the best is one of {}. More replications may tell them apart. The \
+                 leader's figure is likely flattered by its being picked.",
+                list(contenders.iter().map(quote))
+            ),
+        };
+        if let Some(margin) = ranking.margin.filter(|it| is_clear && !it.has_varied()) {
+            let chance = self.rare_chance(margin.n);
+            text += &format!(
+                " The margin never varied, so that leaves out any event with a chance under {chance}."
+            );
+        }
+        Some(text)
+    }
+
+    fn no_verdict(&self, ranking: &Ranking) -> String {
+        let (output, runs) = (&ranking.goal.output, self.runs());
+        let counts = ranking.incomplete.iter().map(|&at| {
+            let values = || self.at(at).values(output);
+            let (defined, all) = (values().flatten().count(), values().count());
+            format!("`{}` has {output} in {defined} of {all} {runs}", self.at(at).name())
+        });
+        format!(
+            "No verdict, for want of a value: {}. The {runs} without one may be the worst or the \
+             best. Use a goal that is always defined, such as a count or a share.",
+            list(counts)
+        )
+    }
+
+    /// What each value of an output is from.
+    fn runs(&self) -> &'static str {
+        if self.design().batches.is_some() { "batches" } else { "runs" }
+    }
+
+    /// The greatest chance of an event that `n` observations may well have missed.
+    fn rare_chance(&self, n: usize) -> String {
+        let percent = 100.0 * self.design().rare_chance(n);
+        let decimals = (1.0 - percent.log10().floor()).max(0.0) as usize;
+        format!("{percent:.decimals$}%")
+    }
+
+    /// What to know in reading the estimates of `columns` in `scenarios`: of those that never
+    /// varied, and of those that some runs lack.
+    pub(crate) fn table_notes(
+        &self,
+        scenarios: &[ScenarioResults<'_>],
+        columns: &[&Column],
+    ) -> Vec<String> {
+        let cells =
+            || scenarios.iter().flat_map(|it| columns.iter().map(move |&column| (it, column)));
+        let estimates = cells().filter_map(|(it, column)| it.estimate(column));
+        let unvaried = estimates.filter(|it| it.half_width.is_some() && !it.has_varied());
+        let unvaried = unvaried.map(|it| it.n).min().map(|n| {
+            format!(
+                "An output with ± 0 never varied. With {} confidence, any event that would change \
+                 it has a chance under {}.",
+                self.confidence(),
+                self.rare_chance(n)
+            )
+        });
+        let is_partial = |(it, column): (&ScenarioResults<'_>, &Column)| {
+            let values = || it.values(column.name());
+            values().any(|value| value.is_none()) && values().any(|value| value.is_some())
+        };
+        let partial = cells().any(is_partial).then(|| {
+            format!(
+                "Some {} have no value for an output. Its figures describe only the rest.",
+                self.runs()
+            )
+        });
+        unvaried.into_iter().chain(partial).collect()
+    }
+
+    /// What the check of the warm-up found in `scenarios`, unless a warning says it.
+    pub(crate) fn warm_up_note<'a>(
+        &self,
+        scenarios: impl IntoIterator<Item = ScenarioResults<'a>>,
+    ) -> Option<String> {
+        let checks = scenarios.into_iter().filter_map(|it| Some((it, it.warm_up_check()?)));
+        let (scenario, check) = checks.min_by_key(|(_, check)| Reverse(check.verdict))?;
+        match check.verdict {
+            WarmUpVerdict::TooShort => None,
+            WarmUpVerdict::Unknown => Some(format!(
+                "A bias from the start is neither shown nor ruled out for {}{}.",
+                list(check.levels.iter().map(|it| format!("`{}`", it.name))),
+                self.place(Some(scenario.name()))
+            )),
+            WarmUpVerdict::LongEnough => Some(format!(
+                "With {} confidence, the start biases no level by as much as its half-width.",
+                self.confidence()
+            )),
+        }
+    }
+
+    /// Whether the precision was reached and by which outputs, if one was asked for.
+    pub(crate) fn precision_note(&self) -> Option<String> {
+        let count = self.replications();
+        if self.design().precision.is_empty() {
+            return None;
+        } else if self.shortfalls().is_empty() {
+            let outputs = self.precise_outputs().into_iter();
+            let outputs = outputs.map(|(column, it)| format!("{} ± {}", column.name(), it.size()));
+            return Some(match list(outputs) {
+                none if none.is_empty() => "No output has a precision to reach.".to_owned(),
+                outputs => format!("Precision reached with {count} replications: {outputs}."),
+            });
+        }
+        let missed = self.shortfalls().iter().map(|it| {
+            let reached = it.estimate.map_or("undefined".to_owned(), |it| it.to_string());
+            let lack = match it.cause {
+                ShortfallCause::TooWide => format!("wanted ± {}", it.wanted),
+                ShortfallCause::Unvaried => {
+                    "it has not varied, but a rare event could move it".into()
+                }
+                ShortfallCause::TooFew => "too few values to trust that interval".into(),
+            };
+            let place = self.place(Some(&it.scenario));
+            format!("{}{place} is {reached} ({lack})", it.output)
+        });
+        let needed = self.shortfalls().iter().map(|it| it.replications_needed);
+        let needed = needed.reduce(|a, b| Some(a?.max(b?))).flatten();
+        Some(format!(
+            "Precision NOT reached at the cap of {count} replications: {}.{}",
+            list(missed),
+            needed.map(|it| format!(" It would take about {it}.")).unwrap_or_default()
+        ))
+    }
+
+    /// ` in NAME`, if there is more than one scenario.
+    pub(super) fn place(&self, scenario: Option<&str>) -> String {
+        let scenario = scenario.filter(|_| self.scenarios().len() > 1);
+        scenario.map(|name| format!(" in `{name}`")).unwrap_or_default()
+    }
+
+    pub(super) fn confidence(&self) -> String {
+        format!("{}%", (self.design().confidence * 1e8).round() / 1e6)
+    }
+}
