@@ -8,7 +8,7 @@ use crate::lifecycle::Phase;
 use crate::spans::{self, SpanEvent};
 use crate::stall::Snapshot;
 use crate::waker::{Token, strays};
-use crate::{Cause, Outcome, Run, RunError, Settings, exact_time};
+use crate::{Cause, ProcessOutput, Run, RunError, Settings, exact_time};
 
 /// Destructors may spawn processes, whose destructors may too. After this many rounds the rest
 /// are leaked.
@@ -39,7 +39,7 @@ impl<'a> Executor<'a> {
     #[track_caller]
     pub fn new(
         mut settings: Settings,
-        root: impl Future<Output: Outcome> + 'a,
+        root: impl Future<Output: ProcessOutput> + 'a,
     ) -> Result<Self, RunError> {
         if let Some(message) = settings.fault() {
             let cause = Cause::Misuse { message, location: Location::caller() };
@@ -79,7 +79,7 @@ impl<'a> Executor<'a> {
         self.guard(|run| {
             let stepped = !run.0.lifecycle.is_stopped()
                 && (run.0.processes.records.has_ready() || run.fire(run.last_time()));
-            run.0.shortcuts.close();
+            run.0.fast_path.close();
             run.run_events(None);
             if !stepped && run.settings().until.is_some() {
                 run.reach(run.last_time());
@@ -156,7 +156,7 @@ impl<'a> Executor<'a> {
             for process in live {
                 run.catch(|| run.drop_unfinished(process.token));
             }
-            for empty in run.take_emptiers() {
+            for empty in run.take_end_cleanups() {
                 run.catch(empty);
             }
             run.catch(|| drop(run.0.locals.take()));
@@ -198,7 +198,7 @@ impl Run {
         let value = result.map_err(|payload| self.fail(Cause::from_panic(&*payload))).ok();
         self.0.lifecycle.is_driven.set(was_driven);
         self.file_latest();
-        self.0.shortcuts.close();
+        self.0.fast_path.close();
         self.0.process.set(Token::NOBODY);
         self.0.processes.records.set_running(None);
         self.set_priority(0);

@@ -9,13 +9,13 @@ use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::current::{self, Current};
-use crate::instrument::{Calls, Emptiers, Pools};
+use crate::instrument::{Calls, EndCleanups, Names};
 use crate::lifecycle::{Lifecycle, Phase};
 use crate::process::{Aborts, Table};
 use crate::spans::Dispatchers;
 use crate::spin::SpinGuard;
 use crate::stall::Lists;
-use crate::time::{Clock, Shortcuts, Timers};
+use crate::time::{Clock, FastPath, Timers};
 use crate::wait::LastOwners;
 use crate::waker::Token;
 use crate::{Cause, Place, RunError, Settings, misuse};
@@ -57,10 +57,10 @@ pub(crate) struct State {
     pub(crate) spin: SpinGuard,
     pub(crate) processes: Table,
     pub(crate) timers: RefCell<Timers>,
-    pub(crate) shortcuts: Shortcuts,
+    pub(crate) fast_path: FastPath,
     pub(crate) dispatchers: Dispatchers,
-    pub(crate) pools: RefCell<Pools>,
-    pub(crate) emptiers: RefCell<Emptiers>,
+    pub(crate) names: RefCell<Names>,
+    pub(crate) end_cleanups: RefCell<EndCleanups>,
     pub(crate) lists: RefCell<Lists>,
     pub(crate) last_owners: RefCell<LastOwners>,
     pub(crate) calls: Calls,
@@ -84,10 +84,10 @@ impl Run {
             spin: SpinGuard::new(),
             processes: Table::new(mix(id)),
             timers: RefCell::default(),
-            shortcuts: Shortcuts::default(),
+            fast_path: FastPath::default(),
             dispatchers: Dispatchers::new(&settings),
-            pools: RefCell::default(),
-            emptiers: RefCell::default(),
+            names: RefCell::default(),
+            end_cleanups: RefCell::default(),
             lists: RefCell::default(),
             last_owners: RefCell::default(),
             calls: Calls::default(),
@@ -200,20 +200,20 @@ impl Run {
     ///
     /// Does nothing once the run is over.
     #[inline(always)]
-    pub fn tidy(&self, clean_up: impl FnOnce()) {
+    pub fn run_cleanup(&self, clean_up: impl FnOnce()) {
         if self.is_running() {
             clean_up();
         } else {
-            self.tidy_from_outside(clean_up);
+            self.run_cleanup_from_outside(clean_up);
         }
     }
 
-    /// [`tidy`](Self::tidy), for a clean-up that may call the model's predicates or comparators.
+    /// [`run_cleanup`](Self::run_cleanup), for a clean-up that may call the model's predicates or comparators.
     ///
     /// If one panics while the thread is unwinding already, only the first panic is kept.
     #[inline]
-    pub fn tidy_with_callbacks(&self, clean_up: impl FnOnce()) {
-        let result = panic::catch_unwind(AssertUnwindSafe(|| self.tidy(clean_up)));
+    pub fn run_cleanup_with_callbacks(&self, clean_up: impl FnOnce()) {
+        let result = panic::catch_unwind(AssertUnwindSafe(|| self.run_cleanup(clean_up)));
         if let Err(payload) = result
             && !std::thread::panicking()
         {
@@ -223,7 +223,7 @@ impl Run {
 
     #[cold]
     #[inline(never)]
-    fn tidy_from_outside(&self, clean_up: impl FnOnce()) {
+    fn run_cleanup_from_outside(&self, clean_up: impl FnOnce()) {
         if !self.is_over() {
             let _entered = self.enter();
             self.catch_up();
@@ -303,7 +303,7 @@ impl Run {
 
     /// Lets the running process go no further than its next wait.
     pub(crate) fn cut_short(&self) {
-        self.0.shortcuts.close();
+        self.0.fast_path.close();
         self.alert();
     }
 

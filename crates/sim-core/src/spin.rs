@@ -67,7 +67,7 @@ impl SpinGuard {
 }
 
 impl Run {
-    /// Sends the next wait the long way round.
+    /// Sends the next wait down the slow path.
     pub(crate) fn alert(&self) {
         if self.0.lifecycle.is_current() {
             self.0.spin.reserve.update(|reserve| reserve + BUDGET.take());
@@ -118,7 +118,7 @@ impl Run {
 
     /// The usual case of [`admit`](Self::admit), where the process has no priority either.
     #[inline(always)]
-    pub(crate) fn admit_plainly(&self) -> bool {
+    pub(crate) fn admit_quickly(&self) -> bool {
         self.0.needs_no_priority.get() && spend(1)
     }
 

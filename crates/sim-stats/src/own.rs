@@ -188,7 +188,7 @@ impl Visit {
     #[inline]
     fn end(&mut self, outcome: Outcome) {
         let span = std::mem::take(&mut self.span);
-        self.zone.run().tidy(|| self.zone.close(span, outcome));
+        self.zone.run().run_cleanup(|| self.zone.close(span, outcome));
     }
 }
 

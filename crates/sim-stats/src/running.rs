@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use sim_core::{Executor, Listing, Outcome, RunError, Settings};
+use sim_core::{Executor, Listing, ProcessOutput, RunError, Settings};
 
 use crate::recorder::{Home, Recorder};
 use crate::report::Report;
@@ -34,7 +34,7 @@ impl<'a> Running<'a> {
     #[track_caller]
     pub(crate) fn new(
         settings: Settings,
-        root: impl Future<Output: Outcome> + 'a,
+        root: impl Future<Output: ProcessOutput> + 'a,
     ) -> Result<Self, RunError> {
         let executor = Executor::new(Settings { recorder: Some(|| &Recorder), ..settings }, root)?;
         Ok(Self { home: executor.run().local(), executor })

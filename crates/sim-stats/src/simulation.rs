@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sim_core::{Outcome, RunError, Settings, TimeUnit};
+use sim_core::{ProcessOutput, RunError, Settings, TimeUnit};
 use tracing::Dispatch;
 
 use crate::report::Report;
@@ -131,7 +131,7 @@ impl Simulation {
 
     /// Runs `model` as the first process, and goes on to the end of the run.
     #[track_caller]
-    pub fn run(&self, model: impl Future<Output: Outcome>) -> Result<Report, RunError> {
+    pub fn run(&self, model: impl Future<Output: ProcessOutput>) -> Result<Report, RunError> {
         self.start(model)?.finish()
     }
 
@@ -139,7 +139,7 @@ impl Simulation {
     #[track_caller]
     pub fn start<'a>(
         &self,
-        model: impl Future<Output: Outcome> + 'a,
+        model: impl Future<Output: ProcessOutput> + 'a,
     ) -> Result<Running<'a>, RunError> {
         Running::new(self.settings.clone(), model)
     }

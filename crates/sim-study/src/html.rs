@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
-use sim_core::{Outcome, RunError};
+use sim_core::{ProcessOutput, RunError};
 use sim_stats::study::{Design, Job, Reader, Results, Samples, Scenario};
 use sim_stats::{Report, Running};
 use sim_view::{Flow, HtmlReport};
@@ -67,7 +67,7 @@ pub trait RunWithReport {
     /// let report = Simulation::new().until(5e5).batches(20).run_with_report("bank.html", bank)?;
     /// # Ok::<(), ReportError>(())
     /// ```
-    fn run_with_report<O: Outcome>(
+    fn run_with_report<O: ProcessOutput>(
         &self,
         path: impl AsRef<Path>,
         model: impl AsyncFn() -> O,
@@ -76,7 +76,7 @@ pub trait RunWithReport {
 
 impl RunWithReport for Simulation {
     #[track_caller]
-    fn run_with_report<O: Outcome>(
+    fn run_with_report<O: ProcessOutput>(
         &self,
         path: impl AsRef<Path>,
         model: impl AsyncFn() -> O,

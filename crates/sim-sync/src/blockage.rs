@@ -140,7 +140,7 @@ impl Drop for Blocking {
         gate.line.instrument().guard_dropped(self.hold.key());
         gate.stock.release(gate.line.run(), self.hold);
         gate.phase.set(Phase::Cleared);
-        gate.line.run().tidy(|| gate.review());
+        gate.line.run().run_cleanup(|| gate.review());
     }
 }
 

@@ -1,4 +1,4 @@
-//! What all handles, and all plain waits, have in common.
+//! What all handles, and all waits without options, have in common.
 
 /// Gives a handle `Clone`, `Debug` and `Instrumented`, with no bound on its type parameters.
 macro_rules! handle {

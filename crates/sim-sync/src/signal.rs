@@ -8,7 +8,7 @@ use sim_core::spans::Shape;
 use sim_core::{Instrument, Place, Primitive, Wait, WaitId, WaitList, Waiter};
 
 use crate::Waiting;
-use crate::waiting::{Tag, grant_where, heirs};
+use crate::waiting::{Tag, grant_where, next_candidates};
 
 /// Wakes waiters by rank, by predicate or all at once. A signal that finds nobody is forgotten.
 ///
@@ -195,8 +195,8 @@ impl Primitive for Rules<'_> {
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {
         let sent = waiter.request.as_ref().map_or_else(Place::default, |it| it.signalled);
-        if let Some(heir) = heirs(self.0, waiter, sent).next() {
-            self.grant(heir, sent);
+        if let Some(next) = next_candidates(self.0, waiter, sent).next() {
+            self.grant(next, sent);
         }
     }
 }

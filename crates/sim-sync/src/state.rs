@@ -10,7 +10,7 @@ use sim_core::spans::{Outcome, Shape, SpanId};
 use sim_core::{Guarded, Instrument, Place, Primitive, Terms, Wait, WaitId, WaitList, Waiter};
 
 use crate::race::unless;
-use crate::waiting::heirs;
+use crate::waiting::next_candidates;
 
 /// Values after this many share one name, so that a state that counts uses bounded memory.
 const NAMED_VALUES: usize = 32;
@@ -158,8 +158,8 @@ impl<T: Clone + Debug + PartialEq + 'static> State<T> {
         wait: W,
     ) -> impl Future<Output = Result<W::Output, T>> + use<'_, T, W> {
         self.check(&value);
-        let shadow = || WaitList::silent(self.0.line.instrument().shadow("a change in"));
-        let change = self.wait(self.0.watchers.get_or_init(shadow), Condition::IsNot(value));
+        let line = || WaitList::silent(self.0.line.instrument().unmeasured_copy("a change in"));
+        let change = self.wait(self.0.watchers.get_or_init(line), Condition::IsNot(value));
         unless(change, wait)
     }
 
@@ -269,7 +269,7 @@ impl<T: Clone + PartialEq> Primitive for Rules<'_, T> {
 
     fn withdrawn(&self, waiter: &mut Waiter<Request<T>>) {
         if let Some((value, sent)) = &waiter.request.met {
-            wake(self.line, heirs(self.line, waiter, *sent), value, 1, *sent);
+            wake(self.line, next_candidates(self.line, waiter, *sent), value, 1, *sent);
         }
     }
 }

@@ -91,7 +91,7 @@ pub(crate) fn grant_where<R>(
 
 /// Those who may inherit a limited wake-up that `dropped` did not take: the waiters behind it who
 /// were already in line when it was sent, at the place `sent`.
-pub(crate) fn heirs<R>(
+pub(crate) fn next_candidates<R>(
     list: &WaitList<R>,
     dropped: &Waiter<R>,
     sent: Place,

@@ -31,7 +31,7 @@ fn keep_busy() {
 
 /// Checks that just these processes are deadlocked, in every kind of run.
 #[track_caller]
-fn check_deadlock<O: Outcome>(names: &str, model: impl AsyncFn() -> O) {
+fn check_deadlock<O: ProcessOutput>(names: &str, model: impl AsyncFn() -> O) {
     for statistics in [true, false] {
         let simulation = Simulation::new().statistics(statistics);
         for simulation in [simulation.clone(), simulation.clone().until(50.0)] {

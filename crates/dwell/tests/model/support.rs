@@ -36,7 +36,7 @@ macro_rules! getter {
 
 /// Runs `model` with statistics, and checks what it notes.
 #[track_caller]
-pub(crate) fn report(expected: &str, model: impl Future<Output: Outcome>) -> Report {
+pub(crate) fn report(expected: &str, model: impl Future<Output: ProcessOutput>) -> Report {
     report_of(Simulation::new(), expected, model)
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn report(expected: &str, model: impl Future<Output: Outcome>) -> Rep
 pub(crate) fn report_of(
     simulation: Simulation,
     expected: &str,
-    model: impl Future<Output: Outcome>,
+    model: impl Future<Output: ProcessOutput>,
 ) -> Report {
     let report = simulation.run(futures::FutureExt::boxed_local(model)).unwrap();
     assert_eq!(notes(), expected);

@@ -233,7 +233,7 @@ impl Calendar {
         self.ring.drain().filter(|entry| keep(entry.key())).for_each(|it| self.ring.insert(it));
         for rank in Vec::from_iter(self.crowd.keys().copied()) {
             self.crowd.entry(rank).or_default().retain(|entry| keep(entry.key()));
-            self.tidy_crowd(rank);
+            self.prune_crowd(rank);
         }
     }
 
@@ -253,7 +253,7 @@ impl Calendar {
                 }
                 entries.pop_back();
             }
-            self.tidy_crowd(rank);
+            self.prune_crowd(rank);
         }
         let is_due = |entry: &Entry| entry.moment() == now.to_bits() && entry.rank() < Rank::LAST;
         let due = self.front.iter().take_while(is_due);
@@ -268,13 +268,13 @@ impl Calendar {
         let mut first = self.crowd.first_entry()?;
         let entry = first.get_mut().pop_front()?;
         if first.get().is_empty() {
-            self.tidy_crowd(entry.rank());
+            self.prune_crowd(entry.rank());
         }
         Some(entry)
     }
 
     /// Forgets a rank that has run empty, and the crowd with its last.
-    fn tidy_crowd(&mut self, rank: Rank) {
+    fn prune_crowd(&mut self, rank: Rank) {
         if self.crowd[&rank].is_empty() {
             self.crowd.remove(&rank);
         }

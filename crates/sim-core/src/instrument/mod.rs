@@ -3,20 +3,20 @@
 mod emptying;
 mod guards;
 mod measure;
-mod pool;
+mod names;
 mod spans;
 
 use std::cell::Cell;
 use std::fmt;
 use std::panic::Location;
 
-pub(crate) use emptying::Emptiers;
+pub(crate) use emptying::EndCleanups;
 use guards::GuardWatch;
 pub(crate) use guards::{CallKey, Calls};
 pub use measure::OwnMeasure;
-pub use pool::InstrumentId;
-use pool::LEVELS;
-pub(crate) use pool::Pools;
+pub use names::InstrumentId;
+use names::LEVELS;
+pub(crate) use names::Names;
 
 use crate::process::Name;
 use crate::spans::{Control, Level, MeasureKind, Outcome, Shape, SpanEvent, SpanId, packed};
@@ -72,8 +72,8 @@ pub struct Instrument {
     kind: &'static str,
     /// This thing's part of the pool's levels.
     shares: [Cell<f64>; LEVELS],
-    /// Its key among the run's [`Emptiers`].
-    emptier: Cell<Option<usize>>,
+    /// Its key among the run's [`EndCleanups`].
+    end_cleanup: Cell<Option<usize>>,
 }
 
 impl Instrument {
@@ -97,7 +97,7 @@ impl Instrument {
     }
 
     /// An unmeasured thing of the same name.
-    pub fn shadow(&self, kind: &'static str) -> Self {
+    pub fn unmeasured_copy(&self, kind: &'static str) -> Self {
         Self::unnamed(self.run.clone(), self.name.clone(), kind)
     }
 
@@ -110,7 +110,7 @@ impl Instrument {
             name,
             kind,
             shares: Default::default(),
-            emptier: Cell::new(None),
+            end_cleanup: Cell::new(None),
             guards: GuardWatch::default(),
         }
     }
@@ -124,14 +124,14 @@ impl Instrument {
         shape: Shape,
         measure: Option<MeasureKind>,
     ) -> Self {
-        let mut pools = run.0.pools.borrow_mut();
-        let (id, is_new) = pools.find_or_add(parent, name, kind);
-        let pool = pools.get(id);
-        pool.things += 1;
-        let (name, takes_over) = (Name::Given(pool.name.clone()), pool.things == 1 && !is_new);
-        let left_open = std::mem::take(&mut pool.left_open);
-        let kept = pool.totals.map(|total| if takes_over { total.get() } else { 0.0 });
-        drop(pools);
+        let mut names = run.0.names.borrow_mut();
+        let (id, is_new) = names.find_or_add(parent, name, kind);
+        let entry = names.get(id);
+        entry.things += 1;
+        let (name, takes_over) = (Name::Given(entry.name.clone()), entry.things == 1 && !is_new);
+        let left_open = std::mem::take(&mut entry.left_open);
+        let kept = entry.totals.map(|total| if takes_over { total.get() } else { 0.0 });
+        drop(names);
 
         let is_disabled = !run.0.dispatchers.wants_measures();
         let this = Self {
@@ -141,7 +141,7 @@ impl Instrument {
             name,
             kind,
             shares: kept.map(Cell::new),
-            emptier: Cell::new(None),
+            end_cleanup: Cell::new(None),
             guards: GuardWatch::default(),
         };
         if is_new {
@@ -222,12 +222,12 @@ impl Instrument {
     pub fn set_level(&self, level: Level, value: f64) {
         let old = self.shares[level as usize].replace(value);
         if let (Some(id), true) = (self.id, self.run.0.dispatchers.wants_measures()) {
-            let mut pools = self.run.0.pools.borrow_mut();
-            let total = &mut pools.get(id).totals[level as usize];
+            let mut names = self.run.0.names.borrow_mut();
+            let total = &mut names.get(id).totals[level as usize];
             if old != value || !total.is_reported {
                 total.replace(old, value);
                 let total = total.get();
-                drop(pools);
+                drop(names);
                 self.send(SpanEvent::Level { level, value: total }, Location::caller());
             }
         }
@@ -241,7 +241,7 @@ impl Instrument {
             misuse(format_args!("the target of {self} must be finite and not negative: {target}"));
         }
         let Some(id) = self.id else { return };
-        let old = self.run.0.pools.borrow_mut().get(id).target.replace(target);
+        let old = self.run.0.names.borrow_mut().get(id).target.replace(target);
         match old {
             None => {
                 let event = SpanEvent::Control {
@@ -274,10 +274,10 @@ impl Instrument {
         process.inspect(|&process| state.process.set(process));
 
         let Some(id) = self.id.filter(|_| !spans.is_empty()) else { return };
-        if state.pools.borrow_mut().get(id).things == 1 {
-            state.pools.borrow_mut().get(id).left_open = spans;
+        if state.names.borrow_mut().get(id).things == 1 {
+            state.names.borrow_mut().get(id).left_open = spans;
         } else {
-            self.run.tidy(|| self.discard(spans));
+            self.run.run_cleanup(|| self.discard(spans));
         }
     }
 
@@ -297,14 +297,14 @@ impl Instrument {
 
 impl Drop for Instrument {
     fn drop(&mut self) {
-        self.forget_emptier();
+        self.forget_end_cleanup();
         let Some(id) = self.id else { return };
-        let mut pools = self.run.0.pools.borrow_mut();
-        pools.get(id).things -= 1;
-        let is_last = pools.get(id).things == 0;
-        drop(pools);
+        let mut names = self.run.0.names.borrow_mut();
+        names.get(id).things -= 1;
+        let is_last = names.get(id).things == 0;
+        drop(names);
         if !is_last && self.shares.iter().any(|share| share.get() != 0.0) {
-            self.run.tidy(|| self.withdraw_levels());
+            self.run.run_cleanup(|| self.withdraw_levels());
         }
     }
 }

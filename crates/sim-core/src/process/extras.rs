@@ -45,8 +45,8 @@ pub(crate) struct Status {
 }
 
 impl Status {
-    /// Whether its delays cannot take the short way.
-    pub(crate) fn needs_long_way(self) -> bool {
+    /// Whether its delays cannot take the fast path.
+    pub(crate) fn needs_slow_path(self) -> bool {
         self.is_stopped || self.is_restartable
     }
 }

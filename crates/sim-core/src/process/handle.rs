@@ -13,7 +13,7 @@ use super::table::Life;
 use crate::waker::Token;
 use crate::{
     Finished, Hold, Instrument, Primitive, ProcessId, Run, Stock, Wait, WaitList, Waiter,
-    drop_apart, misuse_at,
+    drop_cold, misuse_at,
 };
 
 /// The error of awaiting a process that was aborted.
@@ -199,13 +199,13 @@ impl<T> Drop for Process<T> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(ended) = self.ended.take() {
-            drop_apart(ended);
+            drop_cold(ended);
         }
         let_go(self.run.take(), self.token);
         if let Value::Later(shared) =
             mem::replace(&mut *self.value, Value::Known(|| unreachable!()))
         {
-            drop_apart(shared);
+            drop_cold(shared);
         }
     }
 }

@@ -14,13 +14,13 @@ use std::task::{Context, Poll};
 use pin_project::pin_project;
 
 use crate::run::no_run;
-use crate::{Outcome, Spawner, current};
+use crate::{ProcessOutput, Spawner, current};
 
 impl Spawner {
     /// Spawns `closure()`, which may borrow what the closure has captured, and gives no handle.
     #[inline(always)]
     #[track_caller]
-    pub fn spawn_call<C: AsyncFn() -> O + 'static, O: Outcome>(&self, closure: &Rc<C>) {
+    pub fn spawn_call<C: AsyncFn() -> O + 'static, O: ProcessOutput>(&self, closure: &Rc<C>) {
         // SAFETY: by the invariant. The call works for any lifetime, so neither the future nor its
         // output can keep the reference for longer than the future lives.
         let future = unsafe { (*Rc::as_ptr(closure))() };
@@ -30,11 +30,11 @@ impl Spawner {
     /// Starts a process that is named after the type `N`.
     #[inline(always)]
     #[track_caller]
-    fn detach<N, F: Future<Output: Outcome> + 'static>(&self, future: F) {
+    fn detach<N, F: Future<Output: ProcessOutput> + 'static>(&self, future: F) {
         let (future, location) = (ManuallyDrop::new(future), Location::caller());
         let spawned = current::with(
             #[inline(always)]
-            |run| self.enrol(run, run.0.processes.records.add::<N, F>(future), 0, location),
+            |run| self.register(run, run.0.processes.records.add::<N, F>(future), 0, location),
         );
         if spawned.is_none() {
             no_run();

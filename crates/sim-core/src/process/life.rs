@@ -42,7 +42,7 @@ impl Run {
         } else if let Some(mut future) = (!status.is_paused).then(|| record.lend()).flatten() {
             self.set_running(record);
             self.set_priority(record.slot.priority.get());
-            if status.needs_long_way() {
+            if status.needs_slow_path() {
                 self.watch_delays_of(record.slot.token.get());
             }
             if status.has_dropped_guards {

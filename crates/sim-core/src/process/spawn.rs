@@ -27,17 +27,17 @@ use crate::{Cause, Delay, Draw, Run};
     message = "a spawned process cannot return `{Self}`",
     note = "return `()` or `Result<(), E>`, or use `start` and await the value"
 )]
-pub trait Outcome {
+pub trait ProcessOutput {
     #[doc(hidden)]
     fn settle(self);
 }
 
-impl Outcome for () {
+impl ProcessOutput for () {
     #[inline(always)]
     fn settle(self) {}
 }
 
-impl<E: Display> Outcome for Result<(), E> {
+impl<E: Display> ProcessOutput for Result<(), E> {
     #[inline(always)]
     fn settle(self) {
         if let Err(error) = self {
@@ -57,7 +57,7 @@ mod never {
         type Output = T;
     }
 
-    impl super::Outcome for <fn() -> ! as Returns>::Output {
+    impl super::ProcessOutput for <fn() -> ! as Returns>::Output {
         fn settle(self) {}
     }
 }
@@ -68,7 +68,7 @@ mod never {
 /// process runs on.
 #[inline(always)]
 #[track_caller]
-pub fn spawn<F: Future<Output: Outcome> + 'static>(future: F) -> Process {
+pub fn spawn<F: Future<Output: ProcessOutput> + 'static>(future: F) -> Process {
     Spawner::new().spawn(future)
 }
 
@@ -85,7 +85,7 @@ pub fn start<F: Future + 'static>(future: F) -> Process<F::Output> {
 pub fn schedule<A, O>(lag: impl Draw, action: A) -> Process
 where
     A: FnOnce() -> O + 'static,
-    O: Outcome,
+    O: ProcessOutput,
 {
     Spawner::new().after(lag).launch::<A, _, _>(async move { action() }, Value::unit())
 }
@@ -145,7 +145,7 @@ impl Spawner {
     /// As [`spawn`].
     #[inline(always)]
     #[track_caller]
-    pub fn spawn<F: Future<Output: Outcome> + 'static>(&self, future: F) -> Process {
+    pub fn spawn<F: Future<Output: ProcessOutput> + 'static>(&self, future: F) -> Process {
         self.launch::<F, _, _>(future, Value::unit())
     }
 
@@ -163,25 +163,25 @@ impl Spawner {
     #[track_caller]
     fn launch<N, F, T>(&self, future: F, value: Value<T>) -> Process<T>
     where
-        F: Future<Output: Outcome> + 'static,
+        F: Future<Output: ProcessOutput> + 'static,
     {
         let (future, value) = (ManuallyDrop::new(future), ManuallyDrop::new(value));
         let run = Run::current();
         let token =
-            self.enrol(&run, run.0.processes.records.add::<N, F>(future), 1, Location::caller());
+            self.register(&run, run.0.processes.records.add::<N, F>(future), 1, Location::caller());
         Process::new(run, token, Location::caller(), ManuallyDrop::into_inner(value))
     }
 
     /// Makes a new record's future a process, which has this many `handles`.
     #[inline(always)]
-    pub(super) fn enrol(
+    pub(super) fn register(
         &self,
         run: &Run,
         record: Handle<'_>,
         handles: u32,
         location: &'static Location<'static>,
     ) -> Token {
-        let token = run.0.processes.enrol(record, self.name.as_ref(), handles);
+        let token = run.0.processes.register(record, self.name.as_ref(), handles);
         if self.priority != 0 || self.lag.is_some() || run.0.dispatchers.is_observed() {
             run.start_special(record, self.priority, self.lag, self.location.unwrap_or(location));
         } else {
@@ -199,11 +199,11 @@ impl Run {
     /// The process is neither polled nor dropped once a borrow in `F` has ended.
     #[allow(unsafe_code)]
     #[track_caller]
-    pub(crate) unsafe fn spawn_root<F: Future<Output: Outcome>>(&self, future: F) {
+    pub(crate) unsafe fn spawn_root<F: Future<Output: ProcessOutput>>(&self, future: F) {
         // SAFETY: as the caller promises.
         let record =
             unsafe { self.0.processes.records.add_borrowing::<F, F>(ManuallyDrop::new(future)) };
-        Spawner::new().enrol(
+        Spawner::new().register(
             self,
             record,
             0,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Name;
 use super::extras::{AllExtras, Extras, Status};
-use super::records::{Handle, Records, Tenant};
+use super::records::{Handle, Occupancy, Records};
 use crate::Delay;
 use crate::instrument::CallKey;
 use crate::waker::Token;
@@ -35,7 +35,7 @@ pub(crate) struct Slot {
     pub(super) priority: Cell<i32>,
     pub(super) handles: Cell<u32>,
     pub(super) index: u32,
-    pub(super) tenant: Tenant,
+    pub(super) occupancy: Occupancy,
     turn: Cell<Turn>,
     pub(super) life: Cell<Life>,
     /// It has a priority or extras, so a poll and its end take more than usual.
@@ -43,14 +43,14 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub(super) fn new(index: u32, tenant: Tenant) -> Self {
+    pub(super) fn new(index: u32, occupancy: Occupancy) -> Self {
         Self {
             token: Cell::new(Token::NOBODY),
             name: Cell::new(None),
             priority: Cell::new(0),
             handles: Cell::new(0),
             index,
-            tenant,
+            occupancy,
             turn: Cell::new(Turn::Never),
             life: Cell::new(Life::Finished),
             is_special: Cell::new(false),
@@ -104,7 +104,7 @@ impl Table {
 
     /// Makes a new record's future a process, with no priority.
     #[inline(always)]
-    pub(super) fn enrol(
+    pub(super) fn register(
         &self,
         record: Handle<'_>,
         name: Option<&Rc<String>>,

@@ -111,7 +111,7 @@ impl Run {
     /// Has the next move of the clock work out anew what it needs.
     pub(crate) fn recheck_clock(&self) {
         self.0.clock.quiet_until.set(0.0);
-        self.0.shortcuts.close();
+        self.0.fast_path.close();
     }
 
     /// Calls a model's closure, and says whether it asked for the time.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use super::exact::{self, ROUNDING};
-use super::timers::{Kind, Manner, Setting, Stage, TimerId};
+use super::timers::{Kind, KindAndRank, Setting, Stage, TimerId};
 use super::{Preempt, Reason};
 use crate::calendar::Rank;
 use crate::run::no_run;
@@ -129,7 +129,7 @@ pub struct Delay {
 }
 
 const UNSET: u32 = u32::MAX;
-/// Not set yet, and with a rank that the short way cannot take.
+/// Not set yet, and with a rank that the fast path cannot take.
 const UNSET_LATE: u32 = u32::MAX - 1;
 const DONE: u32 = u32::MAX - 2;
 
@@ -154,7 +154,8 @@ impl Delay {
         kind: Kind,
         location: &'static Location<'static>,
     ) -> Self {
-        let setting = Setting { moment: time.to_bits(), location, manner: Manner::new(kind) };
+        let setting =
+            Setting { moment: time.to_bits(), location, kind_and_rank: KindAndRank::new(kind) };
         Self { id: TimerId { index: UNSET, uses: 0 }, run: run.id(), setting, thread: PhantomData }
     }
 
@@ -164,7 +165,7 @@ impl Delay {
         if priority > 0 && self.id.index == UNSET {
             self.id.index = UNSET_LATE;
         }
-        self.setting.manner = self.setting.manner.ranked(Rank::of(priority));
+        self.setting.kind_and_rank = self.setting.kind_and_rank.ranked(Rank::of(priority));
         self
     }
 
@@ -177,14 +178,14 @@ impl Delay {
 
     /// Puts this ahead of every priority in its instant, as a change of shift is.
     pub fn first(mut self) -> Self {
-        self.setting.manner = self.setting.manner.ranked(Rank::FIRST);
+        self.setting.kind_and_rank = self.setting.kind_and_rank.ranked(Rank::FIRST);
         self
     }
 
     /// Makes this the limit of a timeout, which is the last timer of its instant.
     #[inline(always)]
     pub(super) fn into_limit(mut self) -> Self {
-        self.setting.manner = Manner::new(Kind::Timeout).ranked(Rank::LAST);
+        self.setting.kind_and_rank = KindAndRank::new(Kind::Timeout).ranked(Rank::LAST);
         self
     }
 
@@ -195,10 +196,10 @@ impl Delay {
             let last = run.timers().calendar.last_time_by(run.now().to_bits() + TIMEOUT_GRACE);
             let last = last.filter(|&it| it > run.now())?;
             let mut limit = Self::until(run, last, Kind::Fixed, self.setting.location);
-            limit.setting.manner = limit.setting.manner.ranked(Rank::LAST);
+            limit.setting.kind_and_rank = limit.setting.kind_and_rank.ranked(Rank::LAST);
             Some(limit)
         };
-        let is_first_time = self.setting.manner.kind() == Kind::Timeout;
+        let is_first_time = self.setting.kind_and_rank.kind() == Kind::Timeout;
         let limit = current::with(extend).flatten().filter(|_| is_first_time);
         limit.map(|limit| *self = limit).is_some()
     }
@@ -226,12 +227,12 @@ impl Delay {
     /// Sets the timer, for a process that need not have been polled yet.
     pub(crate) fn set_for(&mut self, run: &Run, process: Token) {
         let (mut setting, now, mut timers) = (self.setting, run.now(), run.timers());
-        if !setting.manner.has_own_rank() {
+        if !setting.kind_and_rank.has_own_rank() {
             let mut rank = Rank::of(run.0.priority.get());
             if setting.time() == now {
                 rank = timers.rank_after_due(&run.0.processes, rank, now);
             }
-            setting.manner = setting.manner.ranked(rank);
+            setting.kind_and_rank = setting.kind_and_rank.ranked(rank);
         }
         self.id = timers.set(&run.0.processes, process, setting, now);
     }
@@ -239,17 +240,17 @@ impl Delay {
     /// The two usual polls: the one that sets the process's own timer, and the one that it causes.
     #[inline(always)]
     fn poll_quickly(&mut self, run: &Run, waker: &Waker) -> Option<Poll<()>> {
-        let (shortcuts, record) = (&run.0.shortcuts, run.0.processes.records.running());
+        let (fast_path, record) = (&run.0.fast_path, run.0.processes.records.running());
         if self.id.index != UNSET {
             return self.id.has_fired_in(record).then(|| self.end());
         }
-        if self.run == shortcuts.open_to.get()
+        if self.run == fast_path.open_to.get()
             && record.timer.is_free()
             && record.slot.token.get().is_woken_by(waker)
             && self.setting.moment > run.now().to_bits()
         {
             self.id = TimerId::of(record);
-            shortcuts.latest.set(Some(self.setting.manner));
+            fast_path.latest.set(Some(self.setting.kind_and_rank));
             record.timer.arm(Stage::Simple, self.setting);
             return Some(Poll::Pending);
         }
@@ -273,7 +274,8 @@ impl Delay {
                 return if run.admit(location, &"a delay") { self.end() } else { Poll::Pending };
             }
             self.set_for(&run, process);
-            let is_models_own = ![Rank::FIRST, Rank::LAST].contains(&self.setting.manner.rank());
+            let is_models_own =
+                ![Rank::FIRST, Rank::LAST].contains(&self.setting.kind_and_rank.rank());
             if is_models_own {
                 run.send_action(SpanEvent::Delay { end: self.setting.time() }, location);
             }
@@ -291,7 +293,7 @@ impl Delay {
             } else {
                 timers.resume(record, Reason::ProcessStopped, run.now());
             }
-            if !status.needs_long_way() && process == run.0.process.get() {
+            if !status.needs_slow_path() && process == run.0.process.get() {
                 run.set_priority(run.0.priority.get());
             }
         }

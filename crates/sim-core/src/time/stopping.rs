@@ -100,7 +100,7 @@ impl Timers {
     pub(crate) fn keep_duration(&mut self, record: Handle<'_>, now: f64) {
         let duration = record.timer.remaining(now);
         self.durations.entry(record.index()).or_insert(duration);
-        record.timer.leave_short_way();
+        record.timer.leave_fast_path();
     }
 
     /// When a delay of `process` ends, if it is due.

@@ -134,7 +134,7 @@ impl Timer {
         !matches!(self.stage.get(), Stage::Free | Stage::Cancelled)
     }
 
-    pub(super) fn leave_short_way(&self) {
+    pub(super) fn leave_fast_path(&self) {
         self.stage.update(|stage| if stage == Stage::Simple { Stage::Armed } else { stage });
     }
 
@@ -143,7 +143,7 @@ impl Timer {
         self.moment.set(setting.moment);
         self.location.set(setting.location);
         self.stage.set(stage);
-        self.kind.set(setting.manner.kind());
+        self.kind.set(setting.kind_and_rank.kind());
     }
 
     #[inline(always)]
@@ -159,7 +159,7 @@ pub(super) struct Setting {
     /// As an integer, which reaches the calendar's comparison sooner than a float would.
     pub(super) moment: Moment,
     pub(super) location: &'static Location<'static>,
-    pub(super) manner: Manner,
+    pub(super) kind_and_rank: KindAndRank,
 }
 
 impl Setting {
@@ -171,9 +171,9 @@ impl Setting {
 
 /// A timer's rank, with its kind and a flag in the spare bits, so that one store sets all three.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Manner(NonZeroU64);
+pub(super) struct KindAndRank(NonZeroU64);
 
-impl Manner {
+impl KindAndRank {
     const KIND: u64 = 3;
     /// The rank is not inherited from the process.
     const OWN_RANK: NonZeroU64 = NonZeroU64::new(4).unwrap();
@@ -267,7 +267,7 @@ impl Timers {
         let own = table.get(process).filter(|it| it.timer.is_free() && table.is_alive(process));
         let record = own.unwrap_or_else(|| table.records.add_bare());
         record.slot.token.set(process);
-        let rank = setting.manner.rank();
+        let rank = setting.kind_and_rank.rank();
         self.has_late_ranks |= Rank::of(0) < rank && rank < Rank::LAST;
         self.note_owner(record, process);
         record.timer.arm(if own.is_some() { Stage::Simple } else { Stage::Armed }, setting);
@@ -277,15 +277,15 @@ impl Timers {
 
     /// Notes that `process` awaits a timer with `waker`.
     pub(super) fn set_waker(&mut self, record: Handle<'_>, process: Token, waker: &Waker) {
-        let is_plain = Token::of(waker) == Some(record.slot.token.get());
-        if is_plain && self.relays.is_empty() {
+        let is_own_waker = Token::of(waker) == Some(record.slot.token.get());
+        if is_own_waker && self.relays.is_empty() {
             return;
         }
         self.forget_owner(record);
         self.note_owner(record, process);
-        if !is_plain {
+        if !is_own_waker {
             self.relays.insert(record.index(), (process, waker.clone()));
-            record.timer.leave_short_way();
+            record.timer.leave_fast_path();
         }
     }
 
@@ -308,7 +308,7 @@ impl Timers {
     pub(super) fn rank_after_due(&mut self, table: &Table, own: Rank, now: f64) -> Rank {
         let is_live = |key, removes| {
             let record = record_of(table, key);
-            record.timer.is_pending() || removes && bury(table, record, &mut self.dead)
+            record.timer.is_pending() || removes && mark_cancelled(table, record, &mut self.dead)
         };
         let last = self.has_late_ranks.then(|| self.calendar.last_rank(now, is_live)).flatten();
         own.max(Rank::of(0)).max(last.unwrap_or(own))
@@ -341,7 +341,7 @@ impl Timers {
     fn sweep(&mut self, table: &Table) {
         self.calendar.sweep(|key| {
             let record = record_of(table, key);
-            record.timer.is_pending() || bury(table, record, &mut self.dead)
+            record.timer.is_pending() || mark_cancelled(table, record, &mut self.dead)
         });
     }
 
@@ -385,7 +385,7 @@ impl Timers {
                     continue;
                 }
                 Stage::Cancelled | Stage::Free => {
-                    bury(table, record, &mut self.dead);
+                    mark_cancelled(table, record, &mut self.dead);
                     continue;
                 }
             };
@@ -402,7 +402,7 @@ pub(super) fn record_of(table: &Table, key: usize) -> Handle<'_> {
 }
 
 /// Notes that a dead entry leaves the calendar. Returns `false`, for "do not keep it".
-fn bury(table: &Table, record: Handle<'_>, dead: &mut usize) -> bool {
+fn mark_cancelled(table: &Table, record: Handle<'_>, dead: &mut usize) -> bool {
     *dead -= 1;
     record.timer.free();
     table.vacate_if_unused(record);

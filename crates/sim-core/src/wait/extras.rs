@@ -29,7 +29,7 @@ impl<R> WaitList<R> {
                 own.min_by_key(|&key| line[key].place)
             });
         } else if !is_indexed {
-            self.is_plain.set(false);
+            self.can_append.set(false);
             self.extras.borrow_mut().by_process = Some(BTreeMap::new());
             let mut line = self.line.write();
             Vec::from_iter(line.stored_keys())

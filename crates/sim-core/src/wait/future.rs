@@ -181,7 +181,7 @@ impl<P: Primitive> Wait<P> {
     #[inline(always)]
     fn start(&mut self, waker: &Waker, limit: usize) -> Start<P::Output> {
         let list = self.primitive.list();
-        if !list.run().admit_plainly() && !self.admit_slowly() {
+        if !list.run().admit_quickly() && !self.admit_slowly() {
             return Start::Joined(Joined::Waits);
         }
         let Progress::New { request, .. } = &mut *self.progress else {
@@ -201,7 +201,7 @@ impl<P: Primitive> Wait<P> {
         if let Some(process) = Token::of(waker)
             && self.terms.priority == 0
             && self.place.is_none()
-            && list.is_plain.get()
+            && list.can_append.get()
             && self.primitive.only_waits()
             && (limit == usize::MAX || list.len() < limit)
         {
@@ -299,7 +299,7 @@ impl<P: Primitive> Wait<P> {
     fn leave(&self, key: Key) -> P::Request {
         let list = self.primitive.list();
         let mut waiter = list.remove_key(key);
-        list.run().tidy_with_callbacks(|| {
+        list.run().run_cleanup_with_callbacks(|| {
             list.instrument().close(waiter.span, Outcome::Abandoned);
             self.primitive.withdrawn(&mut waiter);
             self.primitive.review();

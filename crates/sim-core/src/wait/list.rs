@@ -51,7 +51,7 @@ pub struct WaitList<R> {
     /// The key under which the run knows this list.
     key: u32,
     /// A newcomer of priority 0 goes last, and needs no index.
-    pub(super) is_plain: Cell<bool>,
+    pub(super) can_append: Cell<bool>,
     /// Some subscriber is told of its waits.
     emits: bool,
     pub(super) role: Role,
@@ -134,7 +134,7 @@ impl<R: 'static> WaitList<R> {
             line: Guarded::new(Sequence::weighted(Waiter::weight)),
             order: Guarded::new(None),
             extras: RefCell::default(),
-            is_plain: Cell::new(true),
+            can_append: Cell::new(true),
             key,
             role,
         }
@@ -295,14 +295,14 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn set_order(&self, order: Option<Order<R>>) {
         let mut line = self.line.write();
-        self.is_plain.update(|is_plain| is_plain && order.is_none());
+        self.can_append.update(|can_append| can_append && order.is_none());
         *self.order.write() = order;
         let keys: Vec<Key> = line.keys().collect();
         keys.iter().for_each(|&key| line.unlink(key));
         keys.iter().for_each(|&key| self.link(&mut line, key));
     }
 
-    /// Adds a wait at the end of a plain line, for a process that then sleeps.
+    /// Adds a wait at the end of a line that `can_append`, for a process that then sleeps.
     #[inline(always)]
     pub(super) fn push(&self, request: R, terms: &Terms, process: Token) -> WaitId {
         let (span, place) = (self.open(terms), self.run().next_place());
@@ -362,7 +362,7 @@ impl<R> WaitList<R> {
     }
 
     pub(super) fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
-        self.is_plain.update(|is_plain| is_plain && line[key].priority <= 0);
+        self.can_append.update(|can_append| can_append && line[key].priority <= 0);
         let order = self.order.read();
         line.link_sorted(key, |other, new| match &*order {
             None => other.turn() <= new.turn(),

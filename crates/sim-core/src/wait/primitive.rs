@@ -68,10 +68,10 @@ pub trait Primitive {
     /// Turns a granted wait into its result.
     fn take(&self, waiter: Waiter<Self::Request>) -> Self::Output;
 
-    /// Hears that a wait was dropped, and puts back what was set aside if it was granted.
+    /// Is called when a wait was dropped, and puts back what was set aside if it was granted.
     fn withdrawn(&self, _waiter: &mut Waiter<Self::Request>) {}
 
-    /// Hears that a wait has joined the line.
+    /// Is called when a wait has joined the line.
     #[inline]
     fn joined(&self, _id: WaitId) {
         self.review();
@@ -84,13 +84,13 @@ pub trait Primitive {
         true
     }
 
-    /// A short cut: meets the request without its joining the line, if it can.
+    /// A fast path: meets the request without its joining the line, if it can.
     #[inline]
     fn try_now(&self, _request: &mut Self::Request, _terms: &Terms) -> Option<Self::Output> {
         None
     }
 
-    /// A short cut: whether [`joined`](Self::joined) would do nothing for a request that
+    /// A fast path: whether [`joined`](Self::joined) would do nothing for a request that
     /// [`try_now`](Self::try_now) has just refused, and that goes to the end of the line.
     #[inline]
     fn only_waits(&self) -> bool {

@@ -7,7 +7,7 @@ use sim_core::*;
 use crate::support::{Turnstile, note_after, sleep, until};
 use crate::trace::{OnDrop, after, check, note, notes, run};
 
-fn end_of(settings: Settings, model: impl Future<Output: Outcome>) -> Result<f64, RunError> {
+fn end_of(settings: Settings, model: impl Future<Output: ProcessOutput>) -> Result<f64, RunError> {
     Executor::new(settings, model)?.finish()
 }
 

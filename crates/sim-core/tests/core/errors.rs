@@ -5,7 +5,7 @@ use sim_core::*;
 use crate::support::{Turnstile, note_after, until};
 use crate::trace::{OnDrop, check_misuse, complete, note, notes, run};
 
-fn error_of(model: impl Future<Output: Outcome>) -> String {
+fn error_of(model: impl Future<Output: ProcessOutput>) -> String {
     run(model).unwrap_err().to_string()
 }
 

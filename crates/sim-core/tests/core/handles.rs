@@ -172,7 +172,9 @@ fn a_leaked_executor_never_touches_what_its_root_borrowed() {
         std::mem::forget(executor);
         leaked
     };
-    assert!(catch_unwind(AssertUnwindSafe(|| leaked.tidy(|| root.unwrap().abort()))).is_err());
+    assert!(
+        catch_unwind(AssertUnwindSafe(|| leaked.run_cleanup(|| root.unwrap().abort()))).is_err()
+    );
     drop(leaked);
     assert_eq!((notes().as_str(), try_now()), ("", None));
     assert_eq!(run(sleep(1.0)).unwrap(), 1.0);

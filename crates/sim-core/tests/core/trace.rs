@@ -7,7 +7,7 @@ use std::fmt::Display;
 use std::panic::Location;
 
 use futures::FutureExt;
-use sim_core::{Cause, Executor, Outcome, Process, RunError, Settings, Spawner, try_now};
+use sim_core::{Cause, Executor, Process, ProcessOutput, RunError, Settings, Spawner, try_now};
 
 thread_local! {
     static NOTES: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
@@ -33,19 +33,19 @@ impl<F: FnMut()> Drop for OnDrop<F> {
 }
 
 /// Starts a process after `lag`.
-pub(crate) fn after(lag: f64, process: impl Future<Output: Outcome> + 'static) -> Process {
+pub(crate) fn after(lag: f64, process: impl Future<Output: ProcessOutput> + 'static) -> Process {
     Spawner::new().after(lag).spawn(process.boxed_local())
 }
 
 /// Runs `model` to its last event. An endless instant is caught early.
-pub(crate) fn run(model: impl Future<Output: Outcome>) -> Result<f64, RunError> {
+pub(crate) fn run(model: impl Future<Output: ProcessOutput>) -> Result<f64, RunError> {
     Executor::new(Settings { poll_limit: 20_000, ..Settings::default() }, model.boxed_local())?
         .finish()
 }
 
 /// Checks that `model` runs without an error and notes exactly `expected`.
 #[track_caller]
-pub(crate) fn check(expected: &str, model: impl Future<Output: Outcome>) {
+pub(crate) fn check(expected: &str, model: impl Future<Output: ProcessOutput>) {
     run(model).unwrap();
     assert_eq!(notes(), expected);
 }
@@ -64,7 +64,7 @@ pub(crate) fn complete(model: impl Future<Output = ()>) {
 
 /// Checks that `model`, which is written in the call, is refused with `words` and one of its lines.
 #[track_caller]
-pub(crate) fn check_misuse(words: &str, model: impl Future<Output: Outcome>) {
+pub(crate) fn check_misuse(words: &str, model: impl Future<Output: ProcessOutput>) {
     let (error, call) = (run(model).unwrap_err(), Location::caller());
     let Cause::Misuse { location, .. } = error.cause() else { panic!("no misuse: {error}") };
     assert!(error.to_string().contains(words), "{error}");

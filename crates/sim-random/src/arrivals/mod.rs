@@ -8,7 +8,7 @@ use std::fmt;
 use std::panic::Location;
 use std::rc::Rc;
 
-use sim_core::{Endless, Outcome, Process, Spawner, delay_until, misuse, misuse_at, now};
+use sim_core::{Endless, Process, ProcessOutput, Spawner, delay_until, misuse, misuse_at, now};
 
 pub use self::rates::RateTable;
 use self::schedule::{Beat, Fault, Schedule};
@@ -127,7 +127,7 @@ impl Arrivals {
     /// The process that is returned ends with the last arrival, and aborting it stops the
     /// arrivals. Neither waits for those who have arrived, nor disturbs them.
     #[track_caller]
-    pub fn spawn<O: Outcome>(self, arrival: impl AsyncFn() -> O + 'static) -> Process<()> {
+    pub fn spawn<O: ProcessOutput>(self, arrival: impl AsyncFn() -> O + 'static) -> Process<()> {
         let Self { name, pattern, stream, first, last, limit, group_size, location } = self;
         let stream = match stream {
             Some(stream) => stream,

@@ -2,14 +2,14 @@
 
 use super::MetricSet;
 
-/// A second set of set, which is copied and reset at the end of each batch.
+/// A second set of metrics, which is copied and reset at the end of each batch.
 #[derive(Debug)]
 pub(crate) struct Batches {
     set: MetricSet,
     count: usize,
     from: f64,
     until: f64,
-    /// The set and the end of each batch that is complete.
+    /// The metrics and the end of each batch that is complete.
     done: Vec<(MetricSet, f64)>,
 }
 
@@ -29,7 +29,7 @@ impl Batches {
         }
     }
 
-    /// The set for what happens at `time`. Like the warm-up, a batch includes its last instant.
+    /// The metrics for what happens at `time`. Like the warm-up, a batch includes its last instant.
     fn at(&mut self, time: f64) -> &mut MetricSet {
         while self.end() < time {
             let end = self.end();

@@ -193,7 +193,7 @@ impl MetricSet {
         }
     }
 
-    /// Changes an metrics and its classes or, if `is_whole`, all of its parts.
+    /// Changes the metrics of a thing and its classes or, if `is_whole`, all of its parts.
     pub(super) fn family(&mut self, at: usize, is_whole: bool, change: &impl Fn(&mut Metrics)) {
         let Some(metrics) = self.all.get_mut(at) else { return };
         change(metrics);

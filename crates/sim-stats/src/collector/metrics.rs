@@ -17,8 +17,8 @@ pub(crate) struct LevelAndSeries {
 }
 
 impl LevelAndSeries {
-    fn heir(&self) -> Self {
-        Self { level: self.level.heir(), series: self.series.heir() }
+    fn empty_like(&self) -> Self {
+        Self { level: self.level.empty_like(), series: self.series.empty_like() }
     }
 
     fn switch(&mut self, time: f64, switch: Switch) {
@@ -93,19 +93,19 @@ pub(crate) struct Metrics {
 }
 
 impl Metrics {
-    /// An metrics that has been measured as `parent` has, or else since `from`.
+    /// Metrics that have been measured as `parent` has, or else since `from`.
     pub(super) fn new(
         (name, kind, shape): (&str, &str, Shape),
         made: f64,
         parent: Option<(usize, &Self)>,
         from: f64,
     ) -> Self {
-        let mut blank = parent.map(|(_, parent)| parent.blank.heir()).unwrap_or_default();
+        let mut blank = parent.map(|(_, parent)| parent.blank.empty_like()).unwrap_or_default();
         if parent.is_none() {
             blank.level.switch(from, Switch::Reset);
         }
         let resource = parent.map(|it| it.1).filter(|_| shape == Shape::Class);
-        let level = || blank.level.heir();
+        let level = || blank.level.empty_like();
         let supply =
             || Supply { offered: level(), things: level(), down: level(), was_down: false };
         Self {
@@ -118,8 +118,8 @@ impl Metrics {
             own_measures: Vec::new(),
             is_measure: false,
             target: resource.and_then(|resource| resource.target),
-            main: resource.map_or(&blank, |resource| &resource.main).heir(),
-            held: resource.map_or(&blank, |resource| &resource.held).heir(),
+            main: resource.map_or(&blank, |resource| &resource.main).empty_like(),
+            held: resource.map_or(&blank, |resource| &resource.held).empty_like(),
             capacity: level(),
             // Only a resource has to notice when it is busy past its capacity.
             units: if shape == Shape::Resource { 0 } else { i64::MAX },
@@ -127,7 +127,9 @@ impl Metrics {
             supply: (shape == Shape::Resource).then(|| Box::new(supply())),
             counts: Counts::default(),
             preemptions: 0,
-            interrupted: resource.map_or(&blank.series, |resource| &resource.interrupted).heir(),
+            interrupted: resource
+                .map_or(&blank.series, |resource| &resource.interrupted)
+                .empty_like(),
             is_interruptible: resource.is_some_and(|resource| resource.is_interruptible),
             repeats: 0,
             blank,

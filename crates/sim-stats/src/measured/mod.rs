@@ -75,7 +75,7 @@ pub trait Measured: Instrumented {
 
 impl<T: Instrumented + ?Sized> Measured for T {}
 
-/// Lends the set as they stand now. `judges` is whether `look` may ask who is within a target.
+/// Lends the metrics as they stand now. `judges` is whether `look` may ask who is within a target.
 #[track_caller]
 fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -> T) -> T {
     instrument.check_read();

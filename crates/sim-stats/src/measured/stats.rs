@@ -99,7 +99,7 @@ stats! {
 }
 
 impl Stats {
-    /// One of the plain numbers, if the thing has it and it is defined.
+    /// One of the outputs that are single numbers, if the thing has it and it is defined.
     pub fn number(&self, number: Number) -> Option<f64> {
         self.numbers.iter().find(|own| own.0 == number)?.1
     }

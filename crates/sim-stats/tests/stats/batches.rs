@@ -6,7 +6,11 @@ use sim_stats::*;
 use crate::workshop::workshop;
 use crate::{assert_near, between, json, run, until};
 
-fn in_batches(settings: Settings, count: usize, model: impl Future<Output: Outcome>) -> Report {
+fn in_batches(
+    settings: Settings,
+    count: usize,
+    model: impl Future<Output: ProcessOutput>,
+) -> Report {
     Simulation::from(settings).batches(count).start(model).unwrap().finish().unwrap()
 }
 

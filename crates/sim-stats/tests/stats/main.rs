@@ -13,7 +13,7 @@ mod runs;
 mod subscribers;
 mod workshop;
 
-use sim_core::{Outcome, RunError, Settings};
+use sim_core::{ProcessOutput, RunError, Settings};
 use sim_stats::{Report, Simulation, Thing};
 
 fn until(time: f64) -> Settings {
@@ -24,18 +24,21 @@ fn between(warm_up: f64, time: f64) -> Settings {
     Settings { warm_up, ..until(time) }
 }
 
-fn try_run(settings: Settings, model: impl Future<Output: Outcome>) -> Result<Report, RunError> {
+fn try_run(
+    settings: Settings,
+    model: impl Future<Output: ProcessOutput>,
+) -> Result<Report, RunError> {
     Simulation::from(settings).start(model)?.finish()
 }
 
 #[track_caller]
-fn run(settings: Settings, model: impl Future<Output: Outcome>) -> Report {
+fn run(settings: Settings, model: impl Future<Output: ProcessOutput>) -> Report {
     try_run(settings, model).unwrap()
 }
 
 /// The message of a run that must fail.
 #[track_caller]
-fn failure(model: impl Future<Output: Outcome>) -> String {
+fn failure(model: impl Future<Output: ProcessOutput>) -> String {
     try_run(Settings::default(), model).unwrap_err().to_string()
 }
 

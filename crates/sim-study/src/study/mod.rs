@@ -9,7 +9,7 @@ use std::{fmt, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_core::Outcome;
+use sim_core::ProcessOutput;
 use sim_stats::Report;
 use sim_stats::study::{Direction, Goal, Precision, Reader, Results};
 
@@ -73,7 +73,7 @@ pub struct Study<P> {
 impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// A study of 30 replications of `model`, whose future need not be `Send`.
     #[track_caller]
-    pub fn new<O: Outcome>(
+    pub fn new<O: ProcessOutput>(
         model: impl AsyncFn(P) -> O + Send + Sync + 'static,
         defaults: P,
     ) -> Self {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_core::{Outcome, RunError, Settings};
+use sim_core::{ProcessOutput, RunError, Settings};
 use sim_stats::Running;
 
 use crate::model::{Case, Model, OwnOutput};
@@ -14,7 +14,7 @@ pub(super) trait Start<P>: Send + Sync {
     fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
 }
 
-impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
+impl<P: 'static, O: ProcessOutput, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
     fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
         simulation.start(self(parameters))
     }

@@ -111,7 +111,7 @@ impl<T: 'static> BlockingQueue<T> {
                 instrument.set_level(Level::Capacity, capacity as f64);
                 instrument.part("senders", Shape::Line)
             }
-            None => instrument.shadow("BlockingQueue"),
+            None => instrument.unmeasured_copy("BlockingQueue"),
         };
         let channel = Rc::new_cyclic(|own| Channel {
             instrument,

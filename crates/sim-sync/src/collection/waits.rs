@@ -192,8 +192,9 @@ impl<'a, T> Join<'a, T> {
     #[track_caller]
     pub(super) fn new(store: &'a Store<T>, item: T) -> Self {
         // The stay is what is measured, so this line emits nothing.
-        let line =
-            store.joiners.get_or_init(|| WaitList::silent(store.instrument.shadow("a turn in")));
+        let line = store
+            .joiners
+            .get_or_init(|| WaitList::silent(store.instrument.unmeasured_copy("a turn in")));
         Self {
             item: Some((item, 0)),
             ticket: None,
@@ -234,7 +235,7 @@ impl<T> Drop for Join<'_, T> {
     fn drop(&mut self) {
         let store = self.wait.primitive().store;
         self.wait.withdraw();
-        store.instrument.run().tidy_with_callbacks(|| {
+        store.instrument.run().run_cleanup_with_callbacks(|| {
             let Some(key) = self.ticket.and_then(|ticket| store.stored_key(ticket)) else { return };
             // A taker that was woken for this item goes back to waiting.
             let taker = store.items.read()[key].taker;

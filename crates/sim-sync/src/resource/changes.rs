@@ -112,7 +112,8 @@ impl Primitive for Turn<'_> {
     type Output = ();
 
     fn list(&self) -> &WaitList<()> {
-        let line = || WaitList::on_the_side(self.units.instrument().shadow("the changes beside"));
+        let line =
+            || WaitList::on_the_side(self.units.instrument().unmeasured_copy("the changes beside"));
         self.instant.line.get_or_init(line)
     }
 

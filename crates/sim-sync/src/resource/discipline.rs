@@ -92,7 +92,7 @@ impl Discipline {
             }
         };
         let serves_first = matches!(self, Self::Priority | Self::FirstCome | Self::LastCome);
-        units.is_plain.update(|is_plain| is_plain && serves_first);
+        units.has_fast_path.update(|has_fast_path| has_fast_path && serves_first);
         // A rule may hold the resource's own handle.
         units.instrument().empty_at_end(units, |units| drop(units.discipline.take()));
         *units.discipline.write() = self;

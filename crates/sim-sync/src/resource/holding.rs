@@ -56,7 +56,7 @@ pub(super) struct Holding {
     pub(super) arrival: Arrival,
     /// When it was first granted.
     pub(super) since: f64,
-    /// The place of its latest grant, which tells the newest holder. A plain resource keeps none.
+    /// The place of its latest grant, which tells the newest holder. The fast path keeps none.
     pub(super) granted: Place,
     pub(super) span: SpanId,
     /// The timer of a service.
@@ -113,7 +113,7 @@ impl Units {
     /// Prepares a new holder for whatever may stop it.
     #[inline(always)]
     pub(super) fn begin(&self, hold: Hold, kind: Kind) {
-        if !self.is_plain.get() || kind.is_preemptible() {
+        if !self.has_fast_path.get() || kind.is_preemptible() {
             self.begin_stoppable(hold, kind);
         }
     }
@@ -165,9 +165,9 @@ impl Units {
     #[cold]
     #[inline(never)]
     fn release_slowly(&self, hold: Hold) {
-        self.run().tidy(|| self.end(hold));
+        self.run().run_cleanup(|| self.end(hold));
         drop(self.stock.release(self.run(), hold));
-        self.run().tidy(|| self.review());
+        self.run().run_cleanup(|| self.review());
     }
 
     /// Gives back whatever a holder has, and leaves the review of the line to the caller.

@@ -153,7 +153,8 @@ impl Units {
     }
 
     fn lease_watchers(&self) -> &WaitList<()> {
-        let line = || WaitList::on_the_side(self.instrument().shadow("a change in its lease on"));
+        let line =
+            || WaitList::on_the_side(self.instrument().unmeasured_copy("a change in its lease on"));
         self.lease_watchers.get_or_init(line)
     }
 }

@@ -91,7 +91,7 @@ pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
 impl Rules<'_> {
     #[cold]
     #[inline(never)]
-    fn welcome(&self, id: WaitId) {
+    fn register(&self, id: WaitId) {
         if let Some(waiter) = self.0.line.get(id) {
             waiter.request.group().inspect(|group| group.add(self.0, id, waiter.turn()));
         }
@@ -122,13 +122,13 @@ impl Primitive for Rules<'_> {
 
     #[inline(always)]
     fn only_waits(&self) -> bool {
-        self.0.is_plain.get()
+        self.0.has_fast_path.get()
     }
 
     #[inline(always)]
     fn joined(&self, id: WaitId) {
-        if !self.0.is_plain.get() {
-            self.welcome(id);
+        if !self.0.has_fast_path.get() {
+            self.register(id);
         }
         self.0.review();
     }

@@ -14,7 +14,7 @@ impl Units {
     #[inline(always)]
     #[track_caller]
     pub(super) fn review(&self) {
-        if !self.is_plain.get() {
+        if !self.has_fast_path.get() {
             return self.review_fully();
         }
         let sets_aside = |first: &mut Waiter<Request>| {

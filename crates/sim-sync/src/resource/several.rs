@@ -83,7 +83,7 @@ impl<'a> Parts<'a> {
     fn group(&mut self, needs: Needs) {
         let group = self.group.insert(Group::new(needs));
         for seize in &mut self.requests {
-            resource(seize).is_plain.set(false);
+            resource(seize).has_fast_path.set(false);
             if let Some(request) = seize.wait.request_mut() {
                 request.details().group = Some(group.clone());
             }
@@ -132,7 +132,7 @@ impl Drop for Parts<'_> {
     fn drop(&mut self) {
         let Some(group) = self.group.take() else { return };
         let (first, mut touched) = (resource(&self.requests[0]), Vec::new());
-        first.run().tidy_with_callbacks(|| {
+        first.run().run_cleanup_with_callbacks(|| {
             self.end_waits(|_| Outcome::Abandoned);
             group.leave_alike(first, &mut touched);
             self.requests.clear();

@@ -163,7 +163,7 @@ impl Resource {
             shifts.shifts.push((f64::MIN_POSITIVE, 0));
         }
         if let Some(then) = shifts.stop {
-            self.0.is_plain.set(false);
+            self.0.has_fast_path.set(false);
             self.0.expect_stops(then);
         }
         self.0.capacity.set(shifts.shifts[0].1);

@@ -58,7 +58,7 @@ impl Evictable {
 
 impl Units {
     pub(super) fn evictable(&self) -> &Evictable {
-        self.is_plain.set(false);
+        self.has_fast_path.set(false);
         self.evictable.get_or_init(Box::default)
     }
 
@@ -79,7 +79,7 @@ impl Units {
             self.give_place(hold);
         }
         if then == Preempt::Restart && !self.restarts_work.replace(true) {
-            self.is_plain.set(false);
+            self.has_fast_path.set(false);
             self.stock.holds().into_iter().for_each(|hold| self.allow_restarts(hold));
         }
     }

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use sim_core::{Outcome, Settings, delay, spawn, timeout};
+use sim_core::{ProcessOutput, Settings, delay, spawn, timeout};
 use sim_stats::{Report, Simulation};
 use sim_sync::Resource;
 use sim_view::Trace;
@@ -23,7 +23,7 @@ impl Write for Bytes {
 pub(crate) fn run(
     trace: &Trace,
     mut settings: Settings,
-    model: impl Future<Output: Outcome>,
+    model: impl Future<Output: ProcessOutput>,
 ) -> Report {
     settings.observers.push(trace.into());
     Simulation::from(settings).start(model).unwrap().finish().unwrap()
@@ -36,7 +36,7 @@ pub(crate) fn until(time: f64) -> Settings {
 pub(crate) fn bytes(
     trace: impl FnOnce(Bytes) -> Trace,
     settings: Settings,
-    model: impl Future<Output: Outcome>,
+    model: impl Future<Output: ProcessOutput>,
 ) -> Vec<u8> {
     let out = Bytes::default();
     let trace = trace(out.clone());
@@ -49,7 +49,7 @@ pub(crate) fn bytes(
 pub(crate) fn lines(
     trace: impl FnOnce(Bytes) -> Trace,
     settings: Settings,
-    model: impl Future<Output: Outcome>,
+    model: impl Future<Output: ProcessOutput>,
 ) -> Vec<String> {
     let text = String::from_utf8(bytes(trace, settings, model)).unwrap();
     text.lines().skip(1).map(|line| Vec::from_iter(line.split_whitespace()).join(" ")).collect()

@@ -44,7 +44,7 @@ impl InstrumentId {
 
 pub(super) const LEVELS: usize = 4;
 
-pub(super) struct Pool {
+pub(super) struct NameEntry {
     /// The whole name, which starts with its parent's.
     pub(super) name: Rc<String>,
     /// Where its own part of the name starts.
@@ -52,14 +52,14 @@ pub(super) struct Pool {
     kind: &'static str,
     parent: Option<InstrumentId>,
     pub(super) target: Option<f64>,
-    /// How many things are in the pool.
+    /// How many things have the name.
     pub(super) things: usize,
     pub(super) totals: [Total; LEVELS],
     /// The stays that the last thing left open when it was freed.
     pub(super) left_open: Vec<SpanId>,
 }
 
-impl Pool {
+impl NameEntry {
     fn key(&self) -> (&str, &str, Option<InstrumentId>) {
         (&self.name[self.own_from..], self.kind, self.parent)
     }
@@ -88,20 +88,20 @@ impl Total {
 }
 
 #[derive(Default)]
-pub(crate) struct Pools {
-    pools: Vec<Pool>,
+pub(crate) struct Names {
+    entries: Vec<NameEntry>,
     /// Only ever searched, so its order cannot reach a result.
     by_name: HashTable<InstrumentId>,
     hasher: DefaultHashBuilder,
 }
 
-impl Pools {
+impl Names {
     #[inline]
-    pub(super) fn get(&mut self, id: InstrumentId) -> &mut Pool {
-        &mut self.pools[id.index()]
+    pub(super) fn get(&mut self, id: InstrumentId) -> &mut NameEntry {
+        &mut self.entries[id.index()]
     }
 
-    /// The pool of that name, and whether it is new.
+    /// The id of that name, and whether it is new.
     pub(super) fn find_or_add(
         &mut self,
         parent: Option<InstrumentId>,
@@ -110,14 +110,14 @@ impl Pools {
     ) -> (InstrumentId, bool) {
         let key = (name, kind, parent);
         let hash = self.hasher.hash_one(key);
-        if let Some(&id) = self.by_name.find(hash, |id| self.pools[id.index()].key() == key) {
+        if let Some(&id) = self.by_name.find(hash, |id| self.entries[id.index()].key() == key) {
             return (id, false);
         }
         let whole = match parent {
             Some(parent) => [&self.get(parent).name, ".", name].concat(),
             None => name.to_owned(),
         };
-        self.pools.push(Pool {
+        self.entries.push(NameEntry {
             own_from: whole.len() - name.len(),
             name: Rc::new(whole),
             kind,
@@ -127,9 +127,9 @@ impl Pools {
             totals: Default::default(),
             left_open: Vec::new(),
         });
-        let id = u32::try_from(self.pools.len()).ok().and_then(NonZeroU32::new);
+        let id = u32::try_from(self.entries.len()).ok().and_then(NonZeroU32::new);
         let id = InstrumentId(id.expect("a run has four billion names at most"));
-        let rehash = |id: &InstrumentId| self.hasher.hash_one(self.pools[id.index()].key());
+        let rehash = |id: &InstrumentId| self.hasher.hash_one(self.entries[id.index()].key());
         self.by_name.insert_unique(hash, id, rehash);
         (id, true)
     }
