@@ -181,7 +181,7 @@ impl Drop for Executor<'_> {
 
 impl Run {
     /// The time of the last event that may run.
-    fn last_time(&self) -> f64 {
+    pub(crate) fn last_time(&self) -> f64 {
         self.settings().until.map_or(f64::MAX, |until| until + 0.0)
     }
 

@@ -80,7 +80,7 @@ impl Blockage {
         if self.0.phase.replace(Phase::Active) == Phase::Active {
             misuse_at(location, format_args!("{self:?} was started while it was active"));
         }
-        Blocking { blockage: self.clone(), hold: self.0.stock.hold(self.0.line.run(), ()) }
+        Blocking { blockage: self.clone(), hold: self.0.stock.hold(self.0.line.run(), || ()) }
     }
 
     /// Makes newcomers to a cleared blockage wait for its next start and clearing.

@@ -259,7 +259,7 @@ impl Ended {
                 line: WaitList::for_stock(own, |own: &End| (&own.line, &own.stock), instrument),
                 stock: Stock::default(),
             });
-            let hold = end.stock.hold_for(self.token, ());
+            let hold = end.stock.hold_for(self.token, || ());
             (Joiners(end), hold)
         });
         Some(joiners.clone())

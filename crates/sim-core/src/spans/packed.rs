@@ -78,8 +78,10 @@ pub(super) fn close(to: Recorder, span: SpanId, outcome: Outcome, at_once: Optio
 #[inline(always)]
 pub fn decode_close(id: &Id) -> (u32, Outcome, Option<InstrumentId>) {
     let rest = id.into_u64() >> u32::BITS;
-    let outcome =
-        if rest >> BITS == 0 { Outcome::Done } else { Outcome::ALL[(rest >> BITS) as usize] };
+    let outcome = match rest >> BITS {
+        0 => Outcome::Done,
+        other => Outcome::ALL.get(other as usize).copied().unwrap_or(Outcome::Failed),
+    };
     (id.into_u64() as u32, outcome, InstrumentId::new(rest & MOST_NAMES))
 }
 

@@ -1,6 +1,7 @@
 //! Waiting for a length of time, or until a time.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -138,13 +139,21 @@ impl Delay {
     #[inline(always)]
     #[track_caller]
     pub fn new(duration: f64, location: &'static Location<'static>) -> Self {
+        let Some(delay) = current::with(
+            #[inline(always)]
+            |run| Self::work(run, duration, location),
+        ) else {
+            no_run()
+        };
+        delay
+    }
+
+    #[inline(always)]
+    fn work(run: &Run, duration: f64, location: &'static Location<'static>) -> Self {
         if duration < 0.0 || duration.is_nan() {
             bad_duration(duration, location);
         }
-        let until =
-            |run: &Run| Self::until(run, exact::add(run.now(), duration), Kind::Work, location);
-        let Some(delay) = current::with(until) else { no_run() };
-        delay
+        Self::until(run, exact::add(run.now(), duration), Kind::Work, location)
     }
 
     #[inline(always)]
@@ -193,7 +202,8 @@ impl Delay {
     #[inline]
     pub(super) fn extend_limit(&mut self) -> bool {
         let extend = |run: &Run| {
-            let last = run.timers().calendar.last_time_by(run.now().to_bits() + TIMEOUT_GRACE);
+            let latest = (run.now().to_bits() + TIMEOUT_GRACE).min(run.last_time().to_bits());
+            let last = run.timers().calendar.last_time_by(latest);
             let last = last.filter(|&it| it > run.now())?;
             let mut limit = Self::until(run, last, Kind::Fixed, self.setting.location);
             limit.setting.kind_and_rank = limit.setting.kind_and_rank.ranked(Rank::LAST);
@@ -215,7 +225,6 @@ impl Delay {
     }
 
     /// Its timer, from its first poll until it ends.
-    #[inline]
     pub fn timer(&self) -> Option<TimerId> {
         self.is_set().then_some(self.id)
     }
@@ -336,6 +345,65 @@ impl Drop for Delay {
         if self.id.index != DONE {
             self.cancel();
         }
+    }
+}
+
+/// A delay that its owner keeps as no more than its timer.
+impl Run {
+    /// Starts a delay in this run, which is the current one, as its first poll would.
+    #[inline(always)]
+    pub fn start_delay(
+        &self,
+        duration: f64,
+        at: &'static Location<'static>,
+        waker: &Waker,
+    ) -> TimerId {
+        let mut delay = ManuallyDrop::new(Delay::work(self, duration, at));
+        match delay.poll_quickly(self, waker) {
+            Some(_) => delay.id,
+            None => self.start_delay_slowly(delay.setting.time(), at, waker),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn start_delay_slowly(
+        &self,
+        end: f64,
+        at: &'static Location<'static>,
+        waker: &Waker,
+    ) -> TimerId {
+        let mut delay = ManuallyDrop::new(Delay::until(self, end, Kind::Work, at));
+        // A new delay is pending, even one of no length.
+        let _ = delay.poll_slowly(waker);
+        delay.id
+    }
+
+    /// Whether `timer` is what has woken the running process. If not, it must be polled.
+    #[inline(always)]
+    pub fn has_just_fired(&self, timer: TimerId) -> bool {
+        self.is_running() && timer.has_fired_in(self.0.processes.records.running())
+    }
+
+    /// Polls the delay that [`start_delay`](Self::start_delay) started.
+    pub fn poll_delay(
+        &self,
+        timer: TimerId,
+        at: &'static Location<'static>,
+        waker: &Waker,
+    ) -> Poll<()> {
+        ManuallyDrop::new(self.delay_of(timer, at)).poll_slowly(waker)
+    }
+
+    /// Cancels it.
+    pub fn cancel_delay(&self, timer: TimerId) {
+        drop(self.delay_of(timer, Location::caller()));
+    }
+
+    fn delay_of(&self, timer: TimerId, at: &'static Location<'static>) -> Delay {
+        let mut delay = Delay::until(self, self.now(), Kind::Work, at);
+        delay.id = timer;
+        delay
     }
 }
 

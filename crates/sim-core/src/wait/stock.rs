@@ -3,11 +3,9 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::panic::Location;
 
-use slab::Slab;
-
 use crate::stall::{HoldView, Limits, LineView, WaitView};
 use crate::waker::Token;
-use crate::{Place, ProcessId, Run};
+use crate::{Place, ProcessId, Run, Slots};
 
 /// Names one entry of a [`Stock`], until it is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,7 +56,7 @@ struct Entry<T> {
 /// A line that is made by [`WaitList::for_stock`](crate::WaitList::for_stock) waits for them, and so
 /// can be part of a deadlock.
 pub struct Stock<T> {
-    entries: RefCell<Slab<Entry<T>>>,
+    entries: RefCell<Slots<Entry<T>>>,
     limits: Cell<Limits>,
 }
 
@@ -83,24 +81,39 @@ impl<T> Stock<T> {
 
     /// Adds a holder, which is the running process.
     #[inline(always)]
-    pub fn hold(&self, run: &Run, holding: T) -> Hold {
+    pub fn hold(&self, run: &Run, holding: impl FnOnce() -> T) -> Hold {
         self.hold_for(run.0.process.get(), holding)
     }
 
     #[inline(always)]
-    pub(crate) fn hold_for(&self, process: Token, holding: T) -> Hold {
-        Hold(self.entries.borrow_mut().insert(Entry { process, holding }) as u32)
+    pub(crate) fn hold_for(&self, process: Token, holding: impl FnOnce() -> T) -> Hold {
+        let key = self.entries.borrow_mut().insert_with(
+            #[inline(always)]
+            || Entry { process, holding: holding() },
+        );
+        Hold(key as u32)
     }
 
     /// Ends a hold, once. Call this from the guard's destructor even when the run is over: that is
     /// how a deadlock's report learns who really had a guard that was handed on.
-    #[inline(always)]
     pub fn release(&self, run: &Run, hold: Hold) -> T {
         if run.is_over() {
-            std::hint::cold_path();
             run.0.last_owners.borrow_mut().0.push(((self.address(), hold), run.0.process.get()));
         }
-        self.entries.borrow_mut().remove(hold.0 as usize).holding
+        self.entries.borrow_mut().remove(hold.0 as usize).expect("a hold ends once").holding
+    }
+
+    /// The fast path of [`release`](Self::release), if the run is running and `read` gives
+    /// something. What is kept is dropped in place, so it must not call the model then.
+    #[inline(always)]
+    pub fn release_if<R>(
+        &self,
+        run: &Run,
+        hold: Hold,
+        read: impl FnOnce(&mut T) -> Option<R>,
+    ) -> Option<R> {
+        let mut entries = self.entries.try_borrow_mut().ok().filter(|_| run.is_running())?;
+        entries.remove_if(hold.0 as usize, |entry| read(&mut entry.holding))
     }
 
     /// What is kept for a holder.

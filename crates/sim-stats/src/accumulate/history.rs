@@ -38,6 +38,7 @@ pub(super) struct Stretches {
 impl Stretches {
     pub(super) fn push(&mut self, entry: Entry) {
         match self.entries.back_mut() {
+            _ if entry.end <= entry.start => {}
             Some(last) if (last.end, last.value) == (entry.start, entry.value) => {
                 last.end = entry.end;
             }

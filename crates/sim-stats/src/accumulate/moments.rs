@@ -23,15 +23,16 @@ impl Default for Moments {
 }
 
 impl Moments {
-    /// The moments of a block, in two passes. `split` gives an item's value and positive weight.
+    /// The moments of a block. `split` gives an item's value and positive weight.
     #[inline]
     pub(super) fn of<T: Copy>(block: &[T], split: impl Fn(T) -> (f64, f64)) -> Self {
         let (mut weights, mut sums, mut squares) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         let (mut mins, mut maxes) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+        // One loop for each, since the compiler vectorises a joint one badly.
+        in_lanes(block, |lane, item| weights[lane] += split(item).1);
+        in_lanes(block, |lane, item| sums[lane] += split(item).0 * split(item).1);
         in_lanes(block, |lane, item| {
-            let (value, weight) = split(item);
-            weights[lane] += weight;
-            sums[lane] += value * weight;
+            let value = split(item).0;
             mins[lane] = if value < mins[lane] { value } else { mins[lane] };
             maxes[lane] = if value > maxes[lane] { value } else { maxes[lane] };
         });

@@ -1,7 +1,7 @@
 //! The metrics of all of a run's names, and how spans and events change them.
 
 use sim_core::InstrumentId;
-use sim_core::spans::{Level, MeasureKind, Outcome, Shape};
+use sim_core::spans::{Level, MeasureKind, Opening, Outcome, Shape, Site};
 
 use super::Metrics;
 use super::metrics::Lost;
@@ -20,7 +20,29 @@ pub(super) struct Span {
     /// Another span counts for its request.
     pub(super) is_repeat: bool,
     pub(super) was_stopped: bool,
+    /// It has had one unit throughout, has no class, and is no repeat.
+    pub(super) is_ordinary: bool,
 }
+
+impl Span {
+    #[inline(always)]
+    pub(super) fn new(start: f64, instrument: InstrumentId, opening: Opening) -> Self {
+        let Opening { site, units, class, is_repeat, .. } = opening;
+        Self {
+            start,
+            units: units.try_into().unwrap_or(i64::MAX),
+            instrument,
+            class,
+            is_claim: site == Site::Claim,
+            is_repeat,
+            was_stopped: false,
+            is_ordinary: units == 1 && class.is_none() && !is_repeat,
+        }
+    }
+}
+
+/// Only the first names get long logs, so that a large model takes no more memory for them.
+const NAMES_WITH_LONG_LOGS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MetricSet {
@@ -57,6 +79,9 @@ impl MetricSet {
             }
             (Some(parent), None) => parent.parts.push(at),
             (None, _) => {}
+        }
+        if at < NAMES_WITH_LONG_LOGS {
+            metrics.fold_late();
         }
         self.all.push(metrics);
         self.names.add(&self.all, at);

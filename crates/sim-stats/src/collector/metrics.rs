@@ -11,14 +11,23 @@ const CAPACITIES_KEPT: usize = 1_000;
 
 /// How many are somewhere, and how long each was there. A gauge or tally uses one half.
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub(crate) struct LevelAndSeries {
     pub(crate) level: Level,
+    /// A count above this changes more than the level: what a resource offers, or a state's time.
+    ordinary_up_to: i64,
     pub(crate) series: Series,
 }
 
 impl LevelAndSeries {
     fn empty_like(&self) -> Self {
-        Self { level: self.level.empty_like(), series: self.series.empty_like() }
+        let (level, series) = (self.level.empty_like(), self.series.empty_like());
+        Self { level, ordinary_up_to: i64::MAX, series }
+    }
+
+    fn fold_late(&mut self) {
+        self.level.fold_late();
+        self.series.fold_late();
     }
 
     fn switch(&mut self, time: f64, switch: Switch) {
@@ -59,8 +68,17 @@ pub(crate) struct Supply {
     pub(crate) was_down: bool,
 }
 
+// In this order, so that what the fast path needs lies side by side.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Metrics {
+    /// Waits or stays, or the thing's own level or observations.
+    pub(crate) main: LevelAndSeries,
+    /// A resource's claims. For a state, the stays in all of its values.
+    pub(crate) held: LevelAndSeries,
+    pub(crate) target: Option<f64>,
+    /// The time that each claim lost. It is reported once claims can be stopped.
+    pub(crate) interrupted: Series,
     pub(crate) name: String,
     pub(crate) kind: String,
     pub(crate) shape: Shape,
@@ -71,20 +89,11 @@ pub(crate) struct Metrics {
     pub(crate) own_measures: Vec<(Measure, usize)>,
     /// These are the values of one of its parent's own measures, and no thing.
     pub(crate) is_measure: bool,
-    pub(crate) target: Option<f64>,
-    /// Waits or stays, or the thing's own level or observations.
-    pub(crate) main: LevelAndSeries,
-    /// A resource's claims. For a state, the stays in all of its values.
-    pub(crate) held: LevelAndSeries,
     pub(crate) capacity: Level,
-    /// The capacity now, as a count.
-    units: i64,
     pub(crate) has_capacity: bool,
     pub(crate) supply: Option<Box<Supply>>,
     pub(crate) counts: Counts,
     pub(crate) preemptions: u64,
-    /// The time that each claim lost. It is reported once claims can be stopped.
-    pub(crate) interrupted: Series,
     pub(super) is_interruptible: bool,
     /// How many of the open waits are of requests that are counted elsewhere.
     pub(crate) repeats: i64,
@@ -108,7 +117,7 @@ impl Metrics {
         let level = || blank.level.empty_like();
         let supply =
             || Supply { offered: level(), things: level(), down: level(), was_down: false };
-        Self {
+        let mut metrics = Self {
             name: name.to_owned(),
             kind: kind.to_owned(),
             shape,
@@ -121,8 +130,6 @@ impl Metrics {
             main: resource.map_or(&blank, |resource| &resource.main).empty_like(),
             held: resource.map_or(&blank, |resource| &resource.held).empty_like(),
             capacity: level(),
-            // Only a resource has to notice when it is busy past its capacity.
-            units: if shape == Shape::Resource { 0 } else { i64::MAX },
             has_capacity: matches!(shape, Shape::Resource | Shape::Class),
             supply: (shape == Shape::Resource).then(|| Box::new(supply())),
             counts: Counts::default(),
@@ -133,7 +140,56 @@ impl Metrics {
             is_interruptible: resource.is_some_and(|resource| resource.is_interruptible),
             repeats: 0,
             blank,
+        };
+        match shape {
+            Shape::Resource => metrics.held.ordinary_up_to = 0,
+            Shape::Value => metrics.main.ordinary_up_to = -1,
+            _ => {}
         }
+        metrics
+    }
+
+    /// Lets its counts and durations wait long before they are first folded.
+    pub(super) fn fold_late(&mut self) {
+        if !matches!(self.shape, Shape::Gauge | Shape::Stock) {
+            self.main.fold_late();
+            self.held.fold_late();
+        }
+    }
+
+    #[inline(always)]
+    fn spans(&mut self, is_claim: bool) -> &mut LevelAndSeries {
+        std::hint::select_unpredictable(is_claim, &mut self.held, &mut self.main)
+    }
+
+    /// The fast path for the start of a span of one unit. It does nothing if it gives `None`.
+    #[inline(always)]
+    pub(super) fn try_enter(&mut self, time: f64, is_claim: bool) -> Option<()> {
+        let spans = self.spans(is_claim);
+        (spans.level.count() < spans.ordinary_up_to).then(|| spans.level.try_add(time, 1))?
+    }
+
+    /// The same for its ordinary end, if nothing was ever switched.
+    #[inline(always)]
+    pub(super) fn try_leave(&mut self, start: f64, end: f64, is_claim: bool) -> Option<()> {
+        let spans = self.spans(is_claim);
+        if spans.level.count() > spans.ordinary_up_to || !spans.series.has_room() && end != start {
+            return None;
+        }
+        spans.level.try_add(end, -1)?;
+        spans.series.try_add(end - start);
+        self.interrupted.add_zeros(is_claim.into());
+        if self.target.is_some() && !is_claim {
+            self.judge(start, end);
+        }
+        Some(())
+    }
+
+    /// Counts a wait of no length, if nothing was ever switched.
+    #[inline(always)]
+    pub(super) fn add_zero_wait(&mut self) {
+        self.main.series.add_zeros(1);
+        self.judge(0.0, 0.0);
     }
 
     /// Counts a wait or stay that ended in the ordinary way.
@@ -143,7 +199,7 @@ impl Metrics {
         self.judge(start, end);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn complete_at_once(&mut self, time: f64) {
         self.main.series.observe(time, time, 0.0);
         self.judge(time, time);
@@ -160,7 +216,7 @@ impl Metrics {
     }
 
     /// Counts a wait or stay, however it ended.
-    #[inline(always)]
+    #[inline]
     pub(super) fn conclude(&mut self, start: f64, end: f64, outcome: Outcome) {
         if outcome == Outcome::Done {
             self.complete(start, end);
@@ -191,7 +247,7 @@ impl Metrics {
     pub(super) fn add_busy(&mut self, time: f64, units: i64) {
         self.held.level.add(time, units);
         // The larger of the counts before and after.
-        if self.held.level.count().wrapping_sub(units.min(0)) > self.units {
+        if self.held.level.count().wrapping_sub(units.min(0)) > self.held.ordinary_up_to {
             self.offer(time);
         }
     }
@@ -219,7 +275,7 @@ impl Metrics {
             self.capacity.keep(CAPACITIES_KEPT);
         }
         self.capacity.set(time, capacity);
-        self.units = capacity as i64;
+        self.held.ordinary_up_to = capacity as i64;
         self.offer(time);
     }
 

@@ -6,11 +6,8 @@ mod metrics;
 mod names;
 
 use hashbrown::HashMap;
-use sim_core::spans::{
-    Control, Level, Message, NoticeKind, Opening, Outcome, Shape, Site, SpanEvent,
-};
-use sim_core::{InstrumentId, ROUNDING};
-use slab::Slab;
+use sim_core::spans::{Control, Level, Message, NoticeKind, Opening, Outcome, Shape, SpanEvent};
+use sim_core::{InstrumentId, ROUNDING, Slots};
 
 use batches::Batches;
 pub(crate) use metric_set::MetricSet;
@@ -32,7 +29,9 @@ pub(crate) struct Heading {
 #[derive(Debug, Default)]
 pub(crate) struct Collector {
     pub(crate) metrics: MetricSet,
-    spans: Slab<Span>,
+    spans: Slots<Span>,
+    /// There are batches, or a measure has been switched, so no span takes the fast path.
+    has_options: bool,
     /// By key, for each claim that has been stopped.
     stops: HashMap<usize, Stops>,
     pub(crate) batches: Option<Box<Batches>>,
@@ -60,26 +59,59 @@ impl Collector {
         change(&mut self.metrics);
     }
 
-    /// Opens a wait, stay or claim, and returns its key.
+    /// The fast path of [`open`](Self::open), which calls nothing. It does nothing if it gives `None`.
     #[inline(always)]
+    pub(crate) fn try_open(
+        &mut self,
+        start: f64,
+        instrument: InstrumentId,
+        opening: Opening,
+    ) -> Option<usize> {
+        if self.has_options || !Span::new(start, instrument, opening).is_ordinary {
+            return None;
+        }
+        // With constants, which the compiler then writes in one go.
+        let span = Span { class: None, is_ordinary: true, ..Span::new(start, instrument, opening) };
+        let key = self.spans.try_insert_with(|| {
+            self.metrics.get(Some(instrument))?.try_enter(start, span.is_claim)?;
+            Some(span)
+        })?;
+        if let Some(line) = self.metrics.get(opening.at_once) {
+            line.add_zero_wait();
+        }
+        Some(key)
+    }
+
+    /// The same for [`close`](Self::close).
+    #[inline(always)]
+    pub(crate) fn try_close(
+        &mut self,
+        key: usize,
+        end: f64,
+        outcome: Outcome,
+        at_once: Option<InstrumentId>,
+    ) -> Option<()> {
+        if self.has_options || outcome != Outcome::Done {
+            return None;
+        }
+        self.spans.remove_if(key, |span| {
+            let span = Some(span).filter(|span| span.is_ordinary)?;
+            self.metrics.get(Some(span.instrument))?.try_leave(span.start, end, span.is_claim)
+        })?;
+        if let Some(line) = self.metrics.get(at_once) {
+            line.add_zero_wait();
+        }
+        Some(())
+    }
+
+    /// Opens a wait, stay or claim, and returns its key.
     pub(crate) fn open(&mut self, start: f64, instrument: InstrumentId, opening: Opening) -> usize {
-        let Opening { site, units, class, at_once, is_repeat, .. } = opening;
-        let (units, is_claim) = (units.try_into().unwrap_or(i64::MAX), site == Site::Claim);
-        let span = move || Span {
-            start,
-            units,
-            instrument,
-            class,
-            is_claim,
-            is_repeat,
-            was_stopped: false,
-        };
-        self.change(start, move |metrics| metrics.open(&span(), at_once));
-        self.spans.insert(span())
+        let span = Span::new(start, instrument, opening);
+        self.change(start, |metrics| metrics.open(&span, opening.at_once));
+        self.spans.insert_with(|| span)
     }
 
     /// Ends a span, if it is still open.
-    #[inline(always)]
     pub(crate) fn close(
         &mut self,
         key: usize,
@@ -87,13 +119,13 @@ impl Collector {
         outcome: Outcome,
         at_once: Option<InstrumentId>,
     ) {
-        let Some(span) = self.spans.try_remove(key) else { return };
+        let Some(span) = self.spans.remove(key) else { return };
         let lost = if span.was_stopped {
             self.end_stops(key, span, end, outcome)
         } else {
             Lost::default()
         };
-        self.change(end, move |metrics| metrics.close(&span, end, lost, outcome, at_once));
+        self.change(end, |metrics| metrics.close(&span, end, lost, outcome, at_once));
     }
 
     /// Takes a record on an open span.
@@ -114,6 +146,7 @@ impl Collector {
         let Some(span) = self.spans.get_mut(key) else { return };
         let before = *span;
         (span.units, span.was_stopped) = (units, span.was_stopped || units == 0);
+        span.is_ordinary = false;
         if units == 0 {
             self.stops.entry(key).or_default().since = time;
             self.count_stop(before, time, 1);
@@ -189,6 +222,7 @@ impl Collector {
                 let batches =
                     |(count, until)| Box::new(Batches::new(count as usize, run.warm_up, until));
                 self.batches = run.batches.zip(run.until).map(batches);
+                self.has_options = self.batches.is_some();
             }
             SpanEvent::WarmUp => self.change(time, |metrics| metrics.reset(time)),
             SpanEvent::End { .. } => self.end = Some(time),
@@ -217,6 +251,7 @@ impl Collector {
                 });
             }
             SpanEvent::Control { control, measure, .. } => {
+                self.has_options |= Switch::of(control) != Some(Switch::Reset);
                 match Switch::of(control) {
                     // Every batch would keep a copy.
                     Some(to @ Switch::KeepHistory) => self.metrics.switch(at, time, to, measure),

@@ -110,7 +110,7 @@ fn a_preempted_claim_is_counted_and_so_is_its_time() {
         at(0.0, &lathe, async |lathe| lathe.serve(10.0).preemptible(Preempt::Resume).await);
         at(4.0, &lathe, async |lathe| lathe.serve(2.0).priority(-1).await);
     });
-    expect(&report, &[("lathe.preemptions", 1.0), ("lathe.service.count", 3.0)]);
+    expect(&report, &[("lathe.preemptions", 1.0), ("lathe.service.count", 2.0)]);
     expect(&report, &[("lathe.service.sum", 12.0), ("lathe.utilization", 0.6)]);
 }
 

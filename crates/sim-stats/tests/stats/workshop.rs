@@ -12,8 +12,8 @@ pub(crate) async fn workshop(seed: u64, peeks: bool) {
     let (lathes, shop) = (Resource::new("lathes", 3).target(1.0), Zone::new("shop").target(4.0));
     let (parts, light) = (BlockingQueue::bounded("parts", 2), State::new("light", 0));
     let (sizes, oil, jobs) = (Tally::new("sizes"), Gauge::new("oil"), Counter::new("jobs"));
-    let (packer, bell) = (parts.clone(), Suspension::new("bell"));
-    spawn(async move { bell.suspend().await });
+    let (packer, bell) = (parts.clone(), Resource::new("bell", 1));
+    spawn(async move { bell.serve(1.0).units(2).await });
     spawn(async move {
         loop {
             packer.recv().await;

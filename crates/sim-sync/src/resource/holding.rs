@@ -81,33 +81,42 @@ impl Units {
     #[inline(always)]
     pub(super) fn hold(&self, kind: Kind, granted: Granted) -> Hold {
         let span = self.instrument().open_claim(&granted.terms, granted.waited);
-        self.hold_in(span, kind, granted)
+        self.hold_in(span, kind, granted, None)
     }
 
     /// The same, for a part of a request that another part of the same name counts for.
     pub(super) fn hold_again(&self, granted: Granted) -> Hold {
         let span = self.instrument().open_repeat(Site::Claim, &granted.terms);
-        self.hold_in(span, Kind::Claim, granted)
+        self.hold_in(span, Kind::Claim, granted, None)
     }
 
     #[inline(always)]
-    pub(super) fn hold_in(&self, span: SpanId, kind: Kind, granted: Granted) -> Hold {
+    pub(super) fn hold_in(
+        &self,
+        span: SpanId,
+        kind: Kind,
+        granted: Granted,
+        work: Option<TimerId>,
+    ) -> Hold {
         let Granted { terms, arrival, request, .. } = granted;
-        let holding = Holding {
-            kind,
-            state: State::Working,
-            is_ordinary: !kind.is_preemptible(),
-            stops_process: false,
-            was_stopped: false,
-            terms,
-            arrival,
-            since: self.run().now(),
-            granted: Place::default(),
-            span,
-            work: None,
-            request,
-        };
-        self.stock.hold(self.run(), holding)
+        self.stock.hold(
+            self.run(),
+            #[inline(always)]
+            || Holding {
+                kind,
+                state: State::Working,
+                is_ordinary: !kind.is_preemptible(),
+                stops_process: false,
+                was_stopped: false,
+                terms,
+                arrival,
+                since: self.run().now(),
+                granted: Place::default(),
+                span,
+                work,
+                request,
+            },
+        )
     }
 
     /// Prepares a new holder for whatever may stop it.
@@ -153,12 +162,12 @@ impl Units {
     /// Ends a hold on behalf of a destructor, wherever that runs.
     #[inline(never)]
     pub(super) fn release(&self, hold: Hold) {
-        if !(self.run().is_running() && self.stock.get(hold).is_ordinary) {
-            return self.release_slowly(hold);
-        }
-        let Holding { span, terms, .. } = self.stock.release(self.run(), hold);
+        let ordinary = self.stock.release_if(self.run(), hold, |it| {
+            it.is_ordinary.then(|| (it.span, it.terms.units, std::mem::take(&mut it.request)))
+        });
+        let Some((span, units, _request)) = ordinary else { return self.release_slowly(hold) };
         self.instrument().close(span, Outcome::Done);
-        self.give_back(terms.units);
+        self.give_back(units);
         self.review();
     }
 
