@@ -70,8 +70,8 @@ pub mod core {
     };
     // Processes.
     pub use sim_core::{
-        Aborted, Ended, Finished, Interrupted, Interruptible, ProcessOutput, Process,
-        ProcessId, Spawner, current_process, interruptible, schedule, spawn, start, stop,
+        Aborted, Ended, Finished, Interrupted, Interruptible, Process, ProcessId, ProcessOutput,
+        Spawner, current_process, interruptible, schedule, spawn, start, stop,
     };
     // Errors and listings.
     pub use sim_core::{

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
 use sim_analysis::Analysis;
-use sim_core::{Outcome, RunError};
+use sim_core::{ProcessOutput, RunError};
 use sim_stats::{Report, Running};
 use sim_view::{Flow, HtmlReport, Results};
 use tracing::Dispatch;
@@ -66,7 +66,7 @@ pub trait RunWithReport {
     /// let report = Simulation::new().until(5e5).batches(20).run_with_report("bank.html", bank)?;
     /// # Ok::<(), ReportError>(())
     /// ```
-    fn run_with_report<O: Outcome>(
+    fn run_with_report<O: ProcessOutput>(
         &self,
         path: impl AsRef<Path>,
         model: impl AsyncFn() -> O,
@@ -75,7 +75,7 @@ pub trait RunWithReport {
 
 impl RunWithReport for Simulation {
     #[track_caller]
-    fn run_with_report<O: Outcome>(
+    fn run_with_report<O: ProcessOutput>(
         &self,
         path: impl AsRef<Path>,
         model: impl AsyncFn() -> O,

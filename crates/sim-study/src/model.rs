@@ -1,6 +1,6 @@
 //! A model without its types, so that the rest of a study is compiled once and not for each model.
 
-use sim_core::{Outcome, RunError};
+use sim_core::{ProcessOutput, RunError};
 use sim_stats::{Report, Running};
 
 use crate::Simulation;
@@ -43,7 +43,7 @@ pub(crate) trait Start<P>: Send + Sync {
     fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError>;
 }
 
-impl<P: 'static, O: Outcome, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
+impl<P: 'static, O: ProcessOutput, M: AsyncFn(P) -> O + Send + Sync> Start<P> for M {
     fn start(&self, parameters: P, simulation: &Simulation) -> Result<Running<'_>, RunError> {
         simulation.start(self(parameters))
     }

@@ -1,13 +1,14 @@
 //! Waiting for a length of time, or until a time.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use super::exact::{self, ROUNDING};
-use super::timers::{Kind, Manner, Setting, Stage, TimerId};
+use super::timers::{Kind, KindAndRank, Setting, Stage, TimerId};
 use super::{Preempt, Reason};
 use crate::calendar::Rank;
 use crate::run::no_run;
@@ -129,7 +130,7 @@ pub struct Delay {
 }
 
 const UNSET: u32 = u32::MAX;
-/// Not set yet, and with a rank that the short way cannot take.
+/// Not set yet, and with a rank that the fast path cannot take.
 const UNSET_LATE: u32 = u32::MAX - 1;
 const DONE: u32 = u32::MAX - 2;
 
@@ -138,13 +139,21 @@ impl Delay {
     #[inline(always)]
     #[track_caller]
     pub fn new(duration: f64, location: &'static Location<'static>) -> Self {
+        let Some(delay) = current::with(
+            #[inline(always)]
+            |run| Self::work(run, duration, location),
+        ) else {
+            no_run()
+        };
+        delay
+    }
+
+    #[inline(always)]
+    fn work(run: &Run, duration: f64, location: &'static Location<'static>) -> Self {
         if duration < 0.0 || duration.is_nan() {
             bad_duration(duration, location);
         }
-        let until =
-            |run: &Run| Self::until(run, exact::add(run.now(), duration), Kind::Work, location);
-        let Some(delay) = current::with(until) else { no_run() };
-        delay
+        Self::until(run, exact::add(run.now(), duration), Kind::Work, location)
     }
 
     #[inline(always)]
@@ -154,7 +163,8 @@ impl Delay {
         kind: Kind,
         location: &'static Location<'static>,
     ) -> Self {
-        let setting = Setting { moment: time.to_bits(), location, manner: Manner::new(kind) };
+        let setting =
+            Setting { moment: time.to_bits(), location, kind_and_rank: KindAndRank::new(kind) };
         Self { id: TimerId { index: UNSET, uses: 0 }, run: run.id(), setting, thread: PhantomData }
     }
 
@@ -164,7 +174,7 @@ impl Delay {
         if priority > 0 && self.id.index == UNSET {
             self.id.index = UNSET_LATE;
         }
-        self.setting.manner = self.setting.manner.ranked(Rank::of(priority));
+        self.setting.kind_and_rank = self.setting.kind_and_rank.ranked(Rank::of(priority));
         self
     }
 
@@ -177,14 +187,14 @@ impl Delay {
 
     /// Puts this ahead of every priority in its instant, as a change of shift is.
     pub fn first(mut self) -> Self {
-        self.setting.manner = self.setting.manner.ranked(Rank::FIRST);
+        self.setting.kind_and_rank = self.setting.kind_and_rank.ranked(Rank::FIRST);
         self
     }
 
     /// Makes this the limit of a timeout, which is the last timer of its instant.
     #[inline(always)]
     pub(super) fn into_limit(mut self) -> Self {
-        self.setting.manner = Manner::new(Kind::Timeout).ranked(Rank::LAST);
+        self.setting.kind_and_rank = KindAndRank::new(Kind::Timeout).ranked(Rank::LAST);
         self
     }
 
@@ -192,13 +202,14 @@ impl Delay {
     #[inline]
     pub(super) fn extend_limit(&mut self) -> bool {
         let extend = |run: &Run| {
-            let last = run.timers().calendar.last_time_by(run.now().to_bits() + TIMEOUT_GRACE);
+            let latest = (run.now().to_bits() + TIMEOUT_GRACE).min(run.last_time().to_bits());
+            let last = run.timers().calendar.last_time_by(latest);
             let last = last.filter(|&it| it > run.now())?;
             let mut limit = Self::until(run, last, Kind::Fixed, self.setting.location);
-            limit.setting.manner = limit.setting.manner.ranked(Rank::LAST);
+            limit.setting.kind_and_rank = limit.setting.kind_and_rank.ranked(Rank::LAST);
             Some(limit)
         };
-        let is_first_time = self.setting.manner.kind() == Kind::Timeout;
+        let is_first_time = self.setting.kind_and_rank.kind() == Kind::Timeout;
         let limit = current::with(extend).flatten().filter(|_| is_first_time);
         limit.map(|limit| *self = limit).is_some()
     }
@@ -214,7 +225,6 @@ impl Delay {
     }
 
     /// Its timer, from its first poll until it ends.
-    #[inline]
     pub fn timer(&self) -> Option<TimerId> {
         self.is_set().then_some(self.id)
     }
@@ -226,12 +236,12 @@ impl Delay {
     /// Sets the timer, for a process that need not have been polled yet.
     pub(crate) fn set_for(&mut self, run: &Run, process: Token) {
         let (mut setting, now, mut timers) = (self.setting, run.now(), run.timers());
-        if !setting.manner.has_own_rank() {
+        if !setting.kind_and_rank.has_own_rank() {
             let mut rank = Rank::of(run.0.priority.get());
             if setting.time() == now {
                 rank = timers.rank_after_due(&run.0.processes, rank, now);
             }
-            setting.manner = setting.manner.ranked(rank);
+            setting.kind_and_rank = setting.kind_and_rank.ranked(rank);
         }
         self.id = timers.set(&run.0.processes, process, setting, now);
     }
@@ -239,17 +249,17 @@ impl Delay {
     /// The two usual polls: the one that sets the process's own timer, and the one that it causes.
     #[inline(always)]
     fn poll_quickly(&mut self, run: &Run, waker: &Waker) -> Option<Poll<()>> {
-        let (shortcuts, record) = (&run.0.shortcuts, run.0.processes.records.running());
+        let (fast_path, record) = (&run.0.fast_path, run.0.processes.records.running());
         if self.id.index != UNSET {
             return self.id.has_fired_in(record).then(|| self.end());
         }
-        if self.run == shortcuts.open_to.get()
+        if self.run == fast_path.open_to.get()
             && record.timer.is_free()
             && record.slot.token.get().is_woken_by(waker)
             && self.setting.moment > run.now().to_bits()
         {
             self.id = TimerId::of(record);
-            shortcuts.latest.set(Some(self.setting.manner));
+            fast_path.latest.set(Some(self.setting.kind_and_rank));
             record.timer.arm(Stage::Simple, self.setting);
             return Some(Poll::Pending);
         }
@@ -273,7 +283,8 @@ impl Delay {
                 return if run.admit(location, &"a delay") { self.end() } else { Poll::Pending };
             }
             self.set_for(&run, process);
-            let is_models_own = ![Rank::FIRST, Rank::LAST].contains(&self.setting.manner.rank());
+            let is_models_own =
+                ![Rank::FIRST, Rank::LAST].contains(&self.setting.kind_and_rank.rank());
             if is_models_own {
                 run.send_action(SpanEvent::Delay { end: self.setting.time() }, location);
             }
@@ -291,7 +302,7 @@ impl Delay {
             } else {
                 timers.resume(record, Reason::ProcessStopped, run.now());
             }
-            if !status.needs_long_way() && process == run.0.process.get() {
+            if !status.needs_slow_path() && process == run.0.process.get() {
                 run.set_priority(run.0.priority.get());
             }
         }
@@ -334,6 +345,65 @@ impl Drop for Delay {
         if self.id.index != DONE {
             self.cancel();
         }
+    }
+}
+
+/// A delay that its owner keeps as no more than its timer.
+impl Run {
+    /// Starts a delay in this run, which is the current one, as its first poll would.
+    #[inline(always)]
+    pub fn start_delay(
+        &self,
+        duration: f64,
+        at: &'static Location<'static>,
+        waker: &Waker,
+    ) -> TimerId {
+        let mut delay = ManuallyDrop::new(Delay::work(self, duration, at));
+        match delay.poll_quickly(self, waker) {
+            Some(_) => delay.id,
+            None => self.start_delay_slowly(delay.setting.time(), at, waker),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn start_delay_slowly(
+        &self,
+        end: f64,
+        at: &'static Location<'static>,
+        waker: &Waker,
+    ) -> TimerId {
+        let mut delay = ManuallyDrop::new(Delay::until(self, end, Kind::Work, at));
+        // A new delay is pending, even one of no length.
+        let _ = delay.poll_slowly(waker);
+        delay.id
+    }
+
+    /// Whether `timer` is what has woken the running process. If not, it must be polled.
+    #[inline(always)]
+    pub fn has_just_fired(&self, timer: TimerId) -> bool {
+        self.is_running() && timer.has_fired_in(self.0.processes.records.running())
+    }
+
+    /// Polls the delay that [`start_delay`](Self::start_delay) started.
+    pub fn poll_delay(
+        &self,
+        timer: TimerId,
+        at: &'static Location<'static>,
+        waker: &Waker,
+    ) -> Poll<()> {
+        ManuallyDrop::new(self.delay_of(timer, at)).poll_slowly(waker)
+    }
+
+    /// Cancels it.
+    pub fn cancel_delay(&self, timer: TimerId) {
+        drop(self.delay_of(timer, Location::caller()));
+    }
+
+    fn delay_of(&self, timer: TimerId, at: &'static Location<'static>) -> Delay {
+        let mut delay = Delay::until(self, self.now(), Kind::Work, at);
+        delay.id = timer;
+        delay
     }
 }
 
