@@ -68,3 +68,14 @@ fn a_run_that_stops_before_its_last_batch_fails() {
     let study = Study::new(model, ()).simulation(|()| Simulation::new().until(100.0).batches(10));
     assert_says(study.run().unwrap_err(), "stopped after 3 of them");
 }
+
+#[test]
+fn a_study_whose_model_never_ends_fails() {
+    let model = async |()| loop {
+        assert_eq!(sim_core::Run::current().settings().event_limit, Some(50_000_000));
+        // Each live process counts as 20 events, so this reaches the limit soon.
+        sim_core::spawn(std::future::pending::<()>());
+        delay(1.0).await;
+    };
+    assert_says(&Study::new(model, ()).replications(2).threads(1).run().unwrap_err(), "`until`");
+}
