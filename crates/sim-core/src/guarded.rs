@@ -25,7 +25,7 @@ impl<T> Guarded<T> {
     }
 
     /// Borrows the state to look at it.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn read(&self) -> Ref<'_, T> {
         let Ok(state) = self.0.try_borrow() else { re_entered() };
@@ -33,7 +33,7 @@ impl<T> Guarded<T> {
     }
 
     /// Borrows the state to change it.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn write(&self) -> RefMut<'_, T> {
         let Ok(state) = self.0.try_borrow_mut() else { re_entered() };

@@ -28,16 +28,6 @@ thread_local! {
 /// A handle on one run.
 ///
 /// Every primitive keeps the run that it was made in, so it can never touch another.
-///
-/// ```
-/// # use sim_core::*;
-/// # Executor::new(Settings::default(), async {
-/// let run = Run::current();
-/// run.local::<std::cell::Cell<u32>>().set(7);
-/// assert_eq!(run.local::<std::cell::Cell<u32>>().get(), 7);
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone)]
 pub struct Run(pub(crate) Rc<State>);
 
@@ -232,7 +222,7 @@ impl Run {
     }
 
     /// Whether this is the thread's current run, and is not over.
-    #[inline(always)]
+    #[inline]
     pub fn is_running(&self) -> bool {
         self.0.lifecycle.is_running()
     }

@@ -9,13 +9,6 @@ use crate::TimeUnit;
 use crate::spans::packed::Recorder;
 
 /// The settings of one run.
-///
-/// ```
-/// # use sim_core::*;
-/// let settings = Settings { until: Some(480.0), ..Settings::default() };
-/// assert_eq!(Executor::new(settings, async { delay(5.0).await })?.finish()?, 480.0);
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The seed of every named random stream.

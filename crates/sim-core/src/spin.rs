@@ -75,13 +75,13 @@ impl Run {
     }
 
     /// Counts a poll that is to come, and says whether the run goes on.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn count_poll(&self) -> bool {
         spend(POLL) || self.count_poll_slowly()
     }
 
     /// Takes back the count of a poll that did not come.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn refund_poll(&self) {
         if !self.0.lifecycle.is_stopped() {
             spend(-POLL);
@@ -117,13 +117,13 @@ impl Run {
     }
 
     /// The usual case of [`admit`](Self::admit), where the process has no priority either.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn admit_quickly(&self) -> bool {
         self.0.needs_no_priority.get() && spend(1)
     }
 
     /// Checks and counts the start of a wait, and says whether the process may go on with it.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn admit(&self, location: &'static Location<'static>, what: &dyn Display) -> bool {
         self.0.lifecycle.is_current() && spend(1) || self.admit_slowly(location, what)
     }

@@ -42,13 +42,13 @@ impl Token {
     }
 
     /// The process that `waker` wakes, unless it is a combinator's.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of(waker: &Waker) -> Option<Self> {
         ptr::eq(waker.vtable(), &VTABLE).then(|| Self(waker.data().addr() as u64))
     }
 
     /// A stamp starts at a random value, so no other waker's data is ever this word.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_woken_by(self, waker: &Waker) -> bool {
         waker.data().addr() as u64 == self.0
     }

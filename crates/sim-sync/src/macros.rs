@@ -4,14 +4,14 @@
 macro_rules! handle {
     ($name:ident $(<$($param:ident),*>)?, |$this:ident| $instrument:expr) => {
         impl$(<$($param),*>)? Clone for $name$(<$($param),*>)? {
-            #[inline(always)]
+            #[inline]
             fn clone(&self) -> Self {
                 Self(self.0.clone())
             }
         }
 
         impl$(<$($param),*>)? sim_core::Instrumented for $name$(<$($param),*>)? {
-            #[inline(always)]
+            #[inline]
             fn instrument(&self) -> &sim_core::Instrument {
                 let $this = &self.0;
                 $instrument
@@ -39,7 +39,7 @@ macro_rules! awaitable {
 
         impl<$life $(, $param)*> $name<$life $(, $param)*> $(where $($bounds)*)? {
             /// Ranks this wait in its line: a smaller priority goes first.
-            #[inline(always)]
+            #[inline]
             pub fn priority(mut self, priority: i32) -> Self {
                 self.0.set_priority(priority);
                 self

@@ -45,7 +45,7 @@ cases! {
     "Resource: priority" => resource(Discipline::Priority),
     "Resource: last come" => resource(Discipline::LastCome),
     "Resource: random" => resource(Discipline::Random),
-    "Resource: comparator" => resource(Discipline::by(|a, b| b.priority.cmp(&a.priority))),
+    "Resource: by a key" => resource(Discipline::by_key(|it| -i64::from(it.priority))),
     "Resource: first-fit" => first_fit(),
     "Resource: classes" => classes(),
     "Resource: re-rank" => rerank(),

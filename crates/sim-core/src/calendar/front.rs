@@ -19,13 +19,13 @@ impl Default for Front {
 }
 
 impl Front {
-    #[inline(always)]
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
     /// Whether there is room for only one more.
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_full(&self) -> bool {
         self.len >= SIZE - 2
     }
@@ -47,7 +47,7 @@ impl Front {
     }
 
     /// The entry that has `rank` earlier ones.
-    #[inline(always)]
+    #[inline]
     pub(super) fn get(&self, rank: usize) -> Entry {
         self.entries[(self.len - rank) % SIZE]
     }
@@ -83,7 +83,7 @@ impl Front {
     }
 
     /// Removes the earliest entry, which must be there.
-    #[inline(always)]
+    #[inline]
     pub(super) fn drop_first(&mut self) {
         self.len -= 1;
     }

@@ -44,17 +44,17 @@ impl Rank {
     /// After every priority.
     pub(crate) const LAST: Self = Self(Self::of(i32::MAX).0 + (1 << Entry::KEY_BITS));
 
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn bits(self) -> u64 {
         self.0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn from_top_of(word: u64) -> Self {
         Self(word & !Entry::KEY_MASK)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn of(priority: i32) -> Self {
         Self(((priority.cast_unsigned() ^ (1 << 31)) as u64 + 1) << Entry::KEY_BITS)
     }
@@ -75,12 +75,12 @@ impl Entry {
         Self(u128::from(time.to_bits()) << 64 | u128::from(rank.0 | key as u64))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn time(self) -> f64 {
         f64::from_bits(self.moment())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn key(self) -> usize {
         (self.0 as u64 & Self::KEY_MASK) as usize
     }
@@ -90,12 +90,12 @@ impl Entry {
         Self(self.0 & !u128::from(Self::KEY_MASK) | key as u128)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn moment(self) -> Moment {
         (self.0 >> 64) as u64
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn rank(self) -> Rank {
         Rank::from_top_of(self.0 as u64)
     }
@@ -174,19 +174,19 @@ impl Calendar {
     }
 
     /// The first entry if it is at hand, and otherwise one that is never due.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn peek(&self) -> Entry {
         self.front.get(0)
     }
 
     /// Whether `entry` would go among those that are at hand.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_near(&self, entry: Entry) -> bool {
         entry.moment() < self.horizon
     }
 
     /// Removes the entry that [`peek`](Self::peek) gave, which was due.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn drop_peeked(&mut self) {
         self.front.drop_first();
     }

@@ -28,7 +28,7 @@ pub(super) struct Ring {
 }
 
 impl Ring {
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_on(&self) -> bool {
         self.end != 0
     }
@@ -54,7 +54,7 @@ impl Ring {
         ((start >> (self.shift + ROW_BITS)) + self.filled.len() as u64) << (self.shift + ROW_BITS)
     }
 
-    #[inline(always)]
+    #[inline]
     fn row(&self, moment: Moment) -> usize {
         (moment >> self.shift >> ROW_BITS) as usize & self.filled.len().wrapping_sub(1)
     }

@@ -57,7 +57,7 @@ impl Instrument {
     }
 
     /// Notes that a guard was dropped. A report leads with any call whose guards all were at once.
-    #[inline(always)]
+    #[inline]
     pub fn guard_dropped(&self, key: u32) {
         if let Some(at) = self.guards.watched.get() {
             self.judge_guard(at, key);

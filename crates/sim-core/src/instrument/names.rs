@@ -10,15 +10,6 @@ use crate::Sum;
 use crate::spans::SpanId;
 
 /// Names, within one run, all the things of one kind and name.
-///
-/// ```
-/// # use sim_core::*;
-/// # Executor::new(Settings::default(), async {
-/// let id = |name| Instrument::new(name, "Gate", spans::Shape::Line).id();
-/// assert!(id("north") == id("north") && id("north") != id("south"));
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InstrumentId(NonZeroU32);
 

@@ -66,7 +66,7 @@ impl Run {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn set_running(&self, record: Handle<'_>) {
         self.0.process.set(record.slot.token.get());
         self.0.processes.records.set_running(Some(record));

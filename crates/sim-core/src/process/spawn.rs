@@ -38,7 +38,7 @@ impl ProcessOutput for () {
 }
 
 impl<E: Display> ProcessOutput for Result<(), E> {
-    #[inline(always)]
+    #[inline]
     fn settle(self) {
         if let Err(error) = self {
             Run::current().fail(Cause::Failed(format!("{error:#}")));
@@ -66,14 +66,14 @@ mod never {
 ///
 /// If the process returns an `Err`, the run ends with it. The handle can be dropped, and the
 /// process runs on.
-#[inline(always)]
+#[inline]
 #[track_caller]
 pub fn spawn<F: Future<Output: ProcessOutput> + 'static>(future: F) -> Process {
     Spawner::new().spawn(future)
 }
 
 /// Starts a process whose value is wanted. Await the handle for it.
-#[inline(always)]
+#[inline]
 #[track_caller]
 #[must_use = "await the handle for the value, or use `spawn`"]
 pub fn start<F: Future + 'static>(future: F) -> Process<F::Output> {
@@ -143,14 +143,14 @@ impl Spawner {
     }
 
     /// As [`spawn`].
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn spawn<F: Future<Output: ProcessOutput> + 'static>(&self, future: F) -> Process {
         self.launch::<F, _, _>(future, Value::unit())
     }
 
     /// As [`start`].
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     #[must_use = "await the handle for the value, or use `spawn`"]
     pub fn start<F: Future + 'static>(&self, future: F) -> Process<F::Output> {

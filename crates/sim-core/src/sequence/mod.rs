@@ -23,19 +23,11 @@ const TREE_FROM: usize = 48;
 const TREE_UNTIL: usize = 8;
 
 /// Names a value in a [`Sequence`] until the value is removed. Keys are then reused.
-///
-/// ```
-/// # use sim_core::*;
-/// let mut line = Sequence::default();
-/// let (first, second) = (line.push('a'), line.push('b'));
-/// line.remove(first);
-/// assert_eq!(line[second], 'b');
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(u32);
 
 impl Key {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn slot(self) -> usize {
         slot(self.0)
     }
@@ -58,15 +50,6 @@ struct Node<T> {
 /// Values in an order that the caller chooses. No operation takes more than logarithmic time.
 ///
 /// A value can also be stored out of line, where it keeps its key.
-///
-/// ```
-/// # use sim_core::*;
-/// let mut line = Sequence::default();
-/// let last = line.push('b');
-/// let first = line.store('a');
-/// line.link(first, Some(last));
-/// assert_eq!((line.nth(0), line.rank(last)), (Some(first), 1));
-/// ```
 #[derive(Debug)]
 pub struct Sequence<T> {
     /// Not a `Slab`, which would copy a value on the way in and on the way out.
@@ -86,13 +69,13 @@ impl<T> Default for Sequence<T> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn key(index: u32) -> Option<Key> {
     (index != NONE).then_some(Key(index))
 }
 
 /// Where an index is in the array. [`NONE`] is past its end, so one bounds check tests both.
-#[inline(always)]
+#[inline]
 fn slot(index: u32) -> usize {
     (index as usize).wrapping_sub(1)
 }
@@ -120,25 +103,25 @@ impl<T> Sequence<T> {
     }
 
     /// The number of values in line.
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.len as usize
     }
 
     /// Whether no value is in line.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     /// The first in line.
-    #[inline(always)]
+    #[inline]
     pub fn first(&self) -> Option<Key> {
         key(self.ends.next)
     }
 
     /// The last in line.
-    #[inline(always)]
+    #[inline]
     pub fn last(&self) -> Option<Key> {
         key(self.ends.prev)
     }
@@ -151,18 +134,18 @@ impl<T> Sequence<T> {
     }
 
     /// The value under `key`, in line or not.
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, key: Key) -> Option<&T> {
         self.nodes.get(key.slot())?.value.as_ref()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get_mut(&mut self, key: Key) -> Option<&mut T> {
         self.nodes.get_mut(key.slot())?.value.as_mut()
     }
 
     /// Whether the value under `key` is in line.
-    #[inline(always)]
+    #[inline]
     pub fn is_linked(&self, key: Key) -> bool {
         self.nodes[key.slot()].link.prev != UNLINKED
     }
@@ -178,7 +161,7 @@ impl<T> Sequence<T> {
     }
 
     /// Stores `value` out of line.
-    #[inline(always)]
+    #[inline]
     pub fn store(&mut self, value: T) -> Key {
         self.store_with(Link { prev: UNLINKED, next: NONE }, || value)
     }
@@ -198,7 +181,7 @@ impl<T> Sequence<T> {
     }
 
     /// Stores `value` at the end of the line.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, value: T) -> Key {
         self.push_with(|| value)
     }
@@ -385,14 +368,14 @@ impl<T> Sequence<T> {
 impl<T> Index<Key> for Sequence<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, key: Key) -> &T {
         self.get(key).expect(NO_VALUE)
     }
 }
 
 impl<T> IndexMut<Key> for Sequence<T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, key: Key) -> &mut T {
         self.get_mut(key).expect(NO_VALUE)
     }

@@ -24,7 +24,7 @@ pub(crate) const MOST_NAMES: u64 = (1 << BITS) - 1;
 /// The subscriber that gathers statistics.
 pub type Recorder = &'static (dyn Subscriber + Send + Sync);
 
-#[inline(always)]
+#[inline]
 fn number(id: Option<InstrumentId>) -> u64 {
     id.map_or(0, InstrumentId::get)
 }

@@ -63,7 +63,7 @@ impl Clock {
         self.quiet_until.get()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn set_quietly(&self, time: f64) {
         self.now.set(time);
     }

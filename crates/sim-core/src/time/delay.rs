@@ -156,7 +156,7 @@ impl Delay {
         Self::until(run, exact::add(run.now(), duration), Kind::Work, location)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn until(
         run: &Run,
         time: f64,
@@ -179,7 +179,7 @@ impl Delay {
     }
 
     /// Names `location` as the model's call.
-    #[inline(always)]
+    #[inline]
     pub fn at(mut self, location: &'static Location<'static>) -> Self {
         self.setting.location = location;
         self
@@ -192,7 +192,7 @@ impl Delay {
     }
 
     /// Makes this the limit of a timeout, which is the last timer of its instant.
-    #[inline(always)]
+    #[inline]
     pub(super) fn into_limit(mut self) -> Self {
         self.setting.kind_and_rank = KindAndRank::new(Kind::Timeout).ranked(Rank::LAST);
         self
@@ -380,7 +380,7 @@ impl Run {
     }
 
     /// Whether `timer` is what has woken the running process. If not, it must be polled.
-    #[inline(always)]
+    #[inline]
     pub fn has_just_fired(&self, timer: TimerId) -> bool {
         self.is_running() && timer.has_fired_in(self.0.processes.records.running())
     }

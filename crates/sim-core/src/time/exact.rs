@@ -18,7 +18,7 @@ const DENOMINATORS: [f64; 3] = [ODD * 128.0, 3_024_000.0, 3_600.0];
 const LARGEST_NUMERATOR: f64 = (1_u64 << 47) as f64;
 
 /// `time + duration`.
-#[inline(always)]
+#[inline]
 pub(super) fn add(time: f64, duration: f64) -> f64 {
     // Times `ODD`, a simple fraction ends in zero bits, give or take its rounding.
     let may_be_fraction = (duration * ODD).to_bits().wrapping_add(8) & 0xff0 == 0;

@@ -31,7 +31,7 @@ impl FastPath {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn entry_for(record: Handle<'_>, kind_and_rank: KindAndRank) -> Entry {
     Entry::new(record.timer.time(), kind_and_rank.rank(), record.index())
 }
@@ -52,7 +52,7 @@ impl Run {
     }
 
     /// Puts the running process's latest timer in the calendar, if it is not there yet.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn file_latest(&self) {
         if let Some(kind_and_rank) = self.0.fast_path.latest.get() {
             self.file_latest_cold(kind_and_rank);
@@ -88,7 +88,7 @@ impl Run {
     }
 
     /// Fires the next timer, if it can take the fast path.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn fire_simple(&self) -> Option<Handle<'_>> {
         let (record, entry) = self.take_simple(&mut self.0.timers.borrow_mut().calendar)?;
         Some(self.fire_own(record, entry))
@@ -106,7 +106,7 @@ impl Run {
         Some((record, first))
     }
 
-    #[inline(always)]
+    #[inline]
     fn fire_own<'a>(&self, record: Handle<'a>, entry: Entry) -> Handle<'a> {
         self.0.clock.set_quietly(entry.time());
         record.timer.free();

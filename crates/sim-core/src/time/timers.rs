@@ -31,13 +31,13 @@ pub struct TimerId {
 }
 
 impl TimerId {
-    #[inline(always)]
+    #[inline]
     pub(super) fn of(record: Handle<'_>) -> Self {
         Self { index: record.index() as u32, uses: record.timer.uses.get() }
     }
 
     /// Whether this is the timer that fired last in `record`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn has_fired_in(self, record: Handle<'_>) -> bool {
         Self { uses: self.uses.wrapping_add(1), ..self } == Self::of(record)
     }
@@ -102,12 +102,12 @@ impl Timer {
         Self { stage: Cell::new(Stage::Cancelled), ..Self::new(0) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_free(&self) -> bool {
         self.stage.get() == Stage::Free
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn time(&self) -> f64 {
         f64::from_bits(self.moment.get())
     }
@@ -146,7 +146,7 @@ impl Timer {
         self.kind.set(setting.kind_and_rank.kind());
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn free(&self) {
         self.uses.set(self.uses.get().wrapping_add(1));
         self.stage.set(Stage::Free);
@@ -163,7 +163,7 @@ pub(super) struct Setting {
 }
 
 impl Setting {
-    #[inline(always)]
+    #[inline]
     pub(super) fn time(&self) -> f64 {
         f64::from_bits(self.moment)
     }
@@ -197,7 +197,7 @@ impl KindAndRank {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn rank(self) -> Rank {
         Rank::from_top_of(self.0.get())
     }
@@ -396,7 +396,7 @@ impl Timers {
     }
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn record_of(table: &Table, key: usize) -> Handle<'_> {
     table.records.get(key).expect("a timer's key is that of a record")
 }

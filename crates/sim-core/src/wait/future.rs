@@ -236,7 +236,7 @@ impl<P: Primitive> Wait<P> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn set_joined(&mut self, id: WaitId) {
         (self.place, self.progress) = (Some(id.place), ManuallyDrop::new(Progress::Joined(id.key)));
     }
@@ -272,7 +272,7 @@ impl<P: Primitive> Wait<P> {
         Joined::Waits
     }
 
-    #[inline(always)]
+    #[inline]
     fn report_at_once(&self) {
         if !P::REPORTS_AT_ONCE {
             self.primitive.list().instrument().report_request(&self.terms, Outcome::Done);

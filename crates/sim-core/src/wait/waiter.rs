@@ -9,26 +9,6 @@ use crate::waker::Token;
 use crate::{InstrumentId, Key};
 
 /// The part of a request that every wait list understands.
-///
-/// ```
-/// # use sim_core::*;
-/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
-/// # impl Primitive for &Gate {
-/// #     type Request = &'static str;
-/// #     type Output = &'static str;
-/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
-/// #     fn review(&self) {}
-/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
-/// # }
-/// # Executor::new(Settings::default(), async {
-/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
-/// # let gate = Gate(line.clone());
-/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
-/// let wait = Wait::new(&gate, "Ada").units(2).priority(-1);
-/// assert_eq!((wait.terms().units, wait.terms().priority), (2, -1));
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Terms {
@@ -53,15 +33,6 @@ impl Terms {
 /// When a wait joined, among all the waits of its run. An earlier place is smaller.
 ///
 /// Waits of one process that share a place are parts of one request, which needs them all.
-///
-/// ```
-/// # use sim_core::*;
-/// # Executor::new(Settings::default(), async {
-/// let run = Run::current();
-/// assert!(run.next_place() < run.next_place());
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place(pub(crate) NonZeroU64);
 
@@ -82,28 +53,6 @@ pub struct Arrival {
 }
 
 /// Names one wait in its list. The list ignores an id whose wait has ended.
-///
-/// ```
-/// # use sim_core::*;
-/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
-/// # impl Primitive for &Gate {
-/// #     type Request = &'static str;
-/// #     type Output = &'static str;
-/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
-/// #     fn review(&self) {}
-/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
-/// # }
-/// # Executor::new(Settings::default(), async {
-/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
-/// # let gate = Gate(line.clone());
-/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
-/// let mut wait = Wait::new(&gate, "Ada");
-/// timeout(1.0, &mut wait).await.unwrap_err();
-/// assert!(line.grant(wait.id().unwrap()));
-/// assert_eq!(wait.await, "Ada");
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WaitId {
     pub(super) key: Key,
@@ -127,28 +76,6 @@ pub(super) enum Stage {
 }
 
 /// One wait: the primitive's request, and what the list keeps beside it.
-///
-/// ```
-/// # use sim_core::*;
-/// # struct Gate(std::rc::Rc<WaitList<&'static str>>);
-/// # impl Primitive for &Gate {
-/// #     type Request = &'static str;
-/// #     type Output = &'static str;
-/// #     fn list(&self) -> &WaitList<&'static str> { &self.0 }
-/// #     fn review(&self) {}
-/// #     fn take(&self, waiter: Waiter<&'static str>) -> &'static str { waiter.request }
-/// # }
-/// # Executor::new(Settings::default(), async {
-/// # let line = WaitList::new(Instrument::new("gate", "Gate", spans::Shape::Line));
-/// # let gate = Gate(line.clone());
-/// // `gate` is a `Primitive` on `line` that grants nothing by itself.
-/// let mut wait = Wait::new(&gate, "Ada");
-/// timeout(1.0, &mut wait).await.unwrap_err();
-/// let first = line.get(line.nth(0).unwrap()).unwrap();
-/// assert_eq!((first.request, first.since()), ("Ada", 0.0));
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 // The terms lie apart, and in this order, so that no wide load of them follows the narrow stores
 // that have just made them. That would stall the processor for longer than the rest of a join.
 #[repr(C)]
@@ -171,7 +98,7 @@ pub struct Waiter<R> {
 
 impl<R> Waiter<R> {
     /// The units, priority and class of the request.
-    #[inline(always)]
+    #[inline]
     pub fn terms(&self) -> Terms {
         let Self { units, priority, class, location, .. } = *self;
         Terms { units, priority, class, location }

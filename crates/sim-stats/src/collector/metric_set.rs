@@ -54,7 +54,7 @@ pub(crate) struct MetricSet {
 }
 
 impl MetricSet {
-    #[inline(always)]
+    #[inline]
     pub(super) fn get(&mut self, id: Option<InstrumentId>) -> Option<&mut Metrics> {
         self.all.get_mut(id?.index())
     }

@@ -157,13 +157,13 @@ impl Metrics {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn spans(&mut self, is_claim: bool) -> &mut LevelAndSeries {
         std::hint::select_unpredictable(is_claim, &mut self.held, &mut self.main)
     }
 
     /// The fast path for the start of a span of one unit. It does nothing if it gives `None`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn try_enter(&mut self, time: f64, is_claim: bool) -> Option<()> {
         let spans = self.spans(is_claim);
         (spans.level.count() < spans.ordinary_up_to).then(|| spans.level.try_add(time, 1))?
@@ -186,14 +186,14 @@ impl Metrics {
     }
 
     /// Counts a wait of no length, if nothing was ever switched.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add_zero_wait(&mut self) {
         self.main.series.add_zeros(1);
         self.judge(0.0, 0.0);
     }
 
     /// Counts a wait or stay that ended in the ordinary way.
-    #[inline(always)]
+    #[inline]
     fn complete(&mut self, start: f64, end: f64) {
         self.main.series.observe(start, end, end - start);
         self.judge(start, end);
@@ -260,7 +260,7 @@ impl Metrics {
     }
 
     /// Counts a claim that has ended, of whose time it `lost` some.
-    #[inline(always)]
+    #[inline]
     pub(super) fn serve(&mut self, start: f64, end: f64, lost: Lost) {
         self.held.series.observe(start, end, (end - start - lost.in_all).max(0.0));
         self.interrupted.observe(start, end, lost.waiting);

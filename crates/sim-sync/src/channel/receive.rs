@@ -189,7 +189,7 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
 
     const REPORTS_AT_ONCE: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn list(&self) -> &WaitList<Order<T>> {
         &self.0.receivers
     }
@@ -204,12 +204,12 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
         Some(self.0.hand_out(entry, self.list().instrument().id()))
     }
 
-    #[inline(always)]
+    #[inline]
     fn only_waits(&self) -> bool {
         self.0.len() == 0
     }
 
-    #[inline(always)]
+    #[inline]
     fn joined(&self, id: WaitId) {
         if !self.only_waits() {
             self.0.seat(id);
@@ -219,7 +219,7 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
     #[inline(always)]
     fn review(&self) {}
 
-    #[inline(always)]
+    #[inline]
     fn take(&self, waiter: Waiter<Order<T>>) -> T {
         let at_once = self.0.at_once(&waiter);
         let Order::One(Some(entry)) = waiter.request else { unreachable!("a grant has its item") };

@@ -39,18 +39,18 @@ impl<'a, T> Sending<'a, T> {
 
 impl<T> Channel<T> {
     /// Senders wait only while this is false, so a newcomer that finds room overtakes nobody.
-    #[inline(always)]
+    #[inline]
     pub(super) fn has_room(&self) -> bool {
         self.room.get() > 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn next_number(&self) -> u64 {
         self.numbered.replace(self.numbered.get() + 1)
     }
 
     /// How many items are inside, free or kept.
-    #[inline(always)]
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.capacity - self.room.get() - self.promised.get()
     }
@@ -87,7 +87,7 @@ impl<T> Primitive for Rules<'_, T> {
 
     const REPORTS_AT_ONCE: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn list(&self) -> &WaitList<Parcel<T>> {
         &self.0.senders
     }
@@ -99,7 +99,7 @@ impl<T> Primitive for Rules<'_, T> {
         Some(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn only_waits(&self) -> bool {
         true
     }

@@ -44,7 +44,7 @@ impl Request {
         self.0.as_ref()?.key.as_deref()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn group(&self) -> Option<&Rc<Group>> {
         self.0.as_ref()?.group.as_ref()
     }
@@ -79,7 +79,7 @@ pub(super) struct Granted {
 
 impl Granted {
     /// The grant of a request that has not been in line, and so has no place.
-    #[inline(always)]
+    #[inline]
     pub(super) fn at_once(units: &Units, terms: Terms, request: Request) -> Self {
         let arrival = Arrival { time: units.run().now(), place: Place::default() };
         Self { waited: false, terms, arrival, request }
@@ -105,7 +105,7 @@ impl Primitive for Rules<'_> {
 
     const REPORTS_AT_ONCE: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn list(&self) -> &WaitList<Request> {
         &self.0.line
     }
@@ -114,13 +114,13 @@ impl Primitive for Rules<'_> {
         request.group().is_none()
     }
 
-    #[inline(always)]
+    #[inline]
     fn try_now(&self, request: &mut Request, terms: &Terms) -> Option<Granted> {
         let is_granted = request.group().is_none() && self.0.take_if_free(terms.units);
         is_granted.then(|| Granted::at_once(self.0, *terms, std::mem::take(request)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn only_waits(&self) -> bool {
         self.0.has_fast_path.get()
     }
@@ -133,12 +133,12 @@ impl Primitive for Rules<'_> {
         self.0.review();
     }
 
-    #[inline(always)]
+    #[inline]
     fn review(&self) {
         self.0.review();
     }
 
-    #[inline(always)]
+    #[inline]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
         let arrival = Arrival { time: waiter.since(), place: waiter.place() };
         Granted { waited: waiter.waited(), terms: waiter.terms(), arrival, request: waiter.request }

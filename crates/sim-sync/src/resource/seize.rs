@@ -135,7 +135,7 @@ impl<'a> Seize<'a> {
         Self { wait: Wait::new(Rules(resource), Request::default()) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn wait(&mut self) -> Option<&mut Wait<Rules<'a>>> {
         Some(&mut self.wait)
     }
@@ -151,7 +151,7 @@ impl<'a> Seize<'a> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn poll_claim(
     wait: &mut Wait<Rules<'_>>,
     kind: Kind,

@@ -34,20 +34,20 @@ impl Records {
         link.set(Some(record.block));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::process) fn pop_ready(&self) -> Option<Handle<'_>> {
         let record = self.handle(self.turns.first.get()?);
         self.turns.first.set(record.next.get());
         Some(record)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn has_ready(&self) -> bool {
         self.turns.first.get().is_some()
     }
 
     /// The record that is being polled, or was last.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn running(&self) -> Handle<'_> {
         self.handle(self.turns.running.get())
     }
