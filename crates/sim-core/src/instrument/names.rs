@@ -26,6 +26,11 @@ impl InstrumentId {
         NonZeroU32::new(value as u32).map(Self)
     }
 
+    /// The id that has this [`index`](Self::index).
+    pub fn at(index: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index))
+    }
+
     /// Its place among the run's names, from 0.
     #[inline]
     pub fn index(self) -> usize {

@@ -9,9 +9,9 @@ const SHIFT: f64 = (1_u64 << 52) as f64;
 
 /// A value, and the time from which it holds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Step {
-    pub(super) time: f64,
-    pub(super) value: f64,
+pub(crate) struct Step {
+    pub(crate) time: f64,
+    pub(crate) value: f64,
 }
 
 impl Step {

@@ -1,7 +1,7 @@
 //! The metrics of all of a run's names, and how spans and events change them.
 
 use sim_core::InstrumentId;
-use sim_core::spans::{Level, MeasureKind, Opening, Outcome, Shape, Site};
+use sim_core::spans::{Level, MeasureKind, Outcome, Shape};
 
 use super::Metrics;
 use super::metrics::Lost;
@@ -20,29 +20,7 @@ pub(super) struct Span {
     /// Another span counts for its request.
     pub(super) is_repeat: bool,
     pub(super) was_stopped: bool,
-    /// It has had one unit throughout, has no class, and is no repeat.
-    pub(super) is_ordinary: bool,
 }
-
-impl Span {
-    #[inline(always)]
-    pub(super) fn new(start: f64, instrument: InstrumentId, opening: Opening) -> Self {
-        let Opening { site, units, class, is_repeat, .. } = opening;
-        Self {
-            start,
-            units: units.try_into().unwrap_or(i64::MAX),
-            instrument,
-            class,
-            is_claim: site == Site::Claim,
-            is_repeat,
-            was_stopped: false,
-            is_ordinary: units == 1 && class.is_none() && !is_repeat,
-        }
-    }
-}
-
-/// Only the first names get long logs, so that a large model takes no more memory for them.
-const NAMES_WITH_LONG_LOGS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MetricSet {
@@ -80,9 +58,6 @@ impl MetricSet {
             (Some(parent), None) => parent.parts.push(at),
             (None, _) => {}
         }
-        if at < NAMES_WITH_LONG_LOGS {
-            metrics.fold_late();
-        }
         self.all.push(metrics);
         self.names.add(&self.all, at);
     }
@@ -99,22 +74,15 @@ impl MetricSet {
         metrics.parts.iter().try_for_each(|&part| self.check(part))
     }
 
-    /// Counts a span's start. `at_once` is the line that granted it without a wait.
-    #[inline(always)]
-    pub(super) fn open(&mut self, span: &Span, at_once: Option<InstrumentId>) {
+    /// Counts a span's start.
+    pub(super) fn open(&mut self, span: &Span) {
         self.enter(span.instrument, span);
-        if let Some(line) = self.get(at_once) {
-            line.complete_at_once(span.start);
-        }
         if let Some(class) = span.class {
             self.enter(class, span);
-            if let Some(class) = self.get(at_once.and(span.class)) {
-                class.complete_at_once(span.start);
-            }
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, instrument: InstrumentId, span: &Span) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         if span.is_claim {
@@ -134,25 +102,21 @@ impl MetricSet {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn close(
         &mut self,
         span: &Span,
         end: f64,
         lost: Lost,
         outcome: Outcome,
-        at_once: Option<InstrumentId>,
     ) {
         self.leave(span.instrument, span, end, lost, outcome);
         if let Some(class) = span.class {
             self.leave(class, span, end, lost, outcome);
         }
-        if let Some(line) = self.get(at_once) {
-            line.complete_at_once(end);
-        }
     }
 
-    #[inline(always)]
+    #[inline]
     fn leave(
         &mut self,
         instrument: InstrumentId,

@@ -2,7 +2,8 @@
 
 use sim_core::spans::{Outcome, Shape};
 
-use crate::accumulate::{Level, Series};
+use super::span_log::SpanLog;
+use crate::accumulate::{Level, Series, Step};
 use crate::output::{Measure, Number, Output, Statistic};
 use crate::switch::Switch;
 
@@ -11,23 +12,41 @@ const CAPACITIES_KEPT: usize = 1_000;
 
 /// How many are somewhere, and how long each was there. A gauge or tally uses one half.
 #[derive(Clone, Debug, Default)]
-#[repr(C)]
 pub(crate) struct LevelAndSeries {
     pub(crate) level: Level,
-    /// A count above this changes more than the level: what a resource offers, or a state's time.
-    ordinary_up_to: i64,
     pub(crate) series: Series,
 }
 
 impl LevelAndSeries {
     fn empty_like(&self) -> Self {
-        let (level, series) = (self.level.empty_like(), self.series.empty_like());
-        Self { level, ordinary_up_to: i64::MAX, series }
+        Self { level: self.level.empty_like(), series: self.series.empty_like() }
     }
 
-    fn fold_late(&mut self) {
-        self.level.fold_late();
-        self.series.fold_late();
+    /// Turns a log's `records` into the steps of the level, adds their durations to the series, and
+    /// counts the spans that ended.
+    fn add_records(&mut self, records: &mut [Step], are_last: bool) -> u64 {
+        const CHUNK: usize = 64;
+        let (mut count, mut durations) = (self.level.count(), [0.0; CHUNK]);
+        let mut all_ended = 0;
+        for chunk in records.chunks_mut(CHUNK) {
+            let (before, mut kept) = (count, 0);
+            // No branch here depends on a record, since none could be predicted.
+            for record in &mut *chunk {
+                let duration = record.time - record.value;
+                durations[kept % CHUNK] = duration;
+                kept += usize::from(duration > 0.0);
+                count += 2 * i64::from(duration.is_nan()) - 1;
+                record.value = count as f64;
+            }
+            let ended = (chunk.len() as i64 + before - count) as u64 / 2;
+            self.series.extend(&durations[..kept], ended - kept as u64);
+            all_ended += ended;
+        }
+        if !are_last {
+            self.series.fold();
+        }
+        self.level.extend(records, are_last);
+        all_ended
     }
 
     fn switch(&mut self, time: f64, switch: Switch) {
@@ -68,9 +87,7 @@ pub(crate) struct Supply {
     pub(crate) was_down: bool,
 }
 
-// In this order, so that what the fast path needs lies side by side.
 #[derive(Clone, Debug)]
-#[repr(C)]
 pub(crate) struct Metrics {
     /// Waits or stays, or the thing's own level or observations.
     pub(crate) main: LevelAndSeries,
@@ -90,6 +107,8 @@ pub(crate) struct Metrics {
     /// These are the values of one of its parent's own measures, and no thing.
     pub(crate) is_measure: bool,
     pub(crate) capacity: Level,
+    /// The capacity now, as a count.
+    units: i64,
     pub(crate) has_capacity: bool,
     pub(crate) supply: Option<Box<Supply>>,
     pub(crate) counts: Counts,
@@ -117,7 +136,7 @@ impl Metrics {
         let level = || blank.level.empty_like();
         let supply =
             || Supply { offered: level(), things: level(), down: level(), was_down: false };
-        let mut metrics = Self {
+        Self {
             name: name.to_owned(),
             kind: kind.to_owned(),
             shape,
@@ -130,6 +149,8 @@ impl Metrics {
             main: resource.map_or(&blank, |resource| &resource.main).empty_like(),
             held: resource.map_or(&blank, |resource| &resource.held).empty_like(),
             capacity: level(),
+            // Only a resource has to notice when it is busy past its capacity.
+            units: if shape == Shape::Resource { 0 } else { i64::MAX },
             has_capacity: matches!(shape, Shape::Resource | Shape::Class),
             supply: (shape == Shape::Resource).then(|| Box::new(supply())),
             counts: Counts::default(),
@@ -140,56 +161,40 @@ impl Metrics {
             is_interruptible: resource.is_some_and(|resource| resource.is_interruptible),
             repeats: 0,
             blank,
-        };
-        match shape {
-            Shape::Resource => metrics.held.ordinary_up_to = 0,
-            Shape::Value => metrics.main.ordinary_up_to = -1,
-            _ => {}
-        }
-        metrics
-    }
-
-    /// Lets its counts and durations wait long before they are first folded.
-    pub(super) fn fold_late(&mut self) {
-        if !matches!(self.shape, Shape::Gauge | Shape::Stock) {
-            self.main.fold_late();
-            self.held.fold_late();
         }
     }
 
-    #[inline]
-    fn spans(&mut self, is_claim: bool) -> &mut LevelAndSeries {
-        std::hint::select_unpredictable(is_claim, &mut self.held, &mut self.main)
-    }
-
-    /// The fast path for the start of a span of one unit. It does nothing if it gives `None`.
-    #[inline]
-    pub(super) fn try_enter(&mut self, time: f64, is_claim: bool) -> Option<()> {
-        let spans = self.spans(is_claim);
-        (spans.level.count() < spans.ordinary_up_to).then(|| spans.level.try_add(time, 1))?
-    }
-
-    /// The same for its ordinary end, if nothing was ever switched.
-    #[inline(always)]
-    pub(super) fn try_leave(&mut self, start: f64, end: f64, is_claim: bool) -> Option<()> {
-        let spans = self.spans(is_claim);
-        if spans.level.count() > spans.ordinary_up_to || !spans.series.has_room() && end != start {
-            return None;
+    /// Takes what a log of its claims, or else of its waits or stays, holds, and empties the log.
+    /// Nothing else has changed since the log's first record.
+    pub(super) fn add_log(&mut self, log: &mut SpanLog, is_claim: bool, is_last: bool) {
+        let SpanLog { records, zeros } = log;
+        if is_claim {
+            let before = self.held.level.count() as f64;
+            let ended = self.held.add_records(records, is_last);
+            self.interrupted.extend(&[], ended);
+            self.offer_for(before, records);
+        } else {
+            if self.target.is_some() {
+                self.counts.judged += *zeros;
+                self.counts.hits += *zeros;
+                let ends = records.iter().filter(|record| !record.value.is_nan());
+                ends.for_each(|record| self.judge(record.value, record.time));
+            }
+            self.main.add_records(records, is_last);
+            self.main.series.extend(&[], std::mem::take(zeros));
         }
-        spans.level.try_add(end, -1)?;
-        spans.series.try_add(end - start);
-        self.interrupted.add_zeros(is_claim.into());
-        if self.target.is_some() && !is_claim {
-            self.judge(start, end);
-        }
-        Some(())
+        records.clear();
     }
 
-    /// Counts a wait of no length, if nothing was ever switched.
-    #[inline]
-    pub(super) fn add_zero_wait(&mut self) {
-        self.main.series.add_zeros(1);
-        self.judge(0.0, 0.0);
+    /// Follows the `steps` of the number busy, which was `before`, where that is past the capacity.
+    fn offer_for(&mut self, mut before: f64, steps: &[Step]) {
+        let units = self.units as f64;
+        let is_over = steps.iter().fold(before > units, |is_over, it| is_over | (it.value > units));
+        for step in if is_over { steps } else { &[] } {
+            if std::mem::replace(&mut before, step.value).max(step.value) > units {
+                self.offer(step.time, step.value);
+            }
+        }
     }
 
     /// Counts a wait or stay that ended in the ordinary way.
@@ -205,7 +210,7 @@ impl Metrics {
         self.judge(time, time);
     }
 
-    #[inline(always)]
+    #[inline]
     fn judge(&mut self, start: f64, end: f64) {
         if let Some(target) = self.target
             && self.main.series.is_on()
@@ -243,19 +248,19 @@ impl Metrics {
         self.target.is_some_and(|target| !is_within(start, now, target))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn add_busy(&mut self, time: f64, units: i64) {
         self.held.level.add(time, units);
         // The larger of the counts before and after.
-        if self.held.level.count().wrapping_sub(units.min(0)) > self.held.ordinary_up_to {
-            self.offer(time);
+        if self.held.level.count().wrapping_sub(units.min(0)) > self.units {
+            self.offer(time, self.held.level.value());
         }
     }
 
     #[cold]
-    fn offer(&mut self, time: f64) {
+    fn offer(&mut self, time: f64, busy: f64) {
         if let Some(supply) = &mut self.supply {
-            supply.offered.set(time, self.held.level.value().max(self.capacity.value()));
+            supply.offered.set(time, busy.max(self.capacity.value()));
         }
     }
 
@@ -275,12 +280,12 @@ impl Metrics {
             self.capacity.keep(CAPACITIES_KEPT);
         }
         self.capacity.set(time, capacity);
-        self.held.ordinary_up_to = capacity as i64;
-        self.offer(time);
+        self.units = capacity as i64;
+        self.offer(time, self.held.level.value());
     }
 
     /// Switches one measure, with the numbers that follow it, or else everything.
-    pub(super) fn switch(&mut self, time: f64, switch: Switch, measure: Option<Measure>) {
+    pub(crate) fn switch(&mut self, time: f64, switch: Switch, measure: Option<Measure>) {
         let covers = |measures: &[Measure]| measure.is_none_or(|it| measures.contains(&it));
         let is_reset = switch == Switch::Reset;
         if covers(&[Measure::Queue, Measure::Length, Measure::Level, Measure::Value]) {

@@ -4,17 +4,20 @@ mod batches;
 mod metric_set;
 mod metrics;
 mod names;
+mod span_log;
+mod spans;
 
 use hashbrown::HashMap;
-use sim_core::spans::{Control, Level, Message, NoticeKind, Opening, Outcome, Shape, SpanEvent};
-use sim_core::{InstrumentId, ROUNDING, Slots};
+use sim_core::spans::{Control, Level, Message, NoticeKind, Outcome, Shape, SpanEvent};
+use sim_core::{InstrumentId, Slots};
 
 use batches::Batches;
 pub(crate) use metric_set::MetricSet;
 use metric_set::Span;
-use metrics::Lost;
 pub(crate) use metrics::Metrics;
 pub use names::Collision;
+use span_log::{LogId, SpanLog};
+use spans::{OpenSpan, Stops};
 
 use crate::switch::Switch;
 
@@ -29,9 +32,12 @@ pub(crate) struct Heading {
 #[derive(Debug, Default)]
 pub(crate) struct Collector {
     pub(crate) metrics: MetricSet,
-    spans: Slots<Span>,
-    /// There are batches, or a measure has been switched, so no span takes the fast path.
+    /// Two for each name, with what its metrics have yet to be given.
+    logs: Vec<SpanLog>,
+    /// There are batches, or a measure has been switched, so nothing is logged any more.
     has_options: bool,
+    spans: Slots<OpenSpan>,
+    special_spans: Slots<Span>,
     /// By key, for each claim that has been stopped.
     stops: HashMap<usize, Stops>,
     pub(crate) batches: Option<Box<Batches>>,
@@ -39,14 +45,6 @@ pub(crate) struct Collector {
     pub(crate) notices: Vec<(NoticeKind, String)>,
     /// When the statistics froze.
     pub(crate) end: Option<f64>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Stops {
-    /// The length of those that are over.
-    lost: f64,
-    /// When the latest began.
-    since: f64,
 }
 
 impl Collector {
@@ -59,124 +57,47 @@ impl Collector {
         change(&mut self.metrics);
     }
 
-    /// The fast path of [`open`](Self::open), which calls nothing. It does nothing if it gives `None`.
-    #[inline(always)]
-    pub(crate) fn try_open(
-        &mut self,
-        start: f64,
-        instrument: InstrumentId,
-        opening: Opening,
-    ) -> Option<usize> {
-        if self.has_options || !Span::new(start, instrument, opening).is_ordinary {
-            return None;
-        }
-        // With constants, which the compiler then writes in one go.
-        let span = Span { class: None, is_ordinary: true, ..Span::new(start, instrument, opening) };
-        let key = self.spans.try_insert_with(|| {
-            self.metrics.get(Some(instrument))?.try_enter(start, span.is_claim)?;
-            Some(span)
-        })?;
-        if let Some(line) = self.metrics.get(opening.at_once) {
-            line.add_zero_wait();
-        }
-        Some(key)
-    }
-
-    /// The same for [`close`](Self::close).
-    #[inline(always)]
-    pub(crate) fn try_close(
-        &mut self,
-        key: usize,
-        end: f64,
-        outcome: Outcome,
-        at_once: Option<InstrumentId>,
-    ) -> Option<()> {
-        if self.has_options || outcome != Outcome::Done {
-            return None;
-        }
-        self.spans.remove_if(key, |span| {
-            let span = Some(span).filter(|span| span.is_ordinary)?;
-            self.metrics.get(Some(span.instrument))?.try_leave(span.start, end, span.is_claim)
-        })?;
-        if let Some(line) = self.metrics.get(at_once) {
-            line.add_zero_wait();
-        }
-        Some(())
-    }
-
-    /// Opens a wait, stay or claim, and returns its key.
-    pub(crate) fn open(&mut self, start: f64, instrument: InstrumentId, opening: Opening) -> usize {
-        let span = Span::new(start, instrument, opening);
-        self.change(start, |metrics| metrics.open(&span, opening.at_once));
-        self.spans.insert_with(|| span)
-    }
-
-    /// Ends a span, if it is still open.
-    pub(crate) fn close(
-        &mut self,
-        key: usize,
-        end: f64,
-        outcome: Outcome,
-        at_once: Option<InstrumentId>,
-    ) {
-        let Some(span) = self.spans.remove(key) else { return };
-        let lost = if span.was_stopped {
-            self.end_stops(key, span, end, outcome)
-        } else {
-            Lost::default()
-        };
-        self.change(end, |metrics| metrics.close(&span, end, lost, outcome, at_once));
-    }
-
-    /// Takes a record on an open span.
-    pub(crate) fn record(&mut self, key: usize, message: &Message<'_>) {
-        match message.event {
-            SpanEvent::Resize { units } => {
-                self.resize(key, message.time, units.try_into().unwrap_or(i64::MAX))
-            }
-            SpanEvent::Close { outcome, at_once, .. } => {
-                self.close(key, message.time, outcome, at_once)
-            }
-            _ => {}
+    /// Gives a log's records to its metrics, which must be done before anything else changes them.
+    #[inline]
+    fn flush(&mut self, id: LogId) {
+        if let Some(log) = self.logs.get_mut(id.index()).filter(|log| !log.is_empty()) {
+            self.metrics.all[id.instrument().index()].add_log(log, id.is_claim(), false);
         }
     }
 
-    /// Gives a claim its new number of units, which is 0 while it is stopped.
-    fn resize(&mut self, key: usize, time: f64, units: i64) {
-        let Some(span) = self.spans.get_mut(key) else { return };
-        let before = *span;
-        (span.units, span.was_stopped) = (units, span.was_stopped || units == 0);
-        span.is_ordinary = false;
-        if units == 0 {
-            self.stops.entry(key).or_default().since = time;
-            self.count_stop(before, time, 1);
-        } else if let Some(stops) = self.stops.get_mut(&key).filter(|_| before.units == 0) {
-            stops.lost += time - stops.since;
+    pub(crate) fn flush_all(&mut self, is_last: bool) {
+        for (at, log) in self.logs.iter_mut().enumerate().filter(|(_, log)| !log.is_empty()) {
+            self.metrics.all[at / 2].add_log(log, at % 2 == 1, is_last);
         }
-        let (ids, change) = ([Some(before.instrument), before.class], units - before.units);
-        self.change(time, |metrics| metrics.both(ids, |it| it.add_busy(time, change)));
     }
 
-    #[cold]
-    #[inline(never)]
-    fn end_stops(&mut self, key: usize, span: Span, end: f64, outcome: Outcome) -> Lost {
-        let stops = self.stops.remove(&key).unwrap_or_default();
-        let last = (span.units == 0).then_some(end - stops.since);
-        // Work that ends as it is stopped is complete.
-        if outcome == Outcome::Done && last.is_some_and(|last| last <= end * ROUNDING) {
-            self.count_stop(span, end, -1);
-        }
-        let in_all = stops.lost + last.unwrap_or(0.0);
-        Lost { in_all, waiting: if outcome == Outcome::Preempted { stops.lost } else { in_all } }
+    fn stop_logging(&mut self) {
+        self.flush_all(false);
+        self.logs.fill(SpanLog::default());
+        self.has_options = true;
     }
 
-    fn count_stop(&mut self, span: Span, time: f64, change: i64) {
-        let count = |it: &mut Metrics| {
-            if it.held.series.is_on() {
-                it.preemptions = it.preemptions.saturating_add_signed(change);
-            }
-        };
-        self.change(time, |metrics| metrics.both([Some(span.instrument), span.class], count));
+    /// The logs of a thing and of all its parts.
+    fn logs_of_family(&self, at: usize) -> Vec<LogId> {
+        let own = [false, true].map(|is_claim| LogId::new(InstrumentId::at(at as u32), is_claim));
+        let parts = self.metrics.all.get(at).into_iter().flat_map(|it| &it.parts);
+        own.into_iter().chain(parts.flat_map(|&part| self.logs_of_family(part))).collect()
+    }
+
+    /// Up-to-date copies of those metrics that a reader of one thing needs and would find stale.
+    /// Flushing the real ones could change the rounding of later figures.
+    pub(crate) fn updated(&self, at: usize) -> Vec<(usize, Metrics)> {
+        let resource = self.metrics.all[at].parent.map(|it| InstrumentId::at(it as u32));
+        let ids = self.logs_of_family(at).into_iter().chain(resource.map(|it| LogId::new(it, true)));
+        let mut updated: Vec<(usize, Metrics)> = Vec::new();
+        for id in ids.filter(|id| !self.logs[id.index()].is_empty()) {
+            let at = id.instrument().index();
+            let copy = updated.pop_if(|last| last.0 == at).map(|last| last.1);
+            let mut copy = copy.unwrap_or_else(|| self.metrics.all[at].clone());
+            copy.add_log(&mut self.logs[id.index()].clone(), id.is_claim(), true);
+            updated.push((at, copy));
+        }
+        updated
     }
 
     /// Takes the opening of the run or an event, and checks the names of any outputs that it adds.
@@ -192,6 +113,10 @@ impl Collector {
                 false
             }
             SpanEvent::Request { outcome, class } => {
+                if outcome == Outcome::Done && class.is_none() {
+                    self.count_at_once(time, Some(id));
+                    return Ok(());
+                }
                 let conclude = move |it: &mut Metrics| it.conclude(time, time, outcome);
                 self.change(time, move |metrics| metrics.both([Some(id), class], conclude));
                 let is_first =
@@ -199,6 +124,9 @@ impl Collector {
                 outcome == Outcome::Balked && self.metrics.get(Some(id)).is_some_and(is_first)
             }
             SpanEvent::Level { level, value } => {
+                if level == Level::Capacity {
+                    self.flush(LogId::new(id, true));
+                }
                 let is_first = self.metrics.get(Some(id)).is_some_and(|it| match level {
                     Level::Capacity => !it.has_capacity,
                     Level::Down => it.supply.as_ref().is_some_and(|supply| !supply.was_down),
@@ -224,7 +152,10 @@ impl Collector {
                 self.batches = run.batches.zip(run.until).map(batches);
                 self.has_options = self.batches.is_some();
             }
-            SpanEvent::WarmUp => self.change(time, |metrics| metrics.reset(time)),
+            SpanEvent::WarmUp => {
+                self.flush_all(false);
+                self.change(time, |metrics| metrics.reset(time));
+            }
             SpanEvent::End { .. } => self.end = Some(time),
             SpanEvent::Notice { kind, message } => self.notices.push((kind, message.to_owned())),
             _ => {}
@@ -235,11 +166,15 @@ impl Collector {
     #[inline(never)]
     fn declaration(&mut self, at: usize, message: &Message<'_>) -> Result<(), Box<Collision>> {
         let time = message.time;
+        if let SpanEvent::Control { .. } = message.event {
+            self.logs_of_family(at).into_iter().for_each(|id| self.flush(id));
+        }
         match message.event {
             SpanEvent::Instrument { shape, parent, measure } if at == self.metrics.all.len() => {
                 let title =
                     (message.name.unwrap_or_default(), message.kind.unwrap_or_default(), shape);
                 self.change(time, |metrics| metrics.add(title, time, parent, measure));
+                self.logs.extend([SpanLog::default(), SpanLog::default()]);
                 return self.metrics.check(measure.and(parent).map_or(at, InstrumentId::index));
             }
             SpanEvent::Control { control: Control::Target, value, .. } => {
@@ -251,7 +186,9 @@ impl Collector {
                 });
             }
             SpanEvent::Control { control, measure, .. } => {
-                self.has_options |= Switch::of(control) != Some(Switch::Reset);
+                if !self.has_options && Switch::of(control) != Some(Switch::Reset) {
+                    self.stop_logging();
+                }
                 match Switch::of(control) {
                     // Every batch would keep a copy.
                     Some(to @ Switch::KeepHistory) => self.metrics.switch(at, time, to, measure),
@@ -263,23 +200,5 @@ impl Collector {
             _ => return Ok(()),
         }
         self.metrics.check(at)
-    }
-
-    /// For each name, how many of its open waits or stays are past its target at `time`. It is
-    /// empty if no name has a target.
-    pub(crate) fn overdue(&self, time: f64) -> Vec<u64> {
-        let all = &self.metrics.all;
-        if all.iter().all(|it| it.target.is_none()) {
-            return Vec::new();
-        }
-        let mut overdue = vec![0; all.len()];
-        for (_, span) in self.spans.iter().filter(|(_, span)| !span.is_claim && !span.is_repeat) {
-            for at in span.class.into_iter().chain([span.instrument]).map(InstrumentId::index) {
-                if all.get(at).is_some_and(|it| it.is_overdue(span.start, time)) {
-                    overdue[at] += 1;
-                }
-            }
-        }
-        overdue
     }
 }

@@ -57,7 +57,8 @@ pub struct Report {
 
 impl Report {
     /// The report of a run that ended at `end`.
-    pub(crate) fn new(collector: Collector, end: f64) -> Self {
+    pub(crate) fn new(mut collector: Collector, end: f64) -> Self {
+        collector.flush_all(true);
         let overdue = collector.overdue(end);
         let Collector { metrics: set, heading, notices, batches, .. } = collector;
         let batch = |(set, until)| {
@@ -129,7 +130,7 @@ impl Report {
     }
 
     fn thing(&self, at: usize) -> Thing<'_> {
-        Thing { set: &self.set, at, end: self.end, overdue: &self.overdue }
+        Thing { set: &self.set, at, end: self.end, overdue: &self.overdue, updated: &[] }
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Thing<'a> {
     pub(crate) at: usize,
     pub(crate) end: f64,
     pub(crate) overdue: &'a [u64],
+    /// While the run goes on, the metrics that are newer than the set's, each with its place there.
+    pub(crate) updated: &'a [(usize, Metrics)],
 }
 
 enum Source<'a> {
@@ -36,7 +38,8 @@ enum Source<'a> {
 
 impl<'a> Thing<'a> {
     fn metrics(&self) -> &'a Metrics {
-        &self.set.all[self.at]
+        let updated = self.updated.iter().find(|it| it.0 == self.at);
+        updated.map_or(&self.set.all[self.at], |it| &it.1)
     }
 
     /// The name that its outputs' names start with.
