@@ -103,13 +103,7 @@ impl MetricSet {
     }
 
     #[inline]
-    pub(super) fn close(
-        &mut self,
-        span: &Span,
-        end: f64,
-        lost: Lost,
-        outcome: Outcome,
-    ) {
+    pub(super) fn close(&mut self, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
         self.leave(span.instrument, span, end, lost, outcome);
         if let Some(class) = span.class {
             self.leave(class, span, end, lost, outcome);

@@ -88,7 +88,8 @@ impl Collector {
     /// Flushing the real ones could change the rounding of later figures.
     pub(crate) fn updated(&self, at: usize) -> Vec<(usize, Metrics)> {
         let resource = self.metrics.all[at].parent.map(|it| InstrumentId::at(it as u32));
-        let ids = self.logs_of_family(at).into_iter().chain(resource.map(|it| LogId::new(it, true)));
+        let ids =
+            self.logs_of_family(at).into_iter().chain(resource.map(|it| LogId::new(it, true)));
         let mut updated: Vec<(usize, Metrics)> = Vec::new();
         for id in ids.filter(|id| !self.logs[id.index()].is_empty()) {
             let at = id.instrument().index();

@@ -29,13 +29,26 @@ pub(super) struct Stops {
 
 fn ordinary(start: f64, log: LogId) -> Span {
     let (instrument, is_claim) = (log.instrument(), log.is_claim());
-    Span { start, units: 1, instrument, class: None, is_claim, is_repeat: false, was_stopped: false }
+    Span {
+        start,
+        units: 1,
+        instrument,
+        class: None,
+        is_claim,
+        is_repeat: false,
+        was_stopped: false,
+    }
 }
 
 impl Collector {
     /// The fast path of [`open`](Self::open), which calls nothing. It does nothing if it gives `None`.
     #[inline(always)]
-    pub(crate) fn try_open(&mut self, start: f64, id: InstrumentId, opening: Opening) -> Option<usize> {
+    pub(crate) fn try_open(
+        &mut self,
+        start: f64,
+        id: InstrumentId,
+        opening: Opening,
+    ) -> Option<usize> {
         let Opening { site, units: 1, class: None, is_repeat: false, at_once, .. } = opening else {
             return None;
         };
@@ -50,7 +63,12 @@ impl Collector {
 
     /// The same for [`close`](Self::close), with the usual outcome.
     #[inline(always)]
-    pub(crate) fn try_close(&mut self, key: usize, end: f64, at_once: Option<InstrumentId>) -> Option<()> {
+    pub(crate) fn try_close(
+        &mut self,
+        key: usize,
+        end: f64,
+        at_once: Option<InstrumentId>,
+    ) -> Option<()> {
         self.spans.remove_if(key, |open| {
             let OpenSpan::Ordinary { start, log } = *open else { return None };
             self.logs.get_mut(log.index())?.try_push(end, Some(start))
@@ -79,7 +97,8 @@ impl Collector {
     pub(crate) fn open(&mut self, start: f64, instrument: InstrumentId, opening: Opening) -> usize {
         let Opening { site, units, class, at_once, is_repeat, .. } = opening;
         let (log, units) = (LogId::new(instrument, site == Site::Claim), units.try_into());
-        let span = Span { units: units.unwrap_or(i64::MAX), class, is_repeat, ..ordinary(start, log) };
+        let span =
+            Span { units: units.unwrap_or(i64::MAX), class, is_repeat, ..ordinary(start, log) };
         if !self.log(&span, start, None) {
             self.flush_for(&span);
             self.change(start, |metrics| metrics.open(&span));
@@ -89,14 +108,22 @@ impl Collector {
             self.count_at_once(start, class);
         }
         let open = match span {
-            Span { units: 1, class: None, is_repeat: false, .. } => OpenSpan::Ordinary { start, log },
+            Span { units: 1, class: None, is_repeat: false, .. } => {
+                OpenSpan::Ordinary { start, log }
+            }
             _ => OpenSpan::Special(self.special_spans.insert_with(|| span) as u32),
         };
         self.spans.insert_with(|| open)
     }
 
     /// Ends a span, if it is still open.
-    pub(crate) fn close(&mut self, key: usize, end: f64, outcome: Outcome, at_once: Option<InstrumentId>) {
+    pub(crate) fn close(
+        &mut self,
+        key: usize,
+        end: f64,
+        outcome: Outcome,
+        at_once: Option<InstrumentId>,
+    ) {
         let span = self.spans.remove(key).and_then(|open| match open {
             OpenSpan::Ordinary { start, log } => Some(ordinary(start, log)),
             OpenSpan::Special(special) => self.special_spans.remove(special as usize),
@@ -104,8 +131,11 @@ impl Collector {
         let Some(span) = span else { return };
         if outcome != Outcome::Done || !self.log(&span, end, Some(span.start)) {
             self.flush_for(&span);
-            let lost =
-                if span.was_stopped { self.end_stops(key, span, end, outcome) } else { Lost::default() };
+            let lost = if span.was_stopped {
+                self.end_stops(key, span, end, outcome)
+            } else {
+                Lost::default()
+            };
             self.change(end, |metrics| metrics.close(&span, end, lost, outcome));
         }
         if at_once.is_some() {
@@ -155,7 +185,9 @@ impl Collector {
     fn resize(&mut self, key: usize, time: f64, units: i64) {
         let Some(open) = self.spans.get_mut(key) else { return };
         let special = match *open {
-            OpenSpan::Ordinary { start, log } => self.special_spans.insert_with(|| ordinary(start, log)),
+            OpenSpan::Ordinary { start, log } => {
+                self.special_spans.insert_with(|| ordinary(start, log))
+            }
             OpenSpan::Special(special) => special as usize,
         };
         *open = OpenSpan::Special(special as u32);
