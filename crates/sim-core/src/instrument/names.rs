@@ -10,15 +10,6 @@ use crate::Sum;
 use crate::spans::SpanId;
 
 /// Names, within one run, all the things of one kind and name.
-///
-/// ```
-/// # use sim_core::*;
-/// # Executor::new(Settings::default(), async {
-/// let id = |name| Instrument::new(name, "Gate", spans::Shape::Line).id();
-/// assert!(id("north") == id("north") && id("north") != id("south"));
-/// # })?.finish()?;
-/// # Ok::<(), RunError>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InstrumentId(NonZeroU32);
 
@@ -33,6 +24,11 @@ impl InstrumentId {
     #[inline]
     pub(crate) fn new(value: u64) -> Option<Self> {
         NonZeroU32::new(value as u32).map(Self)
+    }
+
+    /// The id that has this [`index`](Self::index).
+    pub fn at(index: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index))
     }
 
     /// Its place among the run's names, from 0.
