@@ -8,21 +8,21 @@
 //! a draw does not depend on the machine.
 
 mod arrivals;
-mod dist;
 mod distributions;
 mod error;
 mod inverse;
 mod kernel;
+mod parse;
 mod random;
 mod stream;
 
 pub use arrivals::{ArrivalTimes, Arrivals, RateTable};
-pub use dist::{Dist, DistError};
 pub use distributions::{
-    Bernoulli, Beta, Binomial, Choice, Clamped, Constant, Distribution, Empirical, Erlang,
+    Bernoulli, Beta, Binomial, Choice, Clamped, Constant, Dist, Distribution, Empirical, Erlang,
     Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal, Numeric, Pareto, Pert,
     Poisson, Scalar, Triangular, Truncated, Uniform, UniformInt, Weibull,
 };
 pub use error::{ArgumentError, BadValue};
+pub use parse::DistError;
 pub use random::Random;
 pub use stream::Stream;

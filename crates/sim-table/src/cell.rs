@@ -1,38 +1,30 @@
 //! One cell, and the values that it can be read as.
 
+use crate::body::Body;
 use crate::error::quoted;
 use crate::files::is_garbled;
 use crate::grid::Kind;
 use crate::layout::is_one_of;
 use crate::number::{self, Reading};
-use crate::{Column, FileError, Place, Problem, Row, marks};
+use crate::{Column, FileError, Place, Problem, Time};
 
 const MISSING: &[&str] = &["na", "n/a", "nan", "null"];
 
 /// A cell of a [`Table`](crate::Table), which may be empty.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
-    pub(crate) row: Row<'a>,
+    pub(crate) body: &'a Body,
+    /// An index into the grid.
+    pub(crate) row: usize,
     pub(crate) column: &'a Column,
     pub(crate) kind: Kind,
     pub(crate) text: &'a str,
 }
 
-/// A time or a duration, as it was written.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Time {
-    /// A number that is not a clock time.
-    Number(f64),
-    /// The seconds in a clock time such as `8:30:00` or `2:15 PM`.
-    Clock(f64),
-    /// Two numbers such as `03:45`, which is 225: minutes if it is `h:mm`, and seconds if `mm:ss`.
-    Pair(f64),
-}
-
 impl<'a> Cell<'a> {
     /// The file, row and column.
     pub fn place(&self) -> Place {
-        Place { column: Some(self.column.label()), ..self.row.place() }
+        Place { column: Some(self.column.label()), ..self.body.place_of_row(self.row) }
     }
 
     /// Whether it holds nothing but spaces.
@@ -64,7 +56,7 @@ impl<'a> Cell<'a> {
             Kind::Unusable => self.text.to_owned(),
             Kind::Text | Kind::Number => quoted(self.text),
         };
-        let may_be_a_note = self.row.may_be_a_note();
+        let may_be_a_note = self.body.may_be_a_note(self.row);
         self.place().error(Problem::Expected { expected, found, may_be_a_note })
     }
 
@@ -90,14 +82,16 @@ impl<'a> Cell<'a> {
         match reading {
             Reading::NoNumber => Ok(None),
             Reading::Unambiguous(number) | Reading::Only(_, number) => Ok(Some(number)),
-            Reading::Either { mark, fraction, whole } => match marks::of(self) {
-                Some(used) if used == mark => Ok(Some(fraction)),
-                Some(_) => Ok(Some(whole)),
-                None => {
-                    let text = self.text.to_owned();
-                    Err(self.place().error(Problem::Ambiguous { text, whole, fraction }))
+            Reading::Either { mark, fraction, whole } => {
+                match self.body.mark(self.column, self.text) {
+                    Some(used) if used == mark => Ok(Some(fraction)),
+                    Some(_) => Ok(Some(whole)),
+                    None => {
+                        let text = self.text.to_owned();
+                        Err(self.place().error(Problem::Ambiguous { text, whole, fraction }))
+                    }
                 }
-            },
+            }
         }
     }
 

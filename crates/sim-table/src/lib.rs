@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod body;
 mod calendar;
 mod cell;
 mod column;
@@ -15,6 +16,7 @@ mod grid;
 mod layout;
 mod marks;
 mod number;
+mod read;
 mod row;
 mod strays;
 mod table;
@@ -22,10 +24,11 @@ mod table;
 mod workbook;
 
 pub use calendar::names_a_day;
-pub use cell::{Cell, Time};
+pub use cell::Cell;
 pub use column::Column;
 pub use error::{FileError, Place, Problem};
 pub use files::{Files, MAX_FILE_BYTES, hash_of, hash_of_file, is_garbled, read_text};
 pub use layout::{Layout, is_one_of, name_key, same_name, words};
+pub use number::Time;
 pub use row::Row;
 pub use table::Table;

@@ -1,8 +1,8 @@
 //! Works out which decimal mark a column uses, for numbers such as `1,234`.
 
+use crate::Column;
 use crate::grid::Kind;
 use crate::number::{self, Mark, Reading};
-use crate::{Cell, Table};
 
 /// What the numbers of a column, or of a whole table, show.
 #[derive(Clone, Copy, Default)]
@@ -14,32 +14,29 @@ pub(crate) struct Seen {
 }
 
 /// What each column shows, followed by what the whole table does.
-fn survey(table: &Table) -> Vec<Seen> {
-    let all = table.columns().len();
-    let mut seen = vec![Seen::default(); all + 1];
-    for entry in table.rows().flat_map(|row| row.entries()) {
-        let Some(column) = table.column_at(entry.column) else { continue };
-        let text = table.grid.text(entry);
+pub(crate) fn survey<'a>(
+    columns: usize,
+    cells: impl Iterator<Item = (&'a Column, Kind, &'a str)>,
+) -> Vec<Seen> {
+    let mut seen = vec![Seen::default(); columns + 1];
+    for (column, kind, text) in cells {
         if matches!(text.parse(), Ok(1..=999_u16)) {
             seen[column.index].small_whole = true;
-        } else if entry.kind == Kind::Text
+        } else if kind == Kind::Text
             && !column.is_for_people()
             && let Reading::Only(mark, _) = number::read(text)
         {
             seen[column.index].marks[mark as usize] = true;
-            seen[all].marks[mark as usize] = true;
+            seen[columns].marks[mark as usize] = true;
         }
     }
     seen
 }
 
 /// The decimal mark of a cell: by its column's numbers, or else by the table's and its separator.
-pub(crate) fn of(cell: &Cell) -> Option<Mark> {
-    let table = cell.row.table;
-    let seen = table.seen.get_or_init(|| survey(table));
-    let (column, all) = (seen[cell.column.index], seen[table.columns().len()]);
-    let has_point = cell.text.contains('.');
-    match (column.marks, all.marks, table.usual_mark) {
+pub(crate) fn of(text: &str, column: Seen, all: Seen, usual: Option<Mark>) -> Option<Mark> {
+    let has_point = text.contains('.');
+    match (column.marks, all.marks, usual) {
         ([true, false], ..) => Some(Mark::Point),
         ([false, true], ..) => Some(Mark::Comma),
         (_, [true, false], None | Some(Mark::Point)) => Some(Mark::Point),

@@ -1,6 +1,15 @@
 //! Numbers and clock times as people write them.
 
-use crate::Time;
+/// A time or a duration, as it was written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Time {
+    /// A number that is not a clock time.
+    Number(f64),
+    /// The seconds in a clock time such as `8:30:00` or `2:15 PM`.
+    Clock(f64),
+    /// Two numbers such as `03:45`, which is 225: minutes if it is `h:mm`, and seconds if `mm:ss`.
+    Pair(f64),
+}
 
 /// The mark before a fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -25,13 +25,13 @@ pub struct Beta {
 }
 
 impl Beta {
-    pub(super) const UNIT: Form<Self> = Form {
+    pub(crate) const UNIT: Form<Self> = Form {
         name: "beta",
         keys: &["alpha", "beta"],
         build: |given| Ok(Self::on(given.get(0, SHAPE)?, given.get(1, SHAPE)?, Span::UNIT, given)),
     };
 
-    pub(super) const STRETCHED: Form<Self> = Form {
+    pub(crate) const STRETCHED: Form<Self> = Form {
         name: "beta",
         keys: &["alpha", "beta", "min", "max"],
         build: |given| Ok(Self { span: given.span(2, 3)?, ..(Self::UNIT.build)(given)? }),
@@ -82,7 +82,7 @@ pub struct Pert {
 }
 
 impl Pert {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "pert",
         keys: &["min", "mode", "max"],
         build: |given| {

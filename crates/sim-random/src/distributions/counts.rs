@@ -23,7 +23,7 @@ pub struct Binomial {
 }
 
 impl Binomial {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "binomial",
         keys: &["trials", "p"],
         build: |given| {
@@ -73,7 +73,7 @@ pub struct Poisson {
 }
 
 impl Poisson {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "poisson",
         keys: &["mean"],
         build: |given| {

@@ -28,7 +28,7 @@ pub struct Bernoulli {
 }
 
 impl Bernoulli {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "bernoulli",
         keys: &["p"],
         build: |given| Ok(Self { p: given.get(0, Rule::PROBABILITY)?, given }),
@@ -81,7 +81,7 @@ impl<T: Scalar> UniformInt<T> {
     /// Beyond this, a uniform's 52 bits would favour some values noticeably.
     const LIMIT: f64 = 1e12;
 
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "uniform_int",
         keys: &["min", "max"],
         build: |given| {
@@ -136,7 +136,7 @@ pub struct Geometric {
 }
 
 impl Geometric {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "geometric",
         keys: &["p"],
         build: |given| {

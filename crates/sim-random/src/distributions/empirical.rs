@@ -3,14 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use super::Numeric;
 use super::form::list;
 use crate::error::{Rule, or_misuse};
 use crate::inverse::Tails;
 use crate::kernel::Standard;
-use crate::{ArgumentError, Dist, Stream, dist};
+use crate::{ArgumentError, Dist, Stream};
 
 /// One of a set of observations, each with equal probability.
 ///
@@ -120,11 +120,5 @@ impl Serialize for Empirical {
         } else {
             self.sorted.serialize(serializer)
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Empirical {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        dist::deserialize_with(deserializer, dist::to_empirical)
     }
 }

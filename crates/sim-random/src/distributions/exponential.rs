@@ -22,13 +22,13 @@ pub struct Exponential {
 }
 
 impl Exponential {
-    pub(super) const MEAN: Form<Self> = Form {
+    pub(crate) const MEAN: Form<Self> = Form {
         name: "exponential",
         keys: &["mean"],
         build: |given| Ok(Self { mean: given.get(0, Rule::Positive)?, given }),
     };
 
-    pub(super) const RATE: Form<Self> = Form {
+    pub(crate) const RATE: Form<Self> = Form {
         name: "exponential",
         keys: &["rate"],
         build: |given| {
@@ -85,7 +85,7 @@ pub struct Weibull {
 }
 
 impl Weibull {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "weibull",
         keys: &["shape", "scale"],
         build: |given| {
@@ -138,7 +138,7 @@ pub struct Pareto {
 }
 
 impl Pareto {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "pareto",
         keys: &["shape", "min"],
         build: |given| {

@@ -2,42 +2,16 @@
 
 use std::fmt;
 
-use super::*;
-use crate::error::Rule;
+use super::{Numeric, Scaled};
+use crate::error::{Rule, Short, or_misuse};
+use crate::inverse::Tails;
+use crate::kernel::Standard;
 use crate::{ArgumentError, Dist};
-
-/// Every form whose parameters are single numbers, and not lists.
-pub(crate) static FORMS: &[&(dyn Written + Sync)] = &[
-    &Constant::FORM,
-    &Uniform::FORM,
-    &Triangular::FORM,
-    &Pert::FORM,
-    &Exponential::MEAN,
-    &Exponential::RATE,
-    &Erlang::FORM,
-    &Gamma::SHAPE_SCALE,
-    &Gamma::SHAPE_RATE,
-    &Gamma::MEAN_SD,
-    &Weibull::FORM,
-    &Normal::MEAN_SD,
-    &Normal::MEAN_VARIANCE,
-    &LogNormal::MEAN_SD,
-    &LogNormal::MEAN_VARIANCE,
-    &LogNormal::MU_SIGMA,
-    &Beta::UNIT,
-    &Beta::STRETCHED,
-    &Pareto::FORM,
-    &Bernoulli::FORM,
-    &UniformInt::<i64>::FORM,
-    &Binomial::FORM,
-    &Poisson::FORM,
-    &Geometric::FORM,
-];
 
 const MOST_PARAMETERS: usize = 4;
 
 /// A name, its parameters, and how to check them and make a `D`.
-pub(super) struct Form<D> {
+pub(crate) struct Form<D> {
     pub(super) name: &'static str,
     pub(super) keys: &'static [&'static str],
     pub(super) build: fn(Given) -> Result<D, ArgumentError>,

@@ -25,19 +25,19 @@ pub struct Gamma {
 }
 
 impl Gamma {
-    pub(super) const SHAPE_SCALE: Form<Self> = Form {
+    pub(crate) const SHAPE_SCALE: Form<Self> = Form {
         name: "gamma",
         keys: &["shape", "scale"],
         build: |given| Self::new(given.get(0, SHAPE)?, given.get(1, Rule::Positive)?, given),
     };
 
-    pub(super) const SHAPE_RATE: Form<Self> = Form {
+    pub(crate) const SHAPE_RATE: Form<Self> = Form {
         name: "gamma",
         keys: &["shape", "rate"],
         build: |given| Self::new(given.get(0, SHAPE)?, 1.0 / given.get(1, Rule::Positive)?, given),
     };
 
-    pub(super) const MEAN_SD: Form<Self> = Form {
+    pub(crate) const MEAN_SD: Form<Self> = Form {
         name: "gamma",
         keys: &["mean", "sd"],
         build: |given| {
@@ -99,7 +99,7 @@ pub struct Erlang {
 }
 
 impl Erlang {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "erlang",
         keys: &["stages", "mean"],
         build: |given| {

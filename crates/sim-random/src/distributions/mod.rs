@@ -5,6 +5,7 @@ mod bounded;
 mod choice;
 mod counts;
 mod discrete;
+mod dist;
 mod empirical;
 mod exponential;
 mod form;
@@ -26,9 +27,10 @@ pub use self::bounded::{Clamped, Truncated};
 pub use self::choice::Choice;
 pub use self::counts::{Binomial, Poisson};
 pub use self::discrete::{Bernoulli, Geometric, UniformInt};
+pub use self::dist::Dist;
 pub use self::empirical::Empirical;
 pub use self::exponential::{Exponential, Pareto, Weibull};
-pub(crate) use self::form::FORMS;
+pub(crate) use self::form::Written;
 pub use self::from_rand::FromRand;
 pub use self::gamma::{Erlang, Gamma};
 pub use self::mixture::Mixture;
@@ -73,9 +75,19 @@ pub trait Distribution: 'static {
     }
 }
 
+impl Stream {
+    /// One value of `distribution`, at the next uniform.
+    #[inline]
+    #[track_caller]
+    pub fn draw<D: Distribution>(&self, distribution: &D) -> D::Value {
+        self.check();
+        distribution.draw_from(self)
+    }
+}
+
 /// This crate's distributions of numbers, which can be inspected, truncated and clamped.
 ///
-/// Each displays as the short text that a [`Dist`](crate::Dist) reads.
+/// Each displays as the short text that a [`Dist`] reads.
 ///
 /// ```
 /// # use sim_random::*;

@@ -31,13 +31,13 @@ pub struct Normal {
 }
 
 impl Normal {
-    pub(super) const MEAN_SD: Form<Self> = Form {
+    pub(crate) const MEAN_SD: Form<Self> = Form {
         name: "normal",
         keys: &["mean", "sd"],
         build: |given| Ok(Self { bell: Bell::new(&given)?, given }),
     };
 
-    pub(super) const MEAN_VARIANCE: Form<Self> = Form {
+    pub(crate) const MEAN_VARIANCE: Form<Self> = Form {
         name: "normal",
         keys: &["mean", "variance"],
         build: |given| {
@@ -93,19 +93,19 @@ pub struct LogNormal {
 }
 
 impl LogNormal {
-    pub(super) const MEAN_SD: Form<Self> = Form {
+    pub(crate) const MEAN_SD: Form<Self> = Form {
         name: "lognormal",
         keys: &["mean", "sd"],
         build: |given| Self::from_moments(given, |sd| sd),
     };
 
-    pub(super) const MEAN_VARIANCE: Form<Self> = Form {
+    pub(crate) const MEAN_VARIANCE: Form<Self> = Form {
         name: "lognormal",
         keys: &["mean", "variance"],
         build: |given| Self::from_moments(given, f64::sqrt),
     };
 
-    pub(super) const MU_SIGMA: Form<Self> = Form {
+    pub(crate) const MU_SIGMA: Form<Self> = Form {
         name: "lognormal",
         keys: &["mu", "sigma"],
         build: |given| {

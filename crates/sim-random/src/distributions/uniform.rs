@@ -1,7 +1,7 @@
 //! The constant, uniform and triangular distributions.
 
 use super::form::{Form, Given, Span, written_as_given};
-use super::{Numeric, Shortcut};
+use super::{Dist, Numeric, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
 
@@ -23,7 +23,7 @@ pub struct Constant {
 }
 
 impl Constant {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "constant",
         keys: &["value"],
         build: |given| Ok(Self { value: given.get(0, Rule::Number)?, given }),
@@ -33,6 +33,13 @@ impl Constant {
     #[track_caller]
     pub fn new(value: f64) -> Self {
         Self::FORM.make(&[value])
+    }
+}
+
+impl From<f64> for Dist {
+    #[track_caller]
+    fn from(value: f64) -> Self {
+        Constant::new(value).into()
     }
 }
 
@@ -67,7 +74,7 @@ pub struct Uniform {
 }
 
 impl Uniform {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "uniform",
         keys: &["min", "max"],
         build: |given| Ok(Self { span: given.span(0, 1)?, given }),
@@ -114,7 +121,7 @@ pub struct Triangular {
 }
 
 impl Triangular {
-    pub(super) const FORM: Form<Self> = Form {
+    pub(crate) const FORM: Form<Self> = Form {
         name: "triangular",
         keys: &["min", "mode", "max"],
         build: |given| given.span_and_peak().map(|(span, peak)| Self { span, peak, given }),

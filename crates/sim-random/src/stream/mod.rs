@@ -121,14 +121,6 @@ impl Stream {
         self.take(Standard::Uniform)
     }
 
-    /// One value of `distribution`, at the next uniform.
-    #[inline]
-    #[track_caller]
-    pub fn draw<D: crate::Distribution>(&self, distribution: &D) -> D::Value {
-        self.check();
-        distribution.draw_from(self)
-    }
-
     #[inline]
     #[track_caller]
     pub(crate) fn check(&self) {

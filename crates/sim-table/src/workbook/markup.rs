@@ -1,6 +1,7 @@
 //! Reads what calamine passes over: what is hidden, each cell's style, and whether the workbook
 //! has been calculated.
 
+use std::fmt::Display;
 use std::io::{BufReader, Cursor};
 use std::ops::RangeInclusive;
 
@@ -10,7 +11,6 @@ use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 use zip::read::ZipFile;
 
-use super::damaged;
 use crate::Problem;
 
 pub(super) type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
@@ -129,4 +129,8 @@ fn attribute(element: &BytesStart, name: &str) -> Option<String> {
 
 fn is_set(element: &BytesStart, name: &str) -> bool {
     matches!(attribute(element, name).as_deref(), Some("1" | "true"))
+}
+
+pub(super) fn damaged(error: impl Display) -> Problem {
+    Problem::Workbook(error.to_string())
 }

@@ -3,13 +3,12 @@
 mod markup;
 mod value;
 
-use std::fmt::Display;
 use std::io::{self, Cursor, Read};
 use std::ops::RangeInclusive;
 
 use calamine::{Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 
-use self::markup::{Archive, Markup};
+use self::markup::{Archive, Markup, damaged};
 use crate::grid::{Grid, Shape};
 use crate::layout::HEADER_WITHIN;
 use crate::{FileError, Layout, Place, Problem, same_name};
@@ -52,10 +51,6 @@ pub(crate) fn read(
         Ok(Sheet { merged, ..cells(&mut book, name, usize::MAX)? })
     };
     read().map_err(|problem| place.error(problem))
-}
-
-fn damaged(error: impl Display) -> Problem {
-    Problem::Workbook(error.to_string())
 }
 
 fn check_size(archive: &mut Archive) -> Result<(), Problem> {

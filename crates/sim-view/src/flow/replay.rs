@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::Log;
-use super::graph::{Key, Move};
+use super::log::Log;
+use super::moves::{Key, Move};
 
 /// The most changes of level, and the most moves, that a replay holds.
 const MOST: usize = 10_000;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use sim_core::spans::{Level, Outcome, Site};
 
-use super::{Filter, Format};
+use super::filter::Filter;
+use super::format::Format;
 use crate::cell::as_text;
 use crate::step::{Step, StepKind};
 

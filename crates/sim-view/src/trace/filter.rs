@@ -1,8 +1,6 @@
 //! Narrows a trace by time, process and primitive.
 
-use sim_stats::printable;
-
-use super::TraceError;
+use super::error::TraceError;
 use crate::step::{PrimitiveState, ProcessRef, Step, StepKind};
 
 /// How many of a run's names an error lists.
@@ -100,12 +98,5 @@ impl Filter {
 
     pub(super) fn check(&self) -> Result<(), TraceError> {
         self.processes.check("process").and_then(|()| self.primitives.check("primitive"))
-    }
-}
-
-pub(super) fn hint(known: &[String]) -> String {
-    match known {
-        [] => String::new(),
-        _ => format!("; it met `{}`", printable(&known.join("`, `"))),
     }
 }

@@ -1,7 +1,9 @@
 //! Writes a run out while it happens.
 
+mod error;
 mod events;
 mod filter;
+mod format;
 #[cfg(feature = "perfetto")]
 mod packets;
 #[cfg(feature = "perfetto")]
@@ -16,37 +18,9 @@ use tracing::Dispatch;
 
 use crate::step::{Listener, Step, StepKind};
 use crate::subscriber::StepSubscriber;
+pub use error::TraceError;
 use filter::Filter;
-
-/// Why a [`Trace`] is not whole.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum TraceError {
-    /// The writer failed, and nothing was written after that.
-    #[error("cannot write the trace: {0}")]
-    Write(#[from] io::Error),
-    /// The trace was narrowed to a name that the run did not use.
-    #[error("the trace met no {what} called `{name}`{}", filter::hint(known))]
-    UnknownName {
-        /// `process` or `primitive`.
-        what: &'static str,
-        /// The name that was asked for.
-        name: String,
-        /// The first few names that the run did use.
-        known: Vec<String>,
-    },
-    /// No run, or more than one, was given the trace to observe. It holds the first.
-    #[error("a trace is for one run, but {0} were given it to `observe`")]
-    Runs(usize),
-}
-
-/// One way of writing steps down.
-trait Format: Send {
-    /// Takes every step, and writes what `filter` lets through.
-    fn write(&mut self, step: &Step<'_>, filter: &Filter) -> io::Result<()>;
-
-    fn flush(&mut self) -> io::Result<()>;
-}
+use format::Format;
 
 /// Writes one run to a file or stream while it happens, in memory that does not grow with time.
 ///

@@ -10,8 +10,9 @@ use hashbrown::HashMap;
 use sim_core::TimeUnit;
 use sim_core::spans::{Level, Outcome, Shape, Site};
 
+use super::filter::Filter;
+use super::format::Format;
 use super::packets::*;
-use super::{Filter, Format};
 use crate::step::{PrimitiveState, ProcessRef, Step, StepKind};
 
 const LEVELS: u64 = 1;

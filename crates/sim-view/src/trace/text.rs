@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use sim_core::spans::{Level, Outcome, Shape, Site};
 use sim_stats::{figure, printable};
 
-use super::{Filter, Format};
+use super::filter::Filter;
+use super::format::Format;
 use crate::step::{PrimitiveState, Step, StepKind};
 
 pub(super) struct Text<W> {

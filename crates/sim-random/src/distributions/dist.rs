@@ -1,22 +1,13 @@
 //! Any distribution as one type, which parameter files can hold.
 
-mod build;
-mod error;
-mod text;
-mod value;
-
 use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
-pub(crate) use self::build::to_empirical;
-pub use self::error::DistError;
-pub(crate) use self::value::deserialize_with;
-use crate::distributions::Shortcut;
+use super::{Numeric, Shortcut};
+use crate::Stream;
 use crate::inverse::Tails;
-use crate::{Constant, Numeric, Stream};
 
 /// Any distribution of numbers, for a model's parameters.
 ///
@@ -74,13 +65,6 @@ erase! {
     fn clamps() -> (f64, f64);
 }
 
-impl From<f64> for Dist {
-    #[track_caller]
-    fn from(value: f64) -> Self {
-        Constant::new(value).into()
-    }
-}
-
 impl fmt::Display for Dist {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
@@ -100,22 +84,8 @@ impl PartialEq for Dist {
     }
 }
 
-impl FromStr for Dist {
-    type Err = DistError;
-
-    fn from_str(text: &str) -> Result<Self, DistError> {
-        build::to_dist(text::parse(text)?)
-    }
-}
-
 impl Serialize for Dist {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Dist {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserialize_with(deserializer, build::to_dist)
     }
 }

@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::DistError;
 
-pub(crate) enum Value {
+pub(super) enum Value {
     Number(f64),
     Text(String),
     List(Vec<Value>),
@@ -15,7 +15,7 @@ pub(crate) enum Value {
 
 /// `name(1, key=2).modifier(3)`, or a table, whose name is its `type` or else empty.
 #[derive(Default)]
-pub(crate) struct Call {
+pub(super) struct Call {
     pub(super) name: String,
     pub(super) unnamed: Vec<Value>,
     pub(super) named: Vec<(String, Value)>,
@@ -24,7 +24,7 @@ pub(crate) struct Call {
 
 /// Reads a [`Value`] and builds from it inside the visitor, where a format can still tell the
 /// place of an error.
-pub(crate) fn deserialize_with<'de, D: Deserializer<'de>, T>(
+pub(super) fn deserialize_with<'de, D: Deserializer<'de>, T>(
     deserializer: D,
     build: fn(Value) -> Result<T, DistError>,
 ) -> Result<T, D::Error> {

@@ -3,9 +3,10 @@
 use std::mem;
 use std::ops::Bound;
 
+use super::forms::FORMS;
 use super::value::{Call, Value};
 use super::{DistError, text};
-use crate::distributions::{BOUND_KEYS, FORMS};
+use crate::distributions::BOUND_KEYS;
 use crate::{Clamped, Dist, Empirical, Mixture, Truncated};
 
 type Result<T> = std::result::Result<T, DistError>;
@@ -25,7 +26,7 @@ pub(super) fn to_dist(value: Value) -> Result<Dist> {
         Value::Number(_) => {
             Call { name: "constant".into(), unnamed: vec![value], ..Call::default() }
         }
-        Value::Text(text) => return text.parse(),
+        Value::Text(text) => return to_dist(text::parse(&text)?),
         Value::Call(call) if !call.name.is_empty() => *call,
         Value::Call(_) => return Err(kind("a distribution's table", "given a `type`")),
         Value::List(_) => return Err(kind("a list", "inside empirical(…) or choice(…)")),
@@ -34,7 +35,7 @@ pub(super) fn to_dist(value: Value) -> Result<Dist> {
     modifiers.into_iter().try_fold(unmodified(call)?, modified)
 }
 
-pub(crate) fn to_empirical(value: Value) -> Result<Empirical> {
+pub(super) fn to_empirical(value: Value) -> Result<Empirical> {
     match value {
         Value::List(_) => Ok(Empirical::try_new(numbers("the observations", value)?)?),
         Value::Text(text) => to_empirical(text::parse(&text)?),

@@ -1,0 +1,273 @@
+//! Notes each process's route and each place's levels, step by step.
+
+use hashbrown::HashMap;
+use sim_core::spans::{Level, Outcome, Shape, Site};
+
+use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
+
+/// The most steps that are followed before the end of the warm-up, and again after it.
+const MOST_STEPS: usize = 1_000_000;
+/// The most changes of level that are kept for the replay to choose from.
+const MOST_CHANGES: usize = 200_000;
+/// The most sorts of process that get a node of their own.
+const MOST_SORTS: usize = 8;
+
+/// A step on a process's route. Each number is a place's index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Act {
+    Visit(usize),
+    /// The process adds an item to the place.
+    Put(usize),
+    Take(usize),
+    /// The process takes another out of a queue.
+    Call,
+    GiveUp,
+    Finish,
+}
+
+pub(super) struct Mark {
+    pub(super) time: f64,
+    pub(super) process: u64,
+    pub(super) sort: usize,
+    /// `None` for a wait that does not count as a visit, as when another line served the request.
+    pub(super) act: Option<Act>,
+}
+
+/// A place's levels from some time on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Change {
+    pub(super) time: f64,
+    pub(super) place: usize,
+    pub(super) present: u64,
+    pub(super) busy: u64,
+    pub(super) capacity: Option<f64>,
+}
+
+/// A place that routes go through.
+pub(super) struct Stop {
+    pub(super) place: PrimitiveState,
+    /// It is a zone that encloses other places, and so is not itself a step on a route.
+    pub(super) is_enclosing: bool,
+    pub(super) now: Change,
+    /// The waits or stays that have ended, and their sum.
+    pub(super) ended: u64,
+    pub(super) time: f64,
+    pub(super) gave_up: u64,
+}
+
+#[derive(Default)]
+struct Traveller {
+    sort: usize,
+    zones: Vec<usize>,
+    /// The places that it waits at, each with its mark.
+    waits: Vec<(usize, usize)>,
+    /// The mark of the item that it put somewhere, if it has done nothing since.
+    last_put: Option<usize>,
+    /// It calls others out of their queues, so its own waits for a signal are no route.
+    is_dispatcher: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Log {
+    steps: usize,
+    /// The stretch that is counted, and the first mark in it.
+    pub(super) from: f64,
+    pub(super) to: f64,
+    pub(super) first_mark: usize,
+    pub(super) is_whole: bool,
+    pub(super) sorts: Vec<String>,
+    /// By index. Those that routes do not go through are `None`.
+    pub(super) stops: Vec<Option<Stop>>,
+    travellers: HashMap<u64, Traveller>,
+    pub(super) marks: Vec<Mark>,
+    pub(super) changes: Vec<Change>,
+    /// The time of the first change that was dropped, past `MOST_CHANGES`.
+    pub(super) changes_end: Option<f64>,
+}
+
+impl Log {
+    /// The index of a place, if routes go through it.
+    fn stop(&mut self, place: &PrimitiveState) -> Option<usize> {
+        let index = place.index?;
+        let is_stop = match place.shape? {
+            Shape::Resource | Shape::Store | Shape::Zone | Shape::State => true,
+            // Those who wait to send or take are shown by the items that they move.
+            Shape::Line => place.parent.is_none() || place.parent_shape == Some(Shape::Stock),
+            _ => false,
+        };
+        if !is_stop {
+            return None;
+        }
+        self.stops.resize_with(self.stops.len().max(index + 1), || None);
+        self.stops[index].get_or_insert_with(|| Stop {
+            place: place.clone(),
+            is_enclosing: false,
+            now: Change { place: index, ..Change::default() },
+            ended: 0,
+            time: 0.0,
+            gave_up: 0,
+        });
+        Some(index)
+    }
+
+    fn mark(&mut self, time: f64, process: &ProcessRef, act: Act) -> &mut Traveller {
+        let Self { sorts, travellers, stops, marks, .. } = self;
+        let traveller = travellers.entry(process.number).or_insert_with(|| {
+            // `truck 1` and `truck 2` are of one sort.
+            let name = process
+                .name
+                .trim_end_matches(|it: char| it.is_ascii_digit() || " #_-".contains(it));
+            let name = if name.is_empty() { "processes" } else { name };
+            let known = sorts.iter().position(|sort| sort == name);
+            let sort = known.unwrap_or(sorts.len().min(MOST_SORTS));
+            if sort == sorts.len() {
+                sorts.push(if sort < MOST_SORTS { name } else { "other processes" }.to_owned());
+            }
+            Traveller { sort, ..Traveller::default() }
+        });
+        if let Act::Visit(_) | Act::Put(_) | Act::Take(_) = act {
+            for zone in traveller.zones.drain(..) {
+                stops[zone].iter_mut().for_each(|stop| stop.is_enclosing = true);
+            }
+        }
+        marks.push(Mark { time, process: process.number, sort: traveller.sort, act: Some(act) });
+        traveller
+    }
+
+    /// Whether the process that added the item has done nothing since, as with `join`. The item
+    /// then stands for that process, and its `Put` becomes a `Visit`.
+    fn was_joined(&mut self, step: &Step<'_>, at: usize) -> bool {
+        let owner = step.opener.and_then(|number| self.travellers.get_mut(&number));
+        let Some(mark) = owner.and_then(|owner| owner.last_put) else { return false };
+        let mark = &mut self.marks[mark];
+        let is_joined = mark.act == Some(Act::Put(at))
+            && matches!(step.kind, StepKind::Close { since, .. } if since == mark.time);
+        if is_joined {
+            mark.act = Some(Act::Visit(at));
+        }
+        is_joined
+    }
+
+    fn route(&mut self, step: &Step<'_>, process: &ProcessRef, place: &PrimitiveState, at: usize) {
+        let (time, next, is_zone) = (step.time, self.marks.len(), place.is_zone());
+        let is_dispatcher = self.travellers.get(&process.number).is_some_and(|it| it.is_dispatcher);
+        match step.kind {
+            _ if is_dispatcher && matches!(place.shape, Some(Shape::Line | Shape::State)) => {}
+            StepKind::Open(Site::Wait) => {
+                self.mark(time, process, Act::Visit(at)).waits.push((at, next))
+            }
+            StepKind::Open(Site::Stay) if is_zone => {
+                self.mark(time, process, Act::Visit(at)).zones.push(at)
+            }
+            StepKind::Open(Site::Stay) => {
+                self.mark(time, process, Act::Put(at)).last_put = Some(next)
+            }
+            StepKind::AtOnce(outcome) => {
+                self.mark(time, process, Act::Visit(at));
+                if outcome == Outcome::Balked {
+                    self.mark(time, process, Act::GiveUp);
+                }
+            }
+            StepKind::Close { span: Site::Stay, outcome, .. } if !is_zone => {
+                match (outcome, self.was_joined(step, at)) {
+                    (Outcome::Done, true) => {
+                        self.mark(time, process, Act::Call).is_dispatcher = true
+                    }
+                    (Outcome::Done, false) => _ = self.mark(time, process, Act::Take(at)),
+                    (Outcome::Abandoned, true) => _ = self.mark(time, process, Act::GiveUp),
+                    _ => {}
+                }
+            }
+            StepKind::Close { span: Site::Wait | Site::Stay, outcome, .. } => {
+                let Some(traveller) = self.travellers.get_mut(&process.number) else { return };
+                traveller.zones.retain(|&zone| zone != at);
+                let wait = traveller.waits.iter().position(|wait| wait.0 == at);
+                match (wait.map(|it| traveller.waits.swap_remove(it)), outcome) {
+                    (Some((_, mark)), Outcome::Diverted | Outcome::Resumed) => {
+                        self.marks[mark].act = None
+                    }
+                    (Some((_, mark)), Outcome::Abandoned) if step.is_repeat => {
+                        self.marks[mark].act = None
+                    }
+                    (Some(_), Outcome::Abandoned) => _ = self.mark(time, process, Act::GiveUp),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn count(&mut self, step: &Step<'_>, place: &PrimitiveState, at: usize) {
+        let Some(stop) = &mut self.stops[at] else { return };
+        match step.kind {
+            StepKind::AtOnce(Outcome::Done) => stop.ended += 1,
+            StepKind::Close { span: Site::Wait | Site::Stay, outcome: Outcome::Done, since } => {
+                (stop.ended, stop.time) = (stop.ended + 1, stop.time + step.time - since);
+            }
+            StepKind::Close { span: Site::Claim, .. } => {}
+            _ if step.is_repeat => {}
+            StepKind::AtOnce(_) | StepKind::Close { outcome: Outcome::Abandoned, .. } => {
+                stop.gave_up += 1
+            }
+            _ => {}
+        }
+        let &PrimitiveState { present, busy, capacity, .. } = place;
+        stop.now = Change { time: step.time, place: at, present, busy, capacity };
+        if let StepKind::AtOnce(_) | StepKind::Level(Level::Down, _) = step.kind {
+            return;
+        }
+        // Of successive changes to a place in one instant, only the last is kept.
+        self.changes.pop_if(|last| (last.time, last.place) == (step.time, at));
+        if self.changes.len() < MOST_CHANGES {
+            self.changes.push(stop.now);
+        } else {
+            self.changes_end.get_or_insert(step.time);
+        }
+    }
+
+    /// Starts the counts and the replay afresh.
+    fn restart(&mut self, time: f64) {
+        (self.steps, self.from, self.first_mark) = (0, time, self.marks.len());
+        self.changes.clear();
+        self.changes_end = None;
+        for stop in self.stops.iter_mut().flatten() {
+            (stop.ended, stop.time, stop.gave_up) = (0, 0.0, 0);
+            self.changes.push(Change { time, ..stop.now });
+        }
+    }
+}
+
+impl Listener for Log {
+    fn on_step(&mut self, step: &Step<'_>) {
+        if self.has_enough() {
+            return;
+        }
+        (self.steps, self.to) = (self.steps + 1, step.time);
+        if let Some(process) = step.process
+            && !matches!(step.kind, StepKind::Close { outcome: Outcome::Abandoned, .. })
+            && let Some(traveller) = self.travellers.get_mut(&process.number)
+        {
+            traveller.last_put = None;
+        }
+        match (step.kind, step.process, step.primitive) {
+            (StepKind::WarmUp, ..) => self.restart(step.time),
+            (StepKind::End, ..) => self.is_whole = true,
+            (StepKind::Close { span: Site::Process, .. }, Some(process), _)
+                if self.travellers.contains_key(&process.number) =>
+            {
+                self.mark(step.time, process, Act::Finish);
+                self.travellers.remove(&process.number);
+            }
+            (_, process, Some(place)) => {
+                let Some(at) = self.stop(place) else { return };
+                self.count(step, place, at);
+                process.iter().for_each(|process| self.route(step, process, place, at));
+            }
+            _ => {}
+        }
+    }
+
+    fn has_enough(&self) -> bool {
+        self.is_whole || self.steps >= MOST_STEPS
+    }
+}
