@@ -1,0 +1,212 @@
+//! What the distributions have in common.
+
+use std::fmt::Display;
+use std::ops::RangeBounds;
+
+use sim_core::misuse;
+
+use super::{Clamped, Shortcut, Truncated};
+use crate::Stream;
+use crate::error::{Short, or_misuse};
+use crate::inverse::Tails;
+use crate::kernel::Standard;
+
+/// Anything that makes values from a stream.
+///
+/// Every distribution of this crate takes exactly one uniform for a draw. One of your own should
+/// do so too, so that scenarios stay paired.
+///
+/// ```
+/// # use sim_random::*;
+/// struct Logistic;
+///
+/// impl Distribution for Logistic {
+///     type Value = f64;
+///
+///     fn draw_from(&self, stream: &Stream) -> f64 {
+///         let u = stream.uniform();
+///         (u / (1.0 - u)).ln()
+///     }
+/// }
+/// ```
+pub trait Distribution: 'static {
+    /// What a draw gives.
+    type Value;
+
+    /// Makes one value. Models call [`Random::draw`](crate::Random::draw) or [`Stream::draw`].
+    fn draw_from(&self, stream: &Stream) -> Self::Value;
+
+    /// The same draws in a form that a `Random` can inline, if there is one.
+    #[doc(hidden)]
+    fn inlined(&self) -> Option<Shortcut> {
+        None
+    }
+}
+
+impl Stream {
+    /// One value of `distribution`, at the next uniform.
+    #[inline]
+    #[track_caller]
+    pub fn draw<D: Distribution>(&self, distribution: &D) -> D::Value {
+        self.check();
+        distribution.draw_from(self)
+    }
+}
+
+/// This crate's distributions of numbers, which can be inspected, truncated and clamped.
+///
+/// Each displays as the short text that a [`Dist`](crate::Dist) reads.
+///
+/// ```
+/// # use sim_random::*;
+/// let exam = Normal::mean_sd(16.0, 3.0).at_least(0.5);
+/// assert_eq!(exam.quantile(0.5), 16.0);
+/// assert_eq!(exam.cdf(0.0), 0.0);
+/// assert_eq!(exam.to_string(), "normal(mean=16, sd=3).at_least(0.5)");
+/// ```
+pub trait Numeric: Display + Send + Sync + 'static {
+    /// What a draw gives.
+    type Number: Scalar;
+
+    /// The probability of a value of at most `x`.
+    #[track_caller]
+    fn cdf(&self, x: f64) -> f64 {
+        if x.is_nan() {
+            misuse("a CDF needs a number, not NaN");
+        }
+        self.tails(x).below
+    }
+
+    /// The least value whose [`cdf`](Self::cdf) reaches `p`, for `p` strictly between 0 and 1.
+    #[track_caller]
+    fn quantile(&self, p: f64) -> Self::Number {
+        if !(p > 0.0 && p < 1.0) {
+            misuse(format_args!("a quantile needs p above 0 and below 1, not {}", Short(p)));
+        }
+        Scalar::from_f64(self.invert(Tails::with_below(p)))
+    }
+
+    /// The distribution given that the value is in `range`, as if any other were drawn again.
+    ///
+    /// A draw still takes one uniform. It is misuse if the range has no probability.
+    #[track_caller]
+    fn truncated(self, range: impl RangeBounds<Self::Number>) -> Truncated<Self>
+    where
+        Self: Sized,
+    {
+        let bounds = [range.start_bound(), range.end_bound()].map(|b| b.map(|x| x.to_f64()));
+        or_misuse(Truncated::try_new(self, bounds))
+    }
+
+    /// Turns every value below `min` into `min`.
+    #[track_caller]
+    fn at_least(self, min: Self::Number) -> Clamped<Self>
+    where
+        Self: Sized,
+    {
+        or_misuse(Clamped::try_at_least(self, min.to_f64()))
+    }
+
+    /// Turns every value above `max` into `max`.
+    #[track_caller]
+    fn at_most(self, max: Self::Number) -> Clamped<Self>
+    where
+        Self: Sized,
+    {
+        or_misuse(Clamped::try_at_most(self, max.to_f64()))
+    }
+
+    /// The probabilities of at most `x` and of more, for any `x` but NaN.
+    #[doc(hidden)]
+    fn tails(&self, x: f64) -> Tails;
+
+    /// The least value that reaches `p`, neither of whose tails is 0.
+    #[doc(hidden)]
+    fn invert(&self, p: Tails) -> f64;
+
+    /// The value at the stream's next uniform.
+    #[doc(hidden)]
+    #[inline]
+    fn variate(&self, stream: &Stream) -> f64 {
+        let quick = self.shortcut().and_then(|shortcut| shortcut.draw(stream));
+        quick.unwrap_or_else(|| self.invert(Tails::with_below(stream.take(Standard::Uniform))))
+    }
+
+    /// See [`Distribution::inlined`].
+    #[doc(hidden)]
+    #[inline]
+    fn shortcut(&self) -> Option<Shortcut> {
+        None
+    }
+
+    /// The least and greatest values that clamping has left.
+    #[doc(hidden)]
+    fn clamps(&self) -> (f64, f64) {
+        (f64::NEG_INFINITY, f64::INFINITY)
+    }
+}
+
+impl<D: Numeric> Distribution for D {
+    type Value = D::Number;
+
+    #[inline]
+    fn draw_from(&self, stream: &Stream) -> D::Number {
+        Scalar::from_f64(self.variate(stream))
+    }
+
+    fn inlined(&self) -> Option<Shortcut> {
+        self.shortcut()
+    }
+}
+
+/// What a [`Numeric`] distribution can give: `f64`, an integer or `bool`.
+pub trait Scalar: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn to_f64(self) -> f64;
+
+    #[doc(hidden)]
+    fn from_f64(x: f64) -> Self;
+}
+
+macro_rules! integers {
+    ($($number:ty)*) => {$(
+        impl Scalar for $number {
+            #[inline]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+
+            #[inline]
+            fn from_f64(x: f64) -> Self {
+                // Every value fits, and the processor converts to a signed integer in one step.
+                x as i64 as Self
+            }
+        }
+    )*};
+}
+
+integers!(i32 i64 u32 u64 usize);
+
+impl Scalar for f64 {
+    #[inline]
+    fn to_f64(self) -> f64 {
+        self
+    }
+
+    #[inline]
+    fn from_f64(x: f64) -> Self {
+        x
+    }
+}
+
+impl Scalar for bool {
+    #[inline]
+    fn to_f64(self) -> f64 {
+        f64::from(self)
+    }
+
+    #[inline]
+    fn from_f64(x: f64) -> Self {
+        x != 0.0
+    }
+}
