@@ -1,7 +1,6 @@
 //! Waiting for a length of time, or until a time.
 
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -122,10 +121,10 @@ pub fn yield_now() -> Delay {
 #[must_use = "a delay does nothing unless it is awaited"]
 pub struct Delay {
     /// Its timer, unless the index is one of the marks below.
-    id: TimerId,
+    pub(super) id: TimerId,
     /// Its run's id. Holding the run would cost a count up and down for every delay.
     run: u64,
-    setting: Setting,
+    pub(super) setting: Setting,
     thread: PhantomData<Rc<()>>,
 }
 
@@ -149,7 +148,7 @@ impl Delay {
     }
 
     #[inline(always)]
-    fn work(run: &Run, duration: f64, location: &'static Location<'static>) -> Self {
+    pub(super) fn work(run: &Run, duration: f64, location: &'static Location<'static>) -> Self {
         if duration < 0.0 || duration.is_nan() {
             bad_duration(duration, location);
         }
@@ -248,7 +247,7 @@ impl Delay {
 
     /// The two usual polls: the one that sets the process's own timer, and the one that it causes.
     #[inline(always)]
-    fn poll_quickly(&mut self, run: &Run, waker: &Waker) -> Option<Poll<()>> {
+    pub(super) fn poll_quickly(&mut self, run: &Run, waker: &Waker) -> Option<Poll<()>> {
         let (fast_path, record) = (&run.0.fast_path, run.0.processes.records.running());
         if self.id.index != UNSET {
             return self.id.has_fired_in(record).then(|| self.end());
@@ -268,7 +267,7 @@ impl Delay {
 
     #[cold]
     #[inline(never)]
-    fn poll_slowly(&mut self, waker: &Waker) -> Poll<()> {
+    pub(super) fn poll_slowly(&mut self, waker: &Waker) -> Poll<()> {
         let location = self.setting.location;
         let Some(run) = Run::try_current().filter(|run| run.id() == self.run) else {
             misuse_at(location, Run::outside(Run::find(self.run).as_ref(), "a delay"))
@@ -345,65 +344,6 @@ impl Drop for Delay {
         if self.id.index != DONE {
             self.cancel();
         }
-    }
-}
-
-/// A delay that its owner keeps as no more than its timer.
-impl Run {
-    /// Starts a delay in this run, which is the current one, as its first poll would.
-    #[inline(always)]
-    pub fn start_delay(
-        &self,
-        duration: f64,
-        at: &'static Location<'static>,
-        waker: &Waker,
-    ) -> TimerId {
-        let mut delay = ManuallyDrop::new(Delay::work(self, duration, at));
-        match delay.poll_quickly(self, waker) {
-            Some(_) => delay.id,
-            None => self.start_delay_slowly(delay.setting.time(), at, waker),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn start_delay_slowly(
-        &self,
-        end: f64,
-        at: &'static Location<'static>,
-        waker: &Waker,
-    ) -> TimerId {
-        let mut delay = ManuallyDrop::new(Delay::until(self, end, Kind::Work, at));
-        // A new delay is pending, even one of no length.
-        let _ = delay.poll_slowly(waker);
-        delay.id
-    }
-
-    /// Whether `timer` is what has woken the running process. If not, it must be polled.
-    #[inline]
-    pub fn has_just_fired(&self, timer: TimerId) -> bool {
-        self.is_running() && timer.has_fired_in(self.0.processes.records.running())
-    }
-
-    /// Polls the delay that [`start_delay`](Self::start_delay) started.
-    pub fn poll_delay(
-        &self,
-        timer: TimerId,
-        at: &'static Location<'static>,
-        waker: &Waker,
-    ) -> Poll<()> {
-        ManuallyDrop::new(self.delay_of(timer, at)).poll_slowly(waker)
-    }
-
-    /// Cancels it.
-    pub fn cancel_delay(&self, timer: TimerId) {
-        drop(self.delay_of(timer, Location::caller()));
-    }
-
-    fn delay_of(&self, timer: TimerId, at: &'static Location<'static>) -> Delay {
-        let mut delay = Delay::until(self, self.now(), Kind::Work, at);
-        delay.id = timer;
-        delay
     }
 }
 

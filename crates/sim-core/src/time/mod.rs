@@ -1,5 +1,6 @@
 //! Model time, and ways to wait for it.
 
+mod bare_delay;
 mod clock;
 mod delay;
 mod exact;

@@ -3,16 +3,13 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::cmp::Ordering;
 use std::fmt;
-use std::rc::{Rc, Weak};
 
 use super::extras::Extras;
 use super::waiter::Stage;
 use crate::spans::{Outcome, Site, SpanId};
-use crate::stall::{LineView, WaitView};
 use crate::waker::Token;
 use crate::{
-    Arrival, Guarded, Holding, Instrument, Key, Place, ProcessId, Run, Sequence, Stock, Terms,
-    WaitId, Waiter,
+    Arrival, Guarded, Instrument, Key, Place, ProcessId, Run, Sequence, Terms, WaitId, Waiter,
 };
 
 type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
@@ -49,14 +46,14 @@ type Order<R> = Box<dyn Fn(&Waiter<R>, &Waiter<R>) -> Ordering>;
 pub struct WaitList<R> {
     pub(super) line: Guarded<Sequence<Waiter<R>>>,
     /// The key under which the run knows this list.
-    key: u32,
+    pub(super) key: u32,
     /// A newcomer of priority 0 goes last, and needs no index.
     pub(super) can_append: Cell<bool>,
     /// Some subscriber is told of its waits.
-    emits: bool,
+    pub(super) emits: bool,
     pub(super) role: Role,
     pub(super) instrument: Instrument,
-    order: Guarded<Option<Order<R>>>,
+    pub(super) order: Guarded<Option<Order<R>>>,
     pub(super) extras: RefCell<Extras>,
 }
 
@@ -66,79 +63,6 @@ pub(crate) enum Role {
     Ordinary,
     Silent,
     OnTheSide,
-}
-
-impl<R: 'static> WaitList<R> {
-    /// An empty line that reports through `instrument`.
-    pub fn new(instrument: Instrument) -> Rc<Self> {
-        Self::alone(instrument, Role::Ordinary)
-    }
-
-    /// A line whose waits emit no spans, because something else measures them.
-    pub fn silent(instrument: Instrument) -> Rc<Self> {
-        Self::alone(instrument, Role::Silent)
-    }
-
-    /// A line for waits that only watch over another wait, as for an interrupt.
-    ///
-    /// They emit no spans, and do not save their process from counting as deadlocked.
-    pub fn on_the_side(instrument: Instrument) -> Rc<Self> {
-        Self::alone(instrument, Role::OnTheSide)
-    }
-
-    /// As [`new`](Self::new), for a line that lies in the `owner` that `Rc::new_cyclic` is making.
-    ///
-    /// That spares each wait a pointer to follow. Listings reach the line through `find`.
-    pub fn inside<T: 'static>(
-        owner: &Weak<T>,
-        find: fn(&T) -> &Self,
-        instrument: Instrument,
-    ) -> Self {
-        let owner = owner.clone();
-        Self::register(move || Some(find(&*owner.upgrade()?).view()), instrument, Role::Ordinary)
-    }
-
-    /// As [`inside`](Self::inside), for a line that waits for the units of a [`Stock`].
-    pub fn for_stock<T: 'static, H: Holding + 'static>(
-        owner: &Weak<T>,
-        find: fn(&T) -> (&Self, &Stock<H>),
-        instrument: Instrument,
-    ) -> Self {
-        let owner = owner.clone();
-        let view = move || {
-            let owner = owner.upgrade()?;
-            let (line, stock) = find(&owner);
-            let mut view = line.view();
-            stock.add_to(&mut view);
-            Some(view)
-        };
-        Self::register(view, instrument, Role::Ordinary)
-    }
-
-    fn alone(instrument: Instrument, role: Role) -> Rc<Self> {
-        Rc::new_cyclic(|own: &Weak<Self>| {
-            let own = own.clone();
-            Self::register(move || Some(own.upgrade()?.view()), instrument, role)
-        })
-    }
-
-    fn register(
-        view: impl Fn() -> Option<LineView> + 'static,
-        instrument: Instrument,
-        role: Role,
-    ) -> Self {
-        let key = instrument.run().0.lists.borrow_mut().add(view);
-        Self {
-            emits: role == Role::Ordinary && !instrument.is_disabled(),
-            instrument,
-            line: Guarded::new(Sequence::weighted(Waiter::weight)),
-            order: Guarded::new(None),
-            extras: RefCell::default(),
-            can_append: Cell::new(true),
-            key,
-            role,
-        }
-    }
 }
 
 impl<R> WaitList<R> {
@@ -370,31 +294,6 @@ impl<R> WaitList<R> {
         });
     }
 
-    /// The list as it stands.
-    fn view(&self) -> LineView {
-        let line = self.line.read();
-        let queued = line.keys().map(|key| (&line[key], true));
-        let others = line.stored_keys().filter(|&key| !line.is_linked(key));
-        let waits = queued.chain(others.map(|key| (&line[key], false)));
-        let waits = waits.map(|(waiter, is_in_line)| WaitView {
-            process: waiter.process,
-            units: waiter.units,
-            place: waiter.place,
-            since: waiter.since,
-            location: waiter.location,
-            is_in_line,
-            is_granted: waiter.is_granted(),
-        });
-        LineView {
-            title: self.instrument.title(),
-            is_measured: self.instrument.id().is_some(),
-            role: self.role,
-            limits: None,
-            waits: waits.collect(),
-            holds: Vec::new(),
-        }
-    }
-
     #[inline]
     #[track_caller]
     pub(super) fn pick(
@@ -424,12 +323,6 @@ impl Run {
     pub fn next_place(&self) -> Place {
         self.0.last_place.update(|last| Place(last.0.saturating_add(1)));
         self.0.last_place.get()
-    }
-}
-
-impl<R> Drop for WaitList<R> {
-    fn drop(&mut self) {
-        self.instrument.run().0.lists.borrow_mut().remove(self.key);
     }
 }
 

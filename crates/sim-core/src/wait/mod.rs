@@ -9,6 +9,7 @@ mod future;
 mod grants;
 mod list;
 mod primitive;
+mod registration;
 mod stock;
 mod waiter;
 

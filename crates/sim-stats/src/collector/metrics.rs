@@ -35,17 +35,17 @@ impl LevelAndSeries {
                 let duration = record.time - record.value;
                 durations[kept % CHUNK] = duration;
                 kept += usize::from(duration > 0.0);
-                count += 2 * i64::from(duration.is_nan()) - 1;
+                count = count.wrapping_add(2 * i64::from(duration.is_nan()) - 1);
                 record.value = count as f64;
             }
-            let ended = (chunk.len() as i64 + before - count) as u64 / 2;
+            let ended = (chunk.len() as i64 + before.wrapping_sub(count)) as u64 / 2;
             self.series.extend(&durations[..kept], ended - kept as u64);
             all_ended += ended;
         }
         if !are_last {
             self.series.fold();
         }
-        self.level.extend(records, are_last);
+        self.level.extend(records, count, are_last);
         all_ended
     }
 
@@ -285,7 +285,7 @@ impl Metrics {
     }
 
     /// Switches one measure, with the numbers that follow it, or else everything.
-    pub(crate) fn switch(&mut self, time: f64, switch: Switch, measure: Option<Measure>) {
+    pub(super) fn switch(&mut self, time: f64, switch: Switch, measure: Option<Measure>) {
         let covers = |measures: &[Measure]| measure.is_none_or(|it| measures.contains(&it));
         let is_reset = switch == Switch::Reset;
         if covers(&[Measure::Queue, Measure::Length, Measure::Level, Measure::Value]) {

@@ -58,6 +58,7 @@ impl Collector {
     }
 
     /// Gives a log's records to its metrics, which must be done before anything else changes them.
+    /// No figure depends on when it is done, apart from the rounding of a timeline.
     #[inline]
     fn flush(&mut self, id: LogId) {
         if let Some(log) = self.logs.get_mut(id.index()).filter(|log| !log.is_empty()) {
@@ -77,28 +78,17 @@ impl Collector {
         self.has_options = true;
     }
 
-    /// The logs of a thing and of all its parts.
-    fn logs_of_family(&self, at: usize) -> Vec<LogId> {
-        let own = [false, true].map(|is_claim| LogId::new(InstrumentId::at(at as u32), is_claim));
-        let parts = self.metrics.all.get(at).into_iter().flat_map(|it| &it.parts);
-        own.into_iter().chain(parts.flat_map(|&part| self.logs_of_family(part))).collect()
+    /// Brings a thing and all of its parts up to date.
+    pub(crate) fn flush_family(&mut self, at: usize) {
+        self.flush_thing(at);
+        let parts = self.metrics.all.get(at).map(|it| it.parts.clone()).unwrap_or_default();
+        parts.into_iter().for_each(|part| self.flush_family(part));
     }
 
-    /// Up-to-date copies of those metrics that a reader of one thing needs and would find stale.
-    /// Flushing the real ones could change the rounding of later figures.
-    pub(crate) fn updated(&self, at: usize) -> Vec<(usize, Metrics)> {
-        let resource = self.metrics.all[at].parent.map(|it| InstrumentId::at(it as u32));
-        let ids =
-            self.logs_of_family(at).into_iter().chain(resource.map(|it| LogId::new(it, true)));
-        let mut updated: Vec<(usize, Metrics)> = Vec::new();
-        for id in ids.filter(|id| !self.logs[id.index()].is_empty()) {
-            let at = id.instrument().index();
-            let copy = updated.pop_if(|last| last.0 == at).map(|last| last.1);
-            let mut copy = copy.unwrap_or_else(|| self.metrics.all[at].clone());
-            copy.add_log(&mut self.logs[id.index()].clone(), id.is_claim(), true);
-            updated.push((at, copy));
+    pub(crate) fn flush_thing(&mut self, at: usize) {
+        for is_claim in [false, true] {
+            self.flush(LogId::new(InstrumentId::at(at as u32), is_claim));
         }
-        updated
     }
 
     /// Takes the opening of the run or an event, and checks the names of any outputs that it adds.
@@ -168,7 +158,7 @@ impl Collector {
     fn declaration(&mut self, at: usize, message: &Message<'_>) -> Result<(), Box<Collision>> {
         let time = message.time;
         if let SpanEvent::Control { .. } = message.event {
-            self.logs_of_family(at).into_iter().for_each(|id| self.flush(id));
+            self.flush_family(at);
         }
         match message.event {
             SpanEvent::Instrument { shape, parent, measure } if at == self.metrics.all.len() => {

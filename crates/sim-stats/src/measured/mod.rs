@@ -12,7 +12,7 @@ pub use histogram::{Bar, Histogram};
 pub use stats::Stats;
 
 use crate::recorder::Home;
-use crate::{Entry, Measure, Summary, Switch, Thing, Timeline};
+use crate::{Entry, Measure, Summary, Thing, Timeline};
 
 /// The statistics of anything that is measured. They describe all things of its kind and name.
 ///
@@ -86,17 +86,20 @@ fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -
     let Some(id) = instrument.id() else { misuse(format_args!("{instrument} is not measured")) };
     let at = id.index();
     run.local::<Home>().with(|collector| {
+        collector.flush_family(at);
+        // A class's utilization is a share of what its resource offers.
+        if let Some(parent) = collector.metrics.all[at].parent {
+            collector.flush_thing(parent);
+        }
         let (mut set, end) = (Cow::Borrowed(&collector.metrics), run.reached());
-        let mut updated = collector.updated(at);
         // A driver can be past the warm-up before any event is.
         let warm_up = run.settings().warm_up;
         if set.from < warm_up && warm_up < end {
             set.to_mut().reset(warm_up);
-            updated.iter_mut().for_each(|it| it.1.switch(warm_up, Switch::Reset, None));
         }
         let has_target = judges && set.all[at].target.is_some();
         let overdue = if has_target { collector.overdue(end) } else { Vec::new() };
-        look(Thing { set: &set, at, end, overdue: &overdue, updated: &updated })
+        look(Thing { set: &set, at, end, overdue: &overdue })
     })
 }
 

@@ -130,7 +130,7 @@ impl Report {
     }
 
     fn thing(&self, at: usize) -> Thing<'_> {
-        Thing { set: &self.set, at, end: self.end, overdue: &self.overdue, updated: &[] }
+        Thing { set: &self.set, at, end: self.end, overdue: &self.overdue }
     }
 }
 

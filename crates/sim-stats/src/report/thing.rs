@@ -27,8 +27,6 @@ pub struct Thing<'a> {
     pub(crate) at: usize,
     pub(crate) end: f64,
     pub(crate) overdue: &'a [u64],
-    /// While the run goes on, the metrics that are newer than the set's, each with its place there.
-    pub(crate) updated: &'a [(usize, Metrics)],
 }
 
 enum Source<'a> {
@@ -38,8 +36,7 @@ enum Source<'a> {
 
 impl<'a> Thing<'a> {
     fn metrics(&self) -> &'a Metrics {
-        let updated = self.updated.iter().find(|it| it.0 == self.at);
-        updated.map_or(&self.set.all[self.at], |it| &it.1)
+        &self.set.all[self.at]
     }
 
     /// The name that its outputs' names start with.

@@ -82,3 +82,39 @@ fn with_statistics_off_a_report_has_its_end_and_notices() {
     assert_eq!((report.end_time(), report.outputs().count()), (2_000.0, 0));
     assert!(report.notices()[0].message.contains("bell"));
 }
+
+/// Jobs arrive three times as fast as they are served, so the queue passes every small level. The
+/// capacity is cut below the number busy now and then.
+async fn overloaded(peeks: bool) {
+    let desk = sim_sync::Resource::new("desk", 3).target(20.0);
+    for job in 0..1_500_u32 {
+        delay(0.1 + f64::from(job).sin().abs()).await;
+        desk.set_capacity(if job % 50 < 5 { 1 } else { 3 });
+        if peeks && job % 7 == 0 {
+            assert_eq!(
+                desk.stats().number(sim_stats::Number::Unfinished),
+                Some(desk.waiting() as f64)
+            );
+        }
+        let (desk, work) = (desk.clone(), 6.0 + f64::from(job).cos());
+        sim_core::spawn(async move {
+            match job % 3 {
+                0 => desk.serve(work).class("third").await,
+                _ => desk.serve(work).await,
+            }
+        });
+    }
+}
+
+#[test]
+fn no_figure_depends_on_when_spans_are_measured() {
+    let outputs = |simulation: Simulation, peeks| {
+        let report = simulation.warm_up(30.0).until(1_200.0).run(overloaded(peeks)).unwrap();
+        assert!(report.get("desk.queue.max") > Some(600.0));
+        Vec::from_iter(report.outputs())
+    };
+    // A run with batches measures each span as it comes.
+    let at_once = outputs(Simulation::new().batches(2), false);
+    assert_eq!(outputs(Simulation::new(), false), at_once);
+    assert_eq!(outputs(Simulation::new(), true), at_once);
+}

@@ -77,5 +77,5 @@ fn a_study_whose_model_never_ends_fails() {
         sim_core::spawn(std::future::pending::<()>());
         delay(1.0).await;
     };
-    assert_says(&Study::new(model, ()).replications(2).threads(1).run().unwrap_err(), "`until`");
+    assert_says(Study::new(model, ()).replications(2).threads(1).run().unwrap_err(), "`until`");
 }
