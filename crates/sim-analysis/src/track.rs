@@ -45,14 +45,15 @@ impl Track {
     /// The level's mean between two times, as far as the run went. NaN if it ended before `from`.
     pub fn mean(&self, from: f64, to: f64) -> f64 {
         let to = to.min(self.end);
-        let mut area = 0.0;
-        for (bin, &mean) in self.means.iter().enumerate().skip((from / self.width) as usize) {
+        let part = |bin: usize| {
             let start = bin as f64 * self.width;
-            if start >= to {
-                break;
-            }
-            area += f64::from(mean) * ((start + self.width).min(to) - start.max(from));
-        }
+            let length = ((start + self.width).min(to) - start.max(from)).max(0.0);
+            self.means.get(bin).map_or(0.0, |&mean| f64::from(mean) * length)
+        };
+        let (first, last) = ((from / self.width) as usize, (to / self.width) as usize);
+        let between = self.means.iter().take(last).skip(first.saturating_add(1));
+        let between = between.map(|&mean| f64::from(mean)).sum::<f64>() * self.width;
+        let area = part(first) + between + if last > first { part(last) } else { 0.0 };
         if to > from { area / (to - from) } else { f64::NAN }
     }
 }

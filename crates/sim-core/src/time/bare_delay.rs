@@ -31,7 +31,7 @@ impl Run {
         at: &'static Location<'static>,
         waker: &Waker,
     ) -> TimerId {
-        let mut delay = ManuallyDrop::new(Delay::until(self, end, Kind::Work, at));
+        let mut delay = ManuallyDrop::new(Delay::until(self, end, Kind::WORK, at));
         // A new delay is pending, even one of no length.
         let _ = delay.poll_slowly(waker);
         delay.id
@@ -59,7 +59,7 @@ impl Run {
     }
 
     fn delay_of(&self, timer: TimerId, at: &'static Location<'static>) -> Delay {
-        let mut delay = Delay::until(self, self.now(), Kind::Work, at);
+        let mut delay = Delay::until(self, self.now(), Kind::WORK, at);
         delay.id = timer;
         delay
     }

@@ -83,7 +83,7 @@ pub fn delay_until(time: f64) -> Delay {
     // Adding zero turns -0.0 into 0.0.
     let until = |run: &Run| {
         let time = if time >= run.now() { time + 0.0 } else { barely_past(time, run.now())? };
-        Some(Delay::until(run, time, Kind::Fixed, location))
+        Some(Delay::until(run, time, Kind::FIXED, location))
     };
     let Some(delay) = current::with(until).flatten() else { bad_time(time) };
     delay
@@ -152,7 +152,7 @@ impl Delay {
         if duration < 0.0 || duration.is_nan() {
             bad_duration(duration, location);
         }
-        Self::until(run, exact::add(run.now(), duration), Kind::Work, location)
+        Self::until(run, exact::add(run.now(), duration), Kind::WORK, location)
     }
 
     #[inline]
@@ -193,7 +193,7 @@ impl Delay {
     /// Makes this the limit of a timeout, which is the last timer of its instant.
     #[inline]
     pub(super) fn into_limit(mut self) -> Self {
-        self.setting.kind_and_rank = KindAndRank::new(Kind::Timeout).ranked(Rank::LAST);
+        self.setting.kind_and_rank = KindAndRank::new(Kind::TIMEOUT).ranked(Rank::LAST);
         self
     }
 
@@ -204,11 +204,11 @@ impl Delay {
             let latest = (run.now().to_bits() + TIMEOUT_GRACE).min(run.last_time().to_bits());
             let last = run.timers().calendar.last_time_by(latest);
             let last = last.filter(|&it| it > run.now())?;
-            let mut limit = Self::until(run, last, Kind::Fixed, self.setting.location);
+            let mut limit = Self::until(run, last, Kind::FIXED, self.setting.location);
             limit.setting.kind_and_rank = limit.setting.kind_and_rank.ranked(Rank::LAST);
             Some(limit)
         };
-        let is_first_time = self.setting.kind_and_rank.kind() == Kind::Timeout;
+        let is_first_time = self.setting.kind_and_rank.kind() == Kind::TIMEOUT;
         let limit = current::with(extend).flatten().filter(|_| is_first_time);
         limit.map(|limit| *self = limit).is_some()
     }

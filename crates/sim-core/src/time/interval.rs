@@ -68,7 +68,7 @@ impl Interval {
             while self.time_of(tick) < now {
                 tick += 1;
             }
-            Delay::until(&self.run, self.time_of(tick), Kind::Fixed, location).await;
+            Delay::until(&self.run, self.time_of(tick), Kind::FIXED, location).await;
             self.ticks.set(tick);
             tick
         }

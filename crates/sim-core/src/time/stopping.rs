@@ -65,9 +65,9 @@ impl Timers {
     pub(crate) fn stop(&mut self, record: Handle<'_>, reason: Reason, then: Preempt, now: f64) {
         let timer = &record.timer;
         let applies = match (reason, timer.kind.get()) {
-            (_, Kind::Fixed) => false,
+            (_, Kind::FIXED) => false,
             (Reason::Paused, _) => true,
-            (_, kind) => kind == Kind::Work && !is_due(record, now),
+            (_, kind) => kind == Kind::WORK && !is_due(record, now),
         };
         if !applies {
             return;
@@ -106,7 +106,7 @@ impl Timers {
     /// When a delay of `process` ends, if it is due.
     pub(crate) fn work_due(&mut self, table: &Table, process: Token, now: f64) -> Option<f64> {
         let mut records = self.records_of(table, process).into_iter();
-        let due = records.find(|&it| it.timer.kind.get() == Kind::Work && is_due(it, now));
+        let due = records.find(|&it| it.timer.kind.get() == Kind::WORK && is_due(it, now));
         due.map(|record| record.timer.time())
     }
 

@@ -62,16 +62,17 @@ pub(crate) enum Stage {
     Cancelled,
 }
 
-/// What can make a timer stand still.
+/// What can make a timer stand still. An enum would cost ten instructions to unpack from a rank.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub(super) enum Kind {
+pub(super) struct Kind(u8);
+
+impl Kind {
     /// Nothing: it is for a given time.
-    Fixed = 0,
+    pub(super) const FIXED: Self = Self(0);
     /// A pause, or a stop of work.
-    Work = 1,
+    pub(super) const WORK: Self = Self(1);
     /// A pause.
-    Timeout = 2,
+    pub(super) const TIMEOUT: Self = Self(2);
 }
 
 pub(crate) struct Timer {
@@ -92,7 +93,7 @@ impl Timer {
             location: Cell::new(Location::caller()),
             uses: Cell::new(uses),
             stage: Cell::new(Stage::Free),
-            kind: Cell::new(Kind::Fixed),
+            kind: Cell::new(Kind::FIXED),
             reasons: Cell::new(0),
         }
     }
@@ -180,7 +181,7 @@ impl KindAndRank {
 
     #[inline(always)]
     pub(super) fn new(kind: Kind) -> Self {
-        Self(const { NonZeroU64::new(Rank::of(0).bits()).unwrap() } | kind as u64)
+        Self(const { NonZeroU64::new(Rank::of(0).bits()).unwrap() } | u64::from(kind.0))
     }
 
     #[inline(always)]
@@ -190,11 +191,7 @@ impl KindAndRank {
 
     #[inline(always)]
     pub(super) fn kind(self) -> Kind {
-        match self.0.get() & Self::KIND {
-            0 => Kind::Fixed,
-            1 => Kind::Work,
-            _ => Kind::Timeout,
-        }
+        Kind((self.0.get() & Self::KIND) as u8)
     }
 
     #[inline]

@@ -52,7 +52,7 @@ impl Summary {
         let mut all = nonzero;
         if zeros > 0.0 {
             all.merge(&Moments::of_zeros(zeros));
-            exact.push((0.0, zeros));
+            exact.insert(0, (0.0, zeros));
         }
         exact.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let Some(bins) = bins else { return Self::of(is_level, all, nonzero, exact) };
