@@ -27,17 +27,20 @@ impl<'a> Skipped<'a> {
         self.table.rows().map(move |row| row.cell(column)).filter(|cell| !cell.is_empty())
     }
 
-    /// The cells that put their rows on some day, column by column.
+    /// The cells that put their rows on some day, column by column. Columns whose headings say so
+    /// come first, since a shift may only be called `Weekend`.
     fn days(&self) -> impl Iterator<Item = (&'a Column, Cell<'a>)> {
-        self.columns.iter().filter_map(|&column| {
+        let days = self.columns.iter().filter_map(|&column| {
             let heading = column.heading();
             // `visits per day` and `time of day` put no row on a day.
             let is_amount = has_word(heading, &["per"]) || same_name(heading, "time of day");
             let says_so = !is_amount && (has_word(heading, CALENDAR) || names_a_day(heading))
                 || is_one_of(heading, &["days", "dates"]);
             let first = self.filled(column).find(|cell| says_so || names_a_day(cell.raw()));
-            first.map(|cell| (column, cell))
-        })
+            first.map(|cell| (says_so, (column, cell)))
+        });
+        let (headed, others): (Vec<_>, Vec<_>) = days.partition(|day| day.0);
+        headed.into_iter().chain(others).map(|day| day.1)
     }
 
     /// For periods, which would all be laid on one day and then perhaps repeated on every other.

@@ -162,3 +162,9 @@ fn observations_may_be_missing_and_arrivals_may_not() {
     assert_refused::<ArrivalTimes>("id,time\n1,5\n2,", "row 3, column `time`: expected a number");
     assert!(read::<Empirical>("id,value\n1,NA", None).is_err());
 }
+
+#[test]
+fn the_column_that_is_headed_as_days_is_named_before_a_shift_that_sounds_like_one() {
+    let text = "Shift,Days,from,to,staff\nEarly,Mon,7:00,15:00,3\nWeekend,Sat,9:00,17:00,2";
+    assert_refused::<Shifts>(text, "row 2, column `Days`: `Mon` seems to give its row's day");
+}
