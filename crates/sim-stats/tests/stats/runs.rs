@@ -89,13 +89,13 @@ async fn overloaded(peeks: bool) {
     let desk = sim_sync::Resource::new("desk", 3).target(20.0);
     for job in 0..1_500_u32 {
         delay(0.1 + f64::from(job).sin().abs()).await;
-        desk.set_capacity(if job % 50 < 5 { 1 } else { 3 });
         if peeks && job % 7 == 0 {
             assert_eq!(
                 desk.stats().number(sim_stats::Number::Unfinished),
                 Some(desk.waiting() as f64)
             );
         }
+        desk.set_capacity(if job % 50 < 5 { 1 } else { 3 });
         let (desk, work) = (desk.clone(), 6.0 + f64::from(job).cos());
         sim_core::spawn(async move {
             match job % 3 {
