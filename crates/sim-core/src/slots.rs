@@ -10,7 +10,7 @@ enum Slot<T> {
 
 /// A slab whose values are built and dropped in place.
 ///
-/// `slab::Slab` copies a value on its way in and out, which costs 80 instructions for each claim.
+/// `slab::Slab` copies a value on its way in and out, which shows in the cost of every claim.
 #[derive(Clone, Debug)]
 pub struct Slots<T> {
     slots: Vec<Slot<T>>,
