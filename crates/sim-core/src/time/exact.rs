@@ -27,6 +27,10 @@ pub(super) fn add(time: f64, duration: f64) -> f64 {
 
 #[inline(never)]
 fn add_fractions(time: f64, duration: f64) -> f64 {
+    // Whole numbers add exactly as they are, which saves two divisions.
+    if round(duration) == duration && round(time) == time {
+        return time + duration;
+    }
     let exact = || {
         let denominator = denominator(time + duration)?;
         let duration = numerator_near(duration, denominator)?;
