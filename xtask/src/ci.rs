@@ -1,8 +1,17 @@
 //! Everything that a change must pass.
 
+use std::process::Command;
+
 use anyhow::Result;
 
-use crate::cargo::{cargo, check};
+use crate::cargo::check;
+
+/// Cargo without incremental compilation, which slows a build from nothing and writes 1.4 GB.
+fn cargo() -> Command {
+    let mut cargo = crate::cargo::cargo();
+    cargo.env("CARGO_INCREMENTAL", "0");
+    cargo
+}
 
 pub(crate) fn run() -> Result<()> {
     check(cargo().args(["fmt", "--all", "--check"]))?;
