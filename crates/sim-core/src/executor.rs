@@ -152,11 +152,14 @@ impl<'a> Executor<'a> {
         run.freeze();
         run.catch(|| run.close_unfinished_spans());
         for _ in 0..TEARDOWN_ROUNDS {
-            let live = run.0.processes.live();
+            let (live, cleanups) = (run.0.processes.live(), run.take_end_cleanups());
+            if live.is_empty() && cleanups.is_empty() && run.0.locals.borrow().is_empty() {
+                break;
+            }
             for process in live {
                 run.catch(|| run.drop_unfinished(process.token));
             }
-            for empty in run.take_end_cleanups() {
+            for empty in cleanups {
                 run.catch(empty);
             }
             run.catch(|| drop(run.0.locals.take()));

@@ -66,6 +66,7 @@ impl<T> Slots<T> {
     }
 
     /// Takes the value under `key`, if there is one.
+    #[inline]
     pub fn remove(&mut self, key: usize) -> Option<T> {
         self.get_mut(key)?;
         let next = std::mem::replace(&mut self.first_free, key);
@@ -75,7 +76,13 @@ impl<T> Slots<T> {
         }
     }
 
-    /// The value under `key`, to change it.
+    /// The value under `key`.
+    #[inline]
+    pub fn get(&self, key: usize) -> Option<&T> {
+        if let Slot::Taken(value) = self.slots.get(key)? { Some(value) } else { None }
+    }
+
+    /// The same, to change it.
     #[inline]
     pub fn get_mut(&mut self, key: usize) -> Option<&mut T> {
         if let Slot::Taken(value) = self.slots.get_mut(key)? { Some(value) } else { None }
@@ -103,8 +110,7 @@ impl<T> Index<usize> for Slots<T> {
 
     #[inline]
     fn index(&self, key: usize) -> &T {
-        let Slot::Taken(value) = &self.slots[key] else { panic!("{NO_VALUE}") };
-        value
+        self.get(key).expect(NO_VALUE)
     }
 }
 

@@ -116,7 +116,7 @@ impl<S: Subscriber> Layer<S> for StatsLayer {
         let key = if site == Site::Run {
             let mut live = Live::default();
             live.error =
-                live.collector.insert(Box::default()).event(&message).err().map(|it| (*it).into());
+                live.collector.insert(Box::new(Collector::new())).event(&message).err().map(|it| (*it).into());
             runs.live.insert(message.run, live);
             None
         } else {

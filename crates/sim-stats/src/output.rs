@@ -138,9 +138,11 @@ word_enum! {
         Downtime = "downtime",
         /// The share of its time that a resource was not down.
         Availability = "availability",
-        /// The time that a state had a value.
+        /// The time for which units worked on past the end of their shifts.
+        Overtime = "overtime",
+        /// The time that a state had a value, or that members spent in a state.
         Time = "time",
-        /// The share of its time that a state had a value.
+        /// That time, as a share of the whole.
         Share = "share",
         /// A counter's count.
         Total = "",
@@ -185,7 +187,8 @@ impl Measure {
             Shape::Store | Shape::Zone => &[Self::Length, Self::Stay, Self::Capacity],
             Shape::Stock => &[Self::Level, Self::Capacity],
             Shape::Tally | Shape::Gauge => &[Self::Value],
-            Shape::Value | Shape::Counter => &[],
+            Shape::Value | Shape::Counter | Shape::Member => &[],
+            Shape::Held | Shape::Unavailable | Shape::Working | Shape::Idle => &[],
         }
     }
 

@@ -146,9 +146,9 @@ impl<L: Listener> State<L> {
         } else if self.run != Some(message.run) {
             return None;
         }
-        let (mut units, mut at_once) = (1, None);
+        let (mut units, mut at_once, mut is_batched) = (1, None, false);
         if let SpanEvent::Open(opening) = message.event {
-            (units, at_once) = (opening.units, opening.at_once);
+            (units, at_once, is_batched) = (opening.units, opening.at_once, opening.is_batched);
         } else if let Some(number) = message.process {
             self.live.insert(
                 number,
@@ -158,6 +158,7 @@ impl<L: Listener> State<L> {
         let process = self.process(message.process);
         self.send_at_once(at_once, process.as_ref(), units, &message);
         match self.primitive(message.instrument) {
+            Some(_) if is_batched => {}
             Some(primitive) if site == Site::Claim => primitive.busy += units,
             Some(primitive) => primitive.present += 1,
             None => {}
@@ -178,7 +179,9 @@ impl<L: Listener> State<L> {
         let (site, process, fields) = (open.site, open.process.clone(), open.fields.clone());
         let opening = fields.decode(Some(site))?;
         let primitive = self.primitive(opening.instrument)?;
-        primitive.busy = primitive.busy - before + units;
+        if fields.batched.is_none() {
+            primitive.busy = primitive.busy - before + units;
+        }
         let kind = match (before, units) {
             (_, 0) => StepKind::Stop,
             (0, _) => StepKind::Continue,
@@ -205,11 +208,12 @@ impl<L: Listener> State<L> {
         }
         self.send_at_once(at_once, self.current.clone().as_ref(), 1, last);
         match self.primitive(opening.instrument).filter(|_| outcome != Outcome::Unfinished) {
+            Some(_) if fields.batched.is_some() => {}
             Some(primitive) if site == Site::Claim => primitive.busy -= units,
             Some(primitive) => primitive.present -= 1,
             None => {}
         }
-        let kind = StepKind::Close { span: site, since: opening.time, outcome };
+        let kind = StepKind::Close { span: site, since: fields.since.unwrap_or(opening.time), outcome };
         self.send(last.time, kind, process.as_ref(), units, &opening);
         if let (Site::Process, Some(number)) = (site, opening.process) {
             self.live.remove(&number);

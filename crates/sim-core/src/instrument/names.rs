@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::Sum;
-use crate::spans::SpanId;
+use crate::spans::{Level, SpanId};
 
 /// Names, within one run, all the things of one kind and name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +38,7 @@ impl InstrumentId {
     }
 }
 
-pub(super) const LEVELS: usize = 4;
+pub(super) const LEVELS: usize = Level::ALL.len();
 
 pub(super) struct NameEntry {
     /// The whole name, which starts with its parent's.

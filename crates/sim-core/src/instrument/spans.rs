@@ -10,38 +10,26 @@ type Caller = &'static Location<'static>;
 
 impl Instrument {
     /// Opens a `stay`. `at_once` is the line whose request started it without waiting.
-    #[inline]
+    #[inline(always)]
     pub fn open_stay(&self, at: Caller, at_once: Option<InstrumentId>) -> SpanId {
-        self.open(Site::Stay, &Terms::at(at), at_once, false)
+        self.open(Opening { at_once, ..Opening::at(Site::Stay) }, at)
     }
 
-    /// Opens a `claim` for a request that was granted, after a wait or at once.
-    #[inline]
-    pub fn open_claim(&self, terms: &Terms, waited: bool) -> SpanId {
-        self.open(Site::Claim, terms, self.id.filter(|_| !waited), false)
+    /// Opens a `claim` for a request that was granted at once.
+    #[inline(always)]
+    pub fn claim_at_once(&self, terms: &Terms) -> SpanId {
+        self.open(Opening { at_once: self.id, ..terms.opening(Site::Claim) }, terms.location)
     }
 
     /// Opens a `wait`. A [`Wait`](crate::Wait) does this by itself.
-    #[inline]
+    #[inline(always)]
     pub fn open_wait(&self, terms: &Terms) -> SpanId {
-        self.open(Site::Wait, terms, None, false)
+        self.open(terms.opening(Site::Wait), terms.location)
     }
 
     /// Opens a `wait` or `claim` for a request that has another, and so is counted already.
     pub fn open_repeat(&self, site: Site, terms: &Terms) -> SpanId {
-        self.open(site, terms, None, true)
-    }
-
-    #[inline(always)]
-    fn open(
-        &self,
-        site: Site,
-        terms: &Terms,
-        at_once: Option<InstrumentId>,
-        is_repeat: bool,
-    ) -> SpanId {
-        let (units, Terms { priority, class, location, .. }) = (terms.units as u64, *terms);
-        self.open_span(Opening { site, units, priority, class, at_once, is_repeat }, location)
+        self.open(Opening { is_repeat: true, ..terms.opening(site) }, terms.location)
     }
 
     /// Notes that a claim now works with `units`, which are 0 while it is stopped.

@@ -42,7 +42,9 @@ impl<'a> Message<'a> {
                 (it.units, it.priority) =
                     ((open.units != 1).then_some(open.units), priority(open.priority));
                 (it.class, it.at_once) = (number(open.class), number(open.at_once));
-                it.repeat = open.is_repeat.then_some(true);
+                (it.repeat, it.batched) =
+                    (open.is_repeat.then_some(true), open.is_batched.then_some(true));
+                it.since = open.since;
             }
             SpanEvent::Resize { units } => it.units = Some(units),
             SpanEvent::Close { outcome, at_once, sent } => {
@@ -106,6 +108,8 @@ impl Fields {
                 class: id(self.class),
                 at_once: id(self.at_once),
                 is_repeat: self.repeat.is_some(),
+                is_batched: self.batched.is_some(),
+                since: self.since,
             }),
             Some(Site::Instrument) => SpanEvent::Instrument {
                 shape: Shape::parse(self.shape.as_deref()?)?,

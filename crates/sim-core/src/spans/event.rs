@@ -106,6 +106,25 @@ pub struct Opening {
     /// Its request has another span, which counts for it: it is back in line after an eviction, or
     /// stands in several lines. A repeated wait that ends as `done` is the one that counts.
     pub is_repeat: bool,
+    /// It is the claim of one request in a batch, whose units are busy under the batch's own claim.
+    pub is_batched: bool,
+    /// When its wait or stay began, if that was before the span opens.
+    pub since: Option<f64>,
+}
+
+impl Opening {
+    /// The opening of one unit at priority 0.
+    #[inline(always)]
+    pub fn at(site: Site) -> Self {
+        let (priority, class, at_once, is_repeat, is_batched, since) = Default::default();
+        Self { site, units: 1, priority, class, at_once, is_repeat, is_batched, since }
+    }
+
+    /// Whether it counts once and for one unit, from now.
+    #[inline(always)]
+    pub fn is_ordinary(&self) -> bool {
+        self.units == 1 && !self.is_repeat && !self.is_batched && self.since.is_none()
+    }
 }
 
 impl SpanEvent<'_> {

@@ -47,8 +47,8 @@ fields! {
     record_u64(u64) -> u64:
         run process instrument class at_once units parent subject seed replication batches sent line;
     record_i64(i64) -> i64: priority;
-    record_f64(f64) -> f64: time start end value warm_up until;
-    record_bool(bool) -> bool: repeat statistics;
+    record_f64(f64) -> f64: time start since end value warm_up until;
+    record_bool(bool) -> bool: repeat batched statistics;
 }
 
 impl Fields {

@@ -76,6 +76,16 @@ word_enum! {
         State = "state",
         /// One value of the state that is its parent. The state stays here while it has it.
         Value = "value",
+        /// One member of the resource that is its parent. It has one of its values at a time.
+        Member = "member",
+        /// The members of its parent that are claimed but do no work. Its amount is their number.
+        Held = "held",
+        /// The same for members that are not claimed, and cannot be.
+        Unavailable = "unavailable",
+        /// The members of its parent that are claimed, less those that are `Held`.
+        Working = "working",
+        /// The members of its parent that are neither claimed nor `Unavailable`.
+        Idle = "idle",
         /// An amount, with a capacity.
         Stock = "stock",
         /// Observations.
@@ -94,10 +104,12 @@ word_enum! {
         Amount = "amount",
         /// The capacity that is in service.
         Capacity = "capacity",
-        /// 1 while a resource is down.
+        /// 1 while a resource is down, or how many members of a pool are.
         Down = "down",
-        /// 1 for each resource, so that a name knows how many it has.
+        /// 1 for each resource or member, so that a name knows how many it has.
         Things = "things",
+        /// How many members work on past the end of their own shifts.
+        Overtime = "overtime",
     }
 }
 

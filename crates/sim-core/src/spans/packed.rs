@@ -2,7 +2,8 @@
 //!
 //! Reading fields costs more than the statistics do. So a span of one unit opens with a parent id
 //! that holds its instrument, its class and its `at_once`, and closes with an id that also holds its
-//! outcome. An event carries at most its value as a field. All are of the run's present time.
+//! outcome. A wait that is entered ends, and goes on as its request's claim. An event carries at most
+//! its value as a field. All are of the run's present time.
 //!
 //! Each encoder here is followed by its decoder.
 
@@ -15,7 +16,7 @@ use tracing::{Event, Subscriber, Value};
 use super::{Level, Message, Opening, Outcome, Site, SpanEvent, SpanId};
 use crate::InstrumentId;
 
-/// The bits for each of the three numbers in an id.
+/// The bits for each of the three numbers in an id. The bit that is left tells a claim.
 const BITS: u32 = 21;
 
 /// A run with more names than this sends fields instead.
@@ -30,13 +31,13 @@ fn number(id: Option<InstrumentId>) -> u64 {
 }
 
 #[inline(always)]
-fn pack(instrument: InstrumentId, second: u64, class: Option<InstrumentId>) -> Id {
-    Id::from_u64(instrument.get() | second << BITS | number(class) << (2 * BITS))
+fn pack(instrument: InstrumentId, second: u64, class: Option<InstrumentId>) -> u64 {
+    (instrument.get() | second << BITS | number(class) << (2 * BITS)) << 1
 }
 
 #[inline(always)]
-fn unpack(id: &Id) -> (Option<InstrumentId>, u64, Option<InstrumentId>) {
-    let part = |index: u32| id.into_u64() >> (index * BITS) & MOST_NAMES;
+fn unpack(bits: u64) -> (Option<InstrumentId>, u64, Option<InstrumentId>) {
+    let part = |index: u32| bits >> (index * BITS + 1) & MOST_NAMES;
     (InstrumentId::new(part(0)), part(1), InstrumentId::new(part(2)))
 }
 
@@ -45,7 +46,7 @@ pub(super) fn no_values() -> ValueSet<'static> {
     Site::Stay.metadata().fields().value_set(&[])
 }
 
-/// Opens a span of one unit that is no repeat.
+/// Opens a span that [is ordinary](Opening::is_ordinary).
 #[inline(always)]
 pub(super) fn open(
     to: Recorder,
@@ -53,18 +54,42 @@ pub(super) fn open(
     opening: Opening,
     no_values: &ValueSet<'_>,
 ) -> SpanId {
-    let parent = pack(id, number(opening.at_once), opening.class);
+    let is_claim = u64::from(opening.site == Site::Claim);
+    let parent = Id::from_u64(pack(id, number(opening.at_once), opening.class) | is_claim);
     let span = to.new_span(&Attributes::child_of(parent, opening.site.metadata(), no_values));
     SpanId(span.into_u64() as u32)
 }
 
-/// The instrument and the opening of a span, unless it has fields. A stay opens as a wait.
+/// The opening of a span that has no fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Opened(u64);
+
+impl Opened {
+    /// It is `None` for a span that has fields.
+    #[inline(always)]
+    pub fn of(span: &Attributes<'_>) -> Option<Self> {
+        span.parent().map(|parent| Self(parent.into_u64()))
+    }
+
+    /// Twice its instrument's id, and one more for a claim.
+    #[inline(always)]
+    pub fn source(self) -> u32 {
+        (self.0 & (MOST_NAMES << 1 | 1)) as u32
+    }
+
+    /// Its instrument and its opening. A stay opens as a wait.
+    #[inline(always)]
+    pub fn decode(self) -> (Option<InstrumentId>, Opening) {
+        let (instrument, at_once, class) = unpack(self.0);
+        let site = if self.0 & 1 == 1 { Site::Claim } else { Site::Wait };
+        (instrument, Opening { class, at_once: InstrumentId::new(at_once), ..Opening::at(site) })
+    }
+}
+
+/// Ends a wait, and opens its claim under the same id.
 #[inline(always)]
-pub fn decode_open(span: &Attributes<'_>) -> Option<(InstrumentId, Opening)> {
-    let (instrument, at_once, class) = unpack(span.parent()?);
-    let site = if Site::Claim.has(span.metadata()) { Site::Claim } else { Site::Wait };
-    let at_once = InstrumentId::new(at_once);
-    Some((instrument?, Opening { site, units: 1, priority: 0, class, at_once, is_repeat: false }))
+pub(super) fn grant(to: Recorder, wait: SpanId) {
+    to.enter(&Id::from_u64(wait.0.into()));
 }
 
 /// Closes a span. The recorder's ids must fit 32 bits.
@@ -101,7 +126,7 @@ pub(super) fn event(to: Recorder, id: InstrumentId, event: SpanEvent<'_>) -> boo
     let fields = site.metadata().fields();
     let first = fields.iter().next().expect("a site has fields");
     let values = [(&first, value.as_ref().map(|value| value as &dyn Value))];
-    to.event(&Event::new_child_of(parent, site.metadata(), &fields.value_set(&values)));
+    to.event(&Event::new_child_of(Id::from_u64(parent), site.metadata(), &fields.value_set(&values)));
     true
 }
 
@@ -118,7 +143,7 @@ pub fn decode_event(event: &Event<'_>, time: f64) -> Option<Message<'static>> {
         fn record_debug(&mut self, _: &Field, _: &dyn fmt::Debug) {}
     }
 
-    let (instrument, second, class) = unpack(event.parent()?);
+    let (instrument, second, class) = unpack(event.parent()?.into_u64());
     let value = || {
         let mut value = OnlyValue(0.0);
         event.record(&mut value);

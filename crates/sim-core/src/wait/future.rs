@@ -174,7 +174,9 @@ impl<P: Primitive> Wait<P> {
             }
         };
         self.progress = ManuallyDrop::new(Progress::Over);
-        self.primitive.list().instrument().close(waiter.span, Outcome::Done);
+        if !P::CLAIMS {
+            self.primitive.list().instrument().close(waiter.span, Outcome::Done);
+        }
         Poll::Ready(Some(self.primitive.take(waiter)))
     }
 

@@ -56,6 +56,10 @@ pub trait Primitive {
     /// Whether the primitive reports a grant without a wait itself, on a claim or a stay.
     const REPORTS_AT_ONCE: bool = false;
 
+    /// Whether a grant starts a claim. The primitive then ends the wait's span itself, with
+    /// [`claim_after`](crate::Instrument::claim_after).
+    const CLAIMS: bool = false;
+
     /// The line to wait in.
     fn list(&self) -> &WaitList<Self::Request>;
 

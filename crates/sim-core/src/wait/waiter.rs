@@ -4,7 +4,7 @@ use std::fmt;
 use std::num::NonZeroU64;
 use std::panic::Location;
 
-use crate::spans::SpanId;
+use crate::spans::{Opening, Site, SpanId};
 use crate::waker::Token;
 use crate::{InstrumentId, Key};
 
@@ -27,6 +27,13 @@ impl Terms {
     #[inline]
     pub fn at(location: &'static Location<'static>) -> Self {
         Self { units: 1, priority: 0, class: None, location }
+    }
+
+    /// How a span of this request opens.
+    #[inline(always)]
+    pub fn opening(&self, site: Site) -> Opening {
+        let Self { units, priority, class, .. } = *self;
+        Opening { units: units as u64, priority, class, ..Opening::at(site) }
     }
 }
 
@@ -113,6 +120,12 @@ impl<R> Waiter<R> {
     /// The time at which it joined.
     pub fn since(&self) -> f64 {
         self.since
+    }
+
+    /// Its `wait` span, which a primitive that [claims](crate::Primitive::CLAIMS) has to end.
+    #[inline]
+    pub fn span(&self) -> SpanId {
+        self.span
     }
 
     /// Whether it has been granted.

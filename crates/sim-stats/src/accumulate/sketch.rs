@@ -32,6 +32,12 @@ fn centre(bin: i32) -> f64 {
     f64::from_bits(u64::from(bin.unsigned_abs()) << DROPPED).min(f64::MAX).copysign(bin.into())
 }
 
+/// The weight that the share `p` of `total` needs. Rounding must not make nine tenths of ten more
+/// than nine.
+pub(super) fn weight_for(p: f64, total: f64) -> f64 {
+    p * total * (1.0 - 1e-14)
+}
+
 /// For each of the ascending `shares` of `total`, the least value at which the weights of ascending
 /// `points` reach it.
 pub(super) fn quantiles<const N: usize>(
@@ -41,8 +47,7 @@ pub(super) fn quantiles<const N: usize>(
 ) -> [Option<f64>; N] {
     let (mut found, mut reached) = (None, 0.0);
     shares.map(|p| {
-        // So that rounding does not make nine tenths of ten more than nine.
-        let wanted = p * total * (1.0 - 1e-14);
+        let wanted = weight_for(p, total);
         while (found.is_none() || reached < wanted)
             && let Some((value, weight)) = points.next()
         {

@@ -2,16 +2,18 @@
 
 use super::Entry;
 
-/// The time at each whole level below this is kept in an array.
+/// The time at each whole level below this is kept in an array: for a level that is set, and for
+/// one that counts, and so has passed through the levels below.
 const SMALL: usize = 256;
+pub(super) const SMALL_COUNT: usize = 4_096;
 /// Added to a small whole number, this leaves that number in the lowest bits.
 const SHIFT: f64 = (1_u64 << 52) as f64;
 
 /// A value, and the time from which it holds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Step {
-    pub(crate) time: f64,
-    pub(crate) value: f64,
+pub(super) struct Step {
+    pub(super) time: f64,
+    pub(super) value: f64,
 }
 
 impl Step {
@@ -62,6 +64,7 @@ impl Steps<'_> {
         mut visit: impl FnMut(Entry),
     ) -> Vec<(f64, f64)> {
         let (mut last, mut rest, mut others) = (self.first, self.rest.iter(), Vec::new());
+        let small = if may_have_fractions { SMALL } else { SMALL_COUNT };
         loop {
             let totals = &mut times[..];
             // This loop calls nothing, so it keeps all that it needs in registers.
@@ -79,18 +82,19 @@ impl Steps<'_> {
                 }
             });
             let Some(entry) = rare else { break };
-            add(times, &mut others, entry);
+            add(times, small, &mut others, entry);
         }
         visit(last.until(self.end));
-        add(times, &mut others, last.until(self.end));
+        add(times, small, &mut others, last.until(self.end));
         others
     }
 }
 
 #[inline(never)]
-fn add(times: &mut Vec<f64>, others: &mut Vec<(f64, f64)>, Entry { start, end, value }: Entry) {
+fn add(times: &mut Vec<f64>, small: usize, others: &mut Vec<(f64, f64)>, entry: Entry) {
+    let Entry { start, end, value } = entry;
     let level = value as usize;
-    if level < SMALL && level as f64 == value {
+    if level < small && level as f64 == value {
         if level >= times.len() {
             times.resize((level + 1).next_power_of_two().max(16), 0.0);
         }

@@ -26,15 +26,44 @@ use crate::{Sketch, Statistic};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
-    is_level: bool,
+    figures: Figures,
     /// Whether a whole value among the points may stand for its neighbours too.
     rounds_wholes: bool,
-    all: Moments,
     nonzero: Moments,
     /// Values and their weights, ascending.
     points: Vec<(f64, f64)>,
-    /// P50, P90, P95 and P99, which one pass finds.
-    percentiles: [Option<f64>; 4],
+}
+
+/// The shares of P50, P90, P95 and P99.
+pub(super) const PERCENTILES: [f64; 4] = [0.5, 0.9, 0.95, 0.99];
+
+/// What the statistics of a measure are read from.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Figures {
+    pub(crate) is_level: bool,
+    pub(super) all: Moments,
+    pub(super) percentiles: [Option<f64>; 4],
+}
+
+impl Figures {
+    pub(crate) fn get(&self, statistic: Statistic) -> Option<f64> {
+        let all = &self.all;
+        let divisor = if self.is_level { all.weight } else { (all.weight - 1.0).max(0.0) };
+        let value = match statistic {
+            Statistic::Mean => all.mean(),
+            Statistic::Sd => (all.squares / divisor).sqrt(),
+            Statistic::Min => all.min,
+            Statistic::Max => all.max,
+            Statistic::P50 => self.percentiles[0]?,
+            Statistic::P90 => self.percentiles[1]?,
+            Statistic::P95 => self.percentiles[2]?,
+            Statistic::P99 => self.percentiles[3]?,
+            Statistic::Count | Statistic::Sum if self.is_level => return None,
+            Statistic::Count => all.weight,
+            Statistic::Sum => all.sum(),
+        };
+        Some(value + 0.0).filter(|value| value.is_finite())
+    }
 }
 
 impl Summary {
@@ -72,9 +101,13 @@ impl Summary {
     }
 
     fn of(is_level: bool, all: Moments, nonzero: Moments, points: Vec<(f64, f64)>) -> Self {
-        let percentiles =
-            sketch::quantiles(points.iter().copied(), all.weight, [0.5, 0.9, 0.95, 0.99]);
-        Self { is_level, rounds_wholes: false, all, nonzero, points, percentiles }
+        let percentiles = sketch::quantiles(points.iter().copied(), all.weight, PERCENTILES);
+        let figures = Figures { is_level, all, percentiles };
+        Self { figures, rounds_wholes: false, nonzero, points }
+    }
+
+    pub(crate) fn figures(&self) -> Figures {
+        self.figures
     }
 
     /// Whether every value is whole, and is kept as it was.
@@ -85,17 +118,17 @@ impl Summary {
 
     /// Whether values are weighted by time.
     pub fn is_level(&self) -> bool {
-        self.is_level
+        self.figures.is_level
     }
 
     /// The number of observations or, for a level, the time that was measured.
     pub fn weight(&self) -> f64 {
-        self.all.weight
+        self.figures.all.weight
     }
 
     /// The sum of the observations, or the area under a level.
     pub fn sum(&self) -> f64 {
-        self.all.sum() + 0.0
+        self.figures.all.sum() + 0.0
     }
 
     /// The mean.
@@ -125,28 +158,13 @@ impl Summary {
 
     /// Any statistic.
     pub fn get(&self, statistic: Statistic) -> Option<f64> {
-        let all = &self.all;
-        let divisor = if self.is_level { all.weight } else { (all.weight - 1.0).max(0.0) };
-        let value = match statistic {
-            Statistic::Mean => all.mean(),
-            Statistic::Sd => (all.squares / divisor).sqrt(),
-            Statistic::Min => all.min,
-            Statistic::Max => all.max,
-            Statistic::P50 => self.percentiles[0]?,
-            Statistic::P90 => self.percentiles[1]?,
-            Statistic::P95 => self.percentiles[2]?,
-            Statistic::P99 => self.percentiles[3]?,
-            Statistic::Count | Statistic::Sum if self.is_level => return None,
-            Statistic::Count => all.weight,
-            Statistic::Sum => all.sum(),
-        };
-        Some(value + 0.0).filter(|value| value.is_finite())
+        self.figures.get(statistic)
     }
 
     /// The same without the observations of zero, or the time at zero.
     pub fn without_zeros(&self) -> Self {
         let points = self.points().filter(|point| point.0 != 0.0).collect();
-        let rest = Self::of(self.is_level, self.nonzero, self.nonzero, points);
+        let rest = Self::of(self.is_level(), self.nonzero, self.nonzero, points);
         Self { rounds_wholes: self.rounds_wholes, ..rest }
     }
 
@@ -166,6 +184,6 @@ impl Serialize for Summary {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let defined =
             Statistic::ALL.into_iter().filter_map(|it| Some((it.as_str(), self.get(it)?)));
-        serializer.collect_map(defined.chain(self.is_level.then_some(("time", self.weight()))))
+        serializer.collect_map(defined.chain(self.is_level().then_some(("time", self.weight()))))
     }
 }

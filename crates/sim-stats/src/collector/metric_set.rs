@@ -19,7 +19,33 @@ pub(super) struct Span {
     pub(super) is_claim: bool,
     /// Another span counts for its request.
     pub(super) is_repeat: bool,
+    /// Its units are busy under its batch's claim.
+    pub(super) is_batched: bool,
     pub(super) was_stopped: bool,
+}
+
+impl Span {
+    pub(super) fn new(start: f64, instrument: InstrumentId, is_claim: bool) -> Self {
+        let (class, is_repeat, is_batched, was_stopped) = Default::default();
+        Self { start, units: 1, instrument, class, is_claim, is_repeat, is_batched, was_stopped }
+    }
+
+    /// Whether it counts once and for one unit, all the time that it is open.
+    #[inline]
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.units == 1 && !self.is_repeat && !self.is_batched && !self.was_stopped
+    }
+
+    /// The names that it is measured under.
+    #[inline]
+    pub(super) fn names(&self) -> [Option<InstrumentId>; 2] {
+        [Some(self.instrument), self.class]
+    }
+
+    /// The units that it keeps busy, if it is a claim.
+    pub(super) fn busy(&self) -> i64 {
+        if self.is_batched { 0 } else { self.units }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -74,24 +100,21 @@ impl MetricSet {
         metrics.parts.iter().try_for_each(|&part| self.check(part))
     }
 
-    /// Counts a span's start.
-    pub(super) fn open(&mut self, span: &Span) {
-        self.enter(span.instrument, span);
-        if let Some(class) = span.class {
-            self.enter(class, span);
-        }
+    /// Counts a span that opens at `time`.
+    pub(super) fn open(&mut self, span: &Span, time: f64) {
+        span.names().into_iter().flatten().for_each(|id| self.enter(id, span, time));
     }
 
     #[inline]
-    fn enter(&mut self, instrument: InstrumentId, span: &Span) {
+    fn enter(&mut self, instrument: InstrumentId, span: &Span, time: f64) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         if span.is_claim {
-            return metrics.add_busy(span.start, span.units);
+            return metrics.add_busy(time, span.busy());
         }
-        metrics.main.level.add(span.start, 1);
+        metrics.main.level.add(time, 1);
         metrics.repeats += i64::from(span.is_repeat);
         if metrics.shape == Shape::Value {
-            self.add_to_state(instrument, span.start, 1);
+            self.add_to_state(instrument, time, 1);
         }
     }
 
@@ -104,10 +127,7 @@ impl MetricSet {
 
     #[inline]
     pub(super) fn close(&mut self, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
-        self.leave(span.instrument, span, end, lost, outcome);
-        if let Some(class) = span.class {
-            self.leave(class, span, end, lost, outcome);
-        }
+        span.names().into_iter().flatten().for_each(|id| self.leave(id, span, end, lost, outcome));
     }
 
     #[inline]
@@ -121,7 +141,7 @@ impl MetricSet {
     ) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         if span.is_claim {
-            metrics.add_busy(end, -span.units);
+            metrics.add_busy(end, -span.busy());
             if !span.is_repeat && !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
                 metrics.serve(span.start, end, lost);
             }
@@ -158,6 +178,7 @@ impl MetricSet {
         match (level, &mut metrics.supply) {
             (Level::Amount, _) => metrics.main.level.set(time, value),
             (Level::Capacity, _) => metrics.set_capacity(time, value),
+            (Level::Overtime, _) => metrics.set_overtime(time, value),
             (Level::Things, Some(supply)) => supply.things.set(time, value),
             (Level::Down, Some(supply)) => {
                 supply.down.set(time, value);

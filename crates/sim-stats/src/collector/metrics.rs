@@ -1,14 +1,18 @@
 //! What is gathered under one name.
 
+use std::sync::OnceLock;
+
 use sim_core::spans::{Outcome, Shape};
 
 use super::span_log::SpanLog;
-use crate::accumulate::{Level, Series, Step};
+use crate::accumulate::{Level, Record, Series};
 use crate::output::{Measure, Number, Output, Statistic};
 use crate::switch::Switch;
 
 /// A collection keeps this many of its latest capacities, even without full history.
 const CAPACITIES_KEPT: usize = 1_000;
+/// Fewer records than this at the end of a run are not worth putting off.
+const WORTH_DEFERRING: usize = 128;
 
 /// How many are somewhere, and how long each was there. A gauge or tally uses one half.
 #[derive(Clone, Debug, Default)]
@@ -20,33 +24,6 @@ pub(crate) struct LevelAndSeries {
 impl LevelAndSeries {
     fn empty_like(&self) -> Self {
         Self { level: self.level.empty_like(), series: self.series.empty_like() }
-    }
-
-    /// Turns a log's `records` into the steps of the level, adds their durations to the series, and
-    /// counts the spans that ended.
-    fn add_records(&mut self, records: &mut [Step], are_last: bool) -> u64 {
-        const CHUNK: usize = 64;
-        let (mut count, mut durations) = (self.level.count(), [0.0; CHUNK]);
-        let mut all_ended = 0;
-        for chunk in records.chunks_mut(CHUNK) {
-            let (before, mut kept) = (count, 0);
-            // No branch here depends on a record, since none could be predicted.
-            for record in &mut *chunk {
-                let duration = record.time - record.value;
-                durations[kept % CHUNK] = duration;
-                kept += usize::from(duration > 0.0);
-                count = count.wrapping_add(2 * i64::from(duration.is_nan()) - 1);
-                record.value = count as f64;
-            }
-            let ended = (chunk.len() as i64 + before.wrapping_sub(count)) as u64 / 2;
-            self.series.extend(&durations[..kept], ended - kept as u64);
-            all_ended += ended;
-        }
-        if !are_last {
-            self.series.fold();
-        }
-        self.level.extend(records, count, are_last);
-        all_ended
     }
 
     fn switch(&mut self, time: f64, switch: Switch) {
@@ -85,6 +62,17 @@ pub(crate) struct Supply {
     pub(crate) things: Level,
     pub(crate) down: Level,
     pub(crate) was_down: bool,
+    /// What is offered beyond the capacity, once there are shifts.
+    pub(crate) overtime: Option<Level>,
+    /// How many members work on past the end of their own shifts.
+    staying_on: f64,
+}
+
+/// The last logs of a name's waits and claims, and its metrics with them, once those are read.
+#[derive(Clone, Debug)]
+struct Deferred {
+    logs: [SpanLog; 2],
+    complete: OnceLock<Metrics>,
 }
 
 #[derive(Clone, Debug)]
@@ -118,6 +106,7 @@ pub(crate) struct Metrics {
     pub(crate) repeats: i64,
     /// Follows the switches for all measures, which a part that is made later inherits.
     blank: LevelAndSeries,
+    deferred: Option<Box<Deferred>>,
 }
 
 impl Metrics {
@@ -135,7 +124,7 @@ impl Metrics {
         let resource = parent.map(|it| it.1).filter(|_| shape == Shape::Class);
         let level = || blank.level.empty_like();
         let supply =
-            || Supply { offered: level(), things: level(), down: level(), was_down: false };
+            || Supply { offered: level(), things: level(), down: level(), ..Supply::default() };
         Self {
             name: name.to_owned(),
             kind: kind.to_owned(),
@@ -161,53 +150,90 @@ impl Metrics {
             is_interruptible: resource.is_some_and(|resource| resource.is_interruptible),
             repeats: 0,
             blank,
+            deferred: None,
         }
     }
 
     /// Takes what a log of its claims, or else of its waits or stays, holds, and empties the log.
     /// Nothing else has changed since the log's first record.
-    pub(super) fn add_log(&mut self, log: &mut SpanLog, is_claim: bool, is_last: bool) {
-        let SpanLog { records, zeros } = log;
+    pub(super) fn add_log(&mut self, log: &mut SpanLog, is_claim: bool) {
+        self.measure(log, is_claim);
+        log.records.clear();
+        log.zeros = 0;
+    }
+
+    /// Takes the last logs of a run, which most reports never read.
+    pub(super) fn add_last(&mut self, logs: &mut [SpanLog; 2]) {
+        if logs.iter().map(|log| log.records.len()).sum::<usize>() < WORTH_DEFERRING {
+            self.measure(&logs[0], false);
+            self.measure(&logs[1], true);
+        } else {
+            let logs = std::mem::take(logs);
+            self.deferred = Some(Box::new(Deferred { logs, complete: OnceLock::new() }));
+        }
+    }
+
+    /// These metrics with their last logs, from which every figure must be read.
+    pub(crate) fn complete_with_logs(&self) -> &Self {
+        let Some(Deferred { logs, complete }) = self.deferred.as_deref() else { return self };
+        complete.get_or_init(|| {
+            let mut metrics = Self {
+                main: self.main.clone(),
+                held: self.held.clone(),
+                interrupted: self.interrupted.clone(),
+                capacity: self.capacity.clone(),
+                supply: self.supply.clone(),
+                // What a thing is called and what parts it has is read from the original.
+                name: String::new(),
+                kind: String::new(),
+                parts: Vec::new(),
+                own_measures: Vec::new(),
+                blank: LevelAndSeries::default(),
+                deferred: None,
+                ..*self
+            };
+            metrics.measure(&logs[0], false);
+            metrics.measure(&logs[1], true);
+            metrics
+        })
+    }
+
+    fn measure(&mut self, SpanLog { records, zeros }: &SpanLog, is_claim: bool) {
         if is_claim {
-            let before = self.held.level.count() as f64;
-            let ended = self.held.add_records(records, is_last);
-            self.interrupted.extend(&[], ended);
-            self.offer_for(before, records);
+            let before = self.held.level.count();
+            let counted = self.held.level.count_spans(records, &mut self.held.series);
+            self.interrupted.extend(&[], counted.ended);
+            if counted.highest > self.units {
+                self.offer_for(before, records);
+            }
         } else {
             if self.target.is_some() {
                 self.counts.judged += *zeros;
                 self.counts.hits += *zeros;
-                let ends = records.iter().filter(|record| !record.value.is_nan());
-                ends.for_each(|record| self.judge(record.value, record.time));
+                let ends = records.iter().filter_map(|record| record.span());
+                ends.for_each(|(start, end)| self.judge(start, end));
             }
-            self.main.add_records(records, is_last);
-            self.main.series.extend(&[], std::mem::take(zeros));
+            self.main.level.count_spans(records, &mut self.main.series);
+            self.main.series.extend(&[], *zeros);
         }
-        records.clear();
     }
 
-    /// Follows the `steps` of the number busy, which was `before`, where that is past the capacity.
-    fn offer_for(&mut self, mut before: f64, steps: &[Step]) {
-        let units = self.units as f64;
-        let is_over = steps.iter().fold(before > units, |is_over, it| is_over | (it.value > units));
-        for step in if is_over { steps } else { &[] } {
-            if std::mem::replace(&mut before, step.value).max(step.value) > units {
-                self.offer(step.time, step.value);
+    /// Follows the number `busy` through `records`, where that is past the capacity.
+    fn offer_for(&mut self, mut busy: i64, records: &[Record]) {
+        for record in records {
+            let before = busy;
+            busy += record.change();
+            if before.max(busy) > self.units {
+                self.offer(record.time(), busy as f64);
             }
         }
     }
 
     /// Counts a wait or stay that ended in the ordinary way.
     #[inline]
-    fn complete(&mut self, start: f64, end: f64) {
+    pub(super) fn complete(&mut self, start: f64, end: f64) {
         self.main.series.observe(start, end, end - start);
         self.judge(start, end);
-    }
-
-    #[inline]
-    pub(super) fn complete_at_once(&mut self, time: f64) {
-        self.main.series.observe(time, time, 0.0);
-        self.judge(time, time);
     }
 
     #[inline]
@@ -260,7 +286,11 @@ impl Metrics {
     #[cold]
     fn offer(&mut self, time: f64, busy: f64) {
         if let Some(supply) = &mut self.supply {
-            supply.offered.set(time, busy.max(self.capacity.value()));
+            let offered = busy.max(self.capacity.value() + supply.staying_on);
+            supply.offered.set(time, offered);
+            if let Some(overtime) = &mut supply.overtime {
+                overtime.set(time, offered - self.capacity.value());
+            }
         }
     }
 
@@ -281,6 +311,14 @@ impl Metrics {
         }
         self.capacity.set(time, capacity);
         self.units = capacity as i64;
+        self.offer(time, self.held.level.value());
+    }
+
+    pub(super) fn set_overtime(&mut self, time: f64, members: f64) {
+        if let Some(supply) = &mut self.supply {
+            supply.overtime.get_or_insert_with(|| supply.offered.empty_like());
+            supply.staying_on = members;
+        }
         self.offer(time, self.held.level.value());
     }
 
@@ -311,6 +349,7 @@ impl Metrics {
         if let Some(supply) = self.supply.as_mut().filter(|_| switch != Switch::KeepHistory) {
             if covers(&[Measure::Busy]) {
                 supply.offered.switch(time, switch);
+                supply.overtime.iter_mut().for_each(|it| it.switch(time, switch));
             }
             if covers(&[Measure::Capacity]) {
                 supply.things.switch(time, switch);
@@ -344,7 +383,11 @@ impl Metrics {
             Number::Downtime | Number::Availability => {
                 self.supply.as_ref().is_some_and(|supply| supply.was_down)
             }
-            Number::Time | Number::Share => self.shape == Shape::Value,
+            Number::Overtime => self.supply.as_ref().is_some_and(|it| it.overtime.is_some()),
+            Number::Time | Number::Share => matches!(
+                self.shape,
+                Shape::Value | Shape::Held | Shape::Unavailable | Shape::Working | Shape::Idle
+            ),
             Number::Total => self.shape == Shape::Counter,
         }
     }

@@ -32,7 +32,7 @@ pub(crate) struct Heading {
 #[derive(Debug, Default)]
 pub(crate) struct Collector {
     pub(crate) metrics: MetricSet,
-    /// Two for each name, with what its metrics have yet to be given.
+    /// Two for each name, with what its metrics have yet to be given, after two that have no room.
     logs: Vec<SpanLog>,
     /// There are batches, or a measure has been switched, so nothing is logged any more.
     has_options: bool,
@@ -48,6 +48,13 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
+    pub(crate) fn new() -> Self {
+        let mut collector = Self { logs: vec![SpanLog::default(); 2], ..Self::default() };
+        // No span has the key 0, which is no id of tracing's.
+        collector.spans.insert_with(|| OpenSpan::NONE);
+        collector
+    }
+
     /// Makes a change in the run's metrics, and in those of the present batch.
     #[inline(always)]
     fn change(&mut self, time: f64, change: impl Fn(&mut MetricSet)) {
@@ -62,18 +69,22 @@ impl Collector {
     #[inline]
     fn flush(&mut self, id: LogId) {
         if let Some(log) = self.logs.get_mut(id.index()).filter(|log| !log.is_empty()) {
-            self.metrics.all[id.instrument().index()].add_log(log, id.is_claim(), false);
+            self.metrics.all[id.instrument().index()].add_log(log, id.is_claim());
         }
     }
 
-    pub(crate) fn flush_all(&mut self, is_last: bool) {
-        for (at, log) in self.logs.iter_mut().enumerate().filter(|(_, log)| !log.is_empty()) {
-            self.metrics.all[at / 2].add_log(log, at % 2 == 1, is_last);
-        }
+    fn flush_all(&mut self) {
+        (0..self.metrics.all.len()).for_each(|at| self.flush_thing(at));
+    }
+
+    /// Gives each name the last of its logs, which it measures only if it is read.
+    pub(crate) fn hand_over_logs(&mut self) {
+        let (logs, _) = self.logs[2..].as_chunks_mut();
+        self.metrics.all.iter_mut().zip(logs).for_each(|(metrics, logs)| metrics.add_last(logs));
     }
 
     fn stop_logging(&mut self) {
-        self.flush_all(false);
+        self.flush_all();
         self.logs.fill(SpanLog::default());
         self.has_options = true;
     }
@@ -115,12 +126,13 @@ impl Collector {
                 outcome == Outcome::Balked && self.metrics.get(Some(id)).is_some_and(is_first)
             }
             SpanEvent::Level { level, value } => {
-                if level == Level::Capacity {
+                if let Level::Capacity | Level::Overtime = level {
                     self.flush(LogId::new(id, true));
                 }
                 let is_first = self.metrics.get(Some(id)).is_some_and(|it| match level {
                     Level::Capacity => !it.has_capacity,
                     Level::Down => it.supply.as_ref().is_some_and(|supply| !supply.was_down),
+                    Level::Overtime => it.supply.as_ref().is_some_and(|it| it.overtime.is_none()),
                     Level::Amount | Level::Things => false,
                 });
                 self.change(time, move |metrics| metrics.set_level(id, level, time, value));
@@ -144,7 +156,7 @@ impl Collector {
                 self.has_options = self.batches.is_some();
             }
             SpanEvent::WarmUp => {
-                self.flush_all(false);
+                self.flush_all();
                 self.change(time, |metrics| metrics.reset(time));
             }
             SpanEvent::End { .. } => self.end = Some(time),

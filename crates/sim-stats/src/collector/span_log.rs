@@ -1,10 +1,11 @@
 //! The starts and ends of ordinary spans, which reach their metrics many at a time.
 
 use sim_core::InstrumentId;
+use sim_core::spans::packed::Opened;
 
-use crate::accumulate::Step;
+use crate::accumulate::Record;
 
-/// The records that a log starts with room for.
+/// The records that a log starts with room for, in a model of many names.
 const FIRST: usize = 16;
 /// The records of all logs together, which should fit the processor's cache.
 const IN_ALL: usize = 16_384;
@@ -13,13 +14,27 @@ const LEAST: usize = 32;
 const MOST: usize = 512;
 
 /// Names the log of an instrument's waits and stays, or of its claims.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct LogId(u32);
 
 impl LogId {
+    /// A log that never has room, so that the fast paths need no test for it.
+    pub(super) const NONE: Self = Self(0);
+
     #[inline]
     pub(super) fn new(instrument: InstrumentId, is_claim: bool) -> Self {
-        Self(2 * instrument.index() as u32 + u32::from(is_claim))
+        Self(2 * instrument.get() as u32 + u32::from(is_claim))
+    }
+
+    #[inline(always)]
+    pub(super) fn of(span: Opened) -> Self {
+        Self(span.source())
+    }
+
+    /// The log of the same instrument's claims.
+    #[inline]
+    pub(super) fn of_claims(self) -> Self {
+        Self(self.0 | 1)
     }
 
     #[inline]
@@ -28,7 +43,7 @@ impl LogId {
     }
 
     pub(super) fn instrument(self) -> InstrumentId {
-        InstrumentId::at(self.0 / 2)
+        InstrumentId::at(self.0 / 2 - 1)
     }
 
     pub(super) fn is_claim(self) -> bool {
@@ -38,9 +53,7 @@ impl LogId {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct SpanLog {
-    /// When a span began or ended. The value is the start of one that ended, and otherwise NaN.
-    /// These become the steps of a level in place.
-    pub(super) records: Vec<Step>,
+    pub(super) records: Vec<Record>,
     /// The requests that were granted at once, and so had no span.
     pub(super) zeros: u64,
 }
@@ -51,20 +64,24 @@ impl SpanLog {
         self.records.is_empty() && self.zeros == 0
     }
 
-    /// Notes the start of a span or, given when it began, its end, unless the log is full.
     #[inline]
-    pub(super) fn try_push(&mut self, time: f64, began: Option<f64>) -> Option<()> {
-        let has_room = self.records.len() != self.records.capacity();
-        has_room.then(|| self.records.push(Step { time, value: began.unwrap_or(f64::NAN) }))
+    pub(super) fn has_room(&self) -> bool {
+        self.records.len() != self.records.capacity()
+    }
+
+    /// Adds a record, unless the log is full.
+    #[inline(always)]
+    pub(super) fn try_push(&mut self, record: Record) -> Option<()> {
+        self.has_room().then(|| self.records.push(record))
     }
 
     /// Lets a full log grow to its share among so many `logs`, and says whether it has room.
     pub(super) fn make_room(&mut self, logs: usize) -> bool {
-        let len = self.records.len();
-        if len == self.records.capacity() {
-            let most = (IN_ALL / logs).clamp(LEAST, MOST);
-            self.records.reserve_exact(if len == 0 { FIRST } else { most.saturating_sub(len) });
+        if !self.has_room() {
+            let (len, most) = (self.records.len(), (IN_ALL / logs).clamp(LEAST, MOST));
+            let more = if len == 0 && most < MOST { FIRST } else { most.saturating_sub(len) };
+            self.records.reserve_exact(more);
         }
-        len < self.records.capacity()
+        self.has_room()
     }
 }

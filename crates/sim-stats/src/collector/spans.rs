@@ -1,8 +1,9 @@
 //! The waits, stays and claims that are open.
 //!
-//! An ordinary one has one unit, is no repeat and is never stopped. Its start and its usual end are
-//! only logged. Anything else flushes the log, and changes the metrics at once.
+//! The start and the usual end of an ordinary one are only logged. Anything else flushes the log,
+//! and changes the metrics at once.
 
+use sim_core::spans::packed::Opened;
 use sim_core::spans::{Message, Opening, Outcome, Shape, Site, SpanEvent};
 use sim_core::{InstrumentId, ROUNDING};
 
@@ -10,13 +11,22 @@ use super::metric_set::Span;
 use super::metrics::Lost;
 use super::span_log::LogId;
 use super::{Collector, Metrics};
+use crate::accumulate::Record;
 
+/// An ordinary span with no class or, if it has no log, the key of a special one.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum OpenSpan {
-    /// An ordinary one with no class.
-    Ordinary { start: f64, log: LogId },
-    /// Its key among the special spans.
-    Special(u32),
+pub(super) struct OpenSpan {
+    start: f64,
+    log: LogId,
+    special: u32,
+}
+
+impl OpenSpan {
+    pub(super) const NONE: Self = Self::special(u32::MAX);
+
+    const fn special(key: u32) -> Self {
+        Self { start: 0.0, log: LogId::NONE, special: key }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,38 +37,32 @@ pub(super) struct Stops {
     since: f64,
 }
 
-fn ordinary(start: f64, log: LogId) -> Span {
-    let (instrument, is_claim) = (log.instrument(), log.is_claim());
-    Span {
-        start,
-        units: 1,
-        instrument,
-        class: None,
-        is_claim,
-        is_repeat: false,
-        was_stopped: false,
-    }
-}
-
 impl Collector {
     /// The fast path of [`open`](Self::open), which calls nothing. It does nothing if it gives `None`.
     #[inline(always)]
-    pub(crate) fn try_open(
-        &mut self,
-        start: f64,
-        id: InstrumentId,
-        opening: Opening,
-    ) -> Option<usize> {
-        let Opening { site, units: 1, class: None, is_repeat: false, at_once, .. } = opening else {
-            return None;
-        };
-        let log = LogId::new(id, site == Site::Claim);
+    pub(crate) fn try_open(&mut self, start: f64, opened: Opened) -> Option<usize> {
+        let (_, Opening { class: None, at_once, .. }) = opened.decode() else { return None };
+        let log = LogId::of(opened);
         let key = self.spans.try_insert_with(|| {
-            self.logs.get_mut(log.index())?.try_push(start, None)?;
-            Some(OpenSpan::Ordinary { start, log })
+            self.logs.get_mut(log.index())?.try_push(Record::start(start))?;
+            Some(OpenSpan { start, log, special: 0 })
         })?;
         self.log_at_once(at_once);
         Some(key)
+    }
+
+    /// The same for [`grant`](Self::grant).
+    #[inline(always)]
+    pub(crate) fn try_grant(&mut self, key: usize, time: f64) -> Option<()> {
+        let open = self.spans.get_mut(key)?;
+        let [waits, claims] = self.logs.get_mut(open.log.index()..)?.first_chunk_mut()?;
+        if !waits.has_room() {
+            return None;
+        }
+        claims.try_push(Record::start(time))?;
+        waits.try_push(Record::end(open.start, time));
+        (open.start, open.log) = (time, open.log.of_claims());
+        Some(())
     }
 
     /// The same for [`close`](Self::close), with the usual outcome.
@@ -70,8 +74,7 @@ impl Collector {
         at_once: Option<InstrumentId>,
     ) -> Option<()> {
         self.spans.remove_if(key, |open| {
-            let OpenSpan::Ordinary { start, log } = *open else { return None };
-            self.logs.get_mut(log.index())?.try_push(end, Some(start))
+            self.logs.get_mut(open.log.index())?.try_push(Record::end(open.start, end))
         })?;
         self.log_at_once(at_once);
         Some(())
@@ -87,33 +90,39 @@ impl Collector {
     /// Counts a request that `line` granted without a wait.
     pub(super) fn count_at_once(&mut self, time: f64, line: Option<InstrumentId>) {
         if self.has_options {
-            self.change(time, |metrics| metrics.both([line, None], |it| it.complete_at_once(time)));
+            self.change(time, |metrics| metrics.both([line, None], |it| it.complete(time, time)));
         } else {
             self.log_at_once(line);
         }
     }
 
     /// Opens a wait, stay or claim, and returns its key.
-    pub(crate) fn open(&mut self, start: f64, instrument: InstrumentId, opening: Opening) -> usize {
-        let Opening { site, units, class, at_once, is_repeat, .. } = opening;
-        let (log, units) = (LogId::new(instrument, site == Site::Claim), units.try_into());
-        let span =
-            Span { units: units.unwrap_or(i64::MAX), class, is_repeat, ..ordinary(start, log) };
-        if !self.log(&span, start, None) {
-            self.flush_for(&span);
-            self.change(start, |metrics| metrics.open(&span));
-        }
-        if at_once.is_some() {
-            self.count_at_once(start, at_once);
-            self.count_at_once(start, class);
-        }
-        let open = match span {
-            Span { units: 1, class: None, is_repeat: false, .. } => {
-                OpenSpan::Ordinary { start, log }
-            }
-            _ => OpenSpan::Special(self.special_spans.insert_with(|| span) as u32),
+    pub(crate) fn open(&mut self, time: f64, instrument: InstrumentId, opening: Opening) -> usize {
+        let span = Span {
+            units: opening.units.try_into().unwrap_or(i64::MAX),
+            class: opening.class,
+            is_repeat: opening.is_repeat,
+            is_batched: opening.is_batched,
+            ..Span::new(opening.since.unwrap_or(time), instrument, opening.site == Site::Claim)
         };
+        self.begin(&span, time);
+        if opening.at_once.is_some() {
+            self.count_at_once(time, opening.at_once);
+            self.count_at_once(time, opening.class);
+        }
+        let open = self.keep(span);
         self.spans.insert_with(|| open)
+    }
+
+    /// Ends a wait, and gives its key to the claim that follows.
+    pub(crate) fn grant(&mut self, key: usize, time: f64) {
+        let Some(wait) = self.spans.get_mut(key).copied().and_then(|it| self.take(it)) else {
+            return;
+        };
+        self.end(key, &wait, time, Outcome::Done);
+        let claim = Span { start: time, is_claim: true, is_repeat: false, ..wait };
+        self.begin(&claim, time);
+        self.spans[key] = self.keep(claim);
     }
 
     /// Ends a span, if it is still open.
@@ -124,46 +133,84 @@ impl Collector {
         outcome: Outcome,
         at_once: Option<InstrumentId>,
     ) {
-        let span = self.spans.remove(key).and_then(|open| match open {
-            OpenSpan::Ordinary { start, log } => Some(ordinary(start, log)),
-            OpenSpan::Special(special) => self.special_spans.remove(special as usize),
-        });
-        let Some(span) = span else { return };
-        if outcome != Outcome::Done || !self.log(&span, end, Some(span.start)) {
-            self.flush_for(&span);
-            let lost = if span.was_stopped {
-                self.end_stops(key, span, end, outcome)
-            } else {
-                Lost::default()
-            };
-            self.change(end, |metrics| metrics.close(&span, end, lost, outcome));
-        }
+        let Some(span) = self.spans.remove(key).and_then(|open| self.take(open)) else { return };
+        self.end(key, &span, end, outcome);
         if at_once.is_some() {
             self.count_at_once(end, at_once);
         }
     }
 
+    #[inline]
+    fn begin(&mut self, span: &Span, time: f64) {
+        if !self.log(span, Record::start(time)) {
+            self.flush_for(span);
+            self.change(time, |metrics| metrics.open(span, time));
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, key: usize, span: &Span, end: f64, outcome: Outcome) {
+        if outcome != Outcome::Done || !self.log(span, Record::end(span.start, end)) {
+            self.flush_for(span);
+            let lost = span.was_stopped.then(|| self.end_stops(key, *span, end, outcome));
+            self.change(end, |metrics| metrics.close(span, end, lost.unwrap_or_default(), outcome));
+        }
+    }
+
+    #[inline]
+    fn keep(&mut self, span: Span) -> OpenSpan {
+        if span.is_ordinary() && span.class.is_none() {
+            let log = LogId::new(span.instrument, span.is_claim);
+            OpenSpan { start: span.start, log, special: 0 }
+        } else {
+            OpenSpan::special(self.special_spans.insert_with(|| span) as u32)
+        }
+    }
+
+    #[inline]
+    fn span(&self, open: OpenSpan) -> Option<Span> {
+        match open.log {
+            LogId::NONE => self.special_spans.get(open.special as usize).copied(),
+            log => Some(Span::new(open.start, log.instrument(), log.is_claim())),
+        }
+    }
+
+    /// Undoes [`keep`](Self::keep).
+    #[inline]
+    fn take(&mut self, open: OpenSpan) -> Option<Span> {
+        match open.log {
+            LogId::NONE => self.special_spans.remove(open.special as usize),
+            _ => self.span(open),
+        }
+    }
+
     /// Logs the start or the end of a span if it is ordinary, and says whether it was.
     #[inline]
-    fn log(&mut self, span: &Span, time: f64, began: Option<f64>) -> bool {
+    fn log(&mut self, span: &Span, record: Record) -> bool {
         // The time in a state's value counts for the state too.
         let shape = self.metrics.all.get(span.instrument.index()).map(|it| it.shape);
-        let is_ordinary = span.units == 1 && !span.is_repeat && !span.was_stopped;
-        if self.has_options || !is_ordinary || shape.is_none_or(|it| it == Shape::Value) {
+        if self.has_options || !span.is_ordinary() || shape.is_none_or(|it| it == Shape::Value) {
             return false;
         }
-        for id in [Some(span.instrument), span.class].into_iter().flatten() {
-            let (id, logs) = (LogId::new(id, span.is_claim), self.logs.len());
-            if self.logs.get_mut(id.index()).is_some_and(|log| !log.make_room(logs)) {
-                self.flush(id);
+        for id in span.names().into_iter().flatten().map(|id| LogId::new(id, span.is_claim)) {
+            if self.logs.get_mut(id.index()).is_some_and(|log| log.try_push(record).is_none()) {
+                self.log_when_full(id, record);
             }
-            self.logs.get_mut(id.index()).and_then(|log| log.try_push(time, began));
         }
         true
     }
 
+    #[inline(never)]
+    fn log_when_full(&mut self, id: LogId, record: Record) {
+        let logs = self.logs.len();
+        if !self.logs[id.index()].make_room(logs) {
+            self.flush(id);
+        }
+        self.logs[id.index()].records.push(record);
+    }
+
     fn flush_for(&mut self, span: &Span) {
-        for id in [Some(span.instrument), span.class].into_iter().flatten() {
+        for id in span.names().into_iter().flatten() {
             self.flush(LogId::new(id, span.is_claim));
         }
     }
@@ -183,17 +230,11 @@ impl Collector {
 
     /// Gives a claim its new number of units, which is 0 while it is stopped.
     fn resize(&mut self, key: usize, time: f64, units: i64) {
-        let Some(open) = self.spans.get_mut(key) else { return };
-        let special = match *open {
-            OpenSpan::Ordinary { start, log } => {
-                self.special_spans.insert_with(|| ordinary(start, log))
-            }
-            OpenSpan::Special(special) => special as usize,
+        let Some(before) = self.spans.get_mut(key).copied().and_then(|it| self.take(it)) else {
+            return;
         };
-        *open = OpenSpan::Special(special as u32);
-        let span = &mut self.special_spans[special];
-        let before = *span;
-        (span.units, span.was_stopped) = (units, span.was_stopped || units == 0);
+        let span = Span { units, was_stopped: before.was_stopped || units == 0, ..before };
+        self.spans[key] = self.keep(span);
         self.flush_for(&before);
         if units == 0 {
             self.stops.entry(key).or_default().since = time;
@@ -201,7 +242,7 @@ impl Collector {
         } else if let Some(stops) = self.stops.get_mut(&key).filter(|_| before.units == 0) {
             stops.lost += time - stops.since;
         }
-        let (ids, change) = ([Some(before.instrument), before.class], units - before.units);
+        let (ids, change) = (span.names(), span.busy() - before.busy());
         self.change(time, |metrics| metrics.both(ids, |it| it.add_busy(time, change)));
     }
 
@@ -220,11 +261,11 @@ impl Collector {
 
     fn count_stop(&mut self, span: Span, time: f64, change: i64) {
         let count = |it: &mut Metrics| {
-            if it.held.series.is_on() {
+            if it.held.series.is_on() && !span.is_repeat {
                 it.preemptions = it.preemptions.saturating_add_signed(change);
             }
         };
-        self.change(time, |metrics| metrics.both([Some(span.instrument), span.class], count));
+        self.change(time, |metrics| metrics.both(span.names(), count));
     }
 
     /// For each name, how many of its open waits or stays are past its target at `time`. It is
@@ -235,12 +276,9 @@ impl Collector {
             return Vec::new();
         }
         let mut overdue = vec![0; all.len()];
-        let spans = self.spans.iter().map(|(_, open)| match *open {
-            OpenSpan::Ordinary { start, log } => ordinary(start, log),
-            OpenSpan::Special(special) => self.special_spans[special as usize],
-        });
+        let spans = self.spans.iter().filter_map(|(_, &open)| self.span(open));
         for span in spans.filter(|span| !span.is_claim && !span.is_repeat) {
-            for at in span.class.into_iter().chain([span.instrument]).map(InstrumentId::index) {
+            for at in span.names().into_iter().flatten().map(InstrumentId::index) {
                 if all.get(at).is_some_and(|it| it.is_overdue(span.start, time)) {
                     overdue[at] += 1;
                 }

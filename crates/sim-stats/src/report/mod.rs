@@ -58,7 +58,7 @@ pub struct Report {
 impl Report {
     /// The report of a run that ended at `end`.
     pub(crate) fn new(mut collector: Collector, end: f64) -> Self {
-        collector.flush_all(true);
+        collector.hand_over_logs();
         let overdue = collector.overdue(end);
         let Collector { metrics: set, heading, notices, batches, .. } = collector;
         let batch = |(set, until)| {

@@ -48,7 +48,7 @@ const WAITS: [Column; 8] =
     passage(Measure::Queue, Measure::Wait, ["mean queue", "waits", "mean wait"]);
 const STAYS: [Column; 8] =
     passage(Measure::Length, Measure::Stay, ["mean length", "stays", "mean stay"]);
-const RESOURCES: [Column; 8] = [
+const RESOURCES: [Column; 9] = [
     number("utilization", Number::Utilization),
     of("mean busy", Measure::Busy, Statistic::Mean),
     of("capacity", Measure::Capacity, Statistic::Mean),
@@ -57,6 +57,7 @@ const RESOURCES: [Column; 8] = [
     number("preemptions", Number::Preemptions),
     number("downtime", Number::Downtime),
     number("availability", Number::Availability),
+    number("overtime", Number::Overtime),
 ];
 const OUTCOMES: [Column; 4] = [
     number("within target", Number::WithinTarget),
@@ -79,7 +80,7 @@ const TABLES: [(&str, &[Shape], &[Column]); 9] = [
         &OUTCOMES,
     ),
     ("Containers", &[Shape::Stock], &STOCKS),
-    ("States", &[Shape::Value], &[number("time", Number::Time), number("share", Number::Share)]),
+    ("States", &[Shape::Value, Shape::Working, Shape::Held, Shape::Idle, Shape::Unavailable], &[number("time", Number::Time), number("share", Number::Share)]),
     ("Gauges", &[Shape::Gauge], &VALUES),
     ("Tallies", &[Shape::Tally], &VALUES),
     ("Counters", &[Shape::Counter], &[number("count", Number::Total)]),

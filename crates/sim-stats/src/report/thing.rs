@@ -4,7 +4,7 @@ use std::fmt;
 
 use sim_core::spans::Shape;
 
-use crate::accumulate::{Level, Series};
+use crate::accumulate::{Figures, Level, Series};
 use crate::collector::{MetricSet, Metrics};
 use crate::{Entry, Measure, Number, Output, Statistic, Summary, Timeline};
 
@@ -37,6 +37,10 @@ enum Source<'a> {
 impl<'a> Thing<'a> {
     fn metrics(&self) -> &'a Metrics {
         &self.set.all[self.at]
+    }
+
+    fn measured(&self) -> &'a Metrics {
+        self.metrics().complete_with_logs()
     }
 
     /// The name that its outputs' names start with.
@@ -80,8 +84,8 @@ impl<'a> Thing<'a> {
     /// No name is built, and each measure is worked out once.
     pub fn visit(&self, mut visit: impl FnMut(Output, Option<f64>)) {
         for measure in self.measures() {
-            let values = self.summary(measure).unwrap_or_default();
-            for &statistic in Statistic::of(values.is_level()) {
+            let values = self.figures(measure).unwrap_or_default();
+            for &statistic in Statistic::of(values.is_level) {
                 visit(Output::Statistic(measure, statistic), values.get(statistic));
             }
         }
@@ -96,9 +100,16 @@ impl<'a> Thing<'a> {
     /// The value of one output, if it has that output and the value is defined.
     pub fn get(&self, output: Output) -> Option<f64> {
         match output {
-            Output::Statistic(measure, statistic) => self.summary(measure)?.get(statistic),
+            Output::Statistic(measure, statistic) => self.figures(measure)?.get(statistic),
             Output::Number(number) => self.number(number),
         }
+    }
+
+    fn figures(&self, measure: Measure) -> Option<Figures> {
+        Some(match self.source(measure)? {
+            Source::Level(level) => level.summary(self.end).figures(),
+            Source::Series(series) => series.figures(),
+        })
     }
 
     /// The values of one of its measures.
@@ -125,14 +136,14 @@ impl<'a> Thing<'a> {
 
     /// Its own metrics or, for a class, its resource's.
     fn supplier(&self) -> &'a Metrics {
-        self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self).metrics()
+        self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self).measured()
     }
 
     fn source(&self, measure: Measure) -> Option<Source<'a>> {
-        let metrics = self.metrics();
+        let metrics = self.measured();
         self.measures().any(|own| own == measure).then(|| match measure {
             Measure::Own(..) => {
-                let own = metrics.own_measures.iter().find(|own| own.0 == measure);
+                let own = self.metrics().own_measures.iter().find(|own| own.0 == measure);
                 let values = &self.set.all[own.map_or(self.at, |own| own.1)].main;
                 if measure.is_level(metrics.shape) {
                     Source::Level(&values.level)
@@ -150,7 +161,7 @@ impl<'a> Thing<'a> {
     }
 
     fn number(&self, number: Number) -> Option<f64> {
-        let metrics = Some(self.metrics()).filter(|metrics| metrics.has_number(number))?;
+        let metrics = Some(self.measured()).filter(|metrics| metrics.has_number(number))?;
         let (counts, supply) = (&metrics.counts, self.supplier().supply.as_deref());
         let area = |level: &Level| level.area(self.end);
         // Rounding must not take a share past the whole.
@@ -169,12 +180,31 @@ impl<'a> Thing<'a> {
             Number::Preemptions => metrics.preemptions as f64,
             Number::Downtime => area(&supply?.down),
             Number::Availability => 1.0 - share(area(&supply?.down), area(&supply?.things))?,
-            Number::Time => area(&metrics.main.level),
+            Number::Overtime => area(supply?.overtime.as_ref()?),
+            Number::Time => self.time()?,
             Number::Share => {
-                share(area(&metrics.main.level), area(&self.parent()?.metrics().held.level))?
+                let whole = self.parent()?.measured();
+                let all = whole.supply.as_ref().map_or(&whole.held.level, |it| &it.things);
+                share(self.time()?, area(all))?
             }
             Number::Total => counts.total,
         })
+    }
+
+    /// The time in a state. Working and idle are what the other states of the members leave.
+    fn time(&self) -> Option<f64> {
+        let own = |thing: Self| thing.measured().main.level.area(self.end);
+        let (parent, whole) = (self.parent()?, self.parent()?.measured());
+        let all = |shape| parent.parts().filter(|it| it.shape() == shape).map(own).sum::<f64>();
+        let busy = || whole.held.level.area(self.end);
+        let time = match self.shape() {
+            Shape::Working => busy() - all(Shape::Held),
+            Shape::Idle => {
+                whole.supply.as_ref()?.things.area(self.end) - busy() - all(Shape::Unavailable)
+            }
+            _ => own(*self),
+        };
+        Some(time.max(0.0))
     }
 }
 

@@ -80,7 +80,7 @@ impl Units {
     /// calls [`begin`](Self::begin).
     #[inline(always)]
     pub(super) fn hold(&self, kind: Kind, granted: Granted) -> Hold {
-        let span = self.instrument().open_claim(&granted.terms, granted.waited);
+        let span = granted.open_claim(self);
         self.hold_in(span, kind, granted, None)
     }
 

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::rc::Rc;
 
+use sim_core::spans::SpanId;
 use sim_core::{Arrival, Hold, Place, Primitive, Terms, WaitId, WaitList, Waiter};
 
 use super::Eviction;
@@ -71,7 +72,8 @@ impl Request {
 
 /// A grant whose units have no holder yet.
 pub(super) struct Granted {
-    pub(super) waited: bool,
+    /// The span of its wait, if it had to wait.
+    pub(super) wait: Option<SpanId>,
     pub(super) terms: Terms,
     pub(super) arrival: Arrival,
     pub(super) request: Request,
@@ -82,7 +84,15 @@ impl Granted {
     #[inline]
     pub(super) fn at_once(units: &Units, terms: Terms, request: Request) -> Self {
         let arrival = Arrival { time: units.run().now(), place: Place::default() };
-        Self { waited: false, terms, arrival, request }
+        Self { wait: None, terms, arrival, request }
+    }
+
+    #[inline(always)]
+    pub(super) fn open_claim(&self, units: &Units) -> SpanId {
+        match self.wait {
+            Some(wait) => units.instrument().claim_after(wait, &self.terms),
+            None => units.instrument().claim_at_once(&self.terms),
+        }
     }
 }
 
@@ -104,6 +114,7 @@ impl Primitive for Rules<'_> {
     type Output = Granted;
 
     const REPORTS_AT_ONCE: bool = true;
+    const CLAIMS: bool = true;
 
     #[inline]
     fn list(&self) -> &WaitList<Request> {
@@ -141,7 +152,7 @@ impl Primitive for Rules<'_> {
     #[inline]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
         let arrival = Arrival { time: waiter.since(), place: waiter.place() };
-        Granted { waited: waiter.waited(), terms: waiter.terms(), arrival, request: waiter.request }
+        Granted { wait: waiter.waited().then(|| waiter.span()), terms: waiter.terms(), arrival, request: waiter.request }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

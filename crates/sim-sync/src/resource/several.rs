@@ -94,7 +94,7 @@ impl<'a> Parts<'a> {
         let Poll::Ready(granted) = Pin::new(&mut self.requests[at].wait).poll(cx) else {
             return None;
         };
-        Some(Granted { waited: !self.spans.is_empty(), ..granted })
+        Some(Granted { wait: (!self.spans.is_empty()).then_some(SpanId::NONE), ..granted })
     }
 
     /// Opens a wait at each name, unless they are open. Only those that `count` have an outcome if
