@@ -52,6 +52,7 @@ pub mod prelude {
     #[cfg(feature = "study")]
     pub use sim_study::{Estimate, Precision, Results, Study, StudyError, is_rerun};
     pub use sim_sync::{
+        Batches, Breaks, FairShare, Member, MemberRef, Pool, share_all,
         Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
         CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, HoldQueue, Lease,
         List, Preempt, Preempted, Queue, Rendezvous, Resource, Shifts, Signal, State, Suspension,
@@ -100,6 +101,7 @@ pub mod core {
 /// Resources, queues and signals, with their futures and errors.
 pub mod sync {
     pub use sim_sync::{
+        Batches, Breaks, FairShare, Grant, Member, MemberRef, Pool, Requests, Seizable, Work, share_all,
         Balked, Balking, Barrier, BatchQueue, Blockage, BlockageWait, Blocking, BlockingActivity,
         BlockingQueue, Breakdowns, CapacityExceeded, Change, Choose, Claim, Collection, Container,
         Discipline, Down, Either, Eviction, Held, HoldQueue, Holder, Holding, Items, Join,

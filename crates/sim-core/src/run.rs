@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::current::{self, Current};
 use crate::instrument::{Calls, EndCleanups, Names};
 use crate::lifecycle::{Lifecycle, Phase};
-use crate::process::{Aborts, Table};
+use crate::process::{Aborts, Table, Watches};
 use crate::spans::Dispatchers;
 use crate::spin::SpinGuard;
 use crate::stall::Lists;
@@ -54,6 +54,7 @@ pub(crate) struct State {
     pub(crate) lists: RefCell<Lists>,
     pub(crate) last_owners: RefCell<LastOwners>,
     pub(crate) calls: Calls,
+    pub(crate) watches: Watches,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
     pub(crate) error: RefCell<Option<RunError>>,
 }
@@ -81,6 +82,7 @@ impl Run {
             lists: RefCell::default(),
             last_owners: RefCell::default(),
             calls: Calls::default(),
+            watches: Watches::default(),
             locals: RefCell::default(),
             error: RefCell::default(),
             settings,

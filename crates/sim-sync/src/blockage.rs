@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use sim_core::spans::Shape;
 use sim_core::{
-    Delay, Draw, Hold, Instrument, Instrumented, Primitive, Stock, Wait, WaitList, Waiter,
+    Delay, Draw, Hold, Instrument, Instrumented, Primitive, Stock, Stocked, Wait, WaitList, Waiter,
     misuse_at,
 };
 
@@ -62,7 +62,7 @@ impl Blockage {
         let instrument = Instrument::new(name, "Blockage", Shape::Line);
         Self(Rc::new_cyclic(|own| Gate {
             phase: Cell::new(phase),
-            line: WaitList::for_stock(own, |own: &Gate| (&own.line, &own.stock), instrument),
+            line: WaitList::for_stock(own, instrument),
             stock: Stock::default(),
         }))
     }
@@ -152,6 +152,19 @@ awaitable! {
         "assert_eq!(timeout(5.0, road.wait()).await, Err(Elapsed));"
     )]
     BlockageWait<'a>(&'a Gate) -> ()
+}
+
+impl Stocked for Gate {
+    type Request = ();
+    type Holding = ();
+
+    fn line(&self) -> &WaitList<()> {
+        &self.line
+    }
+
+    fn stock(&self) -> &Stock<()> {
+        &self.stock
+    }
 }
 
 impl Primitive for &Gate {

@@ -40,6 +40,7 @@ pub struct Waiting {
     /// How many units it asks for.
     pub units: usize,
     pub(crate) class: Option<Rc<str>>,
+    pub(crate) family: Option<Rc<str>>,
     pub(crate) tag: Option<Tag>,
 }
 
@@ -50,12 +51,17 @@ impl Waiting {
 
     pub(crate) fn new(process: ProcessId, since: f64, terms: Terms, tag: Option<&Tag>) -> Self {
         let Terms { priority, units, .. } = terms;
-        Self { process, since, priority, units, class: None, tag: tag.cloned() }
+        Self { process, since, priority, units, class: None, family: None, tag: tag.cloned() }
     }
 
     /// The class of its request, if it gave one.
     pub fn class(&self) -> Option<&str> {
         self.class.as_deref()
+    }
+
+    /// The family of its request to a pool, if it gave one.
+    pub fn family(&self) -> Option<&str> {
+        self.family.as_deref()
     }
 
     /// Its tag, if it gave one. It is misuse if the tag is not a `T`.

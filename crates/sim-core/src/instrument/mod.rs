@@ -86,8 +86,14 @@ impl Instrument {
     /// A measured part of this thing, whose name is this one's, a dot and `name`.
     #[track_caller]
     pub fn part(&self, name: &str, shape: Shape) -> Self {
+        self.part_of_kind(name, self.kind, shape)
+    }
+
+    /// The same for a part of another `kind`, which may then share its name with an ordinary part.
+    #[track_caller]
+    pub fn part_of_kind(&self, name: &str, kind: &'static str, shape: Shape) -> Self {
         self.check();
-        Self::register(self.run.clone(), self.id, name, self.kind, shape, None)
+        Self::register(self.run.clone(), self.id, name, kind, shape, None)
     }
 
     /// A thing that shows in traces and listings, but has no statistics.

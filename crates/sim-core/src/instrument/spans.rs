@@ -34,7 +34,7 @@ impl Instrument {
 
     /// Notes that a claim now works with `units`, which are 0 while it is stopped.
     pub fn resize_claim(&self, claim: SpanId, units: usize) {
-        self.run.record(claim, SpanEvent::Resize { units: units as u64 });
+        self.run.resize_span(claim, units as u64);
     }
 
     /// Closes a span.

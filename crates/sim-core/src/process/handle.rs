@@ -12,7 +12,7 @@ use std::task::{Context, Poll, ready};
 use super::table::Life;
 use crate::waker::Token;
 use crate::{
-    Finished, Hold, Instrument, Primitive, ProcessId, Run, Stock, Wait, WaitList, Waiter,
+    Finished, Hold, Instrument, Primitive, ProcessId, Run, Stock, Stocked, Wait, WaitList, Waiter,
     drop_cold, misuse_at,
 };
 
@@ -256,7 +256,7 @@ impl Ended {
         let (joiners, _) = extras.joiners.get_or_insert_with(|| {
             let instrument = Instrument::unnamed(self.run.clone(), name, "process");
             let end = Rc::new_cyclic(|own| End {
-                line: WaitList::for_stock(own, |own: &End| (&own.line, &own.stock), instrument),
+                line: WaitList::for_stock(own, instrument),
                 stock: Stock::default(),
             });
             let hold = end.stock.hold_for(self.token, || ());
@@ -322,4 +322,17 @@ impl Primitive for Joiners {
     }
 
     fn take(&self, _: Waiter<()>) {}
+}
+
+impl Stocked for End {
+    type Request = ();
+    type Holding = ();
+
+    fn line(&self) -> &WaitList<()> {
+        &self.line
+    }
+
+    fn stock(&self) -> &Stock<()> {
+        &self.stock
+    }
 }

@@ -26,7 +26,7 @@ impl Run {
     /// Runs a process until it waits.
     #[inline(always)]
     pub(crate) fn poll(&self, record: Handle<'_>) {
-        match (!record.slot.is_special.get()).then(|| record.lend()).flatten() {
+        match (!record.slot.marks.is_special()).then(|| record.lend()).flatten() {
             Some(future) => self.run_future(record, future),
             None => self.poll_special(record),
         }
@@ -41,6 +41,7 @@ impl Run {
             self.0.processes.vacate_if_unused(record);
         } else if let Some(mut future) = (!status.is_paused).then(|| record.lend()).flatten() {
             self.set_running(record);
+            self.set_blocked(record, false);
             self.set_priority(record.slot.priority.get());
             if status.needs_slow_path() {
                 self.watch_delays_of(record.slot.token.get());
@@ -133,7 +134,7 @@ impl Run {
         future.drop_future();
         // A delay may outlive its process, and its record is then still in use.
         self.file_latest();
-        if record.slot.is_special.get() {
+        if record.slot.marks.is_special() {
             self.retire_special(record, life);
         } else {
             self.0.processes.retire(record, life);
@@ -145,6 +146,7 @@ impl Run {
     fn retire_special(&self, record: Handle<'_>, life: Life) {
         let extras = self.0.processes.take_extras(record).unwrap_or_default();
         record.slot.set_priority(0);
+        self.set_blocked(record, false);
         self.0.processes.retire(record, life);
         if let Some((joiners, hold)) = &extras.joiners {
             joiners.release(*hold);

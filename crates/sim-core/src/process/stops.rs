@@ -103,6 +103,8 @@ impl ProcessId {
         for record in timers.records_of(&run.0.processes, self.token) {
             timers.stop(record, reason, then, run.now());
         }
+        drop(timers);
+        run.review_blocking(self.token);
     }
 
     fn resume_timers(self, run: &Run, reason: Reason) {
@@ -110,6 +112,8 @@ impl ProcessId {
         for record in timers.records_of(table, self.token) {
             timers.resume(record, reason, run.now());
         }
+        drop(timers);
         table.drop_empty_extras(self.token);
+        run.review_blocking(self.token);
     }
 }

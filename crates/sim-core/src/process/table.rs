@@ -38,8 +38,48 @@ pub(crate) struct Slot {
     pub(super) occupancy: Occupancy,
     turn: Cell<Turn>,
     pub(super) life: Cell<Life>,
-    /// It has a priority or extras, so a poll and its end take more than usual.
-    pub(super) is_special: Cell<bool>,
+    pub(crate) marks: Marks,
+}
+
+/// Why a process's polls take more than usual. A slot has only one byte for them.
+#[derive(Default)]
+pub(crate) struct Marks(Cell<u8>);
+
+impl Marks {
+    /// It has a priority or extras.
+    const SPECIAL: u8 = 1;
+    /// Someone is to be told when it is blocked, and it is.
+    const WATCHED: u8 = 2;
+    const BLOCKED: u8 = 4;
+
+    #[inline(always)]
+    fn set(&self, mark: u8, is_set: bool) {
+        self.0.update(|marks| if is_set { marks | mark } else { marks & !mark });
+    }
+
+    /// Whether its next poll and its end take more than usual.
+    #[inline(always)]
+    pub(super) fn is_special(&self) -> bool {
+        self.0.get() & (Self::SPECIAL | Self::BLOCKED) != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.0.get() & Self::WATCHED != 0
+    }
+
+    #[inline]
+    pub(super) fn set_watched(&self, is_watched: bool) {
+        self.set(Self::WATCHED, is_watched);
+    }
+
+    pub(super) fn is_blocked(&self) -> bool {
+        self.0.get() & Self::BLOCKED != 0
+    }
+
+    pub(super) fn set_blocked(&self, is_blocked: bool) {
+        self.set(Self::BLOCKED, is_blocked);
+    }
 }
 
 impl Slot {
@@ -53,14 +93,14 @@ impl Slot {
             occupancy,
             turn: Cell::new(Turn::Never),
             life: Cell::new(Life::Finished),
-            is_special: Cell::new(false),
+            marks: Marks::default(),
         }
     }
 
     /// Gives a process that has no extras its priority. One that has ended keeps none.
     pub(super) fn set_priority(&self, priority: i32) {
         self.priority.set(priority);
-        self.is_special.set(priority != 0);
+        self.marks.set(Marks::SPECIAL, priority != 0);
     }
 
     #[inline(never)]
@@ -148,7 +188,7 @@ impl Table {
 
     /// A live process's extras, which are made if it has none.
     pub(super) fn extras(&self, token: Token) -> Option<RefMut<'_, Extras>> {
-        self.alive(token)?.slot.is_special.set(true);
+        self.alive(token)?.slot.marks.set(Marks::SPECIAL, true);
         Some(RefMut::map(self.extras.borrow_mut(), |all| all.get_or_add(token.slot())))
     }
 
@@ -164,7 +204,7 @@ impl Table {
     }
 
     pub(crate) fn status_of(&self, token: Token) -> Status {
-        let special = self.get(token).filter(|record| record.slot.is_special.get());
+        let special = self.get(token).filter(|record| record.slot.marks.is_special());
         special.map(|record| self.status(record)).unwrap_or_default()
     }
 

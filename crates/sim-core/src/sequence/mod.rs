@@ -84,6 +84,10 @@ fn slot(index: u32) -> usize {
 #[inline(never)]
 fn grow<T>(nodes: &mut Vec<Node<T>>) -> (Key, &mut Node<T>) {
     assert!(nodes.len() < UNLINKED as usize - 1, "a line holds four billion entries at most");
+    if nodes.len() == nodes.capacity() && nodes.len() < 64 {
+        // Most lines are short, and a short run would otherwise spend much on their growth.
+        nodes.reserve_exact((3 * nodes.len()).max(4));
+    }
     let (key, link) = (Key(nodes.len() as u32 + 1), Link { prev: UNLINKED, next: NONE });
     (key, nodes.push_mut(Node { link, value: None }))
 }

@@ -91,7 +91,6 @@ pub struct RunInfo<'a> {
 
 /// How a `wait`, `stay` or `claim` opens.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Opening {
     /// Which of the three it is.
     pub site: Site,

@@ -100,7 +100,7 @@ word_enum! {
 word_enum! {
     /// A level that an instrument reports, rather than one that follows from its spans.
     Level {
-        /// The amount in a gauge or stock.
+        /// The amount in a gauge or stock, or how much of a zone's capacity is in use.
         Amount = "amount",
         /// The capacity that is in service.
         Capacity = "capacity",

@@ -1,23 +1,27 @@
 //! The frequent messages without fields, for a recorder that is a run's only subscriber.
 //!
-//! Reading fields costs more than the statistics do. So a span of one unit opens with a parent id
-//! that holds its instrument, its class and its `at_once`, and closes with an id that also holds its
-//! outcome. A wait that is entered ends, and goes on as its request's claim. An event carries at most
-//! its value as a field. All are of the run's present time.
+//! Reading fields costs more than the statistics do. So a span opens with a parent id that holds its
+//! instrument, its class, its `at_once` and its flags, and closes with an id that also holds its
+//! outcome. A wait that is entered ends, and goes on as its request's claim. A message has at most
+//! one field: its value, or units other than one. All are of the run's present time.
 //!
 //! Each encoder here is followed by its decoder.
 
 use std::fmt;
 
 use tracing::field::{Field, ValueSet, Visit};
-use tracing::span::{Attributes, Id};
+use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Subscriber, Value};
 
 use super::{Level, Message, Opening, Outcome, Site, SpanEvent, SpanId};
 use crate::InstrumentId;
 
-/// The bits for each of the three numbers in an id. The bit that is left tells a claim.
-const BITS: u32 = 21;
+/// The bits for each of the three numbers in an id. One below them and three above are flags.
+const BITS: u32 = 20;
+const IS_CLAIM: u64 = 1;
+const IS_REPEAT: u64 = 1 << 61;
+const IS_BATCHED: u64 = 1 << 62;
+const HAS_UNITS: u64 = 1 << 63;
 
 /// A run with more names than this sends fields instead.
 pub(crate) const MOST_NAMES: u64 = (1 << BITS) - 1;
@@ -46,18 +50,62 @@ pub(super) fn no_values() -> ValueSet<'static> {
     Site::Stay.metadata().fields().value_set(&[])
 }
 
-/// Opens a span that [is ordinary](Opening::is_ordinary).
+/// Lends `value` to `send`, as the first field of `site`.
 #[inline(always)]
-pub(super) fn open(
-    to: Recorder,
-    id: InstrumentId,
-    opening: Opening,
-    no_values: &ValueSet<'_>,
-) -> SpanId {
-    let is_claim = u64::from(opening.site == Site::Claim);
-    let parent = Id::from_u64(pack(id, number(opening.at_once), opening.class) | is_claim);
-    let span = to.new_span(&Attributes::child_of(parent, opening.site.metadata(), no_values));
-    SpanId(span.into_u64() as u32)
+fn with_value<T>(site: Site, value: Option<&dyn Value>, send: impl FnOnce(&ValueSet<'_>) -> T) -> T {
+    let fields = site.metadata().fields();
+    let first = fields.iter().next().expect("a site has fields");
+    send(&fields.value_set(&[(&first, value)]))
+}
+
+/// The one field of a message.
+#[derive(Default)]
+struct OnlyValue {
+    value: f64,
+    units: u64,
+}
+
+impl OnlyValue {
+    #[inline(always)]
+    fn read(record: impl FnOnce(&mut dyn Visit)) -> Self {
+        let mut only = Self::default();
+        record(&mut only);
+        only
+    }
+}
+
+impl Visit for OnlyValue {
+    fn record_f64(&mut self, _: &Field, value: f64) {
+        self.value = value;
+    }
+
+    fn record_u64(&mut self, _: &Field, units: u64) {
+        self.units = units;
+    }
+
+    fn record_debug(&mut self, _: &Field, _: &dyn fmt::Debug) {}
+}
+
+#[inline(always)]
+fn flag(is_set: bool, flag: u64) -> u64 {
+    if is_set { flag } else { 0 }
+}
+
+/// Opens a span that is not backdated. `values` has its units, unless it is for one.
+#[inline(always)]
+pub(super) fn open(to: Recorder, id: InstrumentId, opening: Opening, values: &ValueSet<'_>) -> SpanId {
+    let parent = pack(id, number(opening.at_once), opening.class)
+        | flag(opening.site == Site::Claim, IS_CLAIM)
+        | flag(opening.is_repeat, IS_REPEAT)
+        | flag(opening.is_batched, IS_BATCHED)
+        | flag(opening.units != 1, HAS_UNITS);
+    let span = Attributes::child_of(Id::from_u64(parent), opening.site.metadata(), values);
+    SpanId(to.new_span(&span).into_u64() as u32)
+}
+
+/// The same, for a span of any units.
+pub(super) fn open_with_units(to: Recorder, id: InstrumentId, opening: Opening) -> SpanId {
+    with_value(opening.site, Some(&opening.units), |values| open(to, id, opening, values))
 }
 
 /// The opening of a span that has no fields.
@@ -77,13 +125,45 @@ impl Opened {
         (self.0 & (MOST_NAMES << 1 | 1)) as u32
     }
 
-    /// Its instrument and its opening. A stay opens as a wait.
+    /// Whether it is ordinary, and has no class.
     #[inline(always)]
-    pub fn decode(self) -> (Option<InstrumentId>, Opening) {
-        let (instrument, at_once, class) = unpack(self.0);
-        let site = if self.0 & 1 == 1 { Site::Claim } else { Site::Wait };
-        (instrument, Opening { class, at_once: InstrumentId::new(at_once), ..Opening::at(site) })
+    pub fn is_plain(self) -> bool {
+        self.0 >> (2 * BITS + 1) == 0
     }
+
+    /// The line that granted it without a wait.
+    #[inline(always)]
+    pub fn at_once(self) -> Option<InstrumentId> {
+        InstrumentId::new(unpack(self.0).1)
+    }
+
+    /// The instrument and the opening of `span`. A stay opens as a wait.
+    #[inline]
+    pub fn decode(self, span: &Attributes<'_>) -> (Option<InstrumentId>, Opening) {
+        let ((instrument, _, class), has) = (unpack(self.0), |flag| self.0 & flag != 0);
+        let opening = Opening {
+            units: if has(HAS_UNITS) { OnlyValue::read(|it| span.record(it)).units } else { 1 },
+            class,
+            at_once: self.at_once(),
+            is_repeat: has(IS_REPEAT),
+            is_batched: has(IS_BATCHED),
+            ..Opening::at(if has(IS_CLAIM) { Site::Claim } else { Site::Wait })
+        };
+        (instrument, opening)
+    }
+}
+
+/// Gives a claim its new units.
+pub(super) fn resize(to: Recorder, claim: SpanId, units: u64) {
+    let id = Id::from_u64(u64::from(claim.0) | HAS_UNITS);
+    with_value(Site::Claim, Some(&units), |values| to.record(&id, &Record::new(values)));
+}
+
+/// The recorder's own id for a claim and its new units, unless the record has its usual fields.
+#[inline]
+pub fn decode_resize(id: &Id, record: &Record<'_>) -> Option<(u32, u64)> {
+    let units = || OnlyValue::read(|visitor| record.record(visitor)).units;
+    (id.into_u64() & HAS_UNITS != 0).then(|| (id.into_u64() as u32, units()))
 }
 
 /// Ends a wait, and opens its claim under the same id.
@@ -123,32 +203,17 @@ pub(super) fn event(to: Recorder, id: InstrumentId, event: SpanEvent<'_>) -> boo
         }
         _ => return false,
     };
-    let fields = site.metadata().fields();
-    let first = fields.iter().next().expect("a site has fields");
-    let values = [(&first, value.as_ref().map(|value| value as &dyn Value))];
-    to.event(&Event::new_child_of(Id::from_u64(parent), site.metadata(), &fields.value_set(&values)));
+    with_value(site, value.as_ref().map(|value| value as &dyn Value), |values| {
+        to.event(&Event::new_child_of(Id::from_u64(parent), site.metadata(), values));
+    });
     true
 }
 
 /// The message of an event at `time`, unless it has its usual fields.
 #[inline(always)]
 pub fn decode_event(event: &Event<'_>, time: f64) -> Option<Message<'static>> {
-    struct OnlyValue(f64);
-
-    impl Visit for OnlyValue {
-        fn record_f64(&mut self, _: &Field, value: f64) {
-            self.0 = value;
-        }
-
-        fn record_debug(&mut self, _: &Field, _: &dyn fmt::Debug) {}
-    }
-
     let (instrument, second, class) = unpack(event.parent()?.into_u64());
-    let value = || {
-        let mut value = OnlyValue(0.0);
-        event.record(&mut value);
-        value.0
-    };
+    let value = || OnlyValue::read(|visitor| event.record(visitor)).value;
     let event = match event.metadata() {
         it if Site::Observation.has(it) => SpanEvent::Observation { value: value() },
         it if Site::Level.has(it) => {

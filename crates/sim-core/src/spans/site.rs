@@ -53,13 +53,13 @@ macro_rules! sites {
     };
 }
 
-// Where an event has a `value`, `packed` needs that to come first.
+// Where a site has a `value` or `units`, `packed` needs that to come first.
 sites! {
     Run = "run", SPAN, INFO: run seed replication unit warm_up until batches statistics start end outcome sent;
     Process = "process", SPAN, INFO: name process priority start end outcome parent run file line;
-    Wait = "wait", SPAN, INFO: name kind process units priority start since end outcome instrument class repeat run file line;
+    Wait = "wait", SPAN, INFO: units name kind process priority start since end outcome instrument class repeat run file line;
     Stay = "stay", SPAN, INFO: name kind process start since end outcome instrument class at_once run file line;
-    Claim = "claim", SPAN, INFO: name kind process units priority time start end outcome instrument class at_once repeat batched run file line;
+    Claim = "claim", SPAN, INFO: units name kind process priority time start end outcome instrument class at_once repeat batched run file line;
     Instrument = "instrument", EVENT, DEBUG: name kind process measure time instrument shape parent run file line;
     Level = "level", EVENT, DEBUG: value name kind process measure time instrument run file line;
     Observation = "observation", EVENT, DEBUG: value name kind process time instrument run file line;

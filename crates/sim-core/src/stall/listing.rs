@@ -134,7 +134,11 @@ impl Snapshot {
     pub(super) fn list(&self, indices: &[usize]) -> Listing {
         let mut waits = vec![Vec::new(); self.processes.len()];
         for line in &self.lines {
-            let (holders, title) = (self.holders(line), line.title.to_string());
+            let title = match &line.obstacle {
+                Some((why, _)) => format!("{}, {why},", line.title),
+                None => line.title.to_string(),
+            };
+            let holders = self.holders(line);
             let is_process = line.title.kind == "process";
             for wait in line.waits.iter().filter(|wait| !wait.is_granted) {
                 let Some(process) = self.index(wait.process) else { continue };

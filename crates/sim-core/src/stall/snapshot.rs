@@ -24,6 +24,8 @@ pub(crate) struct LineView {
     pub(crate) is_measured: bool,
     pub(crate) role: Role,
     pub(crate) limits: Option<Limits>,
+    /// What its waits need other than a release, and whether they can never have it.
+    pub(crate) obstacle: Option<(String, bool)>,
     /// Those in line come first, in order.
     pub(crate) waits: Vec<WaitView>,
     pub(crate) holds: Vec<HoldView>,
@@ -39,6 +41,7 @@ pub(crate) struct WaitView {
     pub(crate) is_granted: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct HoldView {
     /// The address of its stock, and its key there.
     pub(crate) key: (usize, Hold),
@@ -49,11 +52,11 @@ pub(crate) struct HoldView {
 /// A run's wait lists.
 #[derive(Default)]
 pub(crate) struct Lists {
-    lists: Slab<Box<dyn Fn() -> Option<LineView>>>,
+    lists: Slab<Box<dyn Fn() -> Option<Vec<LineView>>>>,
 }
 
 impl Lists {
-    pub(crate) fn add(&mut self, view: impl Fn() -> Option<LineView> + 'static) -> u32 {
+    pub(crate) fn add(&mut self, view: impl Fn() -> Option<Vec<LineView>> + 'static) -> u32 {
         u32::try_from(self.lists.insert(Box::new(view)))
             .expect("a run has four billion lines at most")
     }
@@ -110,23 +113,21 @@ impl Snapshot {
                 *mark = value;
             }
         };
-        let waits =
-            |line: &LineView| line.waits.iter().map(|wait| wait.process).collect::<Vec<_>>();
         run.0
             .timers
             .borrow()
             .pending(&run.0.processes, run.now())
             .for_each(|timer| mark(timer.process, true));
-        lines.iter().flat_map(waits).for_each(|process| mark(process, true));
+        lines.iter().flat_map(|line| &line.waits).for_each(|wait| mark(wait.process, true));
 
-        let stocks = lines.iter().filter(|line| line.limits.is_some());
-        stocks.flat_map(waits).for_each(|process| mark(process, false));
+        let stocks = lines.iter().filter(|line| line.limits.is_some() || line.obstacle.is_some());
+        stocks.flat_map(|line| &line.waits).for_each(|wait| mark(wait.process, false));
         Self::take(run, lines, |entry| entry.is_paused || !is_explained[entry.token.slot()])
     }
 
     fn lines(run: &Run) -> Vec<LineView> {
         let lists = run.0.lists.borrow();
-        let views = lists.lists.iter().filter_map(|(_, view)| view());
+        let views = lists.lists.iter().filter_map(|(_, view)| view()).flatten();
         views.filter(|line| !line.waits.is_empty()).collect()
     }
 

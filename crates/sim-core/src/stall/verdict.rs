@@ -47,7 +47,10 @@ impl Snapshot {
 
     fn over_capacity(&self) -> Vec<String> {
         let notice = |line: &super::LineView| {
-            let capacity = line.limits?.capacity;
+            let (capacity, why) = match &line.obstacle {
+                Some((why, true)) => (0, Some(why.clone())),
+                _ => (line.limits?.capacity, None),
+            };
             let mut large = line.waits.iter().filter(|it| it.is_in_line && it.units > capacity);
             let first = large.next()?;
             let who = self.index(first.process).map(|process| self.processes[process].label());
@@ -55,8 +58,9 @@ impl Snapshot {
                 0 => String::new(),
                 more => format!(", and {more} more cannot fit either"),
             };
+            let why = why.unwrap_or_else(|| format!("which exceeds its capacity of {capacity}"));
             Some(format!(
-                "{} has waited since {} for {} of {}, which exceeds its capacity of {capacity} ({}){others}",
+                "{} has waited since {} for {} of {}, {why} ({}){others}",
                 who.as_deref().unwrap_or("a request"),
                 first.since,
                 first.units,
@@ -86,7 +90,9 @@ impl Snapshot {
             let is_counted = |wait: &&super::WaitView| line.is_measured && wait.is_in_line;
             let uncounted =
                 line.waits.iter().filter(|it| !it.is_granted && !is_counted(it)).count();
-            if uncounted > 0 && line.role == Role::Ordinary {
+            if let Some((why, false)) = &line.obstacle {
+                *counts.entry(format!("waiting for {}, {why}", line.title)).or_default() += line.waits.len();
+            } else if uncounted > 0 && line.role == Role::Ordinary {
                 *counts.entry(format!("waiting for {}", line.title)).or_default() += uncounted;
             }
         }

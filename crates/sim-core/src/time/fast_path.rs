@@ -72,7 +72,13 @@ impl Run {
     #[inline(always)]
     pub(crate) fn file_and_fire<'a>(&'a self, polled: Handle<'a>) -> Option<Handle<'a>> {
         let fast_path = &self.0.fast_path;
-        let latest = entry_for(polled, fast_path.latest.get()?);
+        let Some(latest) = fast_path.latest.get() else {
+            if polled.slot.marks.is_watched() {
+                self.review_blocking(polled.slot.token.get());
+            }
+            return None;
+        };
+        let latest = entry_for(polled, latest);
         fast_path.latest.set(None);
         let calendar = &mut self.0.timers.borrow_mut().calendar;
         let mut next = None;

@@ -40,6 +40,7 @@ impl Run {
     pub fn stop_timer(&self, timer: TimerId, then: Preempt) {
         if let Some(record) = timer.record(&self.0.processes) {
             self.timers().stop(record, Reason::Stopped, then, self.now());
+            self.review_blocking(record.slot.token.get());
         }
     }
 
@@ -47,6 +48,7 @@ impl Run {
     pub fn resume_timer(&self, timer: TimerId) {
         if let Some(record) = timer.record(&self.0.processes) {
             self.timers().resume(record, Reason::Stopped, self.now());
+            self.review_blocking(record.slot.token.get());
         }
     }
 
@@ -108,6 +110,12 @@ impl Timers {
         let mut records = self.records_of(table, process).into_iter();
         let due = records.find(|&it| it.timer.kind.get() == Kind::WORK && is_due(it, now));
         due.map(|record| record.timer.time())
+    }
+
+    /// Whether `process` waits for a delay that does not stand still.
+    pub(crate) fn has_running_delay(&mut self, table: &Table, process: Token) -> bool {
+        let runs = |it: Handle<'_>| it.timer.is_armed() && it.timer.kind.get() != Kind::TIMEOUT;
+        table.get(process).is_some_and(runs) || self.records_of(table, process).into_iter().any(runs)
     }
 
     /// The timers that `process` waits for.

@@ -45,6 +45,7 @@ impl<R> WaitList<R> {
     }
 
     /// Adds a wait to the index, if there is one.
+    #[inline]
     pub(super) fn index(&self, key: Key, waiter: &mut Waiter<R>) {
         if let Some(index) = &mut self.extras.borrow_mut().by_process {
             index.insert((waiter.process, waiter.place), key);
@@ -68,6 +69,7 @@ impl<R> WaitList<R> {
     }
 
     /// Drops what is kept beside a wait, and returns its combinator's waker if it had one.
+    #[inline]
     pub(super) fn forget(&self, key: Key, waiter: &mut Waiter<R>) -> Option<Waker> {
         if !std::mem::take(&mut waiter.has_extras) {
             return None;

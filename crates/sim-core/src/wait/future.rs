@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
 use super::waiter::Stage;
-use crate::spans::Outcome;
+use crate::spans::{Opening, Outcome, Site};
 use crate::waker::Token;
 use crate::{Key, Place, Primitive, Run, Terms, WaitId, Waiter, misuse_at};
 
@@ -201,15 +201,19 @@ impl<P: Primitive> Wait<P> {
         };
         let list = self.primitive.list();
         if let Some(process) = Token::of(waker)
-            && self.terms.priority == 0
             && self.place.is_none()
-            && list.can_append.get()
             && self.primitive.only_waits()
             && (limit == usize::MAX || list.len() < limit)
         {
-            let id = list.push(request, &self.terms, process);
-            self.set_joined(id);
-            return Start::Joined(Joined::Waits);
+            if self.terms.priority == 0 && list.can_append.get() {
+                let id = list.push(request, &self.terms, process);
+                self.set_joined(id);
+                return Start::Joined(Joined::Waits);
+            } else if self.primitive.is_exhausted() {
+                let id = list.push_in_order(request, &self.terms, process);
+                self.set_joined(id);
+                return Start::Joined(Joined::Waits);
+            }
         }
         Start::Joined(self.join(request, waker, limit))
     }
@@ -221,8 +225,7 @@ impl<P: Primitive> Wait<P> {
         let instrument = self.primitive.list().instrument();
         let is_admitted = instrument.run().admit(self.terms.location, instrument);
         let inherited = instrument.run().0.priority.get();
-        if inherited != 0 && matches!(*self.progress, Progress::New { has_own_priority: false, .. })
-        {
+        if inherited != 0 && !self.has_own_priority() {
             self.terms.priority = inherited;
         }
         is_admitted
@@ -233,9 +236,24 @@ impl<P: Primitive> Wait<P> {
     pub fn withdraw(&mut self) -> Option<P::Request> {
         match mem::replace(&mut *self.progress, Progress::Over) {
             Progress::New { request, .. } => Some(request),
-            Progress::Joined(key) => Some(self.leave(key)),
+            Progress::Joined(key) => Some(self.leave(key, Outcome::Abandoned).request),
             Progress::Over => None,
         }
+    }
+
+    /// Withdraws a wait that is to go on in another line, and so has no outcome in this one. Gives
+    /// its request, unless it had completed, and when it began to wait, if it has.
+    pub fn divert(&mut self) -> Option<(P::Request, Option<f64>)> {
+        let Progress::Joined(key) = *self.progress else { return Some((self.withdraw()?, None)) };
+        *self.progress = Progress::Over;
+        let waiter = self.leave(key, Outcome::Diverted);
+        self.terms = waiter.terms();
+        Some((waiter.request, Some(waiter.since)))
+    }
+
+    /// Whether it has a priority that it will not inherit from its process.
+    pub fn has_own_priority(&self) -> bool {
+        !matches!(*self.progress, Progress::New { has_own_priority: false, .. })
     }
 
     #[inline]
@@ -246,7 +264,8 @@ impl<P: Primitive> Wait<P> {
     /// Joins any line, and lets the primitive look at it.
     #[inline(never)]
     fn join(&mut self, request: P::Request, waker: &Waker, limit: usize) -> Joined {
-        let id = self.primitive.list().join(request, &self.terms, self.place);
+        let since = P::since(&request);
+        let id = self.primitive.list().join(request, &self.terms, self.place, since);
         self.set_joined(id);
         self.primitive.joined(id);
 
@@ -268,8 +287,9 @@ impl<P: Primitive> Wait<P> {
         if !waiter.process.is_woken_by(waker) {
             list.set_waker(id.key, waiter, waker);
         }
-        if P::has_own_span(&waiter.request) {
-            waiter.span = list.open(&self.terms);
+        if P::has_own_span(&waiter.request) && list.emits {
+            let opening = Opening { since, ..self.terms.opening(Site::Wait) };
+            waiter.span = list.instrument().open(opening, self.terms.location);
         }
         Joined::Waits
     }
@@ -298,15 +318,15 @@ impl<P: Primitive> Wait<P> {
         Poll::Pending
     }
 
-    fn leave(&self, key: Key) -> P::Request {
+    fn leave(&self, key: Key, outcome: Outcome) -> Waiter<P::Request> {
         let list = self.primitive.list();
         let mut waiter = list.remove_key(key);
         list.run().run_cleanup_with_callbacks(|| {
-            list.instrument().close(waiter.span, Outcome::Abandoned);
+            list.instrument().close(waiter.span, outcome);
             self.primitive.withdrawn(&mut waiter);
             self.primitive.review();
         });
-        waiter.request
+        waiter
     }
 
     #[cold]

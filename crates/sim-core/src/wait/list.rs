@@ -92,6 +92,13 @@ impl<R> WaitList<R> {
         self.len() == 0
     }
 
+    /// The first in line.
+    #[inline]
+    #[track_caller]
+    pub fn first(&self) -> Option<WaitId> {
+        self.pick(Sequence::first)
+    }
+
     /// The wait at `rank`, from 0.
     #[inline]
     #[track_caller]
@@ -186,7 +193,7 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn ids(&self) -> impl Iterator<Item = WaitId> {
         // `successors` finds each id before it yields the one ahead.
-        std::iter::successors(self.nth(0), |&id| self.next(id))
+        std::iter::successors(self.first(), |&id| self.next(id))
     }
 
     /// A wait that has not ended, in line or not.
@@ -238,12 +245,22 @@ impl<R> WaitList<R> {
         WaitId { key: self.line.write().push_with(waiter), place }
     }
 
-    /// Adds any wait, at `place` or as the newest.
-    pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>) -> WaitId {
-        let place = place.unwrap_or_else(|| self.run().next_place());
-        self.insert(self.waiter(request, terms, place, self.run().0.process.get()))
+    /// The same, in its place in any line.
+    #[inline(never)]
+    pub(super) fn push_in_order(&self, request: R, terms: &Terms, process: Token) -> WaitId {
+        let (span, place) = (self.open(terms), self.run().next_place());
+        self.insert(Waiter { span, stage: Stage::Waiting, ..self.waiter(request, terms, place, process) })
     }
 
+    /// Adds any wait, at `place` or as the newest, that has waited `since` then or from now.
+    #[inline]
+    pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>, since: Option<f64>) -> WaitId {
+        let place = place.unwrap_or_else(|| self.run().next_place());
+        let waiter = self.waiter(request, terms, place, self.run().0.process.get());
+        self.insert(Waiter { since: since.unwrap_or(waiter.since), ..waiter })
+    }
+
+    #[inline(always)]
     fn insert(&self, waiter: Waiter<R>) -> WaitId {
         let (mut line, place) = (self.line.write(), waiter.place);
         let key = line.store(waiter);
@@ -274,7 +291,7 @@ impl<R> WaitList<R> {
 
     /// Opens the span of a wait that stays in line.
     #[inline(always)]
-    pub(super) fn open(&self, terms: &Terms) -> SpanId {
+    fn open(&self, terms: &Terms) -> SpanId {
         if self.emits { self.instrument().open_wait(terms) } else { SpanId::NONE }
     }
 
@@ -288,10 +305,16 @@ impl<R> WaitList<R> {
     pub(super) fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
         self.can_append.update(|can_append| can_append && line[key].priority <= 0);
         let order = self.order.read();
-        line.link_sorted(key, |other, new| match &*order {
-            None => other.turn() <= new.turn(),
-            Some(order) => order(other, new).then(other.place.cmp(&new.place)).is_le(),
-        });
+        let is_older = |other: &Waiter<R>, new: &Waiter<R>| (other.since, other.place) <= (new.since, new.place);
+        match &*order {
+            None => line.link_sorted(key, |other, new| {
+                other.priority < new.priority || other.priority == new.priority && is_older(other, new)
+            }),
+            Some(order) => line.link_sorted(key, |other, new| match order(other, new) {
+                Ordering::Equal => is_older(other, new),
+                unequal => unequal.is_lt(),
+            }),
+        }
     }
 
     #[inline]

@@ -88,6 +88,13 @@ pub trait Primitive {
         true
     }
 
+    /// When a request began to wait, if that was before it joins. It must have been given a
+    /// [place](crate::Wait::set_place), and [`try_now`](Self::try_now) must refuse it.
+    #[inline]
+    fn since(_request: &Self::Request) -> Option<f64> {
+        None
+    }
+
     /// A fast path: meets the request without its joining the line, if it can.
     #[inline]
     fn try_now(&self, _request: &mut Self::Request, _terms: &Terms) -> Option<Self::Output> {
@@ -98,6 +105,12 @@ pub trait Primitive {
     /// [`try_now`](Self::try_now) has just refused, and that goes to the end of the line.
     #[inline]
     fn only_waits(&self) -> bool {
+        false
+    }
+
+    /// Whether that also holds for a request that goes ahead of others.
+    #[inline]
+    fn is_exhausted(&self) -> bool {
         false
     }
 }

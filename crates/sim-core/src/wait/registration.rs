@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use super::Role;
+use super::{Role, prospect};
 use crate::stall::{LineView, WaitView};
-use crate::{Guarded, Holding, Instrument, Sequence, Stock, WaitList, Waiter};
+use crate::{Guarded, Instrument, Sequence, Stocked, WaitList, Waiter};
 
 impl<R: 'static> WaitList<R> {
     /// An empty line that reports through `instrument`.
@@ -34,35 +34,24 @@ impl<R: 'static> WaitList<R> {
         instrument: Instrument,
     ) -> Self {
         let owner = owner.clone();
-        Self::register(move || Some(find(&*owner.upgrade()?).view()), instrument, Role::Ordinary)
+        Self::register(move || Some(vec![find(&*owner.upgrade()?).view()]), instrument, Role::Ordinary)
     }
 
-    /// As [`inside`](Self::inside), for a line that waits for the units of a [`Stock`].
-    pub fn for_stock<T: 'static, H: Holding + 'static>(
-        owner: &Weak<T>,
-        find: fn(&T) -> (&Self, &Stock<H>),
-        instrument: Instrument,
-    ) -> Self {
+    /// As [`inside`](Self::inside), for a line that waits for the units of a [`Stock`](crate::Stock).
+    pub fn for_stock<T: Stocked<Request = R>>(owner: &Weak<T>, instrument: Instrument) -> Self {
         let owner = owner.clone();
-        let view = move || {
-            let owner = owner.upgrade()?;
-            let (line, stock) = find(&owner);
-            let mut view = line.view();
-            stock.add_to(&mut view);
-            Some(view)
-        };
-        Self::register(view, instrument, Role::Ordinary)
+        Self::register(move || Some(prospect::views(&*owner.upgrade()?)), instrument, Role::Ordinary)
     }
 
     fn alone(instrument: Instrument, role: Role) -> Rc<Self> {
         Rc::new_cyclic(|own: &Weak<Self>| {
             let own = own.clone();
-            Self::register(move || Some(own.upgrade()?.view()), instrument, role)
+            Self::register(move || Some(vec![own.upgrade()?.view()]), instrument, role)
         })
     }
 
     fn register(
-        view: impl Fn() -> Option<LineView> + 'static,
+        view: impl Fn() -> Option<Vec<LineView>> + 'static,
         instrument: Instrument,
         role: Role,
     ) -> Self {
@@ -81,25 +70,30 @@ impl<R: 'static> WaitList<R> {
 
     /// The list as it stands.
     fn view(&self) -> LineView {
+        let mut waits = Vec::new();
+        self.visit_waits(|_, wait| waits.push(wait));
+        self.view_of(waits)
+    }
+
+    /// Visits those in line, in order, and then the others.
+    pub(super) fn visit_waits(&self, mut visit: impl FnMut(&Waiter<R>, WaitView)) {
         let line = self.line.read();
-        let queued = line.keys().map(|key| (&line[key], true));
         let others = line.stored_keys().filter(|&key| !line.is_linked(key));
-        let waits = queued.chain(others.map(|key| (&line[key], false)));
-        let waits = waits.map(|(waiter, is_in_line)| WaitView {
-            process: waiter.process,
-            units: waiter.units,
-            place: waiter.place,
-            since: waiter.since,
-            location: waiter.location,
-            is_in_line,
-            is_granted: waiter.is_granted(),
-        });
+        for key in line.keys().chain(others) {
+            let waiter @ &Waiter { process, units, place, since, location, .. } = &line[key];
+            let (is_in_line, is_granted) = (line.is_linked(key), waiter.is_granted());
+            visit(waiter, WaitView { process, units, place, since, location, is_in_line, is_granted });
+        }
+    }
+
+    pub(super) fn view_of(&self, waits: Vec<WaitView>) -> LineView {
         LineView {
             title: self.instrument.title(),
             is_measured: self.instrument.id().is_some(),
             role: self.role,
             limits: None,
-            waits: waits.collect(),
+            obstacle: None,
+            waits,
             holds: Vec::new(),
         }
     }

@@ -2,10 +2,11 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::panic::Location;
+use std::rc::Weak;
 
-use crate::stall::{HoldView, Limits, LineView, WaitView};
+use crate::stall::{HoldView, Limits, WaitView};
 use crate::waker::Token;
-use crate::{Place, ProcessId, Run, Slots};
+use crate::{BlockWatcher, Place, ProcessId, Run, Slots};
 
 /// Names one entry of a [`Stock`], until it is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -139,7 +140,13 @@ impl<T> Stock<T> {
         (process != Token::NOBODY).then(|| ProcessId::new(run, process))
     }
 
-    /// The same, with an id of nobody's if it has none.
+    /// Whether a hold has a process.
+    #[inline]
+    pub fn has_process(&self, hold: Hold) -> bool {
+        self.entries.borrow()[hold.0 as usize].process != Token::NOBODY
+    }
+
+    /// The process of a hold, with an id of nobody's if it has none.
     pub fn process_or_nobody(&self, run: &Run, hold: Hold) -> ProcessId {
         ProcessId::new(run, self.entries.borrow()[hold.0 as usize].process)
     }
@@ -150,34 +157,47 @@ impl<T> Stock<T> {
         self.entries.borrow_mut()[hold.0 as usize].process = process;
     }
 
+    /// Tells `watcher` whenever the process of a hold becomes blocked or goes on.
+    #[inline]
+    pub fn watch_blocking(&self, run: &Run, hold: Hold, watcher: Weak<dyn BlockWatcher>) {
+        let process = self.entries.borrow()[hold.0 as usize].process;
+        run.watch_blocking(process, (self.address(), hold), watcher);
+    }
+
+    /// Undoes [`watch_blocking`](Self::watch_blocking), before the hold ends or changes its process.
+    #[inline]
+    pub fn unwatch_blocking(&self, run: &Run, hold: Hold) {
+        let process = self.entries.borrow()[hold.0 as usize].process;
+        run.unwatch_blocking(process, (self.address(), hold));
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        self.limits.get()
+    }
+
     fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
 }
 
 impl<T: Holding> Stock<T> {
-    /// Adds the limits and the holders to the view of its line. Those who are stopped wait first.
-    pub(super) fn add_to(&self, line: &mut LineView) {
-        line.limits = Some(self.limits.get());
-        let mut stopped = Vec::new();
+    /// Those who hold units, and those who are stopped, who wait for the others.
+    pub(super) fn views(&self) -> (Vec<HoldView>, Vec<(Hold, WaitView)>) {
+        let (mut holds, mut stopped) = (Vec::new(), Vec::new());
         for (key, &Entry { process, ref holding }) in self.entries.borrow().iter() {
+            let hold = Hold(key as u32);
             match holding.status() {
                 HoldStatus::Holds(0) => {}
                 HoldStatus::Holds(units) => {
-                    let key = (self.address(), Hold(key as u32));
-                    line.holds.push(HoldView { key, process, units });
+                    holds.push(HoldView { key: (self.address(), hold), process, units });
                 }
-                HoldStatus::Stopped { since, location } => stopped.push(WaitView {
-                    process,
-                    units: 1,
-                    place: Place::default(),
-                    since,
-                    location,
-                    is_in_line: true,
-                    is_granted: false,
-                }),
+                HoldStatus::Stopped { since, location } => {
+                    let (place, is_in_line, is_granted) = (Place::default(), true, false);
+                    let wait = WaitView { process, units: 1, place, since, location, is_in_line, is_granted };
+                    stopped.push((hold, wait));
+                }
             }
         }
-        line.waits.splice(..0, stopped);
+        (holds, stopped)
     }
 }

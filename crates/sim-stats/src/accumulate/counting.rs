@@ -7,19 +7,21 @@ use super::{Entry, Level, Series};
 const CHUNK: usize = 64;
 /// Fewer records than this are added one by one.
 const FEW: usize = 12;
+/// No time is infinite, while a backdated start may be negative.
+const STARTS: f64 = f64::INFINITY;
 
 /// The start or the end of a span.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record {
     time: f64,
-    /// The start of a span that ends, and otherwise infinity.
+    /// The start of a span that ends, and otherwise [`STARTS`].
     began: f64,
 }
 
 impl Record {
     #[inline(always)]
     pub(crate) fn start(time: f64) -> Self {
-        Self { time, began: f64::INFINITY }
+        Self { time, began: STARTS }
     }
 
     #[inline(always)]
@@ -34,22 +36,23 @@ impl Record {
     /// The start and the end of a span that ends.
     #[inline]
     pub(crate) fn span(self) -> Option<(f64, f64)> {
-        self.began.is_finite().then_some((self.began, self.time))
+        (self.ends() == 1).then_some((self.began, self.time))
     }
 
-    /// The length of a span that ends, and otherwise negative.
+    /// 1 for the end of a span, and 0 for a start.
     #[inline(always)]
-    fn length(self) -> f64 {
-        self.time - self.began
+    fn ends(self) -> usize {
+        usize::from(self.began.to_bits() != STARTS.to_bits())
     }
 
     /// 1 for a start, and −1 for an end.
     #[inline(always)]
     pub(crate) fn change(self) -> i64 {
-        -(self.length().to_bits().cast_signed() >> 63 | 1)
+        1 - 2 * self.ends() as i64
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Counted {
     /// How many spans ended.
     pub(crate) ended: u64,
@@ -61,64 +64,78 @@ impl Level {
     /// Counts the spans of `records` in this level, and adds the `lengths` of those that end.
     /// Neither has been switched.
     pub(crate) fn count_spans(&mut self, records: &[Record], lengths: &mut Series) -> Counted {
-        let (mut counted, mut found) = (Counted { ended: 0, highest: self.count }, [0.0; CHUNK]);
-        for chunk in records.chunks(CHUNK) {
-            let before = self.count;
-            let (kept, highest) = self
-                .fold_records(chunk, &mut found)
-                .unwrap_or_else(|| self.add_records(chunk, &mut found));
-            let ended = (chunk.len() as i64 + before.wrapping_sub(self.count)) as u64 / 2;
-            lengths.extend(&found[..kept], ended - kept as u64);
-            counted = Counted { ended: counted.ended + ended, highest: counted.highest.max(highest) };
-        }
-        lengths.fold();
-        counted
+        let before = self.count;
+        let highest = self.fold_records(records, lengths).unwrap_or_else(|| {
+            records.iter().fold(before, |highest, record| {
+                self.add(record.time, record.change());
+                record.span().inspect(|&(start, end)| lengths.observe(start, end, end - start));
+                highest.max(self.count)
+            })
+        });
+        let ended = (records.len() as i64 + before.wrapping_sub(self.count)) as u64 / 2;
+        Counted { ended, highest }
     }
 
-    /// Adds each record as a step. Gives how many `lengths` that are not 0 it found, and the
-    /// highest count.
-    fn add_records(&mut self, records: &[Record], lengths: &mut [f64; CHUNK]) -> (usize, i64) {
-        let (mut kept, mut highest) = (0, 0);
-        for record in records {
-            self.add(record.time, record.change());
-            lengths[kept] = record.length();
-            kept += usize::from(record.length() > 0.0);
-            highest = highest.max(self.count);
-        }
-        (kept, highest)
-    }
-
-    /// The same without the steps, if there are many records, time passes and the counts are small.
+    /// Does that without a step for each record, if there are many, time passes and the counts are
+    /// small. Gives the highest count.
     #[inline(never)]
-    fn fold_records(
-        &mut self,
-        records: &[Record],
-        lengths: &mut [f64; CHUNK],
-    ) -> Option<(usize, i64)> {
-        let mut count = usize::try_from(self.count).ok().filter(|it| it + CHUNK < SMALL_COUNT)?;
+    fn fold_records(&mut self, records: &[Record], lengths: &mut Series) -> Option<i64> {
+        let count = usize::try_from(self.count).ok().filter(|it| it + records.len() < SMALL_COUNT)?;
         let end = records.last().filter(|_| records.len() >= FEW)?.time;
         self.catch_up(records[0].time);
         let folded = &mut **self.folded.get_or_insert_default();
         let mut bins = folded.timeline.extend_to(end)?;
-        let used = folded.times.len();
-        folded.times.resize(used.max(count + records.len()), 0.0);
-        let (times, mut start) = (&mut folded.times[..], folded.last.time);
-        let (mut kept, mut highest) = (0, count);
-        // Only a new bin of the timeline branches on a record, since no branch could be predicted.
+        let (used, mut found) = (folded.times.len(), [0.0; CHUNK]);
+        let mut pass = Pass { time: folded.last.time, count, highest: count };
+        lengths.reserve(records.len() / 2);
+        for chunk in records.chunks(CHUNK) {
+            folded.times.resize(folded.times.len().max(pass.count + chunk.len()), 0.0);
+            let times = &mut folded.times;
+            let ended = if bins.holds(chunk[chunk.len() - 1].time) {
+                pass.over(chunk, times, &mut found, |entry| bins.add_within(entry))
+            } else {
+                pass.over(chunk, times, &mut found, |entry| bins.add(entry))
+            };
+            lengths.extend(&found[..ended]);
+        }
+        lengths.fold();
+        bins.finish();
+        folded.times.truncate(used.max(pass.highest + 1));
+        folded.last = Step { time: end, value: pass.count as f64 };
+        self.count = pass.count as i64;
+        Some(pass.highest as i64)
+    }
+}
+
+/// How far a pass over records has come.
+#[derive(Clone, Copy)]
+struct Pass {
+    time: f64,
+    count: usize,
+    highest: usize,
+}
+
+impl Pass {
+    /// Adds to the `times` at each count, visits each stretch, and says how many `lengths` it found.
+    /// No branch here depends on a record, since none could be predicted.
+    #[inline(always)]
+    fn over(
+        &mut self,
+        records: &[Record],
+        times: &mut [f64],
+        lengths: &mut [f64; CHUNK],
+        mut visit: impl FnMut(Entry),
+    ) -> usize {
+        let (Self { mut time, mut count, mut highest }, mut ended) = (*self, 0);
         for &record in records {
-            if let Some(time) = times.get_mut(count) {
-                *time += record.time - start;
-            }
-            bins.add(Entry { start, end: record.time, value: count as i64 as f64 });
-            start = record.time;
-            lengths[kept % CHUNK] = record.length();
-            kept += usize::from(record.length().to_bits().cast_signed() > 0);
+            times[count] += record.time - time;
+            visit(Entry { start: time, end: record.time, value: count as i64 as f64 });
+            lengths[ended % CHUNK] = record.time - record.began;
+            (time, ended) = (record.time, ended + record.ends());
             count = count.wrapping_add_signed(record.change() as isize);
             highest = highest.max(count);
         }
-        bins.finish();
-        folded.times.truncate(used.max(highest + 1));
-        (folded.last, self.count) = (Step { time: end, value: count as f64 }, count as i64);
-        Some((kept, highest as i64))
+        *self = Self { time, count, highest };
+        ended
     }
 }

@@ -22,12 +22,15 @@ pub(super) struct Span {
     /// Its units are busy under its batch's claim.
     pub(super) is_batched: bool,
     pub(super) was_stopped: bool,
+    /// The length of its stops that are over, and when the latest began.
+    pub(super) lost: f64,
+    pub(super) stopped: f64,
 }
 
 impl Span {
     pub(super) fn new(start: f64, instrument: InstrumentId, is_claim: bool) -> Self {
-        let (class, is_repeat, is_batched, was_stopped) = Default::default();
-        Self { start, units: 1, instrument, class, is_claim, is_repeat, is_batched, was_stopped }
+        let (class, is_repeat, is_batched, was_stopped, lost, stopped) = Default::default();
+        Self { start, units: 1, instrument, class, is_claim, is_repeat, is_batched, was_stopped, lost, stopped }
     }
 
     /// Whether it counts once and for one unit, all the time that it is open.
@@ -176,6 +179,7 @@ impl MetricSet {
     ) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         match (level, &mut metrics.supply) {
+            (Level::Amount, _) if metrics.shape == Shape::Zone => metrics.held.level.set(time, value),
             (Level::Amount, _) => metrics.main.level.set(time, value),
             (Level::Capacity, _) => metrics.set_capacity(time, value),
             (Level::Overtime, _) => metrics.set_overtime(time, value),

@@ -79,7 +79,8 @@ struct Deferred {
 pub(crate) struct Metrics {
     /// Waits or stays, or the thing's own level or observations.
     pub(crate) main: LevelAndSeries,
-    /// A resource's claims. For a state, the stays in all of its values.
+    /// A resource's claims. For a state, the stays in all of its values, and for a zone, how much
+    /// of its capacity is in use.
     pub(crate) held: LevelAndSeries,
     pub(crate) target: Option<f64>,
     /// The time that each claim lost. It is reported once claims can be stopped.
@@ -202,7 +203,7 @@ impl Metrics {
         if is_claim {
             let before = self.held.level.count();
             let counted = self.held.level.count_spans(records, &mut self.held.series);
-            self.interrupted.extend(&[], counted.ended);
+            self.interrupted.add_zeros(counted.ended);
             if counted.highest > self.units {
                 self.offer_for(before, records);
             }
@@ -214,7 +215,7 @@ impl Metrics {
                 ends.for_each(|(start, end)| self.judge(start, end));
             }
             self.main.level.count_spans(records, &mut self.main.series);
-            self.main.series.extend(&[], *zeros);
+            self.main.series.add_zeros(*zeros);
         }
     }
 
@@ -376,7 +377,8 @@ impl Metrics {
         let has_outcomes = is_resource
             || matches!(self.shape, Shape::Line | Shape::State | Shape::Store | Shape::Zone);
         match number {
-            Number::Utilization | Number::Preemptions => is_resource,
+            Number::Utilization => is_resource || self.shape == Shape::Zone && self.has_capacity,
+            Number::Preemptions => is_resource,
             Number::WithinTarget => has_outcomes && self.target.is_some(),
             Number::Abandoned | Number::Unfinished => has_outcomes,
             Number::Balked => is_resource || self.counts.balked > 0,

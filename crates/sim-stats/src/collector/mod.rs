@@ -7,7 +7,6 @@ mod names;
 mod span_log;
 mod spans;
 
-use hashbrown::HashMap;
 use sim_core::spans::{Control, Level, Message, NoticeKind, Outcome, Shape, SpanEvent};
 use sim_core::{InstrumentId, Slots};
 
@@ -17,7 +16,7 @@ use metric_set::Span;
 pub(crate) use metrics::Metrics;
 pub use names::Collision;
 use span_log::{LogId, SpanLog};
-use spans::{OpenSpan, Stops};
+use spans::OpenSpan;
 
 use crate::switch::Switch;
 
@@ -38,8 +37,6 @@ pub(crate) struct Collector {
     has_options: bool,
     spans: Slots<OpenSpan>,
     special_spans: Slots<Span>,
-    /// By key, for each claim that has been stopped.
-    stops: HashMap<usize, Stops>,
     pub(crate) batches: Option<Box<Batches>>,
     pub(crate) heading: Heading,
     pub(crate) notices: Vec<(NoticeKind, String)>,

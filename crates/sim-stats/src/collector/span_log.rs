@@ -1,5 +1,7 @@
 //! The starts and ends of ordinary spans, which reach their metrics many at a time.
 
+use std::num::NonZeroU32;
+
 use sim_core::InstrumentId;
 use sim_core::spans::packed::Opened;
 
@@ -15,20 +17,20 @@ const MOST: usize = 512;
 
 /// Names the log of an instrument's waits and stays, or of its claims.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct LogId(u32);
+pub(super) struct LogId(NonZeroU32);
 
 impl LogId {
     /// A log that never has room, so that the fast paths need no test for it.
-    pub(super) const NONE: Self = Self(0);
+    pub(super) const NONE: Self = Self(NonZeroU32::MIN);
 
     #[inline]
     pub(super) fn new(instrument: InstrumentId, is_claim: bool) -> Self {
-        Self(2 * instrument.get() as u32 + u32::from(is_claim))
+        Self(NonZeroU32::MIN.saturating_add(2 * instrument.index() as u32 + 1 + u32::from(is_claim)))
     }
 
     #[inline(always)]
-    pub(super) fn of(span: Opened) -> Self {
-        Self(span.source())
+    pub(super) fn of(span: Opened) -> Option<Self> {
+        NonZeroU32::new(span.source()).map(Self)
     }
 
     /// The log of the same instrument's claims.
@@ -39,15 +41,15 @@ impl LogId {
 
     #[inline]
     pub(super) fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize
     }
 
     pub(super) fn instrument(self) -> InstrumentId {
-        InstrumentId::at(self.0 / 2 - 1)
+        InstrumentId::at(self.0.get() / 2 - 1)
     }
 
     pub(super) fn is_claim(self) -> bool {
-        self.0 % 2 == 1
+        self.0.get() % 2 == 1
     }
 }
 

@@ -29,25 +29,16 @@ impl OpenSpan {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stops {
-    /// The length of those that are over.
-    lost: f64,
-    /// When the latest began.
-    since: f64,
-}
-
 impl Collector {
     /// The fast path of [`open`](Self::open), which calls nothing. It does nothing if it gives `None`.
     #[inline(always)]
     pub(crate) fn try_open(&mut self, start: f64, opened: Opened) -> Option<usize> {
-        let (_, Opening { class: None, at_once, .. }) = opened.decode() else { return None };
-        let log = LogId::of(opened);
+        let log = LogId::of(opened).filter(|_| opened.is_plain())?;
         let key = self.spans.try_insert_with(|| {
             self.logs.get_mut(log.index())?.try_push(Record::start(start))?;
             Some(OpenSpan { start, log, special: 0 })
         })?;
-        self.log_at_once(at_once);
+        self.log_at_once(opened.at_once());
         Some(key)
     }
 
@@ -119,7 +110,7 @@ impl Collector {
         let Some(wait) = self.spans.get_mut(key).copied().and_then(|it| self.take(it)) else {
             return;
         };
-        self.end(key, &wait, time, Outcome::Done);
+        self.end(&wait, time, Outcome::Done);
         let claim = Span { start: time, is_claim: true, is_repeat: false, ..wait };
         self.begin(&claim, time);
         self.spans[key] = self.keep(claim);
@@ -134,7 +125,7 @@ impl Collector {
         at_once: Option<InstrumentId>,
     ) {
         let Some(span) = self.spans.remove(key).and_then(|open| self.take(open)) else { return };
-        self.end(key, &span, end, outcome);
+        self.end(&span, end, outcome);
         if at_once.is_some() {
             self.count_at_once(end, at_once);
         }
@@ -149,10 +140,10 @@ impl Collector {
     }
 
     #[inline]
-    fn end(&mut self, key: usize, span: &Span, end: f64, outcome: Outcome) {
+    fn end(&mut self, span: &Span, end: f64, outcome: Outcome) {
         if outcome != Outcome::Done || !self.log(span, Record::end(span.start, end)) {
             self.flush_for(span);
-            let lost = span.was_stopped.then(|| self.end_stops(key, *span, end, outcome));
+            let lost = span.was_stopped.then(|| self.end_stops(*span, end, outcome));
             self.change(end, |metrics| metrics.close(span, end, lost.unwrap_or_default(), outcome));
         }
     }
@@ -218,9 +209,7 @@ impl Collector {
     /// Takes a record on an open span.
     pub(crate) fn record(&mut self, key: usize, message: &Message<'_>) {
         match message.event {
-            SpanEvent::Resize { units } => {
-                self.resize(key, message.time, units.try_into().unwrap_or(i64::MAX))
-            }
+            SpanEvent::Resize { units } => self.resize(key, message.time, units),
             SpanEvent::Close { outcome, at_once, .. } => {
                 self.close(key, message.time, outcome, at_once)
             }
@@ -229,34 +218,33 @@ impl Collector {
     }
 
     /// Gives a claim its new number of units, which is 0 while it is stopped.
-    fn resize(&mut self, key: usize, time: f64, units: i64) {
+    pub(crate) fn resize(&mut self, key: usize, time: f64, units: u64) {
         let Some(before) = self.spans.get_mut(key).copied().and_then(|it| self.take(it)) else {
             return;
         };
-        let span = Span { units, was_stopped: before.was_stopped || units == 0, ..before };
-        self.spans[key] = self.keep(span);
+        let mut span = Span { units: units.try_into().unwrap_or(i64::MAX), ..before };
         self.flush_for(&before);
         if units == 0 {
-            self.stops.entry(key).or_default().since = time;
+            (span.was_stopped, span.stopped) = (true, time);
             self.count_stop(before, time, 1);
-        } else if let Some(stops) = self.stops.get_mut(&key).filter(|_| before.units == 0) {
-            stops.lost += time - stops.since;
+        } else if before.units == 0 {
+            span.lost += time - span.stopped;
         }
+        self.spans[key] = self.keep(span);
         let (ids, change) = (span.names(), span.busy() - before.busy());
         self.change(time, |metrics| metrics.both(ids, |it| it.add_busy(time, change)));
     }
 
     #[cold]
     #[inline(never)]
-    fn end_stops(&mut self, key: usize, span: Span, end: f64, outcome: Outcome) -> Lost {
-        let stops = self.stops.remove(&key).unwrap_or_default();
-        let last = (span.units == 0).then_some(end - stops.since);
+    fn end_stops(&mut self, span: Span, end: f64, outcome: Outcome) -> Lost {
+        let last = (span.units == 0).then_some(end - span.stopped);
         // Work that ends as it is stopped is complete.
         if outcome == Outcome::Done && last.is_some_and(|last| last <= end * ROUNDING) {
             self.count_stop(span, end, -1);
         }
-        let in_all = stops.lost + last.unwrap_or(0.0);
-        Lost { in_all, waiting: if outcome == Outcome::Preempted { stops.lost } else { in_all } }
+        let in_all = span.lost + last.unwrap_or(0.0);
+        Lost { in_all, waiting: if outcome == Outcome::Preempted { span.lost } else { in_all } }
     }
 
     fn count_stop(&mut self, span: Span, time: f64, change: i64) {

@@ -72,7 +72,7 @@ const VALUES: [Column; 8] = spread(Measure::Value, of("count", Measure::Value, S
 /// Each table's title, the things in it, and its columns.
 const TABLES: [(&str, &[Shape], &[Column]); 9] = [
     ("Waiting", &[Shape::Line, Shape::State, Shape::Resource, Shape::Class], &WAITS),
-    ("Resources", &[Shape::Resource, Shape::Class], &RESOURCES),
+    ("Resources", &[Shape::Resource, Shape::Class, Shape::Zone], &RESOURCES),
     ("Staying", &[Shape::Store, Shape::Zone], &STAYS),
     (
         "Outcomes",

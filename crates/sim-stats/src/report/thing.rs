@@ -167,7 +167,10 @@ impl<'a> Thing<'a> {
         // Rounding must not take a share past the whole.
         let share = |part: f64, whole: f64| (whole > 0.0).then(|| (part / whole).min(1.0));
         Some(match number {
-            Number::Utilization => share(area(&metrics.held.level), area(&supply?.offered))?,
+            Number::Utilization => {
+                let offered = supply.map_or(&metrics.capacity, |supply| &supply.offered);
+                share(area(&metrics.held.level), area(offered))?
+            }
             Number::WithinTarget => {
                 let overdue = self.overdue.get(self.at).filter(|_| metrics.main.series.is_on());
                 share(counts.hits as f64, (counts.judged + overdue.unwrap_or(&0)) as f64)?

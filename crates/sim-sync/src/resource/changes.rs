@@ -8,7 +8,8 @@ use std::rc::Rc;
 use sim_core::spans::Level;
 use sim_core::{Delay, Preempt, Primitive, Wait, WaitId, WaitList, Waiter};
 
-use super::review::review_together;
+use super::machine::{Machine, Scope};
+use super::review::{Touched, review_together};
 use super::units::Units;
 use crate::race;
 
@@ -19,6 +20,8 @@ pub(super) enum Change {
     Capacity,
     /// A shift has begun, which may pre-empt.
     Shift(Option<Preempt>),
+    /// It starts no more work, for a breakdown or a break that waits for the job in hand.
+    Closing,
     Down(Preempt),
     /// One of those who kept it down no longer does.
     Up,
@@ -27,39 +30,61 @@ pub(super) enum Change {
 impl Units {
     /// Acts on a change, and serves the line.
     #[track_caller]
-    pub(super) fn change(&self, change: Change) {
-        let mut touched = Vec::new();
-        self.apply(change, &mut touched);
+    pub(super) fn change(&self, scope: Scope, change: Change) {
+        self.change_all(&[scope], change);
+    }
+
+    #[track_caller]
+    pub(super) fn change_all(&self, scopes: &[Scope], change: Change) {
+        let mut touched = Touched::new();
+        scopes.iter().for_each(|&scope| self.report(scope, change));
+        scopes.iter().for_each(|&scope| self.apply(scope, change, &mut touched));
         self.review();
         review_together(touched);
     }
 
+    /// Works out what is in service after a change, and reports that.
     #[track_caller]
-    fn apply(&self, change: Change, touched: &mut Vec<Rc<Self>>) {
-        self.in_service.set(self.capacity_in_service());
-        if let Change::Down(_) | Change::Up = change {
-            self.instrument().set_level(Level::Down, f64::from(self.is_down()));
+    fn report(&self, scope: Scope, change: Change) {
+        match (scope, self.members()) {
+            (Scope::Member(member), Some(members)) => members.refresh(self, member),
+            (Scope::Whole, Some(members)) => members.report(self),
+            (_, None) => {
+                self.recount();
+                if let Change::Down(_) | Change::Up = change {
+                    self.instrument().set_level(Level::Down, f64::from(self.is_down(scope)));
+                    self.report_cause(self.try_machine(scope).and_then(Machine::cause));
+                }
+                self.instrument().set_level(Level::Capacity, self.capacity_in_service() as f64);
+            }
         }
-        self.instrument().set_level(Level::Capacity, self.in_service.get() as f64);
         self.stock.set_limits(self.ceiling(), self.allows_overtaking());
-        if let Change::Down(_) | Change::Shift(_) = change {
+    }
+
+    /// Acts on the grants and the work in hand, once every change of the instant is reported.
+    #[track_caller]
+    fn apply(&self, scope: Scope, change: Change, touched: &mut Touched) {
+        if let Change::Down(_) | Change::Shift(_) | Change::Closing = change {
             // Work that has not begun is not in hand.
-            self.revoke_grants(touched);
+            self.revoke_grants(scope, touched);
         }
         match change {
-            Change::Capacity | Change::Shift(None) => {}
-            Change::Shift(Some(then)) => self.evict_for_shift(self.capacity.get(), then),
-            Change::Down(then) => self.stop_holders(then),
-            Change::Up => self.resume_holders(),
+            Change::Capacity | Change::Closing | Change::Shift(None) => {}
+            Change::Shift(Some(then)) => self.evict_for_shift(scope, then),
+            Change::Down(then) => self.stop_holders(scope, then),
+            Change::Up => self.resume_holders(scope),
         }
-        self.sync_wear();
+        self.sync_machine(scope);
+        if scope != Scope::Whole {
+            self.sync_machine(Scope::Whole);
+        }
     }
 }
 
 /// The shifts, failures and repairs of the present instant.
 #[derive(Default)]
 struct Instant {
-    changes: RefCell<Vec<(Rc<Units>, Change, WaitId)>>,
+    changes: RefCell<Vec<(Rc<Units>, Scope, Change, WaitId)>>,
     /// The processes that made them.
     line: OnceCell<Rc<WaitList<()>>>,
 }
@@ -70,12 +95,13 @@ struct Instant {
 /// resources' names, so it does not matter which resource was made first.
 pub(super) async fn together(
     units: &Rc<Units>,
+    scope: Scope,
     change: Change,
     location: &'static Location<'static>,
 ) {
     let instant = units.run().local::<Instant>();
     let is_first = instant.changes.borrow().is_empty();
-    let turn = Wait::new(Turn { instant: &instant, units, change }, ()).at(location);
+    let turn = Wait::new(Turn { instant: &instant, units, scope, change }, ()).at(location);
     let lead = async {
         if is_first {
             Delay::new(0.0, location).first().await;
@@ -88,14 +114,17 @@ pub(super) async fn together(
 
 impl Instant {
     fn apply(&self) {
-        let (mut changes, mut touched) = (self.changes.take(), Vec::new());
-        changes.sort_by(|a, b| a.0.instrument().name().cmp(b.0.instrument().name()));
-        for (_, _, id) in &changes {
+        let (mut changes, mut touched) = (self.changes.take(), Touched::new());
+        changes.sort_by(|a, b| (a.0.instrument().name(), a.1).cmp(&(b.0.instrument().name(), b.1)));
+        for (units, scope, change, id) in &changes {
             self.line.get().map(|line| line.grant(*id));
+            units.report(*scope, *change);
         }
-        for (units, change, _) in changes {
-            units.apply(change, &mut touched);
-            touched.push(units);
+        for (units, scope, change, _) in changes {
+            units.apply(scope, change, &mut touched);
+            if touched.last().is_none_or(|last| !Rc::ptr_eq(last, &units)) {
+                touched.push(units);
+            }
         }
         review_together(touched);
     }
@@ -104,6 +133,7 @@ impl Instant {
 struct Turn<'a> {
     instant: &'a Instant,
     units: &'a Rc<Units>,
+    scope: Scope,
     change: Change,
 }
 
@@ -118,7 +148,7 @@ impl Primitive for Turn<'_> {
     }
 
     fn joined(&self, id: WaitId) {
-        self.instant.changes.borrow_mut().push((self.units.clone(), self.change, id));
+        self.instant.changes.borrow_mut().push((self.units.clone(), self.scope, self.change, id));
     }
 
     fn review(&self) {}

@@ -8,8 +8,9 @@ use std::rc::Rc;
 use sim_core::{Terms, WaitId, Waiter, misuse_at};
 
 use super::changes::Change;
+use super::machine::Scope;
 use super::request::Request;
-use super::review::review_together;
+use super::review::{Touched, review_together};
 use super::units::Units;
 use crate::Waiting;
 use crate::waiting::everyone;
@@ -96,16 +97,17 @@ impl Discipline {
         let serves_first = matches!(self, Self::Priority | Self::FirstCome | Self::LastCome);
         units.has_fast_path.update(|has_fast_path| has_fast_path && serves_first);
         // A rule may hold the resource's own handle.
-        units.instrument().empty_at_end(units, |units| drop(units.discipline.take()));
+        units.drop_rules_at_end();
         *units.discipline.write() = self;
 
-        let (waiters, mut touched) = (Vec::from_iter(units.line.ids()), Vec::new());
+        let (waiters, mut touched) = (Vec::from_iter(units.line.ids()), Touched::new());
         for &id in &waiters {
             units.set_key(id);
             units.reconsider_group(id, &mut touched);
         }
         units.line.set_order(order);
-        units.change(Change::Capacity);
+        units.members().inspect(|members| members.note_anything());
+        units.change(Scope::Whole, Change::Capacity);
         review_together(touched);
     }
 }
@@ -125,6 +127,13 @@ impl fmt::Debug for Discipline {
 }
 
 impl Units {
+    pub(super) fn drop_rules_at_end(self: &Rc<Self>) {
+        self.instrument().empty_at_end(self, |units| {
+            drop(units.discipline.take());
+            units.members().inspect(|members| members.drop_rules());
+        });
+    }
+
     pub(super) fn is_first_fit(&self) -> bool {
         matches!(*self.discipline.read(), Discipline::FirstFit)
     }
@@ -176,11 +185,16 @@ impl Units {
 
     /// The request to serve next. Only first-fit promises that it fits.
     pub(super) fn next_in_turn(&self) -> Option<WaitId> {
-        let first = self.line.nth(0)?;
+        let first = self.line.first()?;
+        if let Some(members) = self.selecting() {
+            return members.select(self);
+        }
         let is_next = |id: &WaitId| !self.is_first_fit() || self.has_room_for(*id);
-        if let Some(claim) = self.returning_claims.borrow().values().copied().find(is_next) {
+        let returning = self.returning_claims.borrow();
+        if !returning.is_empty() && let Some(claim) = returning.values().copied().find(is_next) {
             return Some(claim);
         }
+        drop(returning);
         match &*self.discipline.write() {
             Discipline::FirstFit => self.first_fit(first),
             Discipline::Random => self.draw_next(first),

@@ -14,8 +14,10 @@ use std::rc::{Rc, Weak};
 use hashbrown::HashMap;
 use sim_core::spans::Outcome;
 use sim_core::{Place, WaitId};
+use smallvec::SmallVec;
 
 use super::Choose;
+use super::review::Touched;
 use super::units::Units;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +29,7 @@ pub(super) enum Needs {
 
 pub(super) struct Group {
     needs: Needs,
-    parts: RefCell<Vec<(Weak<Units>, WaitId)>>,
+    parts: RefCell<SmallVec<[(Weak<Units>, WaitId); 4]>>,
     /// The best turn of any part.
     turn: Cell<Option<(i32, Place)>>,
     /// What it is listed under among the [`Alike`], if it is.
@@ -58,7 +60,7 @@ impl Group {
         self.turn.set(Some(self.turn.get().map_or(turn, |best| best.min(turn))));
     }
 
-    fn parts(&self) -> Vec<Part> {
+    fn parts(&self) -> SmallVec<[Part; 4]> {
         self.parts.borrow().iter().filter_map(|(units, id)| Some((units.upgrade()?, *id))).collect()
     }
 
@@ -69,7 +71,7 @@ impl Group {
         self: &Rc<Self>,
         resource: &Units,
         id: WaitId,
-        touched: &mut Vec<Rc<Units>>,
+        touched: &mut Touched,
     ) -> bool {
         let parts = self.parts();
         let is_here = |part: &Part| std::ptr::eq(&*part.0, resource);
@@ -97,7 +99,7 @@ impl Group {
     }
 
     /// Whether `resource` would serve the part `id` now.
-    fn is_served_by(&self, resource: &Rc<Units>, id: WaitId, touched: &mut Vec<Rc<Units>>) -> bool {
+    fn is_served_by(&self, resource: &Rc<Units>, id: WaitId, touched: &mut Touched) -> bool {
         if !resource.has_room_for(id) {
             return false;
         } else if resource.is_first_fit() {
@@ -118,7 +120,7 @@ impl Group {
     }
 
     /// Takes back the grant, and puts every part in line again.
-    pub(super) fn revoke(&self, touched: &mut Vec<Rc<Units>>) {
+    pub(super) fn revoke(&self, touched: &mut Touched) {
         for (resource, id) in self.parts() {
             resource.revoke(id);
             resource.line.set_skipped(id, false);
@@ -128,8 +130,11 @@ impl Group {
 
     /// Has every line skip the request if all are first-fit, and an older one asks for the same.
     fn wait_behind_alike(self: &Rc<Self>, parts: &[Part]) {
+        if !parts.iter().all(|(resource, _)| resource.is_first_fit() && resource.selecting().is_none()) {
+            return;
+        }
         let demand = |(resource, id): &Part| {
-            let waiter = resource.line.get(*id).filter(|_| resource.is_first_fit())?;
+            let waiter = resource.line.get(*id)?;
             let (terms, may_evict) = (waiter.terms(), waiter.request.may_evict());
             Some((Rc::as_ptr(resource).addr(), terms.units, terms.priority, may_evict))
         };
@@ -145,7 +150,7 @@ impl Group {
     }
 
     /// Lets the lines look at the oldest of the requests that waited behind this one.
-    pub(super) fn leave_alike(&self, resource: &Units, touched: &mut Vec<Rc<Units>>) {
+    pub(super) fn leave_alike(&self, resource: &Units, touched: &mut Touched) {
         let Some((demand, place)) = self.demand.take() else { return };
         let all = resource.run().local::<Alike>();
         let mut all = all.borrow_mut();
@@ -160,14 +165,15 @@ impl Group {
     }
 
     /// Has every line look at the request afresh, because it or a line's discipline has changed.
-    pub(super) fn reconsider(&self, resource: &Units, touched: &mut Vec<Rc<Units>>) {
+    pub(super) fn reconsider(&self, resource: &Units, touched: &mut Touched) {
         self.leave_alike(resource, touched);
         self.stop_skipping(touched);
     }
 
-    fn stop_skipping(&self, touched: &mut Vec<Rc<Units>>) {
+    fn stop_skipping(&self, touched: &mut Touched) {
         for (resource, id) in self.parts() {
             resource.line.set_skipped(id, false);
+            resource.members().inspect(|members| members.note_anything());
             touched.push(resource);
         }
     }
@@ -177,7 +183,7 @@ impl Group {
 fn grant_one(rule: Choose, parts: &[Part], is_ready: impl Fn(&Part) -> bool) {
     let is_next =
         |(resource, id): &Part| resource.has_idle_for(*id) && resource.next_in_turn() == Some(*id);
-    let ready: Vec<usize> =
+    let ready: SmallVec<[usize; 4]> =
         (0..parts.len()).filter(|&at| is_ready(&parts[at]) || is_next(&parts[at])).collect();
     let chosen = match ready[..] {
         [only] => Some(only),

@@ -1,8 +1,10 @@
 //! A request from its first grant to its release.
 
-use sim_core::spans::{Outcome, Site, SpanId};
+use sim_core::spans::{Outcome, SpanId};
 use sim_core::{Arrival, Hold, HoldStatus, Place, Preempt, Terms, TimerId, WaitId};
+use smallvec::SmallVec;
 
+use super::machine::Scope;
 use super::request::{Granted, Request};
 use super::units::Units;
 
@@ -27,6 +29,8 @@ impl Kind {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
     Working,
+    /// Its work waits for the setup of its member.
+    SettingUp,
     /// It keeps its units, but the resource has been down since this time.
     Down(f64),
     /// It was evicted, and waits to get its units back.
@@ -39,7 +43,12 @@ pub(super) enum State {
 
 impl State {
     pub(super) fn has_units(self) -> bool {
-        matches!(self, Self::Working | Self::Down(_))
+        self.is_busy() || matches!(self, Self::Down(_))
+    }
+
+    /// Whether its units count as busy.
+    pub(super) fn is_busy(self) -> bool {
+        matches!(self, Self::Working | Self::SettingUp)
     }
 }
 
@@ -52,6 +61,12 @@ pub(super) struct Holding {
     pub(super) stops_process: bool,
     /// It is a claim that has been stopped since its process last changed.
     pub(super) was_stopped: bool,
+    /// It is in a batch, whose member another holder counts for in a deadlock.
+    pub(super) is_follower: bool,
+    /// In a pool, its process waits for something else.
+    pub(super) is_blocked: bool,
+    /// In a pool, the first of the members that it holds, or last held.
+    pub(super) member: u32,
     pub(super) terms: Terms,
     pub(super) arrival: Arrival,
     /// When it was first granted.
@@ -70,26 +85,14 @@ impl sim_core::Holding for Holding {
             State::Down(since) if self.kind != Kind::Claim || self.stops_process => {
                 HoldStatus::Stopped { since, location: self.terms.location }
             }
-            state => HoldStatus::Holds(if state.has_units() { self.terms.units } else { 0 }),
+            state => HoldStatus::Holds(if state.has_units() && !self.is_follower { self.terms.units } else { 0 }),
         }
     }
 }
 
 impl Units {
-    /// Makes the running process the holder of units that were granted to it. The caller then
-    /// calls [`begin`](Self::begin).
-    #[inline(always)]
-    pub(super) fn hold(&self, kind: Kind, granted: Granted) -> Hold {
-        let span = granted.open_claim(self);
-        self.hold_in(span, kind, granted, None)
-    }
-
-    /// The same, for a part of a request that another part of the same name counts for.
-    pub(super) fn hold_again(&self, granted: Granted) -> Hold {
-        let span = self.instrument().open_repeat(Site::Claim, &granted.terms);
-        self.hold_in(span, Kind::Claim, granted, None)
-    }
-
+    /// Makes the running process the holder of units that were granted to it, whose claim is `span`.
+    /// The caller then calls [`begin`](Self::begin).
     #[inline(always)]
     pub(super) fn hold_in(
         &self,
@@ -108,6 +111,9 @@ impl Units {
                 is_ordinary: !kind.is_preemptible(),
                 stops_process: false,
                 was_stopped: false,
+                is_follower: false,
+                is_blocked: false,
+                member: 0,
                 terms,
                 arrival,
                 since: self.run().now(),
@@ -124,19 +130,21 @@ impl Units {
     pub(super) fn begin(&self, hold: Hold, kind: Kind) {
         if !self.has_fast_path.get() || kind.is_preemptible() {
             self.begin_stoppable(hold, kind);
+        } else if let Some(members) = self.members() {
+            members.take_up(self, hold);
         }
     }
 
-    #[cold]
     #[inline(never)]
     fn begin_stoppable(&self, hold: Hold, kind: Kind) {
         self.give_place(hold);
+        self.members().inspect(|members| members.take_up(self, hold));
         if self.restarts_work.get() || kind == Kind::Service(Some(Preempt::Restart)) {
             self.allow_restarts(hold);
         }
         if kind.is_preemptible() {
             self.make_interruptible();
-            self.evictable().add(hold, &self.stock.get(hold));
+            self.make_evictable(hold);
             // A better request may have come while the units were only set aside.
             self.review();
         }
@@ -162,13 +170,57 @@ impl Units {
     /// Ends a hold on behalf of a destructor, wherever that runs.
     #[inline(never)]
     pub(super) fn release(&self, hold: Hold) {
-        let ordinary = self.stock.release_if(self.run(), hold, |it| {
-            it.is_ordinary.then(|| (it.span, it.terms.units, std::mem::take(&mut it.request)))
-        });
-        let Some((span, units, _request)) = ordinary else { return self.release_slowly(hold) };
+        if self.members().is_some() || !self.has_fast_path.get() {
+            return self.release_with_more(hold);
+        }
+        let Some((span, units, _request)) = self.take_ordinary(hold) else { return self.release_slowly(hold) };
         self.instrument().close(span, Outcome::Done);
-        self.give_back(units);
+        self.taken.update(|taken| taken - units);
         self.review();
+    }
+
+    /// Removes a holder that is ordinary, and gives its claim, its units and its request.
+    #[inline(always)]
+    fn take_ordinary(&self, hold: Hold) -> Option<(SpanId, usize, Request)> {
+        self.stock.release_if(self.run(), hold, |it| {
+            it.is_ordinary.then(|| (it.span, it.terms.units, std::mem::take(&mut it.request)))
+        })
+    }
+
+    /// The same, where members or machines follow the work.
+    #[inline(never)]
+    fn release_with_more(&self, hold: Hold) {
+        if !self.run().is_running() || !self.stock.get(hold).is_ordinary {
+            return self.release_slowly(hold);
+        }
+        self.give_up(hold, Some(Outcome::Done));
+        let Some((span, _, _request)) = self.take_ordinary(hold) else { return };
+        self.instrument().close(span, Outcome::Done);
+        self.review();
+    }
+
+    /// Gives back all of a holder's units, which counts as a job if it ends as done.
+    #[inline]
+    pub(super) fn give_up(&self, hold: Hold, outcome: Option<Outcome>) {
+        let is_job = outcome == Some(Outcome::Done);
+        if let Some(members) = self.members() {
+            return members.give_up(self, hold, 0, is_job);
+        }
+        let units = self.stock.get(hold).terms.units;
+        self.give_back(units);
+        if let Some(machine) = self.try_machine(Scope::Whole).filter(|_| is_job) {
+            machine.count_job();
+            self.recount();
+            self.sync_machine(Scope::Whole);
+        }
+    }
+
+    /// What a holder's units belong to.
+    pub(super) fn scopes_of(&self, hold: Hold) -> SmallVec<[Scope; 2]> {
+        match self.members() {
+            Some(_) => self.members_of(hold).into_iter().map(Scope::Member).collect(),
+            None => SmallVec::from_slice(&[Scope::Whole]),
+        }
     }
 
     #[cold]
@@ -183,10 +235,10 @@ impl Units {
     pub(super) fn end(&self, hold: Hold) {
         self.check_owner(hold);
         let mut holding = self.stock.get_mut(hold);
-        let (state, span, units) = (holding.state, holding.span, holding.terms.units);
+        let (state, span) = (holding.state, holding.span);
         let outcome = match (holding.kind, state) {
             (_, State::Ended) => return,
-            (Kind::Claim, _) | (_, State::Working) => Outcome::Done,
+            (Kind::Claim, _) | (_, State::Working | State::SettingUp) => Outcome::Done,
             _ if holding.work.is_some_and(|work| self.run().is_due(work)) => Outcome::Done,
             (_, State::Evicted) if holding.request.details().is_complete => Outcome::Done,
             (_, State::Evicted) => Outcome::Preempted,
@@ -203,7 +255,7 @@ impl Units {
         self.instrument().close(span, outcome);
         self.sync_process(hold, Preempt::Resume);
         if state.has_units() {
-            self.give_back(units);
+            self.give_up(hold, Some(outcome));
         }
     }
 

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::panic::Location;
 use std::pin::pin;
+use std::rc::Rc;
 
 use futures::future::Either;
 use sim_core::{Hold, Primitive, Wait, WaitId, WaitList, Waiter, now, timeout};
 
-use super::Claim;
+use super::{Claim, Grant};
 use super::holding::State;
 use super::units::Units;
 use crate::{Waiting, race};
@@ -46,9 +47,9 @@ pub struct Eviction {
     "assert_eq!(now(), 34.0);"
 )]
 #[must_use = "the units are released as soon as this is dropped"]
-pub struct Lease(pub(super) Claim);
+pub struct Lease<G = Claim>(pub(super) G);
 
-impl Lease {
+impl<G: Grant> Lease<G> {
     /// Waits for `wait`, unless the lease is taken away first, or has been.
     ///
     /// An eviction withdraws the wait, even if that was granted in the same instant. A delay that
@@ -61,8 +62,8 @@ impl Lease {
     pub fn during<W: IntoFuture>(
         &self,
         wait: W,
-    ) -> impl Future<Output = Result<W::Output, Preempted>> + use<'_, W> {
-        self.0.resource.instrument().check_read();
+    ) -> impl Future<Output = Result<W::Output, Preempted>> + use<'_, G, W> {
+        self.0.claim().resource.instrument().check_read();
         let (wait, location) = (wait.into_future(), Location::caller());
         async move {
             if self.is_preempted() {
@@ -74,7 +75,7 @@ impl Lease {
             }
             let due = self.eviction().and_then(|eviction| eviction.work_due).ok_or(Preempted)?;
             let value = timeout((due - now()).max(0.0), wait).await.map_err(|_| Preempted)?;
-            self.0.resource.stock.get_mut(self.0.hold).request.details().is_complete = true;
+            self.0.claim().resource.stock.get_mut(self.0.claim().hold).request.details().is_complete = true;
             Ok(value)
         }
     }
@@ -86,8 +87,8 @@ impl Lease {
 
     /// When and by whom the units were taken away, if they have been.
     pub fn eviction(&self) -> Option<Eviction> {
-        let mut holding = self.0.resource.stock.get_mut(self.0.hold);
-        (holding.state == State::Evicted).then(|| holding.request.details().eviction.clone())?
+        let mut holding = self.0.claim().resource.stock.get_mut(self.0.claim().hold);
+        (holding.state == State::Evicted).then(|| holding.request.details().eviction.as_deref().cloned())?
     }
 
     /// Waits to get the units back, in the place in line that the request first had. It stays one
@@ -100,10 +101,10 @@ impl Lease {
     /// The place in line is lost, and the lease is dropped.
     #[track_caller]
     pub fn renew(self) -> impl Future<Output = Self> {
-        self.0.resource.instrument().check_read();
+        self.0.claim().resource.instrument().check_read();
         let location = Location::caller();
         async move {
-            let Claim { resource, hold } = &self.0;
+            let Claim { resource, hold } = self.0.claim();
             // It may be evicted again before this process runs.
             while self.state() != State::Working {
                 if self.is_preempted() {
@@ -119,18 +120,18 @@ impl Lease {
     }
 
     fn state(&self) -> State {
-        self.0.resource.stock.get(self.0.hold).state
+        self.0.claim().resource.stock.get(self.0.claim().hold).state
     }
 
     /// Waits for the next eviction or renewal.
     fn change(&self, location: &'static Location<'static>) -> Wait<Change<'_>> {
-        Wait::new(Change(&self.0), ()).at(location).priority(0)
+        self.0.claim().resource.next_change(self.0.claim().hold, location)
     }
 }
 
-impl fmt::Debug for Lease {
+impl<G: Grant> fmt::Debug for Lease<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.0.claim().fmt(f)
     }
 }
 
@@ -140,30 +141,49 @@ impl Units {
         let eviction = Eviction { time: self.run().now(), by, work_due: self.work_due(hold) };
         let mut holding = self.stock.get_mut(hold);
         let details = holding.request.details();
-        (details.eviction, details.is_complete) = (Some(eviction), false);
+        (details.eviction, details.is_complete) = (Some(Box::new(eviction)), false);
         drop(holding);
-        self.wake_lease(hold);
+        self.wake_holder(hold);
     }
 
-    pub(super) fn wake_lease(&self, hold: Hold) {
-        let watchers = std::mem::take(&mut self.stock.get_mut(hold).request.details().watchers);
-        for watcher in watchers {
-            self.lease_watchers().grant(watcher);
+    /// Ends the waits for a change in a holder's state.
+    pub(super) fn wake_holder(&self, hold: Hold) {
+        let mut holding = self.stock.get_mut(hold);
+        if holding.request.try_details().is_some_and(|details| !details.watchers.is_empty()) {
+            let watchers = std::mem::take(&mut holding.request.details().watchers);
+            drop(holding);
+            watchers.into_iter().for_each(|watcher| _ = self.holder_watchers().grant(watcher));
         }
     }
 
-    fn lease_watchers(&self) -> &WaitList<()> {
-        let line =
-            || WaitList::on_the_side(self.instrument().unmeasured_copy("a change in its lease on"));
-        self.lease_watchers.get_or_init(line)
+    fn holder_watchers(&self) -> &WaitList<()> {
+        let line = || WaitList::on_the_side(self.instrument().unmeasured_copy("a change in its hold on"));
+        self.holder_watchers.get_or_init(line)
+    }
+
+    /// Waits for a holder's next eviction, or for its work to go on.
+    fn next_change(&self, hold: Hold, location: &'static Location<'static>) -> Wait<Change<'_>> {
+        Wait::new(Change { units: self, hold }, ()).at(location).priority(0)
+    }
+
+    /// Waits until a new holder's member is set up for it, or its lease is taken away.
+    pub(super) async fn until_set_up(self: Rc<Self>, hold: Hold) {
+        let state = || self.stock.get(hold).state;
+        while !matches!(state(), State::Working | State::Evicted) {
+            let location = self.stock.get(hold).terms.location;
+            self.next_change(hold, location).await;
+        }
     }
 }
 
-struct Change<'a>(&'a Claim);
+struct Change<'a> {
+    units: &'a Units,
+    hold: Hold,
+}
 
 impl Change<'_> {
     fn with_watchers(&self, change: impl FnOnce(&mut Vec<WaitId>)) {
-        change(&mut self.0.resource.stock.get_mut(self.0.hold).request.details().watchers);
+        change(&mut self.units.stock.get_mut(self.hold).request.details().watchers);
     }
 }
 
@@ -172,7 +192,7 @@ impl Primitive for Change<'_> {
     type Output = ();
 
     fn list(&self) -> &WaitList<()> {
-        self.0.resource.lease_watchers()
+        self.units.holder_watchers()
     }
 
     fn joined(&self, id: WaitId) {

@@ -1,19 +1,30 @@
 //! A request for units, as the wait list sees it.
 
 use std::any::Any;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
-use sim_core::spans::SpanId;
-use sim_core::{Arrival, Hold, Place, Primitive, Terms, WaitId, WaitList, Waiter};
+use sim_core::spans::{Opening, Outcome, Site, SpanId};
+use sim_core::{Arrival, Hold, Place, Primitive, Terms, WaitId, WaitList, Waiter, drop_cold};
 
 use super::Eviction;
 use super::group::Group;
+use super::pool::{Indices, Wishes};
 use super::units::Units;
 use crate::waiting::Tag;
 
 /// What few requests have, behind one pointer.
 #[derive(Default)]
-pub(super) struct Request(Option<Box<Details>>);
+pub(super) struct Request(ManuallyDrop<Option<Box<Details>>>);
+
+impl Drop for Request {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(details) = self.0.take() {
+            drop_cold(details);
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Details {
@@ -25,10 +36,16 @@ pub(super) struct Details {
     pub(super) key: Option<Box<dyn Any>>,
     /// The holder that this brings back into line.
     pub(super) returning: Option<Hold>,
-    /// Of a lease: its latest eviction, whether its work was complete by then, and the waits for
-    /// its next change.
-    pub(super) eviction: Option<Eviction>,
+    /// When it began to wait, if that was before it joined this line.
+    pub(super) since: Option<f64>,
+    /// What it asks of a pool.
+    pub(super) wishes: Option<Rc<Wishes>>,
+    /// The members that were chosen for it, or that it holds if they are several.
+    pub(super) members: Indices,
+    /// Of a lease: its latest eviction, and whether its work was complete by then.
+    pub(super) eviction: Option<Box<Eviction>>,
     pub(super) is_complete: bool,
+    /// The waits for the next change in its holder's state.
     pub(super) watchers: Vec<WaitId>,
 }
 
@@ -37,6 +54,38 @@ impl Request {
         self.0.get_or_insert_default()
     }
 
+    #[inline]
+    pub(super) fn try_details(&self) -> Option<&Details> {
+        self.0.as_deref()
+    }
+
+    #[inline]
+    pub(super) fn wishes(&self) -> Option<&Wishes> {
+        self.0.as_ref()?.wishes.as_deref()
+    }
+
+    pub(super) fn take_members(&mut self) -> Indices {
+        self.0.as_mut().map(|details| std::mem::take(&mut details.members)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn family_name(&self) -> Option<Rc<str>> {
+        Some(self.wishes()?.family.as_ref()?.name.clone())
+    }
+
+    #[inline]
+    pub(super) fn is_batched(&self) -> bool {
+        self.wishes().is_some_and(|wishes| wishes.batch.is_some())
+    }
+
+    /// Whether the count of idle units is enough to tell that it can be granted at once.
+    #[inline]
+    pub(super) fn is_simple(&self) -> bool {
+        let is_simple = |it: &Details| it.group.is_none() && it.wishes.is_none() && it.since.is_none();
+        self.try_details().is_none_or(is_simple)
+    }
+
+    #[inline]
     pub(super) fn tag(&self) -> Option<&Tag> {
         self.0.as_ref()?.tag.as_ref()
     }
@@ -60,13 +109,13 @@ impl Request {
 
     /// The request with which its holder goes back in line.
     pub(super) fn for_return_of(&self, hold: Hold) -> Self {
-        let (tag, never_evicts) = (self.tag().cloned(), !self.may_evict());
-        Self(Some(Box::new(Details {
-            tag,
-            never_evicts,
-            returning: Some(hold),
-            ..Details::default()
-        })))
+        let mut request = Self::default();
+        let details = request.details();
+        details.returning = Some(hold);
+        if let Some(Details { tag, never_evicts, wishes, .. }) = self.try_details() {
+            (details.tag, details.never_evicts, details.wishes) = (tag.clone(), *never_evicts, wishes.clone());
+        }
+        request
     }
 }
 
@@ -94,6 +143,22 @@ impl Granted {
             None => units.instrument().claim_at_once(&self.terms),
         }
     }
+
+    /// The same, if the request may be one of a batch.
+    #[inline(always)]
+    pub(super) fn open_any_claim(&self, units: &Units) -> SpanId {
+        if self.request.is_batched() { self.open_batched_claim(units) } else { self.open_claim(units) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open_batched_claim(&self, units: &Units) -> SpanId {
+        let instrument = units.instrument();
+        self.wait.inspect(|&wait| instrument.close(wait, Outcome::Done));
+        let at_once = instrument.id().filter(|_| self.wait.is_none());
+        let opening = Opening { at_once, is_batched: true, ..self.terms.opening(Site::Claim) };
+        instrument.open(opening, self.terms.location)
+    }
 }
 
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
@@ -105,7 +170,15 @@ impl Rules<'_> {
         if let Some(waiter) = self.0.line.get(id) {
             waiter.request.group().inspect(|group| group.add(self.0, id, waiter.turn()));
         }
-        self.0.rank_by_key(id);
+        self.0.note_in_line(id);
+        self.0.members().inspect(|members| members.join_open_batch(self.0, id));
+    }
+
+    /// The wait of a backdated request that is granted as it joins.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn open_backdated_wait(&self, since: Option<f64>, terms: Terms) -> SpanId {
+        self.0.instrument().open(Opening { since, ..terms.opening(Site::Wait) }, terms.location)
     }
 }
 
@@ -126,14 +199,24 @@ impl Primitive for Rules<'_> {
     }
 
     #[inline]
+    fn since(request: &Request) -> Option<f64> {
+        request.try_details()?.since
+    }
+
+    #[inline(always)]
     fn try_now(&self, request: &mut Request, terms: &Terms) -> Option<Granted> {
-        let is_granted = request.group().is_none() && self.0.take_if_free(terms.units);
+        let is_granted = request.is_simple() && self.0.take_if_free(terms.units);
         is_granted.then(|| Granted::at_once(self.0, *terms, std::mem::take(request)))
     }
 
     #[inline]
     fn only_waits(&self) -> bool {
         self.0.has_fast_path.get()
+    }
+
+    #[inline]
+    fn is_exhausted(&self) -> bool {
+        !self.0.has_idle(1)
     }
 
     #[inline(always)]
@@ -149,15 +232,23 @@ impl Primitive for Rules<'_> {
         self.0.review();
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
-        let arrival = Arrival { time: waiter.since(), place: waiter.place() };
-        Granted { wait: waiter.waited().then(|| waiter.span()), terms: waiter.terms(), arrival, request: waiter.request }
+        let (arrival, terms) = (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
+        let wait = if waiter.waited() {
+            Some(waiter.span())
+        } else {
+            let since = Self::since(&waiter.request).filter(|_| Self::has_own_span(&waiter.request));
+            since.map(|_| self.open_backdated_wait(since, terms))
+        };
+        Granted { wait, terms, arrival, request: waiter.request }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {
         if waiter.is_granted() {
-            self.0.give_back(waiter.terms().units);
+            self.0.give_back_grant(waiter.place(), waiter.terms().units, &waiter.request.take_members());
+        } else if let Some(members) = self.0.members() {
+            members.note_withdrawal(self.0, waiter);
         }
     }
 }

@@ -5,9 +5,14 @@ use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use sim_core::{Place, WaitId, Waiter};
+use smallvec::SmallVec;
 
+use super::machine::Scope;
 use super::request::Request;
 use super::units::Units;
+
+/// The resources that need a review.
+pub(super) type Touched = SmallVec<[Rc<Units>; 4]>;
 
 impl Units {
     /// Grants whatever can be granted, here and wherever a request for several reaches.
@@ -27,17 +32,21 @@ impl Units {
         while self.has_idle(1) && self.line.grant_first_if(sets_aside) {}
     }
 
-    #[cold]
     #[inline(never)]
     fn review_fully(&self) {
-        let mut touched = Vec::new();
+        let mut touched = Touched::new();
         while self.grant_next(&mut touched) {}
-        review_together(touched);
+        if !touched.is_empty() {
+            review_together(touched);
+        }
     }
 
     /// Deals with the request that is next, and returns whether to look again. Other resources
     /// that need a review are `touched`.
-    fn grant_next(&self, touched: &mut Vec<Rc<Self>>) -> bool {
+    fn grant_next(&self, touched: &mut Touched) -> bool {
+        if !self.may_grant() {
+            return false;
+        }
         let Some(id) = self.next_in_turn().filter(|&id| self.has_room_for(id)) else {
             return false;
         };
@@ -49,6 +58,16 @@ impl Units {
                 true
             }
         }
+    }
+
+    /// Whether anyone is in line, and any unit is idle or could be taken by eviction.
+    #[inline]
+    fn may_grant(&self) -> bool {
+        let may_grant = !self.line.is_empty() && (self.has_idle(1) || self.evictable.get().is_some());
+        if let Some(members) = self.members().filter(|_| !may_grant) {
+            members.note_no_grant(self);
+        }
+        may_grant
     }
 
     /// The most units that a request of this priority could get now, evictions included.
@@ -63,47 +82,64 @@ impl Units {
 
     /// Whether a request is in line and fits, with the evictions that it may make.
     pub(super) fn has_room_for(&self, id: WaitId) -> bool {
-        let Some(waiter) = self.line.get(id).filter(|_| self.line.contains(id)) else {
-            return false;
-        };
-        let terms = waiter.terms();
-        self.has_idle(terms.units)
-            || waiter.request.may_evict() && terms.units <= self.room(terms.priority, terms.units)
+        self.fits(id, true)
     }
 
     /// Whether a request is in line and fits without an eviction.
     pub(super) fn has_idle_for(&self, id: WaitId) -> bool {
-        self.line.get(id).is_some_and(|it| self.has_idle(it.terms().units))
+        self.fits(id, false)
+    }
+
+    #[inline]
+    fn fits(&self, id: WaitId, with_evictions: bool) -> bool {
+        let Some(waiter) = self.line.get(id) else { return false };
+        let terms = waiter.terms();
+        let may_evict = || with_evictions && waiter.request.may_evict();
+        (self.has_idle(terms.units) || may_evict() && terms.units <= self.room(terms.priority, terms.units))
             && self.line.contains(id)
+            && self.selecting().is_none_or(|members| members.has_enough_for(self, id, with_evictions))
     }
 
     /// Sets units aside for a request that fits, and grants it.
     pub(super) fn grant(&self, id: WaitId) {
-        let request = self.line.get(id).map(|it| (it.terms().units, it.request.returning()));
-        let Some((units, returning)) = request else { return };
-        self.make_room(id, units);
-        self.set_taken(self.taken.get() + units);
-        match returning {
+        match self.selecting() {
+            Some(members) => members.grant(self, id),
+            None => {
+                let Some(units) = self.line.get(id).map(|it| it.terms().units) else { return };
+                self.make_room(id, units);
+                self.set_taken(self.taken.get() + units);
+                self.let_in(id);
+            }
+        }
+    }
+
+    /// Wakes or readmits a request whose units have been set aside.
+    pub(super) fn let_in(&self, id: WaitId) {
+        match self.line.get(id).and_then(|it| it.request.returning()) {
             Some(hold) => self.readmit(hold, id),
             None => _ = self.line.grant(id),
         }
     }
 
-    /// Takes back grants that have not been taken, the newest first, until the rest fit.
-    pub(super) fn revoke_grants(&self, touched: &mut Vec<Rc<Self>>) {
-        let is_over = || self.taken.get() > self.in_service.get();
-        let held = || {
-            self.holders().into_iter().map(|hold| self.stock.get(hold).terms.units).sum::<usize>()
-        };
-        if !is_over() || self.taken.get() == held() {
-            return;
-        }
-        for id in self.line.granted().into_iter().take_while(|_| is_over()) {
-            let group = self.line.get(id).and_then(|waiter| waiter.request.group().cloned());
-            match group {
+    /// Takes back grants that have not been taken: those of a member that may start no work, and
+    /// then the newest, until the rest fit.
+    pub(super) fn revoke_grants(&self, scope: Scope, touched: &mut Touched) {
+        let mut revoke = |id| {
+            match self.line.get(id).and_then(|waiter| waiter.request.group().cloned()) {
                 Some(group) => group.revoke(touched),
                 None => self.revoke(id),
             }
+        };
+        if let (Scope::Member(member), Some(members)) = (scope, self.members()) {
+            members.grants_to_revoke(member).into_iter().for_each(&mut revoke);
+        }
+        let is_over = || self.taken.get() > self.in_service.get();
+        let held = || match self.members() {
+            Some(members) => members.held(),
+            None => self.holders().into_iter().map(|hold| self.stock.get(hold).terms.units).sum(),
+        };
+        if is_over() && self.taken.get() != held() {
+            self.line.granted().into_iter().take_while(|_| is_over()).for_each(revoke);
         }
     }
 
@@ -111,11 +147,28 @@ impl Units {
     pub(super) fn revoke(&self, id: WaitId) {
         let granted = self.line.get(id).filter(|it| it.is_granted()).map(|it| it.terms().units);
         self.line.revoke(id);
-        self.rank_by_key(id);
-        self.give_back(granted.unwrap_or(0));
+        self.note_in_line(id);
+        if let Some(units) = granted {
+            let chosen = self.line.request_mut(id).map(|mut it| it.take_members()).unwrap_or_default();
+            self.give_back_grant(id.place(), units, &chosen);
+        }
     }
 
-    pub(super) fn reconsider_group(&self, id: WaitId, touched: &mut Vec<Rc<Self>>) {
+    /// Takes back what was set aside for the request at `place`.
+    pub(super) fn give_back_grant(&self, place: Place, units: usize, chosen: &[u32]) {
+        match self.members().filter(|_| !chosen.is_empty()) {
+            Some(members) => members.give_back_grant(self, place, chosen),
+            None => self.give_back(units),
+        }
+    }
+
+    /// Notes that a request has come into line, or has changed there.
+    pub(super) fn note_in_line(&self, id: WaitId) {
+        self.rank_by_key(id);
+        self.members().inspect(|members| members.note_request(self, id));
+    }
+
+    pub(super) fn reconsider_group(&self, id: WaitId, touched: &mut Touched) {
         let group = self.line.get(id).and_then(|waiter| waiter.request.group().cloned());
         if let Some(group) = group {
             group.reconsider(self, touched);
@@ -124,14 +177,18 @@ impl Units {
 
     /// The turn of the request at the front, as far as it is known without asking the model.
     fn front(&self) -> Option<(i32, Place)> {
-        let first = if self.is_first_fit() { self.next_in_turn() } else { self.line.nth(0) };
+        let first = match self.may_grant() {
+            false => None,
+            true if self.is_first_fit() => self.next_in_turn(),
+            true => self.line.first(),
+        };
         self.line.get(first?).map(|waiter| waiter.turn())
     }
 }
 
 /// Reviews several resources, always the one with the best request at its front, so that it does
 /// not matter in which order they are listed.
-pub(super) fn review_together(mut resources: Vec<Rc<Units>>) {
+pub(super) fn review_together(mut resources: Touched) {
     let (mut fronts, mut listed) = (BinaryHeap::new(), 0);
     loop {
         for (index, resource) in resources.iter().enumerate().skip(listed) {

@@ -1,16 +1,19 @@
 //! The futures that ask for units, and their options.
 
+use std::fmt;
+use std::marker::PhantomData;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 
-use sim_core::Wait;
+use futures::future::LocalBoxFuture;
+use sim_core::{Wait, misuse, now};
 
-use super::Claim;
-use super::holding::Kind;
+use super::holding::{Kind, State};
 use super::lease::Lease;
 use super::request::{Request, Rules};
 use super::units::Units;
+use super::{Claim, Grant, Resource};
 
 /// The error of a request that found the line too long.
 ///
@@ -39,7 +42,7 @@ pub struct Balking<R> {
 /// Gives a request its options, and makes it a future with and without balking.
 macro_rules! request {
     ($name:ident $(<$param:ident: $bound:ident>)? -> $output:ty) => {
-        impl<$($param: $bound)?> $name<'_, $($param)?> {
+        impl<$($param: $bound,)? G: Grant> $name<'_, $($param,)? G> {
             /// Asks for this many units, at least 1.
             #[inline(always)]
             #[track_caller]
@@ -83,6 +86,14 @@ macro_rules! request {
                 self
             }
 
+            /// Has the request count as waiting since `time`, which may be before the run began.
+            /// It stands in line as if it had come then.
+            #[track_caller]
+            pub fn since(mut self, time: f64) -> Self {
+                self.wait().into_iter().for_each(|wait| super::seize::backdate(wait, time));
+                self
+            }
+
             /// Gives up at once if the request would have to wait and `limit` others are in line.
             ///
             /// This comes last among the options.
@@ -91,7 +102,9 @@ macro_rules! request {
             }
         }
 
-        impl<$($param: $bound)?> Future for $name<'_, $($param)?> {
+        super::pool::wishes!($name $(<$param: $bound>)?);
+
+        impl<$($param: $bound,)? G: Grant> Future for $name<'_, $($param,)? G> {
             type Output = $output;
 
             #[inline(always)]
@@ -100,7 +113,7 @@ macro_rules! request {
             }
         }
 
-        impl<$($param: $bound)?> Future for Balking<$name<'_, $($param)?>> {
+        impl<$($param: $bound,)? G: Grant> Future for Balking<$name<'_, $($param,)? G>> {
             type Output = Result<$output, Balked>;
 
             fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
@@ -113,6 +126,44 @@ macro_rules! request {
 
 pub(super) use request;
 
+#[track_caller]
+pub(super) fn backdate(wait: &mut Wait<Rules<'_>>, time: f64) {
+    if !(time <= now() && time.is_finite()) {
+        misuse(format_args!("a request cannot have waited since {time}, as the time is {}", now()));
+    }
+    if let Some(request) = wait.request_mut() {
+        request.details().since = Some(time);
+        wait.set_place(wait.primitive().0.run().next_place());
+    }
+}
+
+/// Takes a request out of its line, and gives the same request to `resource`.
+#[track_caller]
+pub(super) fn divert<'a>(wait: &mut Wait<Rules<'_>>, to: &'a Resource) -> Wait<Rules<'a>> {
+    to.0.instrument().check();
+    let (from, has_own_priority) = (wait.primitive().0, wait.has_own_priority());
+    let Some((mut request, since)) = wait.divert() else {
+        misuse("a request that has been granted cannot move to another line")
+    };
+    if request.wishes().is_some() {
+        misuse(format_args!(
+            "a request to {} cannot move, because it names members, a family or a batch of that \
+             pool; make a new request with `since`",
+            from.instrument()
+        ));
+    }
+    let since = since.or(request.try_details().and_then(|details| details.since));
+    request.details().key = None;
+    let (terms, mut moved) = (*wait.terms(), Wait::new(Rules(&to.0), request));
+    if has_own_priority {
+        moved.set_priority(terms.priority);
+    }
+    moved.terms_mut().units = terms.units;
+    moved.terms_mut().class = from.class_name(terms).and_then(|class| to.0.class(&class));
+    since.inspect(|&since| backdate(&mut moved, since));
+    moved
+}
+
 /// The future of [`Resource::seize`](super::Resource::seize).
 ///
 #[doc = example!(
@@ -120,19 +171,31 @@ pub(super) use request;
     "let claim = tugs.seize().units(2).priority(-1).class(\"tanker\").await;"
     "assert_eq!(claim.units(), 2);"
 )]
-#[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
-pub struct Seize<'a> {
+pub struct Seize<'a, G = Claim> {
     pub(super) wait: Wait<Rules<'a>>,
+    setup: Option<Box<Setup>>,
+    grant: PhantomData<fn() -> G>,
 }
 
-request!(Seize -> Claim);
+/// A claim whose member is being set up. The wait is dropped first.
+struct Setup {
+    wait: LocalBoxFuture<'static, ()>,
+    claim: Claim,
+}
 
-impl<'a> Seize<'a> {
+request!(Seize -> G);
+
+impl<'a, G: Grant> Seize<'a, G> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn new(resource: &'a Rc<Units>) -> Self {
-        Self { wait: Wait::new(Rules(resource), Request::default()) }
+        Self::of(Wait::new(Rules(resource), Request::default()))
+    }
+
+    #[inline(always)]
+    fn of(wait: Wait<Rules<'a>>) -> Self {
+        Self { wait, setup: None, grant: PhantomData }
     }
 
     #[inline]
@@ -141,26 +204,79 @@ impl<'a> Seize<'a> {
     }
 
     /// Asks for a [`Lease`], which a request of smaller priority can take away.
-    pub fn preemptible(self) -> SeizeLease<'a> {
-        SeizeLease { wait: self.wait }
+    pub fn preemptible(self) -> SeizeLease<'a, G> {
+        SeizeLease(self)
+    }
+
+    /// Moves the request to the line of another resource or pool. It stays one request, keeps its
+    /// options and its time of arrival, and its wait belongs to the one that serves it.
+    ///
+    #[doc = example!(
+        "let (near, far) = (Resource::new(\"near\", 0), Resource::new(\"far\", 1));"
+        "let mut request = near.seize();"
+        "assert!(timeout(5.0, &mut request).await.is_err());"
+        "let _claim = request.move_to(&far).await;"
+        "assert_eq!(far.holders()[0].request.since, 0.0);"
+    )]
+    #[track_caller]
+    pub fn move_to<H: Grant>(mut self, other: &impl Seizable<Grant = H>) -> Seize<'_, H> {
+        Seize::of(divert(&mut self.wait, other.resource()))
     }
 
     #[inline(always)]
-    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
-        poll_claim(&mut self.wait, Kind::Claim, cx, limit)
+    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<G>> {
+        self.poll_claim(Kind::Claim, cx, limit).map(|claim| claim.map(G::from_claim))
+    }
+
+    #[inline]
+    fn poll_claim(&mut self, kind: Kind, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
+        if G::IS_MEMBER && self.setup.is_some() {
+            return self.poll_setup(cx);
+        }
+        let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else { return Poll::Ready(None) };
+        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
+        let may_set_up = G::IS_MEMBER && granted.request.wishes().is_some();
+        let span = if may_set_up { granted.open_any_claim(resource) } else { granted.open_claim(resource) };
+        let claim = Claim::new(resource, resource.hold_in(span, kind, granted, None), kind, location);
+        if may_set_up && resource.stock.get(claim.hold).state != State::Working {
+            let wait = Box::pin(resource.clone().until_set_up(claim.hold));
+            self.setup = Some(Box::new(Setup { wait, claim }));
+            return self.poll_setup(cx);
+        }
+        Poll::Ready(Some(claim))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll_setup(&mut self, cx: &mut Context<'_>) -> Poll<Option<Claim>> {
+        if let Some(setup) = &mut self.setup {
+            ready!(setup.wait.as_mut().poll(cx));
+        }
+        Poll::Ready(self.setup.take().map(|setup| setup.claim))
     }
 }
 
-#[inline]
-fn poll_claim(
-    wait: &mut Wait<Rules<'_>>,
-    kind: Kind,
-    cx: &mut Context<'_>,
-    limit: usize,
-) -> Poll<Option<Claim>> {
-    let Some(granted) = ready!(wait.poll_within(cx, limit)) else { return Poll::Ready(None) };
-    let (resource, location) = (wait.primitive().0, granted.terms.location);
-    Poll::Ready(Some(Claim::new(resource, resource.hold(kind, granted), kind, location)))
+impl<G> fmt::Debug for Seize<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Seize").field(&self.wait).finish()
+    }
+}
+
+/// A [`Resource`] or a [`Pool`](super::Pool), as the place that a request moves to.
+pub trait Seizable {
+    /// What its requests give.
+    type Grant: Grant;
+
+    #[doc(hidden)]
+    fn resource(&self) -> &Resource;
+}
+
+impl Seizable for Resource {
+    type Grant = Claim;
+
+    fn resource(&self) -> &Resource {
+        self
+    }
 }
 
 /// The future of [`Seize::preemptible`].
@@ -172,18 +288,23 @@ fn poll_claim(
 )]
 #[derive(Debug)]
 #[must_use = "a wait does nothing unless it is awaited"]
-pub struct SeizeLease<'a> {
-    wait: Wait<Rules<'a>>,
-}
+pub struct SeizeLease<'a, G = Claim>(Seize<'a, G>);
 
-request!(SeizeLease -> Lease);
+request!(SeizeLease -> Lease<G>);
 
-impl<'a> SeizeLease<'a> {
+impl<'a, G: Grant> SeizeLease<'a, G> {
     fn wait(&mut self) -> Option<&mut Wait<Rules<'a>>> {
-        Some(&mut self.wait)
+        self.0.wait()
     }
 
-    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Lease>> {
-        poll_claim(&mut self.wait, Kind::Lease, cx, limit).map(|claim| claim.map(Lease))
+    /// As [`Seize::move_to`].
+    #[track_caller]
+    pub fn move_to<H: Grant>(self, other: &impl Seizable<Grant = H>) -> SeizeLease<'_, H> {
+        SeizeLease(self.0.move_to(other))
+    }
+
+    fn poll_within(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Lease<G>>> {
+        let claim = ready!(self.0.poll_claim(Kind::Lease, cx, limit));
+        Poll::Ready(claim.map(|claim| Lease(G::from_claim(claim))))
     }
 }

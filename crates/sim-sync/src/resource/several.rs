@@ -7,153 +7,213 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use sim_core::misuse;
-use sim_core::spans::{Outcome, Site, SpanId};
+use sim_core::spans::{Opening, Outcome, Site, SpanId};
+use sim_core::{Primitive, Wait, misuse};
+use smallvec::SmallVec;
 
 use super::group::{Group, Needs};
-use super::holding::Kind;
-use super::request::Granted;
-use super::review::review_together;
+use super::holding::{Kind, State};
+use super::request::{Granted, Rules};
+use super::review::{Touched, review_together};
 use super::units::Units;
-use super::{Claim, Seize};
+use super::{Choose, Claim, Grant, Seize};
 
-/// How [`seize_any`] chooses among the resources that are free.
-///
-#[doc = example!(
-    "let tills = [Resource::new(\"left\", 1), Resource::new(\"right\", 1)];"
-    "let _first = tills[0].seize().await;"
-    "let (index, _claim) = seize_any(Choose::InOrder, tills.iter().map(Resource::seize)).await;"
-    "assert_eq!(index, 1);"
-)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choose {
-    /// The first listed.
-    InOrder,
-    /// The one with the smallest share of its capacity in use, or the first of equals.
-    LeastBusy,
-    /// The first listed. If none is free, the request joins the shortest line and stays in it.
-    ShortestLine,
-    /// Any, by the generator of the first resource.
-    Random,
+/// One resource's part of a request.
+pub struct Part<'a> {
+    wait: Wait<Rules<'a>>,
+    /// The first part that asks a resource of the same name, which is measured for both.
+    first_of_name: usize,
+    /// Its wait, from when the request has to wait until it ends.
+    span: SpanId,
+    granted: Option<Granted>,
+}
+
+impl<'a, G> From<Seize<'a, G>> for Part<'a> {
+    #[inline]
+    fn from(Seize { wait, .. }: Seize<'a, G>) -> Self {
+        Self { wait, first_of_name: 0, span: SpanId::NONE, granted: None }
+    }
+}
+
+impl<'a> Part<'a> {
+    fn resource(&self) -> &'a Rc<Units> {
+        self.wait.primitive().0
+    }
+
+    fn is_simple(&mut self) -> bool {
+        self.wait.request_mut().is_some_and(|request| request.is_simple())
+    }
+
+    fn is_free(&mut self) -> bool {
+        self.is_simple() && self.resource().is_free(self.wait.terms().units)
+    }
+
+    /// Whether it would be granted at once, without evicting anyone.
+    fn is_open(&mut self) -> bool {
+        let (resource, units) = (self.resource(), self.wait.terms().units);
+        self.is_free() || self.is_simple() && resource.is_first_fit() && resource.has_idle(units)
+    }
 }
 
 /// The parts of one request.
 struct Parts<'a> {
-    requests: Vec<Seize<'a>>,
-    /// For each part, the first that asks a resource of the same name, which is measured for both.
-    first_of_name: Vec<usize>,
+    all: Vec<Part<'a>>,
     group: Option<Rc<Group>>,
-    /// The wait of each part, from when the request has to wait until it ends.
-    spans: Vec<SpanId>,
+    has_waited: bool,
 }
 
 impl<'a> Parts<'a> {
     #[track_caller]
-    fn new(requests: impl IntoIterator<Item = Seize<'a>>) -> Self {
-        let mut requests: Vec<_> = requests.into_iter().collect();
-        // A request that was made through a function pointer would name the standard library.
-        let location = std::panic::Location::caller();
-        requests.iter_mut().for_each(|seize| seize.wait.terms_mut().location = location);
-        if requests.is_empty() {
+    fn new(mut all: Vec<Part<'a>>) -> Self {
+        if all.is_empty() {
             misuse("a request to several resources lists none");
         }
-        let name = |at: usize| resource(&requests[at]).instrument().id();
-        let address = |at: usize| Rc::as_ptr(resource(&requests[at]));
-        let mut order = Vec::from_iter(0..requests.len());
-        order.sort_unstable_by_key(|&at| (name(at), address(at)));
-        let mut first_of_name = vec![0; requests.len()];
-        for namesakes in order.chunk_by(|&a, &b| name(a) == name(b)) {
-            let first = namesakes.iter().copied().min().unwrap_or_default();
-            let (line, class) =
-                (&resource(&requests[first]).line, requests[first].wait.terms().class);
-            if namesakes.windows(2).any(|pair| address(pair[0]) == address(pair[1])) {
+        for part in &mut all {
+            // A request that was made through a function pointer would name the standard library.
+            part.wait.terms_mut().location = std::panic::Location::caller();
+            if part.wait.request_mut().is_some_and(|request| request.is_batched()) {
+                misuse("a batch cannot be part of a request to several resources; seize it first");
+            }
+        }
+        let key = |(at, part): (usize, &Part<'_>)| (part.resource().instrument().id(), Rc::as_ptr(part.resource()), at);
+        let mut order = SmallVec::<[_; 4]>::from_iter(all.iter().enumerate().map(key));
+        order.sort_unstable();
+        for namesakes in order.chunk_by(|a, b| a.0 == b.0) {
+            let first = namesakes.iter().map(|it| it.2).min().unwrap_or_default();
+            let (line, class) = (&all[first].resource().line, all[first].wait.terms().class);
+            if namesakes.windows(2).any(|pair| pair[0].1 == pair[1].1) {
                 misuse(format_args!("{line:?} is listed twice; ask once, with `units`"));
-            } else if namesakes.iter().any(|&at| requests[at].wait.terms().class != class) {
+            } else if namesakes.iter().any(|it| all[it.2].wait.terms().class != class) {
                 misuse(format_args!(
                     "{line:?} is asked in several classes, but its name counts the request once; \
                      give one class, or give the resources names of their own"
                 ));
             }
-            namesakes.iter().for_each(|&at| first_of_name[at] = first);
+            namesakes.iter().for_each(|it| all[it.2].first_of_name = first);
         }
-        Self { requests, first_of_name, group: None, spans: Vec::new() }
+        Self { all, group: None, has_waited: false }
     }
 
     /// Has the parts wait in their lines as one.
     fn group(&mut self, needs: Needs) {
         let group = self.group.insert(Group::new(needs));
-        for seize in &mut self.requests {
-            resource(seize).has_fast_path.set(false);
-            if let Some(request) = seize.wait.request_mut() {
+        for part in &mut self.all {
+            part.resource().has_fast_path.set(false);
+            if let Some(request) = part.wait.request_mut() {
                 request.details().group = Some(group.clone());
             }
         }
     }
 
-    fn poll_part(&mut self, at: usize, cx: &mut Context<'_>) -> Option<Granted> {
-        let Poll::Ready(granted) = Pin::new(&mut self.requests[at].wait).poll(cx) else {
-            return None;
-        };
-        Some(Granted { wait: (!self.spans.is_empty()).then_some(SpanId::NONE), ..granted })
+    /// Polls a part that has not been granted, and says whether it now is.
+    fn poll_part(&mut self, at: usize, cx: &mut Context<'_>) -> bool {
+        let part = &mut self.all[at];
+        if part.granted.is_none() && let Poll::Ready(granted) = Pin::new(&mut part.wait).poll(cx) {
+            part.granted = Some(granted);
+        }
+        part.granted.is_some()
     }
 
     /// Opens a wait at each name, unless they are open. Only those that `count` have an outcome if
     /// the request is given up.
     fn wait<T>(&mut self, counts: impl Fn(usize) -> bool) -> Poll<T> {
-        if self.spans.is_empty() && self.requests[0].wait.id().is_some() {
-            let open = |(at, seize): (usize, &Seize<'_>)| {
-                let (instrument, terms) = (resource(seize).instrument(), seize.wait.terms());
-                match (self.first_of_name[at] == at, counts(at)) {
-                    (false, _) => SpanId::NONE,
-                    (true, true) => instrument.open_wait(terms),
-                    (true, false) => instrument.open_repeat(Site::Wait, terms),
-                }
-            };
-            self.spans = self.requests.iter().enumerate().map(open).collect();
+        if !self.has_waited && self.all[0].wait.id().is_some() {
+            self.has_waited = true;
+            for (at, part) in self.all.iter_mut().enumerate().filter(|(at, it)| it.first_of_name == *at) {
+                let (resource, terms) = (part.resource(), part.wait.terms());
+                let waiter = part.wait.id().and_then(|id| resource.line.get(id));
+                let since = waiter.and_then(|waiter| Rules::since(&waiter.request));
+                let opening = Opening { is_repeat: !counts(at), since, ..terms.opening(Site::Wait) };
+                part.span = resource.instrument().open(opening, terms.location);
+            }
         }
         Poll::Pending
     }
 
     fn end_waits(&mut self, outcome: impl Fn(usize) -> Outcome) {
-        for (at, span) in self.spans.drain(..).enumerate() {
-            resource(&self.requests[at]).instrument().close(span, outcome(at));
+        for (at, part) in self.all.iter_mut().enumerate() {
+            part.resource().instrument().close(std::mem::take(&mut part.span), outcome(at));
         }
     }
 
-    fn claim(&self, at: usize, granted: Granted, is_counted: bool) -> Claim {
-        let (units, location) = (resource(&self.requests[at]), granted.terms.location);
-        let hold =
-            if is_counted { units.hold(Kind::Claim, granted) } else { units.hold_again(granted) };
-        Claim::new(units, hold, Kind::Claim, location)
+    /// The claim of a part that was granted. Another part of its name may count for it.
+    fn claim(&mut self, at: usize, is_counted: bool) -> Claim {
+        let resource = self.all[at].resource();
+        let mut granted = self.all[at].granted.take().expect("the part was granted");
+        if self.has_waited {
+            granted.wait = Some(SpanId::NONE);
+        } else if let Some(since) = Rules::since(&granted.request).filter(|_| is_counted && self.group.is_some()) {
+            granted.wait = Some(Rules(resource).open_backdated_wait(Some(since), granted.terms));
+        }
+        let (instrument, location) = (resource.instrument(), granted.terms.location);
+        let span = if is_counted { granted.open_claim(resource) } else { instrument.open_repeat(Site::Claim, &granted.terms) };
+        Claim::new(resource, resource.hold_in(span, Kind::Claim, granted, None), Kind::Claim, location)
     }
 }
 
 impl Drop for Parts<'_> {
     fn drop(&mut self) {
         let Some(group) = self.group.take() else { return };
-        let (first, mut touched) = (resource(&self.requests[0]), Vec::new());
+        let (first, mut touched) = (self.all[0].resource(), Touched::new());
         first.run().run_cleanup_with_callbacks(|| {
             self.end_waits(|_| Outcome::Abandoned);
             group.leave_alike(first, &mut touched);
-            self.requests.clear();
+            self.all.clear();
             review_together(touched);
         });
     }
 }
 
-fn resource<'a>(seize: &Seize<'a>) -> &'a Rc<Units> {
-    seize.wait.primitive().0
+async fn set_up(claim: &Claim) {
+    if claim.resource.members().is_some() && claim.resource.stock.get(claim.hold).state != State::Working {
+        Box::pin(claim.resource.clone().until_set_up(claim.hold)).await;
+    }
 }
 
-fn is_free(seize: &Seize<'_>) -> bool {
-    resource(seize).is_free(seize.wait.terms().units)
+/// What [`seize_all`] asks for: any list of like requests, or a tuple of two to four that differ.
+///
+/// `Form` only tells those apart, and is inferred.
+pub trait Requests<'a, Form> {
+    /// A `Vec` or a tuple of what the requests give.
+    type Grants;
+
+    #[doc(hidden)]
+    fn into_parts(self) -> Vec<Part<'a>>;
+
+    #[doc(hidden)]
+    fn grants(claims: Vec<Claim>) -> Self::Grants;
 }
 
-/// Whether the request would be granted at once, without evicting anyone.
-fn is_open(seize: &Seize<'_>) -> bool {
-    let units = resource(seize);
-    is_free(seize) || units.is_first_fit() && units.has_idle(seize.wait.terms().units)
+impl<'a, G: Grant, I: IntoIterator<Item = Seize<'a, G>>> Requests<'a, Vec<G>> for I {
+    type Grants = Vec<G>;
+
+    fn into_parts(self) -> Vec<Part<'a>> {
+        self.into_iter().map(Part::from).collect()
+    }
+
+    fn grants(claims: Vec<Claim>) -> Vec<G> {
+        claims.into_iter().map(G::from_claim).collect()
+    }
 }
+
+macro_rules! tuples {
+    ($(($($grant:ident $at:tt),*))*) => {$(
+        impl<'a, $($grant: Grant),*> Requests<'a, ($($grant,)*)> for ($(Seize<'a, $grant>,)*) {
+            type Grants = ($($grant,)*);
+
+            fn into_parts(self) -> Vec<Part<'a>> {
+                vec![$(self.$at.into()),*]
+            }
+
+            fn grants(claims: Vec<Claim>) -> Self::Grants {
+                let mut claims = claims.into_iter();
+                ($($grant::from_claim(claims.next().expect("each request has a claim")),)*)
+            }
+        }
+    )*};
+}
+
+tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 
 /// Waits until every request can be met, and takes them all at once. It holds none meanwhile.
 ///
@@ -164,37 +224,40 @@ fn is_open(seize: &Seize<'_>) -> bool {
     "let (berths, tugs) = (Resource::new(\"berths\", 1), Resource::new(\"tugs\", 3));"
     "let claims = seize_all([berths.seize(), tugs.seize().units(2)]).await;"
     "assert_eq!((claims.len(), berths.busy(), tugs.busy()), (2, 1, 2));"
+    "let pilots = Pool::new(\"pilots\", [\"Ada\"]);"
+    "let (pilot, _tug) = seize_all((pilots.seize(), tugs.seize())).await;"
+    "assert_eq!(*pilot, \"Ada\");"
 )]
 ///
 /// # Cancel safety
 ///
 /// As for [`seize`](super::Resource::seize).
 #[track_caller]
-pub fn seize_all<'a>(
-    requests: impl IntoIterator<Item = Seize<'a>>,
-) -> impl Future<Output = Vec<Claim>> {
-    let mut parts = Parts::new(requests);
+pub fn seize_all<'a, Form, R: Requests<'a, Form>>(requests: R) -> impl Future<Output = R::Grants> {
+    let mut parts = Parts::new(requests.into_parts());
     async move {
-        let count = parts.requests.len();
-        if !parts.requests.iter().all(is_free) {
-            let place = resource(&parts.requests[0]).run().next_place();
-            parts.requests.iter_mut().for_each(|seize| seize.wait.set_place(place));
+        let count = parts.all.len();
+        if !parts.all.iter_mut().all(Part::is_free) {
+            let place = parts.all[0].resource().run().next_place();
+            parts.all.iter_mut().for_each(|part| part.wait.set_place(place));
             parts.group(Needs::All(count));
         }
-        let mut grants: Vec<Option<Granted>> = (0..count).map(|_| None).collect();
         poll_fn(|cx| {
             // The last part to join may complete the group, which grants those polled before it.
-            for at in (0..count).chain(0..count - 1) {
-                if grants[at].is_none() {
-                    grants[at] = parts.poll_part(at, cx);
-                }
+            let mut missing = (0..count).filter(|&at| !parts.poll_part(at, cx)).count();
+            if missing < count {
+                missing = (0..count).filter(|&at| !parts.poll_part(at, cx)).count();
             }
-            if grants.iter().all(Option::is_some) { Poll::Ready(()) } else { parts.wait(|_| true) }
+            if missing == 0 { Poll::Ready(()) } else { parts.wait(|_| true) }
         })
         .await;
         parts.end_waits(|_| Outcome::Done);
-        let claim = |(at, granted)| parts.claim(at, granted, parts.first_of_name[at] == at);
-        grants.into_iter().flatten().enumerate().map(claim).collect()
+        let claims = Vec::from_iter((0..count).map(|at| parts.claim(at, parts.all[at].first_of_name == at)));
+        drop(parts);
+        for claim in &claims {
+            set_up(claim).await;
+        }
+        R::grants(claims)
     }
 }
 
@@ -214,57 +277,46 @@ pub fn seize_all<'a>(
 ///
 /// As for [`seize`](super::Resource::seize).
 #[track_caller]
-pub fn seize_any<'a>(
+pub fn seize_any<'a, G: Grant>(
     rule: Choose,
-    requests: impl IntoIterator<Item = Seize<'a>>,
-) -> impl Future<Output = (usize, Claim)> {
-    let mut parts = Parts::new(requests);
+    requests: impl IntoIterator<Item = Seize<'a, G>>,
+) -> impl Future<Output = (usize, G)> {
+    let mut parts = Parts::new(requests.into_iter().map(Part::from).collect());
     async move {
-        if let Some(index) = rule.choose(&parts.requests) {
-            return (index, parts.requests.swap_remove(index).await);
+        let only = parts.choose(rule);
+        let among = only.map_or(0..parts.all.len(), |at| at..at + 1);
+        if only.is_none() {
+            parts.group(Needs::Any(rule));
         }
-        parts.group(Needs::Any(rule));
-        let (index, granted) = poll_fn(|cx| {
-            let mut indices = 0..parts.requests.len();
-            let won = indices.find_map(|at| Some((at, parts.poll_part(at, cx)?)));
-            won.map_or_else(|| parts.wait(|at| at == 0), Poll::Ready)
+        let index = poll_fn(|cx| match among.clone().find(|&at| parts.poll_part(at, cx)) {
+            Some(index) => Poll::Ready(index),
+            None if only.is_some() => Poll::Pending,
+            None => parts.wait(|at| at == 0),
         })
         .await;
-        let served = parts.first_of_name[index];
+        let served = parts.all[index].first_of_name;
         parts.end_waits(|at| if at == served { Outcome::Done } else { Outcome::Diverted });
-        (index, parts.claim(index, granted, true))
+        let claim = parts.claim(index, true);
+        drop(parts);
+        set_up(&claim).await;
+        (index, G::from_claim(claim))
     }
 }
 
-impl Choose {
+impl Parts<'_> {
     /// The one line to join, unless the request is to wait in all.
-    fn choose(self, requests: &[Seize<'_>]) -> Option<usize> {
-        let (all, units) = (0..requests.len(), |index: usize| resource(&requests[index]));
-        // A closed resource has a short line, but nobody would join it.
-        let is_closed =
-            |index: usize| units(index).in_service.get() < requests[index].wait.terms().units;
-        let shortest =
-            || all.clone().min_by_key(|&index| (is_closed(index), units(index).line.len()));
-        let free = self.among_free(all.clone().filter(|&index| is_open(&requests[index])), units);
-        free.or_else(|| (self == Self::ShortestLine).then(shortest)?)
-    }
-
-    pub(super) fn among_free<'a>(
-        self,
-        mut free: impl Iterator<Item = usize>,
-        units: impl Fn(usize) -> &'a Rc<Units>,
-    ) -> Option<usize> {
-        match self {
-            Self::InOrder | Self::ShortestLine => free.next(),
-            Self::LeastBusy => {
-                let share =
-                    |index| units(index).taken.get() as f64 / units(index).in_service.get() as f64;
-                free.min_by(|&a, &b| share(a).total_cmp(&share(b)))
-            }
-            Self::Random => {
-                let free: Vec<usize> = free.collect();
-                (!free.is_empty()).then(|| free[units(0).random_below(free.len())])
-            }
+    fn choose(&mut self, rule: Choose) -> Option<usize> {
+        if rule == Choose::LongestIdle {
+            self.all.iter().for_each(|part| part.resource().has_fast_path.set(false));
         }
+        let open = self.all.iter_mut().enumerate().filter_map(|(at, part)| part.is_open().then_some(at));
+        let (open, parts) = (SmallVec::<[usize; 4]>::from_iter(open), &self.all);
+        // A closed resource has a short line, but nobody would join it.
+        let length = |&at: &usize| {
+            let (resource, units) = (parts[at].resource(), parts[at].wait.terms().units);
+            (resource.in_service.get() < units, resource.line.len())
+        };
+        let shortest = || (0..parts.len()).min_by_key(length).filter(|_| rule == Choose::ShortestLine);
+        rule.among_free(open.into_iter(), |at| parts[at].resource()).or_else(shortest)
     }
 }

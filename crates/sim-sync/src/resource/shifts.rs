@@ -1,13 +1,6 @@
 //! A capacity that follows a schedule.
 
-use std::panic::Location;
-
-use sim_core::{
-    Endless, Instrumented, Preempt, ROUNDING, Spawner, delay_until, exact_time, misuse, now,
-};
-
-use super::Resource;
-use super::changes::{Change, together};
+use sim_core::{Preempt, exact_time, misuse, now};
 
 /// Why a schedule was refused.
 ///
@@ -29,7 +22,7 @@ pub enum ShiftError {
     },
 }
 
-/// A schedule of capacities for [`Resource::shifts`].
+/// A schedule of capacities for [`Resource::shifts`](super::Resource::shifts).
 ///
 /// All changes of an instant come first in it, and together, so no work starts at closing time. Unless the schedule
 /// repeats, its last capacity stays. Work in hand finishes, unless the schedule pre-empts it.
@@ -45,7 +38,7 @@ pub struct Shifts {
     shifts: Vec<(f64, usize)>,
     repeats: bool,
     closes: bool,
-    stop: Option<Preempt>,
+    pub(super) stop: Option<Preempt>,
     /// Why it cannot repeat, if it cannot.
     no_cycle: Option<String>,
 }
@@ -121,56 +114,31 @@ impl Shifts {
         planned
     }
 
-    async fn keep(self, resource: Resource, start: f64, location: &'static Location<'static>) {
+    pub(super) fn coming(&self) -> (impl Iterator<Item = Shift> + use<>, bool) {
+        let (mut this, start) = (self.clone(), now());
+        if this.closes && !this.repeats {
+            this.shifts.push((f64::MIN_POSITIVE, 0));
+        }
         let mut period = sim_core::Sum::default();
-        let starts: Vec<f64> = self
-            .shifts
-            .iter()
-            .map(|shift| {
+        let starts: Vec<f64> = this.shifts.iter().map(|shift| {
                 let next = period.plus(shift.0);
                 std::mem::replace(&mut period, next).get()
-            })
-            .collect();
-        let rounds = if self.repeats { u64::MAX } else { 1 };
-        let changes =
-            (0..rounds).flat_map(|round| (0..starts.len()).map(move |index| (round, index)));
-        let planned = self.planned_after();
-        let units = &resource.0;
-        let _endless = self.repeats.then(|| Endless::new(|| format!("the shifts of {resource:?}")));
-        for (round, index) in changes.skip(1) {
-            let time = exact_time(start + round as f64 * period.get() + starts[index]).max(now());
-            let capacity = self.shifts[index].1;
-            // Work that would start before the end of a shift only by rounding does not start.
-            let just_before = time * (1.0 - ROUNDING);
-            if capacity < units.capacity.get() && just_before > now() {
-                delay_until(just_before).first().at(location).await;
-                units.in_service.update(|in_service| in_service.min(capacity));
-            }
-            delay_until(time).first().at(location).await;
-            units.capacity.set(capacity);
-            units.planned.set(planned[index]);
-            together(units, Change::Shift(self.stop), location).await;
-        }
+            }).collect();
+        let (rounds, count) = (if this.repeats { u64::MAX } else { 1 }, starts.len());
+        let changes = (0..rounds).flat_map(move |round| (0..count).map(move |index| (round, index)));
+        let planned = this.planned_after();
+        let shift = move |(round, index): (u64, usize)| Shift {
+            time: exact_time(start + round as f64 * period.get() + starts[index]),
+            capacity: this.shifts[index].1,
+            planned: planned[index],
+        };
+        (changes.map(shift), self.repeats)
     }
 }
 
-impl Resource {
-    /// Makes the capacity follow `shifts`, from now.
-    #[track_caller]
-    pub fn shifts(self, mut shifts: Shifts) -> Self {
-        self.instrument().check();
-        if shifts.closes && !shifts.repeats {
-            shifts.shifts.push((f64::MIN_POSITIVE, 0));
-        }
-        if let Some(then) = shifts.stop {
-            self.0.has_fast_path.set(false);
-            self.0.expect_stops(then);
-        }
-        self.0.capacity.set(shifts.shifts[0].1);
-        self.0.planned.set(shifts.planned_after()[0]);
-        self.0.change(Change::Shift(shifts.stop));
-        let spawner = Spawner::new().name(format!("{} shifts", self.instrument().name()));
-        spawner.spawn(shifts.keep(self.clone(), now(), Location::caller()));
-        self
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Shift {
+    pub(super) time: f64,
+    pub(super) capacity: usize,
+    pub(super) planned: usize,
 }

@@ -7,12 +7,14 @@
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ops::Bound;
 
 use sim_core::spans::{Control, Outcome};
 use sim_core::{Hold, Place, Preempt, ProcessId, WaitId, Waiter};
 
 use super::holding::{Holding, Kind, State};
+use super::machine::Scope;
 use super::request::Request;
 use super::units::Units;
 
@@ -37,7 +39,7 @@ impl Evictable {
         sum
     }
 
-    pub(super) fn add(&self, hold: Hold, holding: &Holding) {
+    fn add(&self, hold: Hold, holding: &Holding) {
         let priority = holding.terms.priority;
         self.holders.borrow_mut().insert((priority, holding.granted), hold);
         *self.units_by_priority.borrow_mut().entry(priority).or_default() += holding.terms.units;
@@ -46,13 +48,27 @@ impl Evictable {
     pub(super) fn remove(&self, holding: &Holding) {
         let (priority, mut units) = (holding.terms.priority, self.units_by_priority.borrow_mut());
         self.holders.borrow_mut().remove(&(priority, holding.granted));
-        let rest = units.remove(&priority).unwrap_or(0) - holding.terms.units;
-        units.extend((rest > 0).then_some((priority, rest)));
+        if let Entry::Occupied(mut rest) = units.entry(priority) {
+            *rest.get_mut() -= holding.terms.units;
+            if *rest.get() == 0 {
+                rest.remove();
+            }
+        }
     }
 
-    /// The priority and the place of the next victim.
-    pub(super) fn next_victim(&self) -> Option<((i32, Place), Hold)> {
-        self.holders.borrow().last_key_value().map(|(&standing, &hold)| (standing, hold))
+    /// Gives `visit` each holder that a request of this priority may evict, the next victim first,
+    /// until it returns `false`.
+    pub(super) fn visit_victims(&self, priority: i32, mut visit: impl FnMut(Hold) -> bool) {
+        let holders = self.holders.borrow();
+        holders.iter().rev().take_while(|(key, _)| key.0 > priority).all(|(_, &hold)| visit(hold));
+    }
+
+    pub(super) fn worst_priority(&self) -> Option<i32> {
+        self.holders.borrow().last_key_value().map(|(key, _)| key.0)
+    }
+
+    fn next_victim(&self) -> Option<Hold> {
+        self.holders.borrow().last_key_value().map(|(_, &hold)| hold)
     }
 }
 
@@ -60,6 +76,11 @@ impl Units {
     pub(super) fn evictable(&self) -> &Evictable {
         self.has_fast_path.set(false);
         self.evictable.get_or_init(Box::default)
+    }
+
+    pub(super) fn make_evictable(&self, hold: Hold) {
+        self.evictable().add(hold, &self.stock.get(hold));
+        self.members().inspect(|members| members.note_evictable(self, hold));
     }
 
     /// Has the time that work loses reported, even if it turns out to be none.
@@ -74,9 +95,9 @@ impl Units {
     #[track_caller]
     pub(super) fn expect_stops(&self, then: Preempt) {
         self.make_interruptible();
-        // Holders from before this call have no place yet.
-        for hold in self.holders() {
-            self.give_place(hold);
+        // Holders from before this call have no place yet. Those of a tracked pool all have.
+        if !self.members().is_some_and(|members| members.is_tracked()) {
+            self.holders().into_iter().for_each(|hold| self.give_place(hold));
         }
         if then == Preempt::Restart && !self.restarts_work.replace(true) {
             self.has_fast_path.set(false);
@@ -87,15 +108,19 @@ impl Units {
     /// Evicts pre-emptible holders until the request `id` for `units` fits.
     pub(super) fn make_room(&self, id: WaitId, units: usize) {
         while self.taken.get() + units > self.in_service.get()
-            && let Some((_, victim)) = self.evictable.get().and_then(|it| it.next_victim())
+            && let Some(victim) = self.evictable.get().and_then(|it| it.next_victim())
         {
             self.evict(victim, Some(id), Preempt::Resume);
         }
     }
 
     /// Evicts holders of any kind until the rest fit a smaller shift.
-    pub(super) fn evict_for_shift(&self, capacity: usize, then: Preempt) {
-        if self.taken.get() <= capacity {
+    pub(super) fn evict_for_shift(&self, scope: Scope, then: Preempt) {
+        let capacity = self.on_shift(scope);
+        if scope != Scope::Whole {
+            let victims = self.holds_of(scope).into_iter().filter(|_| capacity == 0);
+            return victims.for_each(|victim| self.evict(victim, None, then));
+        } else if self.taken.get() <= capacity {
             return;
         }
         let mut victims = self.holders();
@@ -104,32 +129,46 @@ impl Units {
             Reverse((is_done, it.kind.is_preemptible(), it.terms.priority, it.granted))
         });
         for victim in victims.into_iter().take_while(|_| self.taken.get() > capacity) {
-            self.evict(victim, None, then);
-        }
-    }
-
-    /// Stops every holder, because the resource has gone down. A lease is evicted.
-    pub(super) fn stop_holders(&self, then: Preempt) {
-        let mut holds = self.stock.holds();
-        holds.sort_by_key(|&hold| Reverse(self.stock.get(hold).granted));
-        for hold in holds {
-            let Holding { kind, state, .. } = *self.stock.get(hold);
-            match (kind, state) {
-                (Kind::Lease, State::Working) => self.evict(hold, None, then),
-                (Kind::Down, _) => {}
-                (_, State::Working) => self.set_state(hold, State::Down(self.run().now()), then),
-                (_, State::Down(_)) => self.set_state(hold, state, then),
-                _ => self.sync_process(hold, Preempt::Resume),
+            // A batch gives up its member together.
+            let batch = self.members().map(|_| self.holds_of(Scope::Member(self.stock.get(victim).member)));
+            if self.stock.get(victim).state.has_units() {
+                batch.unwrap_or_else(|| vec![victim]).into_iter().for_each(|it| self.evict(it, None, then));
             }
         }
     }
 
-    /// Lets the holders go on, if nothing keeps the resource down any more.
-    pub(super) fn resume_holders(&self) {
-        for hold in self.stock.holds() {
+    /// Those who hold a member, or everyone with a hold on a resource.
+    fn holds_of(&self, scope: Scope) -> Vec<Hold> {
+        match (scope, self.members()) {
+            (Scope::Member(member), Some(members)) => members.holders(member).to_vec(),
+            _ => self.stock.holds(),
+        }
+    }
+
+    /// Stops every holder of something that has gone down. A lease is evicted.
+    pub(super) fn stop_holders(&self, scope: Scope, then: Preempt) {
+        let mut holds = self.holds_of(scope);
+        holds.sort_by_key(|&hold| Reverse(self.stock.get(hold).granted));
+        for hold in holds {
+            let Holding { kind, state, .. } = *self.stock.get(hold);
+            match (kind, state) {
+                (Kind::Lease, _) if state.is_busy() => self.evict(hold, None, then),
+                (Kind::Down, _) => {}
+                _ if state.is_busy() => self.set_state(hold, State::Down(self.run().now()), then),
+                (_, State::Down(_)) => self.set_state(hold, state, then),
+                _ => self.sync_process(hold, Preempt::Resume),
+            }
+        }
+        self.members().inspect(|members| members.stop_setup(scope, then));
+    }
+
+    /// Lets the holders go on, if nothing keeps what they hold down any more.
+    pub(super) fn resume_holders(&self, scope: Scope) {
+        self.members().inspect(|members| members.resume_setup(scope));
+        for hold in self.holds_of(scope) {
             let is_stopped = matches!(self.stock.get(hold).state, State::Down(_));
-            if is_stopped && !self.is_down() {
-                self.set_state(hold, State::Working, Preempt::Resume);
+            if is_stopped && !self.scopes_of(hold).iter().any(|&scope| self.is_down(scope)) {
+                self.set_state(hold, self.busy_state(hold), Preempt::Resume);
             } else {
                 self.sync_process(hold, Preempt::Resume);
             }
@@ -139,22 +178,23 @@ impl Units {
     /// When a holder's work ends, if that is at this instant. It is then complete, whichever timer
     /// fires first.
     pub(super) fn work_due(&self, hold: Hold) -> Option<f64> {
-        let work = self.stock.get(hold).work;
+        let Holding { work, kind, state, .. } = *self.stock.get(hold);
         match work {
             Some(work) => self.run().is_due(work).then(|| self.run().now()),
+            None if state == State::SettingUp || matches!(kind, Kind::Service(_)) => None,
             None => self.stock.process(self.run(), hold).and_then(ProcessId::work_due),
         }
     }
 
     /// Takes a holder's units away, for the request `by` if there is one.
-    fn evict(&self, hold: Hold, by: Option<WaitId>, then: Preempt) {
-        let Holding { kind, terms, .. } = *self.stock.get(hold);
+    pub(super) fn evict(&self, hold: Hold, by: Option<WaitId>, then: Preempt) {
+        let kind = self.stock.get(hold).kind;
         if matches!(kind, Kind::Service(_)) && self.work_due(hold).is_some() {
             return self.end(hold);
         } else if kind.is_preemptible() {
             self.evictable().remove(&self.stock.get(hold));
         }
-        self.give_back(terms.units);
+        self.give_up(hold, None);
         self.set_state(hold, State::Evicted, then);
         if kind == Kind::Lease {
             self.tell_lease_of_eviction(hold, by);
@@ -170,7 +210,7 @@ impl Units {
         let request = self.stock.get(hold).request.for_return_of(hold);
         let id = self.line.rejoin(request, &terms, arrival, self.stock.process(self.run(), hold));
         self.stock.get_mut(hold).state = State::InLine(id);
-        self.rank_by_key(id);
+        self.note_in_line(id);
         if kind == Kind::Claim {
             self.returning_claims.borrow_mut().insert(id.place(), id);
         }
@@ -179,39 +219,55 @@ impl Units {
     /// Undoes [`rejoin`](Self::rejoin).
     pub(super) fn leave_line(&self, id: WaitId, outcome: Outcome) -> Waiter<Request> {
         self.returning_claims.borrow_mut().remove(&id.place());
-        self.line.remove(id, outcome)
+        let waiter = self.line.remove(id, outcome);
+        self.members().inspect(|members| members.note_withdrawal(self, &waiter));
+        waiter
     }
 
     /// Lets a holder that was back in line go on, with units that already count as taken.
     pub(super) fn readmit(&self, hold: Hold, id: WaitId) {
-        let waiter = self.leave_line(id, Outcome::Resumed);
+        let mut waiter = self.leave_line(id, Outcome::Resumed);
         let mut holding = self.stock.get_mut(hold);
         (holding.terms.priority, holding.granted) =
             (waiter.terms().priority, self.run().next_place());
         let kind = holding.kind;
+        if let Some(members) = self.members() {
+            holding.request.details().members = waiter.request.take_members();
+            drop(holding);
+            members.take_up(self, hold);
+        } else {
+            drop(holding);
+        }
         if kind.is_preemptible() {
-            self.evictable().add(hold, &holding);
+            self.make_evictable(hold);
         }
-        drop(holding);
-        self.set_state(hold, State::Working, Preempt::Resume);
-        if kind == Kind::Lease {
-            self.wake_lease(hold);
-        }
+        self.set_state(hold, self.busy_state(hold), Preempt::Resume);
     }
 
-    fn set_state(&self, hold: Hold, state: State, then: Preempt) {
+    /// The state of a holder that has its units, and none that is down.
+    pub(super) fn busy_state(&self, hold: Hold) -> State {
+        let sets_up = self.members().is_some_and(|members| members.is_setting_up_for(self, hold));
+        if sets_up { State::SettingUp } else { State::Working }
+    }
+
+    pub(super) fn set_state(&self, hold: Hold, state: State, then: Preempt) {
         let mut holding = self.stock.get_mut(hold);
-        let was_working = std::mem::replace(&mut holding.state, state) == State::Working;
-        let is_working = state == State::Working;
+        let was_busy = std::mem::replace(&mut holding.state, state).is_busy();
         holding.is_ordinary = false;
-        holding.was_stopped |= holding.kind == Kind::Claim && !is_working;
+        holding.was_stopped |= holding.kind == Kind::Claim && !state.is_busy();
         let Holding { kind, span, terms, work, .. } = *holding;
         drop(holding);
-        if is_working != was_working {
-            self.instrument().resize_claim(span, if is_working { terms.units } else { 0 });
+        if state.is_busy() != was_busy {
+            self.instrument().resize_claim(span, if was_busy { 0 } else { terms.units });
+        }
+        if let Some(members) = self.members().filter(|_| state.has_units()) {
+            self.members_of(hold).into_iter().for_each(|member| members.refresh(self, member));
+        }
+        if state == State::Working {
+            self.wake_holder(hold);
         }
         match (kind, work) {
-            (_, Some(work)) if is_working => self.run().resume_timer(work),
+            (_, Some(work)) if state == State::Working => self.run().resume_timer(work),
             (Kind::Service(own), Some(work)) => self.run().stop_timer(work, own.unwrap_or(then)),
             _ => self.sync_process(hold, then),
         }
@@ -220,11 +276,13 @@ impl Units {
     /// Makes the delays of a claim's process stand still while the claim is stopped, unless that
     /// process has taken the resource down itself.
     pub(super) fn sync_process(&self, hold: Hold, then: Preempt) {
-        let Holding { kind, state, stops_process, .. } = *self.stock.get(hold);
+        let Holding { kind, state, stops_process, was_stopped, .. } = *self.stock.get(hold);
         let process = |hold| self.stock.process(self.run(), hold);
-        let Some(owner) = process(hold).filter(|_| kind == Kind::Claim) else { return };
-        let stops = matches!(state, State::Down(_) | State::InLine(_))
-            && self.downs.borrow().iter().all(|&down| process(down) != Some(owner));
+        let Some(owner) = (kind == Kind::Claim).then(|| process(hold)).flatten() else { return };
+        let machines = self.scopes_of(hold).into_iter().filter_map(|scope| self.try_machine(scope));
+        let is_stopped = matches!(state, State::Down(_) | State::InLine(_))
+            || state == State::SettingUp && was_stopped;
+        let stops = is_stopped && machines.flat_map(|it| it.downs()).all(|down| process(down) != Some(owner));
         self.stock.get_mut(hold).stops_process = stops;
         if stops {
             owner.stop_work(then);
@@ -238,12 +296,15 @@ impl Units {
     pub(super) fn set_owner(&self, hold: Hold, process: Option<ProcessId>) {
         let mut holding = self.stock.get_mut(hold);
         let (state, was_stopping) = (holding.state, std::mem::take(&mut holding.stops_process));
-        holding.was_stopped = !matches!(state, State::Working | State::Ended);
+        holding.was_stopped = !state.is_busy() && state != State::Ended;
         drop(holding);
         if let Some(old) = self.stock.process(self.run(), hold).filter(|_| was_stopping) {
             old.resume_work();
         }
-        self.stock.set_process(self.run(), hold, process);
+        match self.members().filter(|_| state.has_units()) {
+            Some(members) => members.set_process(self, hold, process),
+            None => self.stock.set_process(self.run(), hold, process),
+        }
         if self.restarts_work.get() {
             self.allow_restarts(hold);
         }

@@ -1,0 +1,362 @@
+//! Which request a pool serves next, and with which members, where those differ.
+//!
+//! Once a review has ended, no request in line can use any member that is free. So a member that
+//! comes free is tried only against the line, and a request that comes only against the members.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use sim_core::{Guarded, Hold, Preempt, Prospect, WaitId, Waiter, misuse};
+
+use super::{Indices, Members};
+use crate::resource::machine::Scope;
+use crate::resource::request::Request;
+use crate::resource::units::Units;
+use crate::resource::{Choose, Discipline};
+
+/// Keeps so many of some requests for a member, the best first.
+type Ranking = dyn Fn(&Rc<Units>, u32, &mut Vec<WaitId>, usize);
+
+/// What has changed since a review last found nothing to grant.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum News {
+    Nothing,
+    Member(u32),
+    Request(WaitId),
+    #[default]
+    Anything,
+}
+
+/// The request that is next, and the members that it would get. They may be too few.
+#[derive(Clone)]
+struct Plan {
+    id: WaitId,
+    members: Indices,
+}
+
+#[derive(Default)]
+pub(super) struct Selection {
+    pub(super) ranking: Guarded<Option<Box<Ranking>>>,
+    /// It has a ranking, or a request has had wishes.
+    is_needed: Cell<bool>,
+    news: Cell<News>,
+    /// The plan that was made at this time, unless anything has changed since.
+    plan: RefCell<Option<(f64, Plan)>>,
+}
+
+/// Keeps the `wanted` least of `items`, the earlier first among equals. Each is asked for its key once.
+pub(super) fn keep_least<T: Copy, K: PartialOrd>(
+    items: &mut Vec<T>,
+    wanted: usize,
+    key_of: impl Fn(T) -> Option<K>,
+    units: &Units,
+) {
+    let compare = |a: &(K, T), b: &(K, T)| match a.0.partial_cmp(&b.0) {
+        Some(order) => order,
+        None => misuse(format_args!("a key that {} was to choose by is NaN", units.instrument())),
+    };
+    let keyed = items.iter().filter_map(|&item| Some((key_of(item)?, item)));
+    if wanted == 1 {
+        let least = keyed.min_by(compare);
+        items.clear();
+        items.extend(least.map(|least| least.1));
+    } else {
+        let mut keyed = Vec::from_iter(keyed);
+        keyed.sort_by(compare);
+        *items = keyed.into_iter().take(wanted).map(|least| least.1).collect();
+    }
+}
+
+impl Units {
+    /// The members of a pool whose line cannot be served by counts alone. An eviction from a
+    /// member that may start no work would free nothing.
+    #[inline]
+    pub(in crate::resource) fn selecting(&self) -> Option<&Members> {
+        self.members().filter(|it| it.selection.is_needed.get() || it.is_tracked() && self.evictable.get().is_some())
+    }
+}
+
+impl Members {
+    pub(super) fn set_ranking(&self, units: &Units, ranking: Box<Ranking>) {
+        self.expect_wishes(units);
+        *self.selection.ranking.write() = Some(ranking);
+        self.note_anything();
+    }
+
+    pub(super) fn expect_wishes(&self, units: &Units) {
+        if !self.selection.is_needed.replace(true) {
+            self.track(units);
+            self.note_anything();
+        }
+    }
+
+    fn note(&self, news: News) {
+        self.forget_plan();
+        self.selection.news.update(|old| if old == News::Nothing || old == news { news } else { News::Anything });
+    }
+
+    pub(super) fn forget_plan(&self) {
+        self.selection.plan.take();
+    }
+
+    pub(in crate::resource) fn note_anything(&self) {
+        self.note(News::Anything);
+    }
+
+    pub(super) fn note_member(&self, member: u32) {
+        self.note(News::Member(member));
+    }
+
+    pub(in crate::resource) fn note_request(&self, units: &Units, id: WaitId) {
+        self.note(News::Request(id));
+        self.enter_batch_line(units, id);
+    }
+
+    pub(in crate::resource) fn note_evictable(&self, units: &Units, hold: Hold) {
+        units.members_of(hold).into_iter().for_each(|member| self.note_member(member));
+    }
+
+    /// Notes that the line is empty, or that no unit may be taken.
+    #[inline]
+    pub(in crate::resource) fn note_no_grant(&self, units: &Units) {
+        if units.line.is_empty() || self.roster.read().idle.is_empty() {
+            self.selection.news.set(News::Nothing);
+        }
+    }
+
+    /// Whether a request may have a member.
+    pub(super) fn matches(&self, units: &Units, id: WaitId, member: u32) -> bool {
+        units.line.get(id).is_some_and(|waiter| matches(&waiter.request, member))
+    }
+
+    fn accepts(&self, units: &Units, request: &Request, member: u32) -> bool {
+        self.has_batch_for(units, request, member) && matches(request, member)
+    }
+
+    /// Whether a request could take a member from its holder.
+    fn may_evict(&self, units: &Units, waiter: &Waiter<Request>, member: u32) -> bool {
+        let roster = self.roster.read();
+        let is_weaker = |&hold: &Hold| {
+            let holding = units.stock.get(hold);
+            holding.kind.is_preemptible() && holding.terms.priority > waiter.terms().priority
+        };
+        waiter.request.may_evict()
+            && roster.all[member as usize].holders.first().is_some_and(is_weaker)
+            && self.is_open(&roster, member)
+    }
+
+    /// The best members that a request could have now, up to as many as it asks for.
+    fn best_members(&self, units: &Units, waiter: &Waiter<Request>) -> Indices {
+        let (request, terms, roster) = (&waiter.request, waiter.terms(), self.roster.read());
+        let (wishes, is_random) = (request.wishes(), roster.rule == Choose::Random);
+        let idle = roster.idle().filter(|&member| self.accepts(units, request, member));
+        let family = wishes.and_then(|wishes| wishes.family.as_ref());
+        let preference = wishes.and_then(|wishes| wishes.preference.as_ref());
+        let mut best: Indices = if is_random && wishes.is_none() && terms.units == 1 {
+            let key = roster.idle.nth(units.random_below(roster.idle.len()));
+            key.map(|key| roster.idle[key].member).into_iter().collect()
+        } else if is_random || family.is_some() || preference.is_some() {
+            let mut idle = Vec::from_iter(idle);
+            for last in (1..idle.len()).rev().filter(|_| is_random) {
+                idle.swap(last, units.random_below(last + 1));
+            }
+            if let Some(family) = family {
+                let has = |member: u32| roster.all[member as usize].family.as_ref().map(Rc::as_ptr);
+                idle.sort_by_key(|&member| has(member) != Some(Rc::as_ptr(family)));
+            }
+            preference.inspect(|preference| preference(units, &mut idle, terms.units));
+            idle.into_iter().take(terms.units).collect()
+        } else {
+            idle.take(terms.units).collect()
+        };
+        if let Some(evictable) = units.evictable.get().filter(|_| request.may_evict()) {
+            evictable.visit_victims(terms.priority, |victim| {
+                let usable = |&member: &u32| self.is_open(&roster, member) && self.accepts(units, request, member);
+                let missing = terms.units - best.len();
+                best.extend(units.members_of(victim).into_iter().filter(usable).take(missing));
+                best.len() < terms.units
+            });
+        }
+        best
+    }
+
+    /// The plan for a request, if it could use any member. With `only`, no other is new to it.
+    fn plan_for(&self, units: &Units, id: WaitId, only: Option<u32>) -> Option<Plan> {
+        let waiter = units.line.get(id)?;
+        let usable = |member| {
+            (self.is_idle(member) || self.may_evict(units, &waiter, member))
+                && self.accepts(units, &waiter.request, member)
+        };
+        let members = match only {
+            Some(member) if !usable(member) => return None,
+            Some(member) if waiter.terms().units == 1 => Indices::from_slice(&[member]),
+            _ => self.best_members(units, &waiter),
+        };
+        let enough = if units.is_first_fit() { waiter.terms().units } else { 1 };
+        (members.len() >= enough && !units.line.is_skipped(id)).then_some(Plan { id, members })
+    }
+
+    /// The request to serve next.
+    pub(in crate::resource) fn select(&self, units: &Units) -> Option<WaitId> {
+        let (selection, now) = (&self.selection, units.run().now());
+        let is_good = |(time, plan): &&(f64, Plan)| {
+            *time == now && units.line.contains(plan.id) && !units.line.is_skipped(plan.id)
+        };
+        if let Some((_, plan)) = selection.plan.borrow().as_ref().filter(is_good) {
+            return Some(plan.id);
+        }
+        // The choice waits until it matters, and a second panic would abort the program.
+        if units.room(i32::MIN, 1) == 0 || std::thread::panicking() {
+            return None;
+        }
+        let plan = match selection.news.get() {
+            News::Nothing => None,
+            News::Request(id) => self.plan_for(units, id, None).filter(|_| units.line.contains(id)),
+            News::Member(member) => self.search(units, Some(member)),
+            News::Anything => self.search(units, None),
+        };
+        let id = plan.as_ref().map(|plan| plan.id);
+        if id.is_none() {
+            selection.news.set(News::Nothing);
+        }
+        selection.plan.replace(plan.map(|plan| (now, plan)));
+        id
+    }
+
+    /// Looks along the line for a request that can use `only` this member, or any.
+    fn search(&self, units: &Units, only: Option<u32>) -> Option<Plan> {
+        let has_idle = only.map_or_else(|| !self.roster.read().idle.is_empty(), |it| self.is_idle(it));
+        let worst = units.evictable.get().and_then(|evictable| evictable.worst_priority());
+        if !has_idle && worst.is_none() {
+            return None;
+        }
+        let plan_for = |id| self.plan_for(units, id, only);
+        if let Some(plan) = units.returning_claims.borrow().values().copied().find_map(plan_for) {
+            return Some(plan);
+        }
+        if has_idle && self.selection.ranking.read().is_some() {
+            let by_ranking = |member| self.plan_by_ranking(units, member);
+            let plan = only.map_or_else(|| self.roster.read().idle().find_map(by_ranking), by_ranking);
+            if plan.is_some() || worst.is_none() {
+                return plan;
+            }
+        }
+        let discipline = units.discipline.read().clone();
+        let priority = |id| units.line.get(id).map(|waiter| waiter.terms().priority);
+        let is_by_priority = !matches!(discipline, Discipline::FirstCome | Discipline::By(_) | Discipline::ByKey(_));
+        let has_hope = |&id: &WaitId| has_idle || !is_by_priority || priority(id) < worst;
+        let mut plans = units.line.ids().take_while(has_hope).filter_map(plan_for);
+        match discipline {
+            Discipline::By(order) => {
+                let viewed = plans.filter_map(|plan| Some((units.view(&*units.line.get(plan.id)?), plan)));
+                viewed.min_by(|a, b| order(&a.0, &b.0)).map(|least| least.1)
+            }
+            Discipline::Random => {
+                let mut equals = vec![plans.next()?];
+                let best = priority(equals[0].id);
+                equals.extend(plans.take_while(|plan| priority(plan.id) == best));
+                Some(equals.swap_remove(units.random_below(equals.len())))
+            }
+            _ => plans.next(),
+        }
+    }
+
+    fn plan_by_ranking(&self, units: &Units, member: u32) -> Option<Plan> {
+        let is_first_fit = units.is_first_fit();
+        let is_candidate = |&id: &WaitId| match is_first_fit {
+            true => self.plan_for(units, id, Some(member)).is_some(),
+            false => units.line.get(id).is_some_and(|it| self.accepts(units, &it.request, member)),
+        };
+        let mut candidates = Vec::from_iter(units.line.ids().filter(is_candidate));
+        self.keep_best(units, member, &mut candidates, 1);
+        let (id, waiter) = (*candidates.first()?, units.line.get(candidates[0])?);
+        let has_choice = waiter.terms().units > 1 || waiter.request.wishes().is_some_and(|it| it.preference.is_some());
+        let members = if has_choice { self.best_members(units, &waiter) } else { Indices::from_slice(&[member]) };
+        Some(Plan { id, members })
+    }
+
+    /// Keeps the `wanted` best for a member of some requests, which are in the order of the line.
+    pub(super) fn keep_best(&self, units: &Units, member: u32, ids: &mut Vec<WaitId>, wanted: usize) {
+        let discipline = units.discipline.read().clone();
+        match discipline {
+            Discipline::By(order) => {
+                let view = |&id: &WaitId| Some((units.view(&*units.line.get(id)?), id));
+                let mut viewed = Vec::from_iter(ids.iter().filter_map(view));
+                viewed.sort_by(|a, b| order(&a.0, &b.0));
+                *ids = viewed.into_iter().map(|it| it.1).collect();
+            }
+            Discipline::Random => {
+                (1..ids.len()).rev().for_each(|last| ids.swap(last, units.random_below(last + 1)));
+                ids.sort_by_key(|&id| units.line.get(id).map(|waiter| waiter.terms().priority));
+            }
+            _ => {}
+        }
+        match &*self.selection.ranking.read() {
+            Some(ranking) if ids.len() > 1 => ranking(&units.handle(), member, ids, wanted),
+            _ => ids.truncate(wanted),
+        }
+    }
+
+    /// The members that a request in line would get.
+    fn members_for(&self, units: &Units, id: WaitId) -> Indices {
+        let now = units.run().now();
+        let planned = self.selection.plan.borrow().clone().filter(|it| it.0 == now && it.1.id == id);
+        let afresh = || units.line.get(id).map(|waiter| self.best_members(units, &waiter));
+        planned.map(|it| it.1.members).or_else(afresh).unwrap_or_default()
+    }
+
+    pub(in crate::resource) fn has_enough_for(&self, units: &Units, id: WaitId, with_evictions: bool) -> bool {
+        let members = self.members_for(units, id);
+        units.line.get(id).is_some_and(|waiter| members.len() == waiter.terms().units)
+            && (with_evictions || members.iter().all(|&member| self.is_idle(member)))
+    }
+
+    /// Grants a request that has enough members, and the rest of its batch.
+    pub(in crate::resource) fn grant(&self, units: &Units, id: WaitId) {
+        let members = self.members_for(units, id);
+        let Some(&first) = members.first() else { return };
+        for victim in members.iter().filter_map(|&member| self.holders(member).first().copied()) {
+            units.evict(victim, Some(id), Preempt::Resume);
+        }
+        if units.taken.get() + members.len() > units.limit.get() {
+            units.make_room(id, members.len());
+        }
+        self.assign(units, id, members);
+        let others = self.form_batch(units, id, first);
+        others.iter().for_each(|&other| self.assign(units, other, Indices::from_slice(&[first])));
+        [id].into_iter().chain(others).for_each(|id| units.let_in(id));
+    }
+
+    pub(super) fn assign(&self, units: &Units, id: WaitId, members: Indices) {
+        self.forget_plan();
+        members.iter().for_each(|&member| self.set_aside(units, member, id));
+        if let Some(mut request) = units.line.request_mut(id) {
+            request.details().members = members;
+        }
+    }
+
+    /// What a request in line needs, for listings and the search for a deadlock.
+    pub(in crate::resource) fn prospect(&self, units: &Units, waiter: &Waiter<Request>) -> Prospect {
+        let Some(wishes) = waiter.request.wishes() else { return Prospect::AnyUnit };
+        let matching = wishes.matches.as_ref().map(|it| Vec::from_iter((0..self.len() as u32).filter(|&m| it(m))));
+        match (matching, self.batch_shortfall(&waiter.request)) {
+            (Some(matching), _) if matching.len() < waiter.terms().units => Prospect::Never(match matching.len() {
+                0 => "which has no member that matches".to_owned(),
+                count => format!("of whose members only {count} can match"),
+            }),
+            (_, Some(shortfall)) => Prospect::Other(shortfall),
+            (Some(matching), None) => {
+                let holds = matching.iter().flat_map(|&member| {
+                    let downs = units.try_machine(Scope::Member(member)).map(|it| it.downs());
+                    self.holders(member).into_iter().chain(downs.into_iter().flatten())
+                });
+                Prospect::Among { holds: holds.collect(), units: matching.len() }
+            }
+            (None, None) => Prospect::AnyUnit,
+        }
+    }
+}
+
+fn matches(request: &Request, member: u32) -> bool {
+    request.wishes().and_then(|wishes| wishes.matches.as_ref()).is_none_or(|matches| matches(member))
+}
