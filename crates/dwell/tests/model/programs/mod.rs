@@ -6,7 +6,9 @@
 mod channel;
 mod collection;
 mod container;
+mod pool;
 mod resource;
+mod shares;
 mod workshop;
 
 use std::cell::RefCell;
@@ -28,12 +30,14 @@ type Expected = Vec<(String, f64)>;
 
 type Program = fn(Dice) -> LocalBoxFuture<'static, Expected>;
 
-pub(crate) const ALL: [Program; 6] = [
+pub(crate) const ALL: [Program; 8] = [
     |dice| channel::program(dice).boxed_local(),
     |dice| collection::list(dice).boxed_local(),
     |dice| collection::queue(dice).boxed_local(),
     |dice| container::program(dice).boxed_local(),
     |dice| resource::program(dice).boxed_local(),
+    |dice| pool::program(dice).boxed_local(),
+    |dice| shares::program(dice).boxed_local(),
     |dice| workshop::program(dice).boxed_local(),
 ];
 

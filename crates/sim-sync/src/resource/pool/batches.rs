@@ -7,6 +7,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use sim_core::spans::{Outcome, Site, SpanId};
 use sim_core::{Hold, Place, Process, Spawner, WaitId, Waiter, delay_until, exact_time, misuse, misuse_at};
+use smallvec::SmallVec;
 
 use super::setups::Family;
 use super::{Indices, Members};
@@ -69,8 +70,8 @@ pub(super) struct Batch {
     family: Rc<Family>,
     formed: f64,
     most: usize,
-    /// How long its services take, once the first has drawn that.
-    duration: Option<f64>,
+    /// How long each step of its work takes, as far as the first of its requests has drawn.
+    durations: SmallVec<[f64; 2]>,
     /// The claim that keeps the member busy, and whether that is not stopped.
     claim: Option<(SpanId, bool)>,
 }
@@ -238,7 +239,7 @@ impl Members {
         waiters.latest = Some(member);
         drop(waiters);
         self.sync_timer(units, &family);
-        let batch = Batch { family, formed: units.run().now(), most, duration: None, claim: None };
+        let batch = Batch { family, formed: units.run().now(), most, durations: SmallVec::new(), claim: None };
         self.roster.write().all[member as usize].batch = Some(Box::new(batch));
         others
     }
@@ -270,13 +271,13 @@ impl Members {
         }
     }
 
-    /// How long a service takes: a draw or, in a batch, the draw of the first.
-    pub(in crate::resource) fn duration(&self, units: &Units, hold: Hold, draw: impl FnOnce() -> f64) -> f64 {
+    /// How long a step of a holder's work takes: a draw or, in a batch, the draw of the first.
+    pub(in crate::resource) fn duration(&self, units: &Units, hold: Hold, step: usize, draw: impl FnOnce() -> f64) -> f64 {
         let member = units.stock.get(hold).member as usize;
-        let known = self.roster.read().all[member].batch.as_ref().and_then(|batch| batch.duration);
-        let duration = known.unwrap_or_else(draw);
-        if let Some(batch) = &mut self.roster.write().all[member].batch {
-            batch.duration = Some(duration);
+        let known = self.roster.read().all[member].batch.as_ref().map(|it| it.durations.get(step).copied());
+        let duration = known.flatten().unwrap_or_else(draw);
+        if known == Some(None) && let Some(batch) = &mut self.roster.write().all[member].batch {
+            batch.durations.push(duration);
         }
         duration
     }

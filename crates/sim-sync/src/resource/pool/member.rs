@@ -1,9 +1,12 @@
 //! One member of a pool: held by a request, or only looked at.
 
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::rc::Rc;
+
+use sim_core::{Delay, Draw, delay};
 
 use crate::resource::machine::{Condition, Scope};
 use crate::resource::units::Units;
@@ -21,6 +24,8 @@ use crate::resource::{Breakdowns, Breaks, Claim, Down, Grant, Lease, Shifts};
 #[must_use = "the member is released as soon as this is dropped; bind it with `let _member =`"]
 pub struct Member<T = ()> {
     claim: Claim,
+    /// How often it has been asked to [`work`](Self::work).
+    steps: Cell<usize>,
     value: PhantomData<fn() -> T>,
 }
 
@@ -34,6 +39,15 @@ impl<T: 'static> Member<T> {
     pub fn members(&self) -> impl ExactSizeIterator<Item = MemberRef<'_, T>> {
         let members = self.claim.resource.members_of(self.claim.hold);
         members.into_iter().map(|index| MemberRef::new(&self.claim.resource, index))
+    }
+
+    /// A [`delay`] that a batch has in common: each of its requests waits for as long as the first
+    /// of them drew, at each call in turn.
+    #[track_caller]
+    pub fn work(&self, duration: impl Draw) -> Delay {
+        let (units, step) = (&self.claim.resource, self.steps.replace(self.steps.get() + 1));
+        units.instrument().check();
+        delay(units.pool().duration(units, self.claim.hold, step, || duration.draw()))
     }
 
     /// As [`Claim::adopt`].
@@ -62,7 +76,7 @@ impl<T> Grant for Member<T> {
 
     #[inline(always)]
     fn from_claim(claim: Claim) -> Self {
-        Self { claim, value: PhantomData }
+        Self { claim, steps: Cell::new(0), value: PhantomData }
     }
 
     fn claim(&self) -> &Claim {
