@@ -1,7 +1,7 @@
 //! The beta and PERT distributions.
 
-use super::Numeric;
 use super::form::{Form, Given, Span, written_as_given};
+use super::{Moments, Numeric};
 use crate::inverse::{Curve, Key, Lazy, SHAPE, Tails, beta_quantile, beta_tails};
 
 written_as_given!(Beta, Pert);
@@ -66,6 +66,12 @@ impl Numeric for Beta {
         let curve = self.curve.get(|| Some(Key::Beta(self.alpha.to_bits(), self.beta.to_bits())));
         self.span.at(curve.at(p, &|p| beta_quantile(self.alpha, self.beta, p)))
     }
+
+    fn moments(&self) -> Moments {
+        let sum = self.alpha + self.beta;
+        let mean = self.alpha / sum;
+        self.span.moments(mean, mean * (self.beta / sum) / (sum + 1.0))
+    }
 }
 
 /// A smooth three-point estimate: the beta distribution with mean (min + 4 × mode + max) / 6.
@@ -108,5 +114,9 @@ impl Numeric for Pert {
     #[inline]
     fn invert(&self, p: Tails) -> f64 {
         self.beta.invert(p)
+    }
+
+    fn moments(&self) -> Moments {
+        self.beta.moments()
     }
 }

@@ -1,10 +1,11 @@
 //! A weighted choice among values.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use super::form::list;
-use super::{Distribution, Numeric, Scalar};
+use super::{Distribution, Moments, Numeric, Scalar};
 use crate::error::{Rule, or_misuse};
 use crate::inverse::{Steps, Tails};
 use crate::kernel::Standard;
@@ -50,6 +51,22 @@ impl<T: Clone + 'static> Distribution for Choice<T> {
     fn draw_from(&self, stream: &Stream) -> T {
         self.0.at(stream.take(Standard::Uniform)).clone()
     }
+
+    fn known_mean(&self) -> Option<f64> {
+        let part =
+            |(value, weight): &(T, f64)| Some((Moments::certain(as_number(value)?), *weight));
+        let parts: Vec<_> = self.0.options.iter().map(part).collect::<Option<_>>()?;
+        Some(Moments::blend(parts.into_iter()).mean).filter(|mean| mean.is_finite())
+    }
+}
+
+/// The value as a number, if its type is a [`Scalar`].
+fn as_number(value: &dyn Any) -> Option<f64> {
+    fn of<T: Scalar>(value: &dyn Any) -> Option<f64> {
+        value.downcast_ref::<T>().map(|number| number.to_f64())
+    }
+    let types = [of::<f64>, of::<i32>, of::<i64>, of::<u32>, of::<u64>, of::<usize>, of::<bool>];
+    types.iter().find_map(|of| of(value))
 }
 
 impl<T: Scalar> From<Choice<T>> for Dist {
@@ -132,6 +149,10 @@ impl Numeric for NumberChoice {
 
     fn variate(&self, stream: &Stream) -> f64 {
         *self.given.at(stream.take(Standard::Uniform))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::blend(self.sorted.options.iter().map(|&(x, weight)| (Moments::certain(x), weight)))
     }
 }
 

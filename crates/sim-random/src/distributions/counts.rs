@@ -1,7 +1,7 @@
 //! The binomial and Poisson distributions.
 
-use super::Numeric;
 use super::form::{Form, Given, written_as_given};
+use super::{Moments, Numeric};
 use crate::error::Rule;
 use crate::inverse::{Counts, Key, LARGEST_SHAPE, Lazy, Tails, beta_tails, gamma_tails};
 
@@ -56,6 +56,10 @@ impl Numeric for Binomial {
         let mean = self.trials * self.p;
         self.counts.get(key).at(p, mean, mean * (1.0 - self.p), &|k| self.tails(k))
     }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.trials * self.p, self.trials * self.p * (1.0 - self.p))
+    }
 }
 
 /// The number of events in a period, when they come at a steady rate.
@@ -104,5 +108,9 @@ impl Numeric for Poisson {
     fn invert(&self, p: Tails) -> f64 {
         let counts = self.counts.get(|| Some(Key::Poisson(self.mean.to_bits())));
         counts.at(p, self.mean, self.mean, &|k| self.tails(k))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.mean, self.mean)
     }
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::form::{Form, Given, written_as_given};
 use super::shortcut::{chance, whole};
-use super::{Numeric, Scalar, Shortcut};
+use super::{Moments, Numeric, Scalar, Shortcut};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
@@ -59,6 +59,10 @@ impl Numeric for Bernoulli {
 
     fn shortcut(&self) -> Option<Shortcut> {
         Some(Shortcut::Chance(self.p))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.p, self.p * (1.0 - self.p))
     }
 }
 
@@ -117,6 +121,10 @@ impl<T: Scalar> Numeric for UniformInt<T> {
     fn shortcut(&self) -> Option<Shortcut> {
         Some(Shortcut::Whole { min: self.min as i64, count: self.count })
     }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.min + (self.count - 1.0) / 2.0, (self.count * self.count - 1.0) / 12.0)
+    }
 }
 
 /// The number of failures before the first success, from 0.
@@ -172,5 +180,10 @@ impl Numeric for Geometric {
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
         self.at_hazard(stream.take(Standard::Exponential))
+    }
+
+    fn moments(&self) -> Moments {
+        let mean = 1.0 / libm::expm1(self.hazard);
+        Moments::new(mean, mean * (1.0 + mean))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Numeric, Shortcut};
+use super::{Moments, Numeric, Shortcut};
 use crate::Stream;
 use crate::inverse::Tails;
 
@@ -30,6 +30,18 @@ pub struct Dist(Arc<dyn AnyNumeric>);
 impl Dist {
     pub(crate) fn new(distribution: impl Numeric) -> Self {
         Self(Arc::new(distribution))
+    }
+
+    /// The mean, which is infinite for a tail that is too heavy to have one.
+    ///
+    /// That of a truncated or clamped distribution is integrated, which can take a millisecond.
+    pub fn mean(&self) -> f64 {
+        Numeric::moments(self).mean
+    }
+
+    /// The variance, which may be infinite as the [`mean`](Self::mean) may.
+    pub fn variance(&self) -> f64 {
+        Numeric::moments(self).variance
     }
 }
 
@@ -63,6 +75,7 @@ erase! {
     fn variate(stream: &Stream) -> f64;
     fn shortcut() -> Option<Shortcut>;
     fn clamps() -> (f64, f64);
+    fn moments() -> Moments;
 }
 
 impl fmt::Display for Dist {

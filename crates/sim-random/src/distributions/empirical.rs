@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::Numeric;
 use super::form::list;
+use super::{Moments, Numeric};
 use crate::error::{Rule, or_misuse};
 use crate::inverse::Tails;
 use crate::kernel::Standard;
@@ -96,6 +96,16 @@ impl Numeric for Empirical {
         } else {
             // The processor converts signed integers in one step.
             self.sorted[(u * self.sorted.len() as i64 as f64) as i64 as usize]
+        }
+    }
+
+    fn moments(&self) -> Moments {
+        if self.interpolated && self.sorted.len() > 1 {
+            let gap =
+                |ends: &[f64]| Moments::new(0.5, 1.0 / 12.0).linear(ends[1] - ends[0], ends[0]);
+            Moments::blend(self.sorted.windows(2).map(|ends| (gap(ends), 1.0)))
+        } else {
+            Moments::blend(self.sorted.iter().map(|&value| (Moments::certain(value), 1.0)))
         }
     }
 }

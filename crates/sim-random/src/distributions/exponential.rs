@@ -1,7 +1,7 @@
 //! The exponential distribution, and those that are a function of it.
 
 use super::form::{Form, Given, written_as_given};
-use super::{Numeric, Scaled, Shortcut};
+use super::{Moments, Numeric, Scaled, Shortcut};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
@@ -68,6 +68,10 @@ impl Numeric for Exponential {
         let standard = Standard::Exponential;
         Some(Shortcut::Scaled(Scaled { standard, scale: self.mean, shift: 0.0 }))
     }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.mean, self.mean * self.mean)
+    }
 }
 
 /// A lifetime whose failure rate falls with age (shape below 1) or rises (shape above 1).
@@ -121,6 +125,12 @@ impl Numeric for Weibull {
     fn variate(&self, stream: &Stream) -> f64 {
         self.at_hazard(stream.take(Standard::Exponential))
     }
+
+    fn moments(&self) -> Moments {
+        let [first, second] = [1.0, 2.0].map(|order| libm::lgamma(1.0 + order / self.shape));
+        let mean = self.scale * libm::exp(first);
+        Moments::new(mean, mean * mean * libm::expm1(second - 2.0 * first).max(0.0))
+    }
 }
 
 /// A heavy tail: the probability of more than `x` is (min / x)^shape.
@@ -173,5 +183,10 @@ impl Numeric for Pareto {
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
         self.at_hazard(stream.take(Standard::Exponential))
+    }
+
+    fn moments(&self) -> Moments {
+        let mean = self.min * self.shape / (self.shape - 1.0).max(0.0);
+        Moments::new(mean, mean * mean / (self.shape * (self.shape - 2.0).max(0.0)))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Numeric, Scaled};
+use super::{Moments, Numeric, Scaled};
 use crate::error::{Rule, Short, or_misuse};
 use crate::inverse::Tails;
 use crate::kernel::Standard;
@@ -26,7 +26,7 @@ impl<D> Form<D> {
     }
 
     #[inline]
-    fn try_make(&self, values: &[f64]) -> Result<D, ArgumentError> {
+    pub(super) fn try_make(&self, values: &[f64]) -> Result<D, ArgumentError> {
         let mut given = Given { name: self.name, keys: self.keys, values: [0.0; MOST_PARAMETERS] };
         given.values[..self.keys.len()].copy_from_slice(values);
         (self.build)(given)
@@ -134,6 +134,11 @@ impl Span {
     #[inline]
     pub(super) fn scaled(self) -> Scaled {
         Scaled { standard: Standard::Uniform, scale: self.width, shift: self.min }
+    }
+
+    /// Of a distribution with this mean and variance on 0 to 1, once it is stretched.
+    pub(super) fn moments(self, mean: f64, variance: f64) -> Moments {
+        Moments::new(mean, variance).linear(self.width, self.min)
     }
 
     /// How much of the span lies at or below `x`.

@@ -1,7 +1,7 @@
 //! The gamma and Erlang distributions.
 
-use super::Numeric;
 use super::form::{Form, Given, written_as_given};
+use super::{Moments, Numeric};
 use crate::ArgumentError;
 use crate::error::Rule;
 use crate::inverse::{Curve, Key, LARGEST_SHAPE, Lazy, SHAPE, Tails, gamma_quantile, gamma_tails};
@@ -84,6 +84,10 @@ impl Numeric for Gamma {
         let curve = self.curve.get(|| Some(Key::Gamma(self.shape.to_bits())));
         self.scale * curve.at(p, &|p| gamma_quantile(self.shape, p))
     }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.shape, self.shape).linear(self.scale, 0.0)
+    }
 }
 
 /// The sum of several exponential stages with one mean, drawn from a single uniform.
@@ -126,5 +130,9 @@ impl Numeric for Erlang {
     #[inline]
     fn invert(&self, p: Tails) -> f64 {
         self.gamma.invert(p)
+    }
+
+    fn moments(&self) -> Moments {
+        self.gamma.moments()
     }
 }

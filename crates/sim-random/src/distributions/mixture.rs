@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Numeric;
 use super::choice::Weighted;
 use super::form::write_separated;
+use super::{Moments, Numeric};
 use crate::error::or_misuse;
 use crate::inverse::{Curve, Key, Lazy, Tails, least_reaching};
 use crate::{ArgumentError, Dist};
@@ -66,6 +66,18 @@ impl Numeric for Mixture {
     fn invert(&self, p: Tails) -> f64 {
         let curve = self.0.curve.get(|| Key::text(self));
         curve.at(p, &|p| least_reaching(p, |x| self.tails(x)))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::blend(
+            self.0
+                .parts
+                .options
+                .iter()
+                .map(|(part, weight)| (part.moments(), *weight))
+                .collect::<Vec<_>>()
+                .into_iter(),
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use libm::{erfc, log, log1p};
 
 use super::form::{Form, Given, written_as_given};
-use super::{Numeric, Scaled, Shortcut};
+use super::{Moments, Numeric, Scaled, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
 use crate::kernel::{self, Standard, exp};
@@ -73,6 +73,10 @@ impl Numeric for Normal {
     #[inline]
     fn shortcut(&self) -> Option<Shortcut> {
         Some(Shortcut::Scaled(self.bell.scaled()))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::new(0.0, 1.0).linear(self.bell.sd, self.bell.mean)
     }
 }
 
@@ -160,6 +164,12 @@ impl Numeric for LogNormal {
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
         self.at(stream.take(Standard::Normal))
+    }
+
+    fn moments(&self) -> Moments {
+        let spread = self.bell.sd * self.bell.sd;
+        let mean = self.scale * libm::exp(self.bell.mean + spread / 2.0);
+        Moments::new(mean, mean * mean * libm::expm1(spread))
     }
 }
 

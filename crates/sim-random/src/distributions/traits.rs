@@ -5,11 +5,11 @@ use std::ops::RangeBounds;
 
 use sim_core::misuse;
 
-use super::{Clamped, Shortcut, Truncated};
-use crate::Stream;
+use super::{Clamped, Moments, Shortcut, Truncated};
 use crate::error::{Short, or_misuse};
 use crate::inverse::Tails;
 use crate::kernel::Standard;
+use crate::{Dist, Stream};
 
 /// Anything that makes values from a stream.
 ///
@@ -35,6 +35,13 @@ pub trait Distribution: 'static {
 
     /// Makes one value. Models call [`Random::draw`](crate::Random::draw) or [`Stream::draw`].
     fn draw_from(&self, stream: &Stream) -> Self::Value;
+
+    /// The mean of the draws, if they are numbers and it is known and finite. `true` counts as 1.
+    ///
+    /// Ask once: that of a truncated or clamped distribution is integrated at each call.
+    fn known_mean(&self) -> Option<f64> {
+        None
+    }
 
     /// The same draws in a form that a `Random` can inline, if there is one.
     #[doc(hidden)]
@@ -116,6 +123,30 @@ pub trait Numeric: Display + Send + Sync + 'static {
         or_misuse(Clamped::try_at_most(self, max.to_f64()))
     }
 
+    /// What is left of a stay that has lasted `spent` and is not over.
+    ///
+    /// If no value is longer than `spent`, the rest is exponential. Its mean is that by which the
+    /// longest tenth of the values exceed the 90th percentile. Nothing remains of a constant.
+    ///
+    /// ```
+    /// # use sim_random::*;
+    /// let rest = Uniform::new(0.0, 10.0).remaining(6.0);
+    /// assert!((rest.mean() - 2.0).abs() < 1e-9);
+    /// ```
+    #[track_caller]
+    fn remaining(&self, spent: f64) -> Dist
+    where
+        Self: Clone,
+    {
+        or_misuse(Dist::new(self.clone()).try_remaining(spent))
+    }
+
+    /// The mean and the variance.
+    #[doc(hidden)]
+    fn moments(&self) -> Moments {
+        Moments::integrate(self)
+    }
+
     /// The probabilities of at most `x` and of more, for any `x` but NaN.
     #[doc(hidden)]
     fn tails(&self, x: f64) -> Tails;
@@ -152,6 +183,10 @@ impl<D: Numeric> Distribution for D {
     #[inline]
     fn draw_from(&self, stream: &Stream) -> D::Number {
         Scalar::from_f64(self.variate(stream))
+    }
+
+    fn known_mean(&self) -> Option<f64> {
+        Some(self.moments().mean).filter(|mean| mean.is_finite())
     }
 
     fn inlined(&self) -> Option<Shortcut> {

@@ -1,7 +1,7 @@
 //! The constant, uniform and triangular distributions.
 
 use super::form::{Form, Given, Span, written_as_given};
-use super::{Dist, Numeric, Shortcut};
+use super::{Dist, Moments, Numeric, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
 
@@ -59,6 +59,10 @@ impl Numeric for Constant {
     fn shortcut(&self) -> Option<Shortcut> {
         Some(Shortcut::Constant(self.value))
     }
+
+    fn moments(&self) -> Moments {
+        Moments::certain(self.value)
+    }
 }
 
 /// Every value between two ends, with equal likelihood.
@@ -102,6 +106,10 @@ impl Numeric for Uniform {
     #[inline]
     fn shortcut(&self) -> Option<Shortcut> {
         Some(Shortcut::Scaled(self.span.scaled()))
+    }
+
+    fn moments(&self) -> Moments {
+        self.span.moments(0.5, 1.0 / 12.0)
     }
 }
 
@@ -153,5 +161,9 @@ impl Numeric for Triangular {
         let end = 0.5 + 0.5_f64.copysign(p.below - self.peak);
         let tail = end * p.above + (1.0 - end) * p.below;
         self.span.at((end - ((end - self.peak).abs() * tail).sqrt()).abs())
+    }
+
+    fn moments(&self) -> Moments {
+        self.span.moments((1.0 + self.peak) / 3.0, (1.0 - self.peak * (1.0 - self.peak)) / 18.0)
     }
 }

@@ -15,7 +15,7 @@ type Result<T> = std::result::Result<T, DistError>;
 const OF_LISTS: [&str; 4] = ["choice", "empirical", "interpolated", "mixture"];
 
 /// In the order in which they apply when they are keys of a table.
-const MODIFIERS: [&str; 3] = ["truncated", "at_least", "at_most"];
+const MODIFIERS: [&str; 6] = ["scaled", "shifted", "truncated", "at_least", "at_most", "remaining"];
 
 /// Books and tools disagree on what these take and in what order, so `normal(16, 3)` is refused.
 const NEED_NAMES: [&str; 7] =
@@ -80,9 +80,20 @@ fn modified(dist: Dist, modifier: Call) -> Result<Dist> {
     if name == "truncated" {
         return Ok(Truncated::try_new(dist, bounds(modifier)?)?.into());
     }
-    let limit = number(name, modifier.arguments(name, &[&["limit"]])?.1.remove(0))?;
-    let clamp = if name == "at_least" { Clamped::try_at_least } else { Clamped::try_at_most };
-    Ok(clamp(dist, limit)?.into())
+    let key = match name {
+        "scaled" => "factor",
+        "shifted" => "amount",
+        "remaining" => "spent",
+        _ => "limit",
+    };
+    let value = number(name, modifier.arguments(name, &[&[key]])?.1.remove(0))?;
+    Ok(match name {
+        "scaled" => dist.try_scaled(value)?,
+        "shifted" => dist.try_shifted(value)?,
+        "remaining" => dist.try_remaining(value)?,
+        "at_least" => Clamped::try_at_least(dist, value)?.into(),
+        _ => Clamped::try_at_most(dist, value)?.into(),
+    })
 }
 
 fn bounds(mut call: Call) -> Result<[Bound<f64>; 2]> {

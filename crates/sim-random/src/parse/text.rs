@@ -48,7 +48,7 @@ impl<'a> Parser<'a> {
             if call.modifiers.len() == DEEPEST {
                 return Err(self.expected("at most 16 modifiers"));
             }
-            call.modifiers.push(self.call("truncated, at_least or at_most")?);
+            call.modifiers.push(self.call("a modifier such as truncated, at_least or scaled")?);
         }
         Ok(Value::Call(Box::new(call)))
     }

@@ -118,7 +118,10 @@ fn a_mistake_is_an_error_that_names_its_cause_and_line() {
         ("'normal(mean=1, mean=2)'", "but found normal(mean=…, mean=…)"),
         ("'exponential(mean=1, rate=1)'", "but found exponential(mean=…, rate=…)"),
         ("'expo(mean=1)'", "`expo` is not one of constant, uniform"),
-        ("'poisson(4).atmost(3).floor(1)'", "`floor` is not one of truncated, at_least, at_most"),
+        (
+            "'poisson(4).atmost(3).floor(1)'",
+            "`floor` is not one of scaled, shifted, truncated, at_least, at_most",
+        ),
         ("'poisson(4).truncated(1, 5)'", "`min` or `above`"),
         ("'poisson(4).truncated(min=1, above=2)'", "`min` or `above`"),
         ("'poisson(4).truncated(min=1.2, max=1.8)'", "no probability"),

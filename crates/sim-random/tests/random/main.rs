@@ -3,6 +3,7 @@
 mod arrivals;
 mod dist;
 mod distributions;
+mod moments;
 mod parameters;
 mod rates;
 mod streams;
