@@ -35,13 +35,14 @@ pub mod prelude {
         TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
         listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
     };
+    pub use sim_core::{Date, DateTime, Schedule, Weekday, date_time, date_time_at, time_of};
     #[cfg(feature = "files")]
-    pub use sim_data::{DataFile, FromColumn, FromFile};
+    pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_random::{
         ArrivalTimes, Arrivals, Bernoulli, Beta, Binomial, Choice, Constant, Dist, Distribution,
-        Empirical, Erlang, Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal,
-        Numeric, Pareto, Pert, Poisson, Random, RateTable, Stream, Triangular, Uniform, UniformInt,
-        Weibull,
+        Empirical, Erlang, Exponential, FromRand, Gamma, Geometric, LogLogistic, LogNormal,
+        Mixture, NegativeBinomial, Normal, Numeric, Pareto, Pert, Poisson, Random, RateTable,
+        Stream, Triangular, Uniform, UniformInt, Weibull,
     };
     pub use sim_stats::{
         Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
@@ -67,6 +68,11 @@ pub mod core {
     pub use sim_core::{
         Delay, Draw, Elapsed, Interval, TimeUnit, Timeout, days, delay, delay_until, hours,
         interval, minutes, now, seconds, timeout, try_now, yield_now,
+    };
+    // Dates and schedules.
+    pub use sim_core::{
+        Date, DateTime, Schedule, TimeBase, TimeError, ToWhen, Weekday, When, date_time,
+        date_time_at, time_of,
     };
     // Processes.
     pub use sim_core::{
@@ -115,8 +121,9 @@ pub mod random {
     pub use sim_random::{
         ArgumentError, ArrivalTimes, Arrivals, BadValue, Bernoulli, Beta, Binomial, Choice,
         Clamped, Constant, Dist, DistError, Distribution, Empirical, Erlang, Exponential, FromRand,
-        Gamma, Geometric, LogNormal, Mixture, Normal, Numeric, Pareto, Pert, Poisson, Random,
-        RateTable, Scalar, Stream, Triangular, Truncated, Uniform, UniformInt, Weibull,
+        Gamma, Geometric, LogLogistic, LogNormal, Mixture, NegativeBinomial, Normal, Numeric,
+        Pareto, Pert, Poisson, Random, RateTable, Scalar, Stream, Triangular, Truncated, Uniform,
+        UniformInt, Weibull,
     };
 }
 
@@ -144,7 +151,7 @@ pub mod study {
 /// A model's data from files, and what can be wrong with a file.
 #[cfg(feature = "files")]
 pub mod data {
-    pub use sim_data::{DataFile, FromColumn, FromFile};
+    pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_table::{FileError, Place, Problem};
 }
 

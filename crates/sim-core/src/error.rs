@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::{self, Display};
 use std::panic::{self, Location};
 
-use crate::{Listing, Run};
+use crate::{Listing, Run, TimeBase};
 
 /// A run that could not give a result.
 ///
@@ -26,6 +26,7 @@ pub struct RunError(Box<Details>);
 #[derive(Clone)]
 struct Details {
     time: f64,
+    base: TimeBase,
     process: Option<String>,
     cause: Cause,
 }
@@ -96,7 +97,13 @@ pub enum Cause {
 
 impl RunError {
     pub(crate) fn new(time: f64, process: Option<String>, cause: Cause) -> Self {
-        Self(Box::new(Details { time, process, cause }))
+        Self(Box::new(Details { time, base: TimeBase::default(), process, cause }))
+    }
+
+    /// Has the message give the date, if the run has one.
+    pub(crate) fn dated(mut self, base: TimeBase) -> Self {
+        self.0.base = base;
+        self
     }
 
     /// The model time of the failure.
@@ -117,7 +124,7 @@ impl RunError {
 
 impl Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at time {}", self.time())?;
+        write!(f, "at time {}", self.0.base.show(self.time()))?;
         if let Some(process) = self.process() {
             write!(f, ", in {process}")?;
         }

@@ -282,7 +282,7 @@ impl Run {
     }
 
     pub(crate) fn fail_with(&self, error: RunError) {
-        self.0.error.borrow_mut().get_or_insert(error);
+        self.0.error.borrow_mut().get_or_insert(error.dated(self.settings().time_base()));
         self.freeze();
     }
 

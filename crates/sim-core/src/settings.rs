@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tracing::Dispatch;
 
-use crate::TimeUnit;
 use crate::spans::packed::Recorder;
+use crate::{DateTime, TimeBase, TimeUnit};
 
 /// The settings of one run.
 #[derive(Clone, Debug)]
@@ -19,6 +19,10 @@ pub struct Settings {
     pub antithetic: bool,
     /// What one unit of model time stands for.
     pub time_unit: Option<TimeUnit>,
+    /// The date and time of time 0.
+    pub starts: Option<DateTime>,
+    /// Why a date or a length that was given for these settings has no model time.
+    pub time_fault: Option<String>,
     /// When statistics start afresh. Zero is no warm-up.
     pub warm_up: f64,
     /// When the run ends. Without it, the run ends at its last event.
@@ -49,6 +53,8 @@ impl Default for Settings {
             replication: 1,
             antithetic: false,
             time_unit: None,
+            starts: None,
+            time_fault: None,
             warm_up: 0.0,
             until: None,
             batches: None,
@@ -70,11 +76,20 @@ impl Settings {
     /// The most batches that a run can be split into.
     pub const MOST_BATCHES: usize = 10_000;
 
+    /// What model times stand for.
+    pub fn time_base(&self) -> TimeBase {
+        TimeBase { unit: self.time_unit, starts: self.starts }
+    }
+
     /// Says what is wrong, if anything is.
     pub fn fault(&self) -> Option<String> {
         let is_time = |time: f64| time.is_finite() && time >= 0.0;
         let warm_up = self.warm_up;
         match self.until {
+            _ if self.time_fault.is_some() => self.time_fault.clone(),
+            _ if self.starts.is_some() && self.time_unit.is_none() => {
+                Some("`starts` needs the model's unit; set it with `time_unit`".into())
+            }
             _ if self.replication == 0 => Some("replications are counted from 1, not 0".into()),
             _ if !is_time(warm_up) => {
                 Some(format!("`warm_up` must be finite and not negative, but is {warm_up}"))

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use sim_core::TimeBase;
 use sim_core::TimeUnit::{Days, Hours, Minutes, Seconds};
 
 use crate::{FromFile, read_once};
@@ -69,10 +70,10 @@ impl<'de, T: FromFile> Deserialize<'de> for DataFile<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let path = PathBuf::deserialize(deserializer)?;
         // The model's unit is not known yet, and a heading or a cycle may suit only one.
-        let read = |unit| read_once::<T>(&path, unit);
+        let read = |unit, starts| read_once::<T>(&path, TimeBase { unit, starts });
         let others = [Some(Hours), None, Some(Seconds), Some(Days)];
-        if let Err(error) = read(Some(Minutes))
-            && others.into_iter().all(|unit| read(unit).is_err())
+        if let Err(error) = read(Some(Minutes), Some(TimeBase::default().origin()))
+            && others.into_iter().all(|unit| read(unit, None).is_err())
         {
             return Err(de::Error::custom(error));
         }

@@ -1,4 +1,4 @@
-//! A model's data from CSV and XLSX files: rate tables, shifts, arrival times and observations.
+//! A model's data from CSV and XLSX files: rates, shifts, times, observations and any rows.
 //!
 //! Models use this crate through `dwell`.
 
@@ -8,17 +8,19 @@ mod data_file;
 mod heading;
 mod lists;
 mod periods;
+mod rows;
 mod skipped;
 mod times;
 
 use std::path::Path;
 
-use sim_core::{Run, TimeUnit, misuse};
+use sim_core::{TimeBase, misuse};
 use sim_random::ArgumentError;
 use sim_table::{Cell, FileError, Files, Table};
 
 pub use data_file::DataFile;
 pub use lists::FromColumn;
+pub use rows::{DataFolder, Rows};
 
 /// Data that can be read from a table in a CSV or XLSX file.
 ///
@@ -30,8 +32,12 @@ pub use lists::FromColumn;
 /// let nurses = Resource::new("nurses", 0).shifts(Shifts::file("plan.xlsx#Nurses").repeat());
 /// ```
 pub trait FromFile: Clone + Send + Sync + 'static {
-    /// Reads the file, with clock times such as `08:30` turned into `unit`.
-    fn read(path: &Path, unit: Option<TimeUnit>) -> Result<Self, FileError>;
+    /// Reads the file, with clock times such as `08:30` and dates turned into the model time of `base`.
+    fn read(path: &Path, base: TimeBase) -> Result<Self, FileError>;
+
+    /// Whether what is read depends on the time base. If not, one reading serves for all.
+    #[doc(hidden)]
+    const NEEDS_TIME_BASE: bool = true;
 
     /// Reads the file, with clock times in the run's time unit. A bad file is misuse.
     #[track_caller]
@@ -41,16 +47,13 @@ pub trait FromFile: Clone + Send + Sync + 'static {
 
     /// [`file`](Self::file), with an error that names the file, row and column.
     fn try_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        read_once(path.as_ref(), time_unit())
+        read_once(path.as_ref(), TimeBase::current())
     }
 }
 
-fn read_once<T: FromFile>(path: &Path, unit: Option<TimeUnit>) -> Result<T, FileError> {
-    Files::once(path, unit.map_or("", TimeUnit::name), || T::read(path, unit))
-}
-
-fn time_unit() -> Option<TimeUnit> {
-    Run::try_current()?.settings().time_unit
+fn read_once<T: FromFile>(path: &Path, base: TimeBase) -> Result<T, FileError> {
+    let base = if T::NEEDS_TIME_BASE { base } else { TimeBase::default() };
+    Files::once(path, &format!("{base:?}"), || T::read(path, base))
 }
 
 #[track_caller]

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use sim_core::TimeUnit;
+use sim_core::TimeBase;
 use sim_random::{ArgumentError, ArrivalTimes, Empirical};
-use sim_table::{FileError, Files, Layout, Table, same_name};
+use sim_table::{Cell, FileError, Files, Layout, Row, Table, same_name};
 
 use crate::skipped::Skipped;
 use crate::times::{Meaning, Times};
-use crate::{FromFile, locate, or_misuse, time_unit};
+use crate::{FromFile, locate, or_misuse};
 
 /// Data that can be read from any one column of a table.
 ///
@@ -27,23 +27,34 @@ pub trait FromColumn: FromFile {
     /// As [`file`](FromFile::file), from the column with this heading.
     #[track_caller]
     fn column(path: impl AsRef<Path>, heading: &str) -> Self {
-        let (path, unit) = (path.as_ref(), time_unit());
-        let manner = format!("{}:{heading}", unit.map_or("", TimeUnit::name));
-        or_misuse(Files::once(path, &manner, || read(path, Layout::With(&[heading]), unit)))
+        let (path, base) = (path.as_ref(), TimeBase::current());
+        let manner = format!("{base:?}:{heading}");
+        or_misuse(Files::once(path, &manner, || read(path, &[heading], true, base)))
     }
 }
 
+/// `is_chosen` says that the model has named the column, and so it need not stand alone.
 fn read<T: FromColumn>(
     path: &Path,
-    layout: Layout,
-    unit: Option<TimeUnit>,
+    names: &[&str],
+    is_chosen: bool,
+    base: TimeBase,
 ) -> Result<T, FileError> {
-    let (Layout::With(names) | Layout::List(names)) = layout;
-    let table = Table::read(path, layout)?;
-    let (column, is_chosen) = (table.column(names)?, matches!(layout, Layout::With(_)));
-    let skipped = Skipped::beside(&table, &[column]);
+    let table =
+        Table::read(path, if is_chosen { Layout::With(names) } else { Layout::List(names) })?;
+    let (column, unit) = (table.column(names)?, base.unit);
+    let is_dated = T::ARE_MOMENTS && table.rows().take(1).any(|row| row.cell(column).is_date());
+    let has_dates = |it: &&_| table.rows().take(1).any(|row| row.cell(it).is_date());
+    let date = if T::ARE_MOMENTS && !is_dated && base.starts.is_some() {
+        table.find(&["date"])?.filter(has_dates)
+    } else {
+        None
+    };
+    let skipped = Skipped::beside(&table, &Vec::from_iter(date.into_iter().chain([column])));
     if T::ARE_MOMENTS {
-        skipped.check_one_day()?;
+        if !is_dated && date.is_none() {
+            skipped.check_one_day()?;
+        }
         skipped.check_no_counts(&["arrivals", "batch", "batch_size", "group_size", "quantity"])?;
     } else {
         // Beside a column of a log, `weight` is more likely a patient's or a parcel's.
@@ -52,15 +63,32 @@ fn read<T: FromColumn>(
 
     // A column that is one of several may end before the others do.
     let last = table.rows().rposition(|row| !is_chosen || !row.cell(column).is_missing());
-    let cells = || {
-        let cells = table.rows().take(last.map_or(1, |last| last + 1)).map(|row| row.cell(column));
-        cells.filter(|cell| T::ARE_MOMENTS || !cell.is_missing())
+    let rows = || {
+        let rows = table.rows().take(last.map_or(1, |last| last + 1));
+        rows.filter(|row| T::ARE_MOMENTS || !row.cell(column).is_missing())
     };
+    let cells = || rows().map(|row| row.cell(column));
     let meaning = if T::ARE_MOMENTS { Meaning::Moment } else { Meaning::Observation };
     let mut times = Times::new(&table, unit, meaning);
-    let format = times.format(column, names)?;
-    let numbers = cells().map(|cell| times.read(cell, format)).collect::<Result<_, _>>()?;
-    times.check(&[column], format)?;
+    let format = if is_dated { None } else { times.format(column, names)? };
+    let time_of = |cell: Cell| base.time_of(cell.date_time()?).map_err(|e| cell.place().refuse(e));
+    let mut read = |row: Row| {
+        let cell = row.cell(column);
+        let time = if is_dated { time_of(cell)? } else { times.read(cell, format)? };
+        let is_clock_time = T::ARE_MOMENTS && times.are_clock_times();
+        let time = match date {
+            Some(date) if is_clock_time => time_of(row.cell(date))? + time,
+            Some(_) => return Err(cell.expected("a time such as 08:30, to go with the date")),
+            None if is_clock_time => time - base.time_of_day(),
+            None => time,
+        };
+        if time < 0.0 && (is_dated || is_clock_time) {
+            return Err(cell.expected("a time that is not before the run starts"));
+        }
+        Ok(if is_clock_time && base.starts.is_some() { sim_core::exact_time(time) } else { time })
+    };
+    let numbers = rows().map(&mut read).collect::<Result<_, _>>()?;
+    times.check(&[column], format, table.rows())?;
     let list = T::from_numbers(numbers).map_err(|error| locate(&table, cells(), &error))?;
 
     // These come last, since they alone depend on the model's unit.
@@ -75,8 +103,8 @@ fn read<T: FromColumn>(
 
 /// A column `time`, or the only column.
 impl FromFile for ArrivalTimes {
-    fn read(path: &Path, unit: Option<TimeUnit>) -> Result<Self, FileError> {
-        read(path, Layout::List(&["time", "arrival", "arrival_time"]), unit)
+    fn read(path: &Path, base: TimeBase) -> Result<Self, FileError> {
+        read(path, &["time", "arrival", "arrival_time"], false, base)
     }
 }
 
@@ -90,8 +118,8 @@ impl FromColumn for ArrivalTimes {
 
 /// A column `value`, or the only column.
 impl FromFile for Empirical {
-    fn read(path: &Path, unit: Option<TimeUnit>) -> Result<Self, FileError> {
-        read(path, Layout::List(&["value"]), unit)
+    fn read(path: &Path, base: TimeBase) -> Result<Self, FileError> {
+        read(path, &["value"], false, base)
     }
 }
 

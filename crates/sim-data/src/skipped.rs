@@ -6,6 +6,7 @@ use sim_table::{Cell, Column, FileError, Table, is_one_of, names_a_day, same_nam
 use crate::heading::Unit;
 
 const CALENDAR: &[&str] = &["day", "weekday", "dow", "date", "week", "month", "season"];
+const DAY: &str = "its row's day";
 const UNITS: &[&str] = &["unit", "units", "uom"];
 const COUNTS: &[&str] =
     &["count", "counts", "frequency", "freq", "occurrences", "probability", "prob"];
@@ -29,7 +30,7 @@ impl<'a> Skipped<'a> {
 
     /// The cells that put their rows on some day, column by column. Columns whose headings say so
     /// come first, since a shift may only be called `Weekend`.
-    fn days(&self) -> impl Iterator<Item = (&'a Column, Cell<'a>)> {
+    fn days(&self, by_heading_only: bool) -> impl Iterator<Item = (&'a Column, Cell<'a>)> {
         let days = self.columns.iter().filter_map(|&column| {
             let heading = column.heading();
             // `visits per day` and `time of day` put no row on a day.
@@ -40,12 +41,17 @@ impl<'a> Skipped<'a> {
             first.map(|cell| (says_so, (column, cell)))
         });
         let (headed, others): (Vec<_>, Vec<_>) = days.partition(|day| day.0);
-        headed.into_iter().chain(others).map(|day| day.1)
+        headed
+            .into_iter()
+            .chain(others.into_iter().filter(move |_| !by_heading_only))
+            .map(|day| day.1)
     }
 
     /// For periods, which would all be laid on one day and then perhaps repeated on every other.
-    pub(crate) fn check_no_days(&self) -> Result<(), FileError> {
-        self.days().next().map_or(Ok(()), |(_, cell)| Err(refuse_day(cell)))
+    /// Once a table has its column of days, only a heading such as `week` can add to that.
+    pub(crate) fn check_no_days(&self, has_days: bool) -> Result<(), FileError> {
+        let advice = "give weekdays and dates in one column called `day`";
+        self.days(has_days).next().map_or(Ok(()), |(_, cell)| Err(refuse(cell, DAY, advice)))
     }
 
     /// For arrivals, whose log of a single day may well give its date.
@@ -53,7 +59,8 @@ impl<'a> Skipped<'a> {
         let varies = |(column, first): (&'a Column, Cell<'a>)| {
             self.filled(column).find(|cell| cell.raw() != first.raw())
         };
-        self.days().find_map(varies).map_or(Ok(()), |cell| Err(refuse_day(cell)))
+        let advice = "call a column of dates `date`, and give the run a start date with `starts`";
+        self.days(false).find_map(varies).map_or(Ok(()), |cell| Err(refuse(cell, DAY, advice)))
     }
 
     /// Refuses a column that says how often each row occurs. It may also go by one of `names`.
@@ -101,12 +108,6 @@ impl<'a> Skipped<'a> {
 
 fn has_word(heading: &str, names: &[&str]) -> bool {
     words(heading).any(|word| is_one_of(word, names))
-}
-
-fn refuse_day(cell: Cell) -> FileError {
-    let advice = "count every time from the first midnight in place of this column, so that 08:00 \
-                  on the second day is 32:00 and a week ends at 168:00";
-    refuse(cell, "its row's day", advice)
 }
 
 fn refuse(cell: Cell, what: &str, advice: &str) -> FileError {

@@ -1,7 +1,7 @@
 //! Turns the times in a table into model time, or says why they could be misread.
 
 use sim_core::TimeUnit;
-use sim_table::{Cell, Column, FileError, Table, Time, is_one_of};
+use sim_table::{Cell, Column, FileError, Row, Table, Time, is_one_of};
 
 use crate::heading::{Format, Unit};
 
@@ -61,7 +61,16 @@ impl<'a> Times<'a> {
     }
 
     pub(crate) fn read(&mut self, cell: Cell, format: Option<Format>) -> Result<f64, FileError> {
-        let time = cell.time()?;
+        self.convert(cell, cell.time()?, format)
+    }
+
+    /// The model time of something that is written in `cell`.
+    pub(crate) fn convert(
+        &mut self,
+        cell: Cell,
+        time: Time,
+        format: Option<Format>,
+    ) -> Result<f64, FileError> {
         self.check_style(cell, time, format)?;
         let (written_in, amount) = match (time, format, self.unit) {
             (Time::Number(number), Some(Format::Counts(written)), Some(unit)) => {
@@ -129,16 +138,14 @@ impl<'a> Times<'a> {
         &self,
         columns: &[&'a Column],
         format: Option<Format>,
+        rows: impl Iterator<Item = Row<'a>>,
     ) -> Result<(), FileError> {
-        let cells = || {
-            let cells =
-                self.table.rows().flat_map(|row| columns.iter().map(move |it| row.cell(it)));
-            cells.filter(|cell| !cell.is_missing())
-        };
+        let cells = rows.flat_map(|row| columns.iter().map(move |it| row.cell(it)));
+        let cells = cells.filter(|cell| !cell.is_missing());
         match (format, self.style) {
-            (Some(Format::MinutesSeconds), _) => check_not_shifted(cells()),
+            (Some(Format::MinutesSeconds), _) => check_not_shifted(cells),
             (None, Some(Style::Number)) if self.meaning == Meaning::Moment => {
-                check_no_colon_is_lost(cells())
+                check_no_colon_is_lost(cells)
             }
             _ => Ok(()),
         }

@@ -33,6 +33,14 @@ pub enum ArgumentError {
         /// What was being made.
         of: &'static str,
     },
+    /// Something other than a number is wrong.
+    #[error("{of}: {why}")]
+    Unfit {
+        /// What was being made.
+        of: &'static str,
+        /// What is wrong.
+        why: String,
+    },
     /// A truncation leaves nothing to draw. It holds the distribution, in its short form.
     #[error("{0} has no probability in that range")]
     NoProbability(String),

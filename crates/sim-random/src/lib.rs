@@ -19,8 +19,9 @@ mod stream;
 pub use arrivals::{ArrivalTimes, Arrivals, RateTable};
 pub use distributions::{
     Bernoulli, Beta, Binomial, Choice, Clamped, Constant, Dist, Distribution, Empirical, Erlang,
-    Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal, Numeric, Pareto, Pert,
-    Poisson, Scalar, Triangular, Truncated, Uniform, UniformInt, Weibull,
+    Exponential, FromRand, Gamma, Geometric, LogLogistic, LogNormal, Mixture, NegativeBinomial,
+    Normal, Numeric, Pareto, Pert, Poisson, Scalar, Triangular, Truncated, Uniform, UniformInt,
+    Weibull,
 };
 pub use error::{ArgumentError, BadValue};
 pub use parse::DistError;

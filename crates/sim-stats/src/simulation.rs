@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sim_core::{ProcessOutput, RunError, Settings, TimeUnit};
+use sim_core::{ProcessOutput, RunError, Settings, TimeError, TimeUnit, ToWhen, When};
 use tracing::Dispatch;
 
 use crate::report::Report;
@@ -27,11 +27,15 @@ use crate::running::Running;
 #[must_use = "a simulation does nothing until it is run"]
 pub struct Simulation {
     settings: Settings,
+    /// These are kept as they were given, since the unit and the start may be set after them.
+    warm_up: Option<Result<When, TimeError>>,
+    until: Option<Result<When, TimeError>>,
+    bad_start: Option<TimeError>,
 }
 
 impl From<Settings> for Simulation {
     fn from(settings: Settings) -> Self {
-        Self { settings }
+        Self { settings, ..Self::default() }
     }
 }
 
@@ -62,18 +66,44 @@ impl Simulation {
     /// Says what one unit of model time stands for, so that `minutes`, `hours` and `days` convert.
     pub fn time_unit(mut self, unit: TimeUnit) -> Self {
         self.settings.time_unit = Some(unit);
-        self
+        self.with_model_times()
     }
 
-    /// Starts the statistics afresh after the events at `time`.
-    pub fn warm_up(mut self, time: f64) -> Self {
-        self.settings.warm_up = time;
-        self
+    /// Dates time 0, as in `starts("2027-01-04 06:00")`, in civil time with no clock changes. It
+    /// needs a [`time_unit`](Self::time_unit). Without it, time 0 is a Monday's midnight.
+    pub fn starts(mut self, date: impl ToWhen) -> Self {
+        let date = date.to_date_time();
+        (self.settings.starts, self.bad_start) = (date.clone().ok(), date.err());
+        self.with_model_times()
     }
 
-    /// Ends the run after the events at `time`, which includes the warm-up.
-    pub fn until(mut self, time: f64) -> Self {
-        self.settings.until = Some(time);
+    /// Starts the statistics afresh after the events at `time`, which is a number in the model's
+    /// unit, a length such as `"4w"`, or a date.
+    pub fn warm_up(mut self, time: impl ToWhen) -> Self {
+        self.warm_up = Some(time.to_when());
+        self.with_model_times()
+    }
+
+    /// Ends the run after the events at `time`, which includes the warm-up. It is a number in the
+    /// model's unit, a length such as `"52w"`, or a date, which alone means the midnight before it.
+    pub fn until(mut self, time: impl ToWhen) -> Self {
+        self.until = Some(time.to_when());
+        self.with_model_times()
+    }
+
+    fn with_model_times(mut self) -> Self {
+        let base = self.settings.time_base();
+        let mut fault = self.bad_start.as_ref().map(|error| format!("`starts`: {error}"));
+        let mut time_of = |name: &str, given: &mut Option<Result<When, TimeError>>| {
+            let time = given.clone()?.and_then(|when| base.time_of(when));
+            // A number needs no second look, which could undo a change through `settings_mut`.
+            given.take_if(|given| matches!(given, Ok(When::Time(_))));
+            time.map_err(|error| _ = fault.get_or_insert(format!("`{name}`: {error}"))).ok()
+        };
+        let settings = &mut self.settings;
+        settings.warm_up = time_of("warm_up", &mut self.warm_up).unwrap_or(settings.warm_up);
+        settings.until = time_of("until", &mut self.until).or(settings.until);
+        settings.time_fault = fault;
         self
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use crate::dates::Evidence;
 use crate::grid::{Grid, Kind};
 use crate::marks::{self, Seen};
 use crate::number::Mark;
@@ -18,6 +19,8 @@ pub(crate) struct Body {
     /// The decimal mark that goes with the file's separator, if it has one.
     pub(crate) usual_mark: Option<Mark>,
     pub(crate) seen: OnceCell<Vec<Seen>>,
+    /// For each column, the order of the numbers in its dates.
+    pub(crate) orders: Vec<OnceCell<Evidence>>,
 }
 
 impl Body {

@@ -32,6 +32,15 @@ pub fn names_a_day(text: &str) -> bool {
     words(text).any(is_day) || starts_with_a_date(text)
 }
 
+pub(crate) fn is_weekday(word: &str) -> bool {
+    shortens(word, &DAYS)
+}
+
+/// The month's number, from 1.
+pub(crate) fn month_named(word: &str) -> Option<i16> {
+    (1..).zip(MONTHS).find(|(_, name)| shortens(word, &[name])).map(|(number, _)| number)
+}
+
 /// Whether `word` is three letters or more from the start of one of `names`.
 fn shortens(word: &str, names: &[&str]) -> bool {
     let starts =

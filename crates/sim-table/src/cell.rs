@@ -96,6 +96,15 @@ impl<'a> Cell<'a> {
     }
 
     fn finite(&self, expected: &'static str) -> Result<f64, FileError> {
+        // Most numbers are plain digits, and only three of those after a point can be ambiguous.
+        let bytes = self.text.as_bytes();
+        if self.kind == Kind::Text
+            && bytes.iter().all(|&byte| byte.is_ascii_digit() || byte == b'.')
+            && bytes.iter().rev().nth(3) != Some(&b'.')
+            && let Some(number) = self.text.parse().ok().filter(|number: &f64| number.is_finite())
+        {
+            return Ok(number);
+        }
         let number = self.numeral()?.and_then(|numeral| numeral.parse().ok());
         number.filter(|number: &f64| number.is_finite()).ok_or_else(|| self.expected(expected))
     }
@@ -115,6 +124,11 @@ impl<'a> Cell<'a> {
         } else {
             Err(self.expected(expected))
         }
+    }
+
+    /// The two ends of a period such as `6AM-7AM`, `6-7 PM`, `06:00 to 07:00` or `6-7`.
+    pub fn period(&self) -> Option<(Time, Time)> {
+        number::period(self.text).filter(|_| self.kind == Kind::Text)
     }
 
     /// A finite number or a clock time.

@@ -137,6 +137,16 @@ pub enum Problem {
     Expected { expected: &'static str, found: String, may_be_a_note: bool },
     #[error("`{text}` may mean {whole} or {fraction}; write {whole} or {text}0")]
     Ambiguous { text: String, whole: String, fraction: String },
+    #[error(
+        "`{0:.60}` may have the day or the month first, and no date in its column shows which; \
+         write dates as 2027-04-03, or end the heading with `(dd/mm/yyyy)` or `(mm/dd/yyyy)`"
+    )]
+    AmbiguousDate(String),
+    #[error(
+        "`{0:.60}` is in a column whose dates are written in more than one order, as when a \
+         spreadsheet has converted only some; export them again, all as 2027-04-03"
+    )]
+    MixedDates(String),
     #[error("{0}")]
     Refused(String),
 }

@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -18,6 +18,8 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
 thread_local! {
     static CURRENT: RefCell<Option<Files>> = const { RefCell::new(None) };
+    /// Whether this thread is making a value for the cache, and so holds its lock.
+    static IS_MAKING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The files that one study has read: their hashes, and what was made from them.
@@ -59,7 +61,15 @@ impl Files {
         variant: &str,
         make: impl FnOnce() -> Result<T, FileError>,
     ) -> Result<T, FileError> {
-        let Some(files) = CURRENT.with_borrow(Clone::clone) else { return make() };
+        struct Making;
+        impl Drop for Making {
+            fn drop(&mut self) {
+                IS_MAKING.set(false);
+            }
+        }
+        // A row may name another file, which is then read while its own table is being made.
+        let files = CURRENT.with_borrow(Clone::clone).filter(|_| !IS_MAKING.get());
+        let Some(files) = files else { return make() };
         let key = (TypeId::of::<T>(), path.to_owned(), variant.to_owned());
         let find = |made: &HashMap<Key, Box<dyn Any + Send + Sync>>| {
             made.get(&key).and_then(|value| value.downcast_ref::<T>()).cloned()
@@ -71,6 +81,8 @@ impl Files {
         if let Some(value) = find(&made) {
             return Ok(value);
         }
+        IS_MAKING.set(true);
+        let _making = Making;
         let value = make()?;
         made.insert(key, Box::new(value.clone()));
         Ok(value)

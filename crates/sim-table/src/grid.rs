@@ -40,7 +40,7 @@ pub(crate) enum Kind {
     Text,
     /// A workbook's number, written with a decimal point and perhaps as a percentage.
     Number,
-    /// A workbook's date, written as `2027-01-04`.
+    /// A workbook's date, written as `2027-01-04` or `2027-01-04 08:30:00`.
     Date,
     /// Nothing that can be used. The text says what it is.
     Unusable,

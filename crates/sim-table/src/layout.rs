@@ -21,6 +21,12 @@ pub fn is_one_of(text: &str, names: &[&str]) -> bool {
     names.iter().any(|name| same_name(text, name))
 }
 
+/// Whether two names have the same letters and digits, as `RPT#` and `rpt` do.
+pub(crate) fn same_letters(a: &str, b: &str) -> bool {
+    let letters = |name| name_key(name).filter(|c| c.is_alphanumeric());
+    letters(a).eq(letters(b))
+}
+
 /// The runs of letters in a text.
 pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
@@ -45,20 +51,34 @@ pub enum Layout<'a> {
     /// The same, or else it is a lone column of numbers under any heading or none. That column
     /// then goes by the first name.
     List(&'a [&'a str]),
+    /// Its header is the widest row above any number, or it is a lone column, called `value`.
+    Any,
 }
 
 impl<'a> Layout<'a> {
     pub(crate) fn names(self) -> &'a [&'a str] {
-        let (Self::With(names) | Self::List(names)) = self;
-        names
+        match self {
+            Self::With(names) | Self::List(names) => names,
+            Self::Any => &["value"],
+        }
     }
 
     pub(crate) fn is_list(self) -> bool {
-        matches!(self, Self::List(_))
+        matches!(self, Self::List(_) | Self::Any)
     }
 
     pub(crate) fn named_header(self, grid: &Grid) -> Option<usize> {
-        let is_name = |text| is_one_of(text, self.names()) || qualifies(text, self.names());
+        if let Self::Any = self {
+            let above = 0..Self::first_value(grid).unwrap_or(grid.len().min(HEADER_WITHIN));
+            let width = |&index: &usize| grid.row(index).last().map(|entry| entry.column);
+            return above.rev().filter(|&index| grid.row(index).len() > 1).max_by_key(width);
+        }
+        let is_name = |text: &str| {
+            let is_spelt = |name: &&str| same_letters(text, name) && !text.starts_with('#');
+            is_one_of(text, self.names())
+                || qualifies(text, self.names())
+                || self.names().iter().any(is_spelt)
+        };
         let mut rows = (0..grid.len().min(HEADER_WITHIN)).filter(|&i| grid.texts(i).any(is_name));
         // The name alone on a row may be a title above the real header.
         let first = rows.clone().next();

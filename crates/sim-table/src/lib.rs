@@ -9,6 +9,7 @@ mod body;
 mod calendar;
 mod cell;
 mod column;
+mod dates;
 mod delimited;
 mod error;
 mod files;
@@ -18,6 +19,7 @@ mod marks;
 mod number;
 mod read;
 mod row;
+mod rows;
 mod strays;
 mod table;
 #[cfg(feature = "xlsx")]
@@ -31,4 +33,5 @@ pub use files::{Files, MAX_FILE_BYTES, hash_of, hash_of_file, is_garbled, read_t
 pub use layout::{Layout, is_one_of, name_key, same_name, words};
 pub use number::Time;
 pub use row::Row;
+pub use rows::read_rows;
 pub use table::Table;

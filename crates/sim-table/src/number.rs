@@ -86,17 +86,21 @@ fn is_digits(text: &str) -> bool {
 
 /// `H:MM:SS`, a time with AM or PM, or two numbers such as `03:45`. Any number of hours will do.
 pub(crate) fn clock(text: &str) -> Option<Time> {
-    let text = text.to_ascii_lowercase();
-    let half = |suffix, hours| text.strip_suffix(suffix).map(|rest| (rest.trim_end(), Some(hours)));
-    let (text, half) = half("am", 0).or_else(|| half("pm", 12)).unwrap_or((&text, None));
+    let half = |suffix, hours| {
+        let (rest, end) = text.split_at_checked(text.len().checked_sub(2)?)?;
+        end.eq_ignore_ascii_case(suffix).then(|| (rest.trim_end(), Some(hours)))
+    };
+    let (text, half) = half("am", 0).or_else(|| half("pm", 12)).unwrap_or((text, None));
     let mut parts = text.splitn(3, ':');
     let first: u32 = parts.next().filter(|first| is_digits(first))?.parse().ok()?;
     let first = match half {
         Some(half) => (1..=12).contains(&first).then_some(first % 12 + half)?,
         None => first,
     };
-    let below_60 =
-        |text: &str| text.replace(',', ".").parse().ok().filter(|x: &f64| (0.0..60.0).contains(x));
+    let below_60 = |text: &str| {
+        let number = text.parse().or_else(|_| text.replace(',', ".").parse());
+        number.ok().filter(|x: &f64| (0.0..60.0).contains(x))
+    };
     let second = parts.next().or(half.map(|_| "00"))?;
     let sixtieths = f64::from(first) * 60.0 + below_60(second)?;
     match (second.split(['.', ',']).next()?.len(), parts.next(), half) {
@@ -106,4 +110,28 @@ pub(crate) fn clock(text: &str) -> Option<Time> {
         }
         _ => None,
     }
+}
+
+/// Two times with a dash between them. An AM or PM after the second goes for both.
+pub(crate) fn period(text: &str) -> Option<(Time, Time)> {
+    const HALF_DAY: f64 = 43_200.0;
+    let (from, to) = text.split_once(['-', '–', '—']).or_else(|| text.split_once(" to "))?;
+    let time = |text: &str| {
+        let text = text.trim();
+        // `0800` is a time of day without its colon.
+        let is_plain = is_digits(text) && !(text.len() == 4 && text.starts_with('0'));
+        let number = || Some(Time::Number(text.parse::<u32>().ok().filter(|_| is_plain)?.into()));
+        let noon = text.eq_ignore_ascii_case("noon").then_some(Time::Clock(HALF_DAY));
+        let midnight = text.eq_ignore_ascii_case("midnight").then_some(Time::Clock(0.0));
+        clock(text).or(noon).or(midnight).or_else(number)
+    };
+    let (start, end) = (time(from)?, time(to)?);
+    let (seconds, end) = match (start, end) {
+        _ if !to.ends_with(['m', 'M']) => return Some((start, end)),
+        (Time::Number(hours @ 1.0..=12.0), Time::Clock(end)) => (hours * 3600.0, end),
+        (Time::Pair(minutes @ 60.0..780.0), Time::Clock(end)) => (minutes * 60.0, end),
+        _ => return Some((start, end)),
+    };
+    let length = HALF_DAY - (seconds - end).rem_euclid(HALF_DAY);
+    Some((Time::Clock((end - length).rem_euclid(2.0 * HALF_DAY)), Time::Clock(end)))
 }

@@ -93,6 +93,7 @@ impl Table {
                 Some(b',') => Some(Mark::Point),
                 _ => None,
             },
+            orders: vec![OnceCell::new(); columns.len()],
             grid,
             columns,
             rows,

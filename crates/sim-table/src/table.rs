@@ -70,20 +70,23 @@ impl Table {
         match found[..] {
             [] => Ok(None),
             [column] => Ok(Some(column)),
-            ref several => {
-                let headings = several.iter().map(|column| column.heading.clone()).collect();
-                Err(self.header_error(Problem::SeveralColumns(headings)))
-            }
+            ref several => Err(self.several_columns(several)),
         }
+    }
+
+    pub(crate) fn several_columns(&self, columns: &[&Column]) -> FileError {
+        let headings = columns.iter().map(|column| column.heading.clone()).collect();
+        self.header_error(Problem::SeveralColumns(headings))
     }
 
     /// The one column that has one of these names. An error asks for the first.
     pub fn column(&self, names: &[&str]) -> Result<&Column, FileError> {
-        self.find(names)?.ok_or_else(|| {
-            let named = self.body.columns.iter().filter(|column| column.is_named);
-            let found = Vec::from_iter(named.map(Column::heading));
-            self.header_error(no_column(names.first().copied().unwrap_or_default(), &found))
-        })
+        self.find(names)?.ok_or_else(|| self.no_column(names.first().copied().unwrap_or_default()))
+    }
+
+    pub(crate) fn no_column(&self, name: &str) -> FileError {
+        let named = self.body.columns.iter().filter(|column| column.is_named);
+        self.header_error(no_column(name, &Vec::from_iter(named.map(Column::heading))))
     }
 
     fn header_error(&self, problem: Problem) -> FileError {

@@ -42,7 +42,7 @@ fn example_book(xml: &str) -> Vec<u8> {
 fn read(path: &Path) {
     fn read_as<T: FromFile>(path: &Path) {
         // Writing the message is part of the test.
-        drop(T::read(path, Some(TimeUnit::Minutes)).map_err(|error| error.to_string()));
+        drop(T::read(path, base).map_err(|error| error.to_string()));
     }
     read_as::<RateTable>(path);
     read_as::<Shifts>(path);

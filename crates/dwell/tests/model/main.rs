@@ -10,6 +10,7 @@ mod careless;
 mod channels;
 mod collections;
 mod counting;
+mod dates;
 mod deadlocks;
 mod downtime;
 mod extremes;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::snapshot::TimerView;
 use super::{LineView, Snapshot};
-use crate::Run;
+use crate::{Run, TimeBase};
 
 /// A listing prints this many processes, and this many holders of each thing.
 const PROCESSES_SHOWN: usize = 50;
@@ -76,6 +76,7 @@ pub struct ProcessStatus {
     pub is_paused: bool,
     /// What it waits for. There are several in a race or a join.
     pub waits: Vec<Awaited>,
+    base: TimeBase,
 }
 
 /// Something that a process is waiting for.
@@ -161,7 +162,7 @@ impl Snapshot {
                 },
             ));
             let (is_ready, is_paused) = (process.is_ready, process.is_paused);
-            ProcessStatus { name: process.label(), is_ready, is_paused, waits }
+            ProcessStatus { name: process.label(), is_ready, is_paused, waits, base: self.base }
         };
         Listing { processes: indices.iter().map(status).collect() }
     }
@@ -211,19 +212,26 @@ impl fmt::Display for ProcessStatus {
             (false, false, true) => return f.write_str("waits for a future from outside dwell"),
             (false, false, false) => f.write_str("waits ")?,
         }
-        write_some(f, &self.waits, HOLDERS_SHOWN, "; ")
+        let waits = self.waits.iter().map(|wait| fmt::from_fn(|f| wait.write(f, self.base)));
+        write_some(f, &Vec::from_iter(waits), HOLDERS_SHOWN, "; ")
     }
 }
 
 impl fmt::Display for Awaited {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, TimeBase::default())
+    }
+}
+
+impl Awaited {
+    fn write(&self, f: &mut fmt::Formatter<'_>, base: TimeBase) -> fmt::Result {
         match self {
-            Self::Time { until, location } => write!(f, "until {until} ({location})"),
+            Self::Time { until, location } => write!(f, "until {} ({location})", base.show(*until)),
             Self::Stopped { remaining, location } => {
                 write!(f, "with {remaining} left of a delay that stands still ({location})")
             }
             Self::Thing { what, since, location, holders } => {
-                write!(f, "for {what} since {since} ({location})")?;
+                write!(f, "for {what} since {} ({location})", base.show(*since))?;
                 if !holders.is_empty() {
                     f.write_str(", held by ")?;
                 }

@@ -10,7 +10,7 @@ use crate::process::{Entry, Name};
 use crate::time::Timers;
 use crate::wait::Role;
 use crate::waker::Token;
-use crate::{Hold, Place, Run};
+use crate::{Hold, Place, Run, TimeBase};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
@@ -86,6 +86,7 @@ impl ProcessView {
 
 pub(crate) struct Snapshot {
     pub(super) time: f64,
+    pub(super) base: TimeBase,
     /// Nothing more would ever happen.
     pub(super) is_idle: bool,
     pub(super) lines: Vec<LineView>,
@@ -148,7 +149,8 @@ impl Snapshot {
         };
         let processes = kept.iter().map(view).collect();
         let is_idle = Timers::is_idle(table) && !run.0.lifecycle.is_stopped();
-        let mut snapshot = Self { time: run.now(), is_idle, lines, processes, indices };
+        let base = run.settings().time_base();
+        let mut snapshot = Self { time: run.now(), base, is_idle, lines, processes, indices };
         for timer in timers.pending(table, run.now()).take_while(|_| !kept.is_empty()) {
             if let Some(index) = snapshot.index(timer.process) {
                 let view = TimerView {

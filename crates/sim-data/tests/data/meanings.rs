@@ -5,13 +5,13 @@ use sim_data::{DataFile, FromColumn};
 use sim_random::{ArrivalTimes, Empirical, RateTable};
 use sim_sync::Shifts;
 
-use crate::{assert_refused, read, saved};
+use crate::{assert_refused, assert_shifts, read, saved};
 
 #[test]
 fn a_column_that_gives_the_day_is_never_skipped() {
     for (heading, first, second, column) in [
-        ("day", "1", "3", "`day`"),
-        ("Shift date", "46391", "46393", "`Shift date`"),
+        ("week", "1", "3", "`week`"),
+        ("Visit date", "46391", "46393", "`Visit date`"),
         ("when", "Mon-Fri", "Sat", "`when`"),
         ("Datum", "04.01.2027", "06.01.2027", "`Datum`"),
         ("on", "4 Jan", "6 Jan", "`on`"),
@@ -32,9 +32,9 @@ fn a_column_that_gives_the_day_is_never_skipped() {
 #[test]
 fn days_are_told_by_counting_on_or_skipped_on_request() {
     // 4 staff for 4 hours on Monday and 3 on Wednesday: 28 staff-hours a week.
-    let week = Shifts::new([(8.0, 0), (4.0, 4), (49.0, 0), (4.0, 3), (103.0, 0)]).then_close();
+    let week = [(8.0, 0), (4.0, 4), (49.0, 0), (4.0, 3), (103.0, 0)];
     let text = "#day,from,to,staff\nMon,8:00,12:00,4\nWed,61:00,65:00,3\nSun,65:00,168:00,0";
-    assert_eq!(read(text, Some(Hours)), Ok(week));
+    assert_shifts(text, Some(Hours), &week);
     let text = "shift,from,to,rate,cost per day,notes\nDay,0,8,2,300,busy on Mondays";
     assert_eq!(read(text, None), Ok(RateTable::new([(0.0..8.0, 2.0)])));
     let text = "date,time\n2027-01-04,8:00\n2027-01-04,9:00";
@@ -82,13 +82,13 @@ fn a_unit_in_a_heading_is_converted_or_asked_about() {
 #[test]
 fn shifts_in_plain_numbers_repeat_daily_unless_their_cycle_is_in_doubt() {
     let shifts = |rows, unit| read::<Shifts>(&format!("from,to,capacity\n{rows}"), unit);
-    let closing = |list: &[(f64, usize)]| Ok(Shifts::new(list.to_vec()).then_close());
-    let day = closing(&[(8.0, 0), (4.0, 3), (1.0, 0), (4.0, 2), (7.0, 0)]);
-    assert_eq!(shifts("8,12,3\n13,17,2", Some(Hours)), day);
-    assert_eq!(shifts("8,12,3\n13,17,2\n17,24,0", None), day);
-    assert_eq!(shifts("0,540,1", Some(Minutes)), closing(&[(540.0, 1), (900.0, 0)]));
-    assert_eq!(shifts("0,50,1\n50,60,0", Some(Minutes)), closing(&[(50.0, 1), (10.0, 0)]));
-    assert_eq!(shifts("0,100,1", None), closing(&[(100.0, 1)]));
+    let check = |rows, unit, list| assert_shifts(&format!("from,to,capacity\n{rows}"), unit, list);
+    let day = [(8.0, 0), (4.0, 3), (1.0, 0), (4.0, 2), (7.0, 0)];
+    check("8,12,3\n13,17,2", Some(Hours), &day);
+    check("8,12,3\n13,17,2\n17,24,0", None, &day);
+    check("0,540,1", Some(Minutes), &[(540.0, 1), (900.0, 0)]);
+    check("0,50,1\n50,60,0", Some(Minutes), &[(50.0, 1), (10.0, 0)]);
+    check("0,100,1", None, &[(100.0, 1)]);
     for (rows, unit) in [
         ("8,17,1", None),
         ("0,8,1", Some(Hours)),
@@ -161,10 +161,4 @@ fn observations_may_be_missing_and_arrivals_may_not() {
     assert_refused::<ArrivalTimes>("time\n1\nNA\n3", "row 3, column `time`: expected a number");
     assert_refused::<ArrivalTimes>("id,time\n1,5\n2,", "row 3, column `time`: expected a number");
     assert!(read::<Empirical>("id,value\n1,NA", None).is_err());
-}
-
-#[test]
-fn the_column_that_is_headed_as_days_is_named_before_a_shift_that_sounds_like_one() {
-    let text = "Shift,Days,from,to,staff\nEarly,Mon,7:00,15:00,3\nWeekend,Sat,9:00,17:00,2";
-    assert_refused::<Shifts>(text, "row 2, column `Days`: `Mon` seems to give its row's day");
 }

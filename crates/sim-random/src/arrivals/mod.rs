@@ -1,8 +1,10 @@
 //! Processes that start other processes.
 
+mod cumulative;
 mod rates;
 mod schedule;
 mod times;
+mod written;
 
 use std::fmt;
 use std::panic::Location;
@@ -10,6 +12,7 @@ use std::rc::Rc;
 
 use sim_core::{Endless, Process, ProcessOutput, Spawner, delay_until, misuse, misuse_at, now};
 
+use self::cumulative::Cumulative;
 pub use self::rates::RateTable;
 use self::schedule::{Beat, Fault, Schedule};
 pub use self::times::ArrivalTimes;
@@ -44,7 +47,7 @@ pub struct Arrivals {
 
 enum Pattern {
     Gaps(Box<dyn FnOnce(Stream) -> Random>),
-    Rates(RateTable),
+    Rates(Cumulative),
     Times(ArrivalTimes),
 }
 
@@ -61,7 +64,7 @@ impl Arrivals {
     /// A Poisson process whose rate follows `table` exactly, with one uniform for each arrival.
     #[track_caller]
     pub fn rates(name: impl AsRef<str>, table: RateTable) -> Self {
-        Self::new(name.as_ref(), Pattern::Rates(table))
+        Self::new(name.as_ref(), Pattern::Rates(table.cumulative()))
     }
 
     /// An arrival at each of `times`. A time that has passed by `spawn` is misuse.

@@ -4,16 +4,21 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sim_core::timetable::{Period, Timetable};
+use sim_core::{Schedule, TimeBase, TimeError, ToWhen, When, misuse};
 
+use super::cumulative::Cumulative;
+use super::written::Written;
 use crate::error::{Rule, or_misuse};
 use crate::{ArgumentError, BadValue};
 
-const OF: &str = "rate table";
+pub(super) const OF: &str = "rate table";
 
-/// Arrival rates by period of model time, for [`Arrivals::rates`](crate::Arrivals::rates).
+/// Arrival rates by period, for [`Arrivals::rates`](crate::Arrivals::rates).
 ///
 /// The rate is 0 outside the periods, so arrivals stop after the last unless the table is told to
-/// [`repeat_every`](Self::repeat_every) day or week.
+/// [`repeat_every`](Self::repeat_every) day or week. One that is made from a [`Schedule`] repeats
+/// weekly.
 ///
 /// ```
 /// # use sim_random::*;
@@ -24,24 +29,27 @@ const OF: &str = "rate table";
 /// assert_eq!(table.expected_by(2880.0), 144.0);
 /// ```
 ///
-/// In a parameter file it is a table with `periods = [{ from = 480, to = 720, rate = 12 }, …]`,
-/// and perhaps `per` and `repeat_every`.
+/// In a parameter file it is a table with `periods = [{ from = 480, to = 720, rate = 12 }, …]` or
+/// `schedule = [{ days = "Mon-Fri", hours = "08:00-12:00", rate = 12 }, …]`, and perhaps `per`.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(try_from = "Written", into = "Written")]
 pub struct RateTable {
-    periods: Arc<[Period]>,
-    /// The sum of rate × length up to the start of each period, and then over them all.
-    areas: Arc<[f64]>,
-    per: f64,
-    cycle: Option<f64>,
+    pub(super) timetable: Arc<Timetable>,
+    pub(super) per: When,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
-#[serde(deny_unknown_fields)]
-struct Period {
-    from: f64,
-    to: f64,
-    rate: f64,
+/// The rates are per hour, unless [`per`](RateTable::per) says otherwise.
+impl From<Schedule> for RateTable {
+    fn from(schedule: Schedule) -> Self {
+        Self::from(Timetable::ByDay(schedule)).per("1h")
+    }
+}
+
+#[doc(hidden)]
+impl From<Timetable> for RateTable {
+    fn from(timetable: Timetable) -> Self {
+        Self { timetable: Arc::new(timetable), per: When::Time(1.0) }
+    }
 }
 
 impl RateTable {
@@ -67,137 +75,122 @@ impl RateTable {
     pub fn try_new(
         rows: impl IntoIterator<Item = (Range<f64>, f64)>,
     ) -> Result<Self, ArgumentError> {
-        let (mut periods, mut areas) = (Vec::<Period>::new(), vec![0.0]);
-        for (index, (range, rate)) in rows.into_iter().enumerate() {
-            let period = Period { from: range.start, to: range.end, rate };
-            let area = period.check(periods.last(), areas[index]);
-            areas.push(area.map_err(|fault| fault.in_row(OF, index))?);
+        Self::timed(rows, false)
+    }
+
+    /// [`try_new`](Self::try_new), for times that may be those of the clock.
+    #[doc(hidden)]
+    pub fn timed(
+        rows: impl IntoIterator<Item = (Range<f64>, f64)>,
+        by_clock: bool,
+    ) -> Result<Self, ArgumentError> {
+        let (mut periods, mut area) = (Vec::<Period>::new(), 0.0);
+        for (index, (range, value)) in rows.into_iter().enumerate() {
+            let period = Period { from: range.start, to: range.end, value };
+            area = check(period, periods.last(), area).map_err(|fault| fault.in_row(OF, index))?;
             periods.push(period);
         }
         if periods.is_empty() {
             return Err(ArgumentError::Empty { of: OF });
         }
-        Ok(Self { periods: periods.into(), areas: areas.into(), per: 1.0, cycle: None })
+        Ok(Timetable::Timed { periods, cycle: None, by_clock }.into())
     }
 
-    /// Reads the rates as arrivals per `time` units, not per one: `per(60.0)` for hourly rates in
-    /// a model that counts minutes.
+    /// Reads the rates as arrivals per so much time: `per("1h")`, or `per(60.0)` in a model that
+    /// counts minutes.
     #[must_use]
     #[track_caller]
-    pub fn per(self, time: f64) -> Self {
-        or_misuse(self.try_per(time))
+    pub fn per(self, time: impl ToWhen) -> Self {
+        or_misuse(self.try_per(or_misuse(time.to_when())))
     }
 
     /// Starts the table again at every multiple of `cycle`, which is no earlier than its end.
+    ///
+    /// The last period of a table of clock times may run on until the first begins again.
     #[must_use]
     #[track_caller]
     pub fn repeat_every(self, cycle: f64) -> Self {
+        if matches!(*self.timetable, Timetable::ByDay(_))
+            && TimeBase::current().time_of("1w") == Ok(cycle)
+        {
+            return self;
+        }
         or_misuse(self.try_repeat_every(cycle))
     }
 
-    fn try_per(self, time: f64) -> Result<Self, ArgumentError> {
-        Ok(Self { per: Rule::Positive.check("per", time).map_err(|fault| fault.of(OF))?, ..self })
+    /// As [`Schedule::holidays`]. It is misuse unless the table is by weekday.
+    #[must_use]
+    #[track_caller]
+    pub fn holidays(self, dates: impl IntoIterator<Item: ToWhen>) -> Self {
+        Self { timetable: Arc::new(Arc::unwrap_or_clone(self.timetable).holidays(dates)), ..self }
     }
 
-    fn try_repeat_every(self, cycle: f64) -> Result<Self, ArgumentError> {
-        // Three steps of 0.1 end a rounding error after 0.3.
-        let end = self.end();
-        let least = if (cycle - end).abs() <= 2.0 * f64::EPSILON * end { cycle } else { end };
-        let rule = Rule::AtLeast("the end of the last period", least);
-        let cycle = rule.check("repeat_every", cycle).map_err(|fault| fault.of(OF))?;
-        Ok(Self { cycle: Some(cycle), ..self })
-    }
-
-    /// When the last period ends.
-    pub fn end(&self) -> f64 {
-        self.periods[self.periods.len() - 1].to
-    }
-
-    /// The mean number of arrivals from time 0 to `time`.
-    pub fn expected_by(&self, time: f64) -> f64 {
-        let place = self.place_of(time.clamp(0.0, f64::MAX));
-        (place.cycles * self.total() + place.area) / self.per
-    }
-
-    fn total(&self) -> f64 {
-        self.areas[self.periods.len()]
-    }
-
-    pub(super) fn place_of(&self, time: f64) -> Place {
-        let (cycles, time) = self.cycle.map_or((0.0, time), |cycle| divide(time, cycle));
-        let index = self.periods.partition_point(|period| period.to <= time);
-        let begun = self.periods.get(index).map_or(0.0, |p| (time - p.from).max(0.0) * p.rate);
-        Place { cycles, area: self.areas[index] + begun }
-    }
-
-    /// Moves on by so many expected arrivals, and gives the time there if the table reaches it.
-    pub(super) fn advance(&self, place: &mut Place, arrivals: f64) -> Option<f64> {
-        place.area += arrivals * self.per;
-        if place.area >= self.total() {
-            self.cycle.filter(|_| self.total() > 0.0)?;
-            let (cycles, area) = divide(place.area, self.total());
-            *place = Place { cycles: place.cycles + cycles, area };
+    pub(super) fn try_per(self, per: When) -> Result<Self, ArgumentError> {
+        match per {
+            When::Time(time) => _ = Rule::Positive.check("per", time).map_err(|e| e.of(OF))?,
+            When::Length(length) if length.0.is_positive() => {}
+            _ => return Err(unfit("`per` must be a number or a length of time, above 0")),
         }
-        // The first period that ends with a larger area, which skips those whose rate is 0.
-        let index = self.areas[1..].partition_point(|&area| area <= place.area);
-        let Period { from, to, rate } = *self.periods.get(index)?;
-        let start = place.cycles * self.cycle.unwrap_or(0.0);
-        let time = start + (from + (place.area - self.areas[index]) / rate);
-        Some(time.min((start + to).next_down()))
+        Ok(Self { per, ..self })
+    }
+
+    pub(super) fn try_repeat_every(mut self, length: f64) -> Result<Self, ArgumentError> {
+        let Timetable::Timed { periods, cycle, by_clock } = Arc::make_mut(&mut self.timetable)
+        else {
+            return Err(unfit("a table by weekday or date repeats weekly, and at no other length"));
+        };
+        let (first, last) = (periods[0], periods[periods.len() - 1]);
+        let is_night = *by_clock && first.from < length;
+        let end = if is_night { last.to - first.from } else { last.to };
+        // Three steps of 0.1 end a rounding error after 0.3.
+        let least = if (length - end).abs() <= 2.0 * f64::EPSILON * last.to { length } else { end };
+        let rule = Rule::AtLeast("the end of the last period", least);
+        *cycle = Some(rule.check("repeat_every", length).map_err(|fault| fault.of(OF))?);
+        Ok(self)
+    }
+
+    /// When the last period ends. That is never for a table that repeats by weekday.
+    #[track_caller]
+    pub fn end(&self) -> f64 {
+        let base = TimeBase::current();
+        match &*self.timetable {
+            Timetable::Timed { periods, by_clock, .. } => {
+                periods[periods.len() - 1].to - if *by_clock { base.time_of_day() } else { 0.0 }
+            }
+            Timetable::ByDay(_) => self.cumulative().end(),
+        }
+    }
+
+    /// The mean number of arrivals from time 0 to `time`. A table by weekday needs a run for this.
+    #[track_caller]
+    pub fn expected_by(&self, time: f64) -> f64 {
+        self.cumulative().expected_by(time.clamp(0.0, f64::MAX))
+    }
+
+    /// The table in the model time of the current run.
+    #[track_caller]
+    pub(super) fn cumulative(&self) -> Cumulative {
+        let base = TimeBase::current();
+        let lay_out =
+            || Ok(Cumulative::new(self.timetable.lay_out(base)?, base.time_of(self.per)?));
+        match lay_out() {
+            Ok(cumulative) if cumulative.is_finite() => cumulative,
+            Ok(_) => misuse("the rates of this table are too large to add up"),
+            Err::<_, TimeError>(error) => misuse(error),
+        }
     }
 }
 
-impl Period {
-    /// The area up to this period's end, if the period is sound.
-    fn check(&self, before: Option<&Self>, area_before: f64) -> Result<f64, BadValue> {
-        let rule = |before: &Self| Rule::AtLeast("the end of the period before", before.to);
-        before.map_or(Rule::NotNegative, rule).check("the start", self.from)?;
-        Rule::Above("the start", self.from).check("the end", self.to)?;
-        Rule::NotNegative.check("the rate", self.rate)?;
-        Rule::Finite.check("the expected count", area_before + self.rate * (self.to - self.from))
-    }
+pub(super) fn unfit(why: impl ToString) -> ArgumentError {
+    ArgumentError::Unfit { of: OF, why: why.to_string() }
 }
 
-/// A point on the cumulative rate. Whole cycles are counted apart, so that nothing drifts.
-pub(super) struct Place {
-    cycles: f64,
-    area: f64,
-}
-
-/// The whole quotient and the exact remainder.
-fn divide(x: f64, by: f64) -> (f64, f64) {
-    let remainder = x % by;
-    (((x - remainder) / by).round(), remainder)
-}
-
-/// A table as a parameter file has it.
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields, expecting = "a rate table with `periods`")]
-struct Written {
-    periods: Vec<Period>,
-    per: Option<f64>,
-    repeat_every: Option<f64>,
-}
-
-impl TryFrom<Written> for RateTable {
-    type Error = ArgumentError;
-
-    fn try_from(Written { periods, per, repeat_every }: Written) -> Result<Self, ArgumentError> {
-        let table = Self::try_new(periods.iter().map(|p| (p.from..p.to, p.rate)))?;
-        repeat_every
-            .into_iter()
-            .try_fold(table.try_per(per.unwrap_or(1.0))?, Self::try_repeat_every)
-    }
-}
-
-impl From<RateTable> for Written {
-    fn from(table: RateTable) -> Self {
-        Self { periods: table.periods.to_vec(), per: Some(table.per), repeat_every: table.cycle }
-    }
-}
-
-impl RateTable {
-    pub(super) fn repeats(&self) -> bool {
-        self.cycle.is_some()
-    }
+/// The area up to the period's end, if the period is sound.
+fn check(period: Period, before: Option<&Period>, area_before: f64) -> Result<f64, BadValue> {
+    let Period { from, to, value: rate } = period;
+    let rule = |before: &Period| Rule::AtLeast("the end of the period before", before.to);
+    before.map_or(Rule::NotNegative, rule).check("the start", from)?;
+    Rule::Above("the start", from).check("the end", to)?;
+    Rule::NotNegative.check("the rate", rate)?;
+    Rule::Finite.check("the expected count", area_before + rate * (to - from))
 }

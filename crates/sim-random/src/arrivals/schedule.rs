@@ -3,14 +3,14 @@
 use sim_core::{exact_time, now};
 use thiserror::Error;
 
-use super::rates::Place;
+use super::cumulative::{Cumulative, Place};
 use crate::error::Short;
-use crate::{ArrivalTimes, Random, RateTable};
+use crate::{ArrivalTimes, Random};
 
 /// A pattern, and how far it has come.
 pub(super) enum Schedule {
     Gaps { first: Option<f64>, gaps: Random, beat: Beat },
-    Rates { table: RateTable, place: Place, steps: Random },
+    Rates { table: Cumulative, place: Place, steps: Random },
     Times { times: ArrivalTimes, next: usize },
 }
 

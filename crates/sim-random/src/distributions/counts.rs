@@ -1,11 +1,11 @@
-//! The binomial and Poisson distributions.
+//! The binomial, Poisson and negative binomial distributions.
 
 use super::form::{Form, Given, written_as_given};
 use super::{Moments, Numeric};
 use crate::error::Rule;
 use crate::inverse::{Counts, Key, LARGEST_SHAPE, Lazy, Tails, beta_tails, gamma_tails};
 
-written_as_given!(Binomial, Poisson);
+written_as_given!(Binomial, Poisson, NegativeBinomial);
 
 /// The number of successes in several independent trials.
 ///
@@ -112,5 +112,65 @@ impl Numeric for Poisson {
 
     fn moments(&self) -> Moments {
         Moments::new(self.mean, self.mean)
+    }
+}
+
+/// A count that varies more than a Poisson one: its variance is mean + mean² / size.
+///
+/// ```
+/// # use sim_random::*;
+/// let visits = NegativeBinomial::size_mean(1.0, 3.0);
+/// assert!((visits.cdf(0.0) - 0.25).abs() < 1e-9);
+/// ```
+#[derive(Clone, Debug)]
+pub struct NegativeBinomial {
+    size: f64,
+    mean: f64,
+    counts: Lazy<Counts>,
+    given: Given,
+}
+
+impl NegativeBinomial {
+    pub(crate) const FORM: Form<Self> = Form {
+        name: "negative_binomial",
+        keys: &["size", "mean"],
+        build: |given| {
+            let size = given.get(0, Rule::Between(1e-3, LARGEST_SHAPE))?;
+            let mean = given.get(1, Rule::Between(0.0, 1e5))?;
+            Ok(Self { size, mean, counts: Lazy::default(), given })
+        },
+    };
+
+    /// From the size, from 1e-3 to 1e10, and the mean, from 0 to 1e5.
+    #[track_caller]
+    pub fn size_mean(size: f64, mean: f64) -> Self {
+        Self::FORM.make(&[size, mean])
+    }
+}
+
+impl Numeric for NegativeBinomial {
+    type Number = usize;
+
+    fn tails(&self, x: f64) -> Tails {
+        // Even at the largest mean and the least size, no probability lies above this bound.
+        if !(0.0..10.0 * LARGEST_SHAPE).contains(&x) {
+            return Tails::step(0.0, x);
+        }
+        let sum = self.size + self.mean;
+        beta_tails(
+            self.size,
+            x.floor() + 1.0,
+            Tails { below: self.size / sum, above: self.mean / sum },
+        )
+    }
+
+    #[inline]
+    fn invert(&self, p: Tails) -> f64 {
+        let key = || Some(Key::NegativeBinomial(self.size.to_bits(), self.mean.to_bits()));
+        self.counts.get(key).at(p, self.mean, self.moments().variance, &|k| self.tails(k))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.mean, self.mean + self.mean * self.mean / self.size)
     }
 }

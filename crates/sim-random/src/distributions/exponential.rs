@@ -7,7 +7,7 @@ use crate::error::Rule;
 use crate::inverse::Tails;
 use crate::kernel::{Standard, exp, ln};
 
-written_as_given!(Exponential, Weibull, Pareto);
+written_as_given!(Exponential, Weibull, Pareto, LogLogistic);
 
 /// The time between events that come at a steady rate, with no memory.
 ///
@@ -188,5 +188,57 @@ impl Numeric for Pareto {
     fn moments(&self) -> Moments {
         let mean = self.min * self.shape / (self.shape - 1.0).max(0.0);
         Moments::new(mean, mean * mean / (self.shape * (self.shape - 2.0).max(0.0)))
+    }
+}
+
+/// Like a lognormal with a heavier tail: the odds of at most `x` are (x / median)^shape.
+///
+/// ```
+/// # use sim_random::*;
+/// let stay = LogLogistic::shape_median(2.0, 4.0);
+/// assert!((stay.cdf(8.0) - 0.8).abs() < 1e-12);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct LogLogistic {
+    shape: f64,
+    median: f64,
+    given: Given,
+}
+
+impl LogLogistic {
+    pub(crate) const FORM: Form<Self> = Form {
+        name: "loglogistic",
+        keys: &["shape", "median"],
+        build: |given| {
+            let (shape, median) = (given.get(0, Rule::Positive)?, given.get(1, Rule::Positive)?);
+            Ok(Self { shape, median, given })
+        },
+    };
+
+    /// Both are positive. The median is also called the scale.
+    #[track_caller]
+    pub fn shape_median(shape: f64, median: f64) -> Self {
+        Self::FORM.make(&[shape, median])
+    }
+}
+
+impl Numeric for LogLogistic {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        let odds = libm::pow(x.max(0.0) / self.median, self.shape);
+        Tails { below: 1.0 / (1.0 + 1.0 / odds), above: 1.0 / (1.0 + odds) }
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.median * libm::pow(p.below / p.above, 1.0 / self.shape)
+    }
+
+    fn moments(&self) -> Moments {
+        let [mean, square] = [1.0, 2.0].map(|order| {
+            let angle = order * std::f64::consts::PI / self.shape;
+            if self.shape > order { angle / libm::sin(angle) } else { f64::INFINITY }
+        });
+        Moments::new(mean, (square - mean * mean).max(0.0)).linear(self.median, 0.0)
     }
 }

@@ -84,6 +84,15 @@ pub trait Numeric: Display + Send + Sync + 'static {
         self.tails(x).below
     }
 
+    /// The probability of a value above `x`, which keeps its precision where `1 - cdf` would not.
+    #[track_caller]
+    fn survival(&self, x: f64) -> f64 {
+        if x.is_nan() {
+            misuse("a survival function needs a number, not NaN");
+        }
+        self.tails(x).above
+    }
+
     /// The least value whose [`cdf`](Self::cdf) reaches `p`, for `p` strictly between 0 and 1.
     #[track_caller]
     fn quantile(&self, p: f64) -> Self::Number {

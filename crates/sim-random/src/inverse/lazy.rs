@@ -28,6 +28,7 @@ pub(crate) enum Key {
     Beta(u64, u64),
     Poisson(u64),
     Binomial(u64, u64),
+    NegativeBinomial(u64, u64),
     Text(Box<[u8]>),
 }
 

@@ -18,8 +18,17 @@ const OF_LISTS: [&str; 4] = ["choice", "empirical", "interpolated", "mixture"];
 const MODIFIERS: [&str; 6] = ["scaled", "shifted", "truncated", "at_least", "at_most", "remaining"];
 
 /// Books and tools disagree on what these take and in what order, so `normal(16, 3)` is refused.
-const NEED_NAMES: [&str; 7] =
-    ["exponential", "erlang", "gamma", "weibull", "normal", "lognormal", "pareto"];
+const NEED_NAMES: [&str; 9] = [
+    "exponential",
+    "erlang",
+    "gamma",
+    "weibull",
+    "normal",
+    "lognormal",
+    "loglogistic",
+    "pareto",
+    "negative_binomial",
+];
 
 pub(super) fn to_dist(value: Value) -> Result<Dist> {
     let mut call = match value {

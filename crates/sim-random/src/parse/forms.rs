@@ -23,9 +23,11 @@ pub(super) static FORMS: &[&(dyn Written + Sync)] = &[
     &Beta::UNIT,
     &Beta::STRETCHED,
     &Pareto::FORM,
+    &LogLogistic::FORM,
     &Bernoulli::FORM,
     &UniformInt::<i64>::FORM,
     &Binomial::FORM,
     &Poisson::FORM,
     &Geometric::FORM,
+    &NegativeBinomial::FORM,
 ];

@@ -24,6 +24,8 @@ fn means_and_variances_are_those_of_the_textbook_by_formula_and_by_integral() {
         ("lognormal(mean=4, sd=9)", 4.0, 81.0),
         ("beta(2, 3)", 0.4, 0.04),
         ("pareto(shape=3, min=2)", 3.0, 3.0),
+        ("loglogistic(shape=4, median=1)", PI / 8_f64.sqrt(), PI / 2.0 - PI * PI / 8.0),
+        ("negative_binomial(size=0.5, mean=3)", 3.0, 21.0),
         ("bernoulli(0.25)", 0.25, 0.1875),
         ("uniform_int(1, 64)", 32.5, 4095.0 / 12.0),
         ("binomial(10, 0.2)", 2.0, 1.6),

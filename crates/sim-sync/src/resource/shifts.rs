@@ -2,8 +2,10 @@
 
 use std::panic::Location;
 
+use sim_core::timetable::{Period, Step, Steps, Timetable};
 use sim_core::{
-    Endless, Instrumented, Preempt, ROUNDING, Spawner, delay_until, exact_time, misuse, now,
+    Endless, Instrumented, Preempt, ROUNDING, Schedule, Spawner, Sum, TimeBase, ToWhen,
+    delay_until, exact_time, misuse, now,
 };
 
 use super::Resource;
@@ -34,6 +36,8 @@ pub enum ShiftError {
 /// All changes of an instant come first in it, and together, so no work starts at closing time. Unless the schedule
 /// repeats, its last capacity stays. Work in hand finishes, unless the schedule pre-empts it.
 ///
+/// Shifts that are made from a [`Schedule`] follow the run's calendar, and repeat weekly.
+///
 #[doc = example!(
     "let day = Shifts::new([(8.0, 0), (8.0, 2), (8.0, 1)]).repeat();"
     "let nurses = Resource::new(\"nurses\", 0).shifts(day);"
@@ -42,12 +46,32 @@ pub enum ShiftError {
 )]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shifts {
-    shifts: Vec<(f64, usize)>,
-    repeats: bool,
+    timetable: Timetable,
+    /// How often shifts by model time would repeat, or why that is not known.
+    cycle: Result<f64, String>,
     closes: bool,
     stop: Option<Preempt>,
-    /// Why it cannot repeat, if it cannot.
-    no_cycle: Option<String>,
+}
+
+/// A capacity from some time on.
+#[derive(Clone, Copy)]
+pub(super) struct Shift {
+    pub(super) time: f64,
+    pub(super) capacity: usize,
+    /// The largest capacity that is still to come.
+    pub(super) planned: usize,
+}
+
+/// It is misuse unless the schedule's values are whole numbers.
+impl From<Schedule> for Shifts {
+    #[track_caller]
+    fn from(schedule: Schedule) -> Self {
+        if let Some((days, hours, value)) = schedule.parts().0.iter().find(|it| it.2.fract() != 0.0)
+        {
+            misuse(format_args!("a capacity must be whole, but is {value} on {days} at {hours}"));
+        }
+        Self::following(Timetable::ByDay(schedule), Ok(f64::INFINITY))
+    }
 }
 
 impl Shifts {
@@ -66,27 +90,43 @@ impl Shifts {
         match shifts.iter().position(|shift| !(shift.0 > 0.0 && shift.0.is_finite())) {
             Some(index) => Err(ShiftError::Duration { index, duration: shifts[index].0 }),
             None if shifts.is_empty() => Err(ShiftError::Empty),
-            None => Ok(Self { shifts, repeats: false, closes: false, stop: None, no_cycle: None }),
+            None => {
+                let mut end = Sum::default();
+                let periods = Vec::from_iter(shifts.iter().map(|&(duration, capacity)| {
+                    let from = end.get();
+                    end = end.plus(duration);
+                    Period { from, to: end.get(), value: capacity as f64 }
+                }));
+                let timetable = Timetable::Timed { periods, cycle: None, by_clock: false };
+                Ok(Self { closes: false, ..Self::following(timetable, Ok(end.get())) })
+            }
         }
+    }
+
+    /// Shifts with no capacity outside the periods of `timetable`. `cycle` is how often they would
+    /// [`repeat`](Self::repeat), or why that is misuse.
+    #[doc(hidden)]
+    pub fn following(timetable: Timetable, cycle: Result<f64, String>) -> Self {
+        Self { timetable, cycle, closes: true, stop: None }
     }
 
     /// Starts again after the last shift, for ever, so the run needs an `until` or a `stop`.
     #[must_use]
     #[track_caller]
     pub fn repeat(mut self) -> Self {
-        if let Some(why) = self.no_cycle {
-            misuse(why);
+        match (&mut self.timetable, &self.cycle) {
+            (Timetable::ByDay(_), _) => {}
+            (Timetable::Timed { cycle, .. }, Ok(length)) => *cycle = Some(*length),
+            (_, Err(why)) => misuse(why),
         }
-        self.repeats = true;
         self
     }
 
-    /// Makes [`repeat`](Self::repeat) misuse, for a file that does not show when it starts again.
-    #[doc(hidden)]
+    /// As [`Schedule::holidays`]. It is misuse unless the shifts are by weekday.
     #[must_use]
-    pub fn without_cycle(mut self, why: String) -> Self {
-        self.no_cycle = Some(why);
-        self
+    #[track_caller]
+    pub fn holidays(self, dates: impl IntoIterator<Item: ToWhen>) -> Self {
+        Self { timetable: self.timetable.holidays(dates), ..self }
     }
 
     /// Has no capacity after the last shift, unless the schedule repeats.
@@ -107,39 +147,61 @@ impl Shifts {
         self
     }
 
-    /// For each shift, the largest capacity that is still to come.
-    fn planned_after(&self) -> Vec<usize> {
-        let capacities = self.shifts.iter().map(|shift| shift.1);
-        let mut largest = capacities.clone().max().filter(|_| self.repeats).unwrap_or(0);
-        let after = |capacity: usize| {
-            let after = largest;
-            largest = largest.max(capacity);
-            after
+    /// The shift that is on now and each later one, and whether they go on for ever.
+    #[track_caller]
+    pub(super) fn coming(&self) -> (impl Iterator<Item = Shift> + use<>, bool) {
+        let mut timetable = self.timetable.clone();
+        let mut start = 0.0;
+        if let Timetable::Timed { periods, cycle, by_clock: false } = &mut timetable {
+            start = now();
+            if let Some(last) = periods.last_mut().filter(|_| cycle.is_none() && !self.closes) {
+                last.to = f64::INFINITY;
+            }
+        }
+        let Steps { once, cycle } = match timetable.lay_out(TimeBase::current()) {
+            Ok(steps) => steps,
+            Err(error) => misuse(error),
         };
-        let mut planned: Vec<_> = capacities.rev().map(after).collect();
-        planned.reverse();
-        planned
+        let shift = move |step: &Step, round_start: f64, planned| Shift {
+            time: exact_time(start + round_start + step.time),
+            capacity: step.value as usize,
+            planned,
+        };
+        let in_cycle = cycle.iter().flat_map(|cycle| &cycle.steps);
+        let most = in_cycle.map(|step| step.value as usize).max().unwrap_or(0);
+        let mut planned = most;
+        let once = Vec::from_iter(once.iter().rev().map(|step| {
+            let shift = shift(step, 0.0, planned);
+            planned = planned.max(shift.capacity);
+            shift
+        }));
+        let is_endless = cycle.is_some();
+        let repeated = cycle.into_iter().flat_map(move |cycle| {
+            let count = cycle.steps.len() as u64;
+            (0..).map(move |index: u64| {
+                let round_start = cycle.start + (index / count) as f64 * cycle.length;
+                shift(&cycle.steps[(index % count) as usize], round_start, most)
+            })
+        });
+        let mut shifts = once.into_iter().rev().chain(repeated).peekable();
+        let mut current = shifts.next();
+        // Only shifts by the calendar can have begun already.
+        while let Some(begun) = shifts.next_if(|shift| start == 0.0 && shift.time <= now()) {
+            current = Some(begun);
+        }
+        (current.into_iter().chain(shifts), is_endless)
     }
 
-    async fn keep(self, resource: Resource, start: f64, location: &'static Location<'static>) {
-        let mut period = sim_core::Sum::default();
-        let starts: Vec<f64> = self
-            .shifts
-            .iter()
-            .map(|shift| {
-                let next = period.plus(shift.0);
-                std::mem::replace(&mut period, next).get()
-            })
-            .collect();
-        let rounds = if self.repeats { u64::MAX } else { 1 };
-        let changes =
-            (0..rounds).flat_map(|round| (0..starts.len()).map(move |index| (round, index)));
-        let planned = self.planned_after();
+    async fn keep(
+        self,
+        resource: Resource,
+        (shifts, is_endless): (impl Iterator<Item = Shift>, bool),
+        location: &'static Location<'static>,
+    ) {
         let units = &resource.0;
-        let _endless = self.repeats.then(|| Endless::new(|| format!("the shifts of {resource:?}")));
-        for (round, index) in changes.skip(1) {
-            let time = exact_time(start + round as f64 * period.get() + starts[index]).max(now());
-            let capacity = self.shifts[index].1;
+        let _endless = is_endless.then(|| Endless::new(|| format!("the shifts of {resource:?}")));
+        for Shift { time, capacity, planned } in shifts {
+            let time = time.max(now());
             // Work that would start before the end of a shift only by rounding does not start.
             let just_before = time * (1.0 - ROUNDING);
             if capacity < units.capacity.get() && just_before > now() {
@@ -148,29 +210,28 @@ impl Shifts {
             }
             delay_until(time).first().at(location).await;
             units.capacity.set(capacity);
-            units.planned.set(planned[index]);
+            units.planned.set(planned);
             together(units, Change::Shift(self.stop), location).await;
         }
     }
 }
 
 impl Resource {
-    /// Makes the capacity follow `shifts`, from now.
+    /// Makes the capacity follow `shifts`. Their durations count from now.
     #[track_caller]
-    pub fn shifts(self, mut shifts: Shifts) -> Self {
+    pub fn shifts(self, shifts: Shifts) -> Self {
         self.instrument().check();
-        if shifts.closes && !shifts.repeats {
-            shifts.shifts.push((f64::MIN_POSITIVE, 0));
-        }
+        let (mut coming, is_endless) = shifts.coming();
+        let first = coming.next().expect("a schedule has a value at every time");
         if let Some(then) = shifts.stop {
             self.0.has_fast_path.set(false);
             self.0.expect_stops(then);
         }
-        self.0.capacity.set(shifts.shifts[0].1);
-        self.0.planned.set(shifts.planned_after()[0]);
+        self.0.capacity.set(first.capacity);
+        self.0.planned.set(first.planned);
         self.0.change(Change::Shift(shifts.stop));
         let spawner = Spawner::new().name(format!("{} shifts", self.instrument().name()));
-        spawner.spawn(shifts.keep(self.clone(), now(), Location::caller()));
+        spawner.spawn(shifts.keep(self.clone(), (coming, is_endless), Location::caller()));
         self
     }
 }

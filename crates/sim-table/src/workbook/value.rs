@@ -52,8 +52,10 @@ pub(super) fn written(
             (Kind::Text, format!("{}:{:02}:{zero}{seconds}", minutes / 60, minutes % 60))
         }
         DataRef::DateTime(date) => {
-            let (year, month, day, ..) = date.to_ymd_hms_milli();
-            (Kind::Date, format!("{year}-{month:02}-{day:02}"))
+            let (year, month, day, hour, minute, second, milli) = date.to_ymd_hms_milli();
+            let time = format!(" {hour:02}:{minute:02}:{second:02}.{milli:03}");
+            let time = time.trim_end_matches(".000").trim_end_matches(" 00:00:00");
+            (Kind::Date, format!("{year}-{month:02}-{day:02}{time}"))
         }
         DataRef::Error(error) => unusable(&format!("the spreadsheet error {error}")),
         DataRef::Empty => (Kind::Text, String::new()),

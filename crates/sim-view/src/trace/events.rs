@@ -1,7 +1,8 @@
-//! The event log: one row for each event, with the same five columns.
+//! The event log: one row for each event, with the same five columns, and a sixth in a dated run.
 
 use std::io::{self, Write};
 
+use sim_core::TimeBase;
 use sim_core::spans::{Level, Outcome, Site};
 
 use super::filter::Filter;
@@ -9,11 +10,11 @@ use super::format::Format;
 use crate::cell::as_text;
 use crate::step::{Step, StepKind};
 
-pub(super) struct Events<W: Write>(csv::Writer<W>);
+pub(super) struct Events<W: Write>(csv::Writer<W>, TimeBase);
 
 impl<W: Write> Events<W> {
     pub(super) fn new(out: W) -> Self {
-        Self(csv::Writer::from_writer(out))
+        Self(csv::Writer::from_writer(out), TimeBase::default())
     }
 
     fn row(&mut self, step: &Step<'_>, event: &str, units: Option<f64>) -> csv::Result<()> {
@@ -25,7 +26,12 @@ impl<W: Write> Events<W> {
         let primitive = step.primitive.map_or("", |primitive| &primitive.name);
         // A count is written as a whole number.
         let units = units.map(|units| units.to_string());
-        self.0.serialize((step.time, as_text(&process), as_text(primitive), event, units))
+        let row = (step.time, as_text(&process), as_text(primitive), event, units);
+        if self.1.starts.is_none() {
+            return self.0.serialize(row);
+        }
+        let date = self.1.date_time_at(step.time).ok();
+        self.0.serialize((row, date.map(|date| date.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string())))
     }
 }
 
@@ -62,7 +68,9 @@ impl<W: Write + Send> Format for Events<W> {
         let units = step.primitive.map(|_| step.units as f64);
         match step.kind {
             StepKind::Begin { .. } => {
-                self.0.write_record(["time", "process", "primitive", "event", "units"])
+                self.1 = TimeBase::current();
+                let headings = ["time", "process", "primitive", "event", "units"].into_iter();
+                self.0.write_record(headings.chain(self.1.starts.map(|_| "date")))
             }
             _ if !filter.keeps(step) => Ok(()),
             StepKind::Open(Site::Process) => self.row(step, "start", None),

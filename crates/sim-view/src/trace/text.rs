@@ -3,6 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
+use sim_core::TimeBase;
 use sim_core::spans::{Level, Outcome, Shape, Site};
 use sim_stats::{figure, printable};
 
@@ -13,24 +14,32 @@ use crate::step::{PrimitiveState, Step, StepKind};
 pub(super) struct Text<W> {
     out: W,
     words: String,
+    base: TimeBase,
     /// The step before was a grant, so the claim that opens next needs no line of its own.
     is_granted: bool,
 }
 
 impl<W> Text<W> {
     pub(super) fn new(out: W) -> Self {
-        Self { out, words: String::new(), is_granted: false }
+        Self { out, words: String::new(), base: TimeBase::default(), is_granted: false }
     }
 
-    fn line(&mut self, time: &str, process: &str, source: &str) -> io::Result<()>
+    fn line(
+        &mut self,
+        date: Option<String>,
+        time: &str,
+        process: &str,
+        source: &str,
+    ) -> io::Result<()>
     where
         W: Write,
     {
         let (process, words) = (printable(process), printable(&self.words));
+        let date = date.map(|date| format!("{date:<23}")).unwrap_or_default();
         writeln!(
             self.out,
             "{}",
-            format!("{time:>14}  {process:<26}  {words:<44}  {source}").trim_end()
+            format!("{date}{time:>14}  {process:<26}  {words:<44}  {source}").trim_end()
         )
     }
 }
@@ -131,7 +140,9 @@ impl<W: Write + Send> Format for Text<W> {
         match step.kind {
             StepKind::Begin { unit, .. } => {
                 self.words.push_str("what happened");
-                return self.line(unit.unwrap_or("time"), "process", "source");
+                self.base = TimeBase::current();
+                let date = self.base.starts.map(|_| "date".to_owned());
+                return self.line(date, unit.unwrap_or("time"), "process", "source");
             }
             _ if !filter.keeps(step) => return Ok(()),
             StepKind::Open(Site::Claim) if is_granted => return Ok(()),
@@ -145,7 +156,8 @@ impl<W: Write + Send> Format for Text<W> {
         }
         let process = step.process.map(ToString::to_string).unwrap_or_default();
         let source = step.source.map(|(file, line)| format!("{file}:{line}")).unwrap_or_default();
-        self.line(&clock(step.time), &process, &source)
+        let date = self.base.label(step.time).map(|date| date.to_string());
+        self.line(date, &clock(step.time), &process, &source)
     }
 
     fn flush(&mut self) -> io::Result<()> {
