@@ -7,8 +7,19 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cargo::{cargo, check, root};
 
-const TARGETS: [&str; 9] =
-    ["csv", "xlsx", "dist", "params", "flags", "scenarios", "manifest", "journal", "programs"];
+const TARGETS: [&str; 11] = [
+    "csv",
+    "xlsx",
+    "dates",
+    "fit",
+    "dist",
+    "params",
+    "flags",
+    "scenarios",
+    "manifest",
+    "journal",
+    "programs",
+];
 
 /// For each target: the seconds in all, the seconds for one input, its bytes, and the memory.
 const CAPS: [&str; 4] =

@@ -5,7 +5,6 @@ mod cargo;
 mod ci;
 mod example;
 mod fuzz;
-mod new;
 mod shipped;
 mod slurm;
 
@@ -18,7 +17,7 @@ use anyhow::{Result, bail};
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
-  new PATH             Start a study of your own in a new folder
+  new PATH             Start a study of your own, with this checkout's `dwell new`
   example NAME [ARGS]  Run one example in release mode
   examples             List the examples
   bench [ARGS]         Time dwell and its peers (see `bench --help`)
@@ -44,9 +43,7 @@ fn dispatch(args: &[OsString]) -> Result<ExitCode> {
         (Some("bench"), rest) => {
             return cargo::run_program("sim-bench", "sim-bench", &["--profile", "tuned"], rest);
         }
-        (Some("new"), [path]) if !path.as_encoded_bytes().starts_with(b"-") => {
-            new::run(path.as_ref())?
-        }
+        (Some("new"), _) => return cargo::run_program("dwell-cli", "dwell", &[], args),
         (Some("shipped"), []) => shipped::run()?,
         (Some("examples"), []) => example::list()?,
         (Some("browser"), []) => browser::run()?,

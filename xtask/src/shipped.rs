@@ -8,14 +8,14 @@ use anyhow::{Context, Result, ensure};
 use toml_writer::ToTomlValue;
 
 use crate::cargo::{cargo, check, root};
-use crate::new;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PACKAGED: [&str; 10] = [
+const PACKAGED: [&str; 11] = [
     "dwell",
     "sim-analysis",
     "sim-core",
     "sim-data",
+    "sim-fit",
     "sim-random",
     "sim-stats",
     "sim-study",
@@ -36,7 +36,7 @@ fn main() {
 ";
 
 pub(crate) fn run() -> Result<()> {
-    for features in ["", "cli", "files", "html", "perfetto", "study", "trace", "xlsx"] {
+    for features in ["", "cli", "files", "fit", "html", "perfetto", "study", "trace", "xlsx"] {
         check(
             cargo()
                 .args(["clippy", "--locked", "--package", "dwell", "--no-default-features"])
@@ -47,7 +47,7 @@ pub(crate) fn run() -> Result<()> {
 
     let folder = tempfile::tempdir()?;
     let study = folder.path().join("stranger");
-    new::create(&study)?;
+    check(cargo().args(["run", "--locked", "--package", "dwell-cli", "new"]).arg(&study))?;
     depend_on_packages(&study, &folder.path().join("packages"))?;
     check_study(&study)?;
     check_lint(&study)

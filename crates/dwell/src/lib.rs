@@ -21,7 +21,8 @@
 //! | `study` | `Study`: replications and scenarios |
 //! | `cli` | `Study::main`: the command line, with saved results, shards and Slurm |
 //! | `html` | The HTML report |
-//! | `files` | Rates, shifts and observations from CSV files |
+//! | `files` | Rates, shifts, observations and rows from CSV files |
+//! | `fit` | Distributions and arrival rates that are fitted to data |
 //! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
@@ -153,6 +154,15 @@ pub mod study {
 pub mod data {
     pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_table::{FileError, Place, Problem};
+}
+
+/// Distributions and arrival rates that are fitted to data.
+#[cfg(feature = "fit")]
+pub mod fit {
+    pub use sim_data::{Extract, Extracted, Timestamps};
+    pub use sim_fit::{
+        Cycle, Figures, Fit, FitError, FitWarning, Fits, PeriodRate, RateFit, Sample,
+    };
 }
 
 /// Traces of one run.

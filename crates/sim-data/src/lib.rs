@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 mod data_file;
+#[cfg(feature = "fit")]
+mod extract;
 mod heading;
 mod lists;
 mod periods;
@@ -19,6 +21,8 @@ use sim_random::ArgumentError;
 use sim_table::{Cell, FileError, Files, Table};
 
 pub use data_file::DataFile;
+#[cfg(feature = "fit")]
+pub use extract::{Extract, Extracted, Timestamps};
 pub use lists::FromColumn;
 pub use rows::{DataFolder, Rows};
 

@@ -53,7 +53,8 @@ fn read<T: FromColumn>(
     let skipped = Skipped::beside(&table, &Vec::from_iter(date.into_iter().chain([column])));
     if T::ARE_MOMENTS {
         if !is_dated && date.is_none() {
-            skipped.check_one_day()?;
+            skipped
+                .check_one_day("call a column of dates `date`, and date the run with `starts`")?;
         }
         skipped.check_no_counts(&["arrivals", "batch", "batch_size", "group_size", "quantity"])?;
     } else {

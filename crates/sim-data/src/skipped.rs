@@ -55,11 +55,10 @@ impl<'a> Skipped<'a> {
     }
 
     /// For arrivals, whose log of a single day may well give its date.
-    pub(crate) fn check_one_day(&self) -> Result<(), FileError> {
+    pub(crate) fn check_one_day(&self, advice: &str) -> Result<(), FileError> {
         let varies = |(column, first): (&'a Column, Cell<'a>)| {
             self.filled(column).find(|cell| cell.raw() != first.raw())
         };
-        let advice = "call a column of dates `date`, and give the run a start date with `starts`";
         self.days(false).find_map(varies).map_or(Ok(()), |cell| Err(refuse(cell, DAY, advice)))
     }
 

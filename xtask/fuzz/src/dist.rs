@@ -18,6 +18,8 @@ pub(crate) const DIST: Target = Target {
             "weibull(shape=2e-9, scale=3).truncated(min=1e-9, below=2e9)",
             "choice(values=[3, -5e300], weights=[75, 25e-300])",
             "interpolated([3, -4e307, 7e307])",
+            "loglogistic(shape=2, median=3).scaled(0.1).shifted(-1).remaining(4)",
+            "negative_binomial(size=0.5, mean=8).at_most(9).remaining(12)",
             "binomial(1e6, 0.8)",
             "beta(2, 5e5, 1, 3)",
             "uniform_int(-1, 6)",
@@ -36,6 +38,7 @@ fn check(dist: &Dist) {
         let cdf = dist.cdf(dist.quantile(p));
         assert!((0.0..=1.0).contains(&cdf), "{dist} has a CDF of {cdf} at its quantile {p}");
     }
+    assert!(dist.known_mean().is_none_or(|mean| mean == dist.mean()));
     let draws = async {
         let random = Random::new("x", dist.clone());
         assert!((0..20).all(|_| !random.draw().is_nan()), "{dist} gives NaN");

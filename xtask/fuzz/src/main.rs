@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(fuzzing, no_main)]
 
+mod dates;
 mod dist;
 #[path = "../../../crates/dwell/tests/model/outputs.rs"]
 mod outputs;
@@ -30,6 +31,8 @@ struct Target {
 static TARGET: LazyLock<Target> = LazyLock::new(|| match env::var("DWELL_FUZZ").as_deref() {
     Ok("csv") => tables::CSV,
     Ok("xlsx") => tables::XLSX,
+    Ok("dates") => dates::DATES,
+    Ok("fit") => tables::FIT,
     Ok("dist") => dist::DIST,
     Ok("params") => studies::PARAMS,
     Ok("flags") => studies::FLAGS,

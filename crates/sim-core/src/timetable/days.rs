@@ -35,6 +35,9 @@ pub enum Days {
 }
 
 impl Days {
+    /// All seven.
+    pub const DAILY: Self = Self::Weekly(0b111_1111);
+
     /// Whichever dates are said to be holidays.
     pub const HOLIDAYS: Self = Self::Weekly(HOLIDAY);
 
@@ -104,7 +107,7 @@ impl fmt::Display for Days {
         match *self {
             Self::Dates(first, last) if first == last => write!(f, "{first}"),
             Self::Dates(first, last) => write!(f, "{first} to {last}"),
-            Self::Weekly(0b111_1111) => f.write_str("daily"),
+            Self::DAILY => f.write_str("daily"),
             Self::Weekly(bits) => {
                 let names = NAMES.iter().map(|name| &name[..3]).chain(["holidays"]).enumerate();
                 let names = names.filter(|(day, _)| bits >> day & 1 == 1).map(|(_, name)| name);

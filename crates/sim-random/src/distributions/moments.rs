@@ -15,7 +15,8 @@ pub struct Moments {
 const MOST_OCTAVES: i32 = 400;
 /// The error allowed to one piece of an integral, as a share of the whole.
 const TOLERANCE: f64 = 1e-12;
-/// A value that is less likely than this is integrated with its neighbours, not counted alone.
+/// A value that is less likely than this is integrated with its neighbours, unless it is far out in
+/// a tail and a large part of that.
 const LEAST_ATOM: f64 = 1e-7;
 
 impl Moments {
@@ -94,7 +95,7 @@ impl<D: Numeric + ?Sized> Half<'_, D> {
         let [under, at] = [x.next_down(), x].map(|x| self.distribution.tails(x));
         let (start, end) =
             if self.is_upper { (at.above, under.above) } else { (under.below, at.below) };
-        if end - start > LEAST_ATOM && (start..=end).contains(&middle) {
+        if end - start > LEAST_ATOM.min(1e-3 * to) && (start..=end).contains(&middle) {
             let (start, end) = (start.max(from), end.min(to));
             let beside = self.piece(from, start, tolerance) + self.piece(end, to, tolerance);
             return (self.of)(x) * (end - start) + beside;

@@ -92,3 +92,14 @@ fn a_trace_changes_no_result_and_needs_no_statistics() {
     let unmeasured = Settings { statistics: false, ..until(20.0) };
     assert_eq!(lines(Trace::events, unmeasured, shop()), lines(Trace::events, until(20.0), shop()));
 }
+
+#[test]
+fn a_dated_run_has_the_date_on_every_line() {
+    let (time_unit, starts) = (Some(sim_core::TimeUnit::Hours), "2027-01-04 20:00".parse().ok());
+    let dated = || Settings { time_unit, starts, ..until(8.0) };
+    let log = String::from_utf8(bytes(Trace::events, dated(), shop())).unwrap();
+    assert!(log.starts_with("time,process,primitive,event,units,date\n"), "{log}");
+    assert!(log.contains("5.0,customer #2,clerk,grant,1,2027-01-05 01:00:00.000\n"), "{log}");
+    let text = String::from_utf8(bytes(Trace::text, dated(), shop())).unwrap();
+    assert!(text.contains("\nTue 2027-01-05 04:00:00        8.0000 "), "{text}");
+}
