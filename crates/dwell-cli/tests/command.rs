@@ -96,6 +96,7 @@ fn a_fit_that_cannot_be_made_says_why() {
         ("a,b\n5,4", "--from a --to b", "row 2, column `b`: expected a time that is not before"),
         ("a,b\n2027-01-04,9999-12-31", "--from a --to b", "expected a real date"),
         ("date,a\n2027-01-04,8:00\n2027-01-05,9:00", "--gaps a", "seems to give its row's day"),
+        ("a,b\n46391.5,46392", "--from a --to b", "look like a spreadsheet's dates"),
         ("a\n1", "--draw t.csv", "must end in .svg"),
     ] {
         let error = fit(table, args).unwrap_err();

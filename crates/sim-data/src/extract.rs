@@ -1,6 +1,7 @@
 //! Samples and timestamps from a raw extract, for fitting.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use sim_core::{DateTime, TimeBase, TimeUnit, Weekday, When};
@@ -14,6 +15,8 @@ use crate::times::{Meaning, Times};
 const MOST_GROUPS: usize = 200;
 /// A stay that is longer than this many seconds ends on a date that stands for "not yet".
 const CENTURY: f64 = 3.2e9;
+/// The numbers that spreadsheets keep for the years 1990 to 2049.
+const SERIAL_DATES: Range<f64> = 32_874.0..54_789.0;
 /// Words in a heading that say its whole numbers are rounded times, and not counts.
 const TIME_WORDS: &[&str] = &["time", "duration", "stay", "los", "length", "wait", "gap", "delay"];
 
@@ -261,6 +264,14 @@ impl Extract {
             // Times of day from several days would all be laid on one.
             Skipped::beside(&self.table, &[column])
                 .check_one_day("write the date and the time in one cell")?;
+        }
+        let is_serial =
+            |row: Row| row.cell(column).number().is_ok_and(|it| SERIAL_DATES.contains(&it));
+        if origin.is_none() && format.is_none() && self.table.rows().all(is_serial) {
+            return Err(self.table.place_of_heading(column).refuse(
+                "these numbers look like a spreadsheet's dates; format them as dates, or end the \
+                 heading with their unit, such as `(days)`",
+            ));
         }
         let times = Times::new(&self.table, unit, Meaning::Moment);
         Ok(Moments { origin: origin.transpose()?, times, format, unit })

@@ -69,6 +69,14 @@ impl Family {
         }
     }
 
+    /// What its parameters cost in the AIC. An end of the range counts twice: fitting one gains a
+    /// chi-squared with two degrees of freedom in place of one, and leaves out what has not yet
+    /// been seen.
+    pub(crate) fn cost(self) -> usize {
+        let keys = self.keys().1;
+        keys.len() + keys.iter().filter(|key| matches!(**key, "min" | "max")).count()
+    }
+
     /// How many coordinates are searched. A Pareto's least value is that of the data.
     pub(crate) fn dimensions(self) -> usize {
         if self == Pareto { 1 } else { self.keys().1.len() }

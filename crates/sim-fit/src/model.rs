@@ -106,20 +106,21 @@ impl Candidate {
 }
 
 impl Model {
-    /// The family's best fit, with added zeros if they are worth their parameter.
-    pub(crate) fn best(family: Family, data: &Data) -> Option<Self> {
+    /// The family's fit, with added zeros if they are worth their parameter. Counts are then also
+    /// given without them, since that is the fit that people look for.
+    pub(crate) fn of(family: Family, data: &Data) -> Vec<Self> {
         let fit = |has_zeros| Candidate { family, has_zeros }.fit(data, false);
-        let plain = (data.zeros() == 0.0 || data.scale.step > 0.0).then(|| fit(false));
-        let with_zeros = (data.zeros() > 0.0).then(|| fit(true).filter(|model| model.zeros > 0.0));
-        plain.into_iter().chain(with_zeros).flatten().min_by(|a, b| a.aic().total_cmp(&b.aic()))
-    }
-
-    pub(crate) fn parameter_count(&self) -> usize {
-        self.candidate.family.keys().1.len() + usize::from(self.candidate.has_zeros)
+        let plain = (data.zeros() == 0.0 || data.scale.step > 0.0).then(|| fit(false)).flatten();
+        let gains =
+            |it: &Self| it.zeros > 0.0 && plain.as_ref().is_none_or(|plain| it.aic() < plain.aic());
+        let with_zeros = (data.zeros() > 0.0).then(|| fit(true)).flatten().filter(gains);
+        let plain = plain.filter(|_| with_zeros.is_none() || data.scale.is_counts);
+        plain.into_iter().chain(with_zeros).collect()
     }
 
     pub(crate) fn aic(&self) -> f64 {
-        2.0 * (self.parameter_count() as f64 - self.log_likelihood)
+        let cost = self.candidate.family.cost() + usize::from(self.candidate.has_zeros);
+        2.0 * (cost as f64 - self.log_likelihood)
     }
 
     pub(crate) fn cdf(&self, x: f64) -> f64 {

@@ -6,7 +6,7 @@ use sim_random::{Gamma, Numeric};
 use crate::FitWarning;
 use crate::data::{Data, Observation};
 
-/// The chance of each false warning.
+/// The chance of a false warning. The three checks of order share it.
 pub(crate) const RISK: f64 = 0.01;
 /// A large sample shows correlations that are too weak to matter.
 const LEAST_CORRELATION: f64 = 0.05;
@@ -38,7 +38,7 @@ pub(crate) fn check(
     let (count, squares) = (data.count, scores.iter().map(|score| score * score).sum::<f64>());
     let stands_out = |explained: f64, degrees: f64| {
         explained > LEAST_CORRELATION * LEAST_CORRELATION
-            && chi_squared_p(count * explained, degrees) < RISK
+            && chi_squared_p(count * explained, degrees) < RISK / 3.0
     };
 
     let mut warnings = Vec::new();

@@ -9,7 +9,7 @@ use crate::data::Data;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Fits {
-    /// One for each family that suits the data, with the least AIC first. There is at least one.
+    /// Those of each family that suits the data, with the least AIC first. There is at least one.
     pub fits: Vec<Fit>,
     /// Reasons not to take the first as it stands.
     pub warnings: Vec<FitWarning>,
@@ -39,7 +39,7 @@ pub struct Fit {
     pub family: &'static str,
     /// The largest log-likelihood.
     pub log_likelihood: f64,
-    /// Akaike's criterion. Less is better, and a difference under 2 means little.
+    /// Akaike's criterion, with a fitted `min` or `max` counted twice. Less is better, and a difference under 2 means little.
     pub aic: f64,
     /// The chance that data from this family would be as far from their own fit, by the
     /// Anderson–Darling statistic. The least that it can be is 0.001, or 0.01 if the AIC is more

@@ -114,7 +114,9 @@ impl Sample {
         // All the data may show a misfit that the tested ones do not. This is KS's 1% point.
         let is_far =
             |fit: &Fit| unfinished == 0 && fit.distance > (1.63 / data.count.sqrt()).max(0.02);
-        if fits.iter().all(|fit| fit.p < 0.05 || is_far(fit)) {
+        // They may also show that the tested ones were only unlucky.
+        let is_near = |fit: &Fit| tested.count < data.count && fit.distance < 0.005;
+        if fits.iter().all(|fit| fit.p < 0.05 && !is_near(fit) || is_far(fit)) {
             warnings.push(FitWarning::NothingFits);
         }
         let distinct = tested.finished.len();
@@ -188,7 +190,7 @@ impl Sample {
 }
 
 fn ranked(data: &Data) -> Result<Vec<Model>, FitError> {
-    let models = Family::suiting(data).into_iter().filter_map(|family| Model::best(family, data));
+    let models = Family::suiting(data).into_iter().flat_map(|family| Model::of(family, data));
     let mut models = Vec::from_iter(models);
     models.sort_by(|a, b| a.aic().total_cmp(&b.aic()));
     if models.is_empty() { Err(FitError::NoFamily) } else { Ok(models) }

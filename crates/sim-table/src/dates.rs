@@ -13,10 +13,10 @@ use crate::{Cell, Column, FileError, Problem, Row, Time};
 /// Which of the first two numbers of `03/04/2027` is the day.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Order {
-    DayFirst,
-    MonthFirst,
+    DayMonthYear,
+    MonthDayYear,
     /// Only a heading can say this, of a date such as `27-01-04`.
-    YearFirst,
+    YearMonthDay,
 }
 
 /// What a column shows of its order.
@@ -60,7 +60,7 @@ impl Cell<'_> {
                     Evidence::None
                         if !may_be_year_first(numbers, mark) && numbers[0] == numbers[1] =>
                     {
-                        Order::DayFirst
+                        Order::DayMonthYear
                     }
                     Evidence::None => {
                         return Err(self.place().error(Problem::AmbiguousDate(text())));
@@ -76,8 +76,11 @@ impl Cell<'_> {
 /// Whether a heading holds a pattern such as `dd/mm/yyyy`, and its order.
 pub(crate) fn order_in(heading: &str) -> Option<Order> {
     let heading = heading.to_lowercase().replace(['-', '.'], "/");
-    let patterns =
-        [("yy/mm", Order::YearFirst), ("dd/mm", Order::DayFirst), ("mm/dd", Order::MonthFirst)];
+    let patterns = [
+        ("yy/mm", Order::YearMonthDay),
+        ("dd/mm", Order::DayMonthYear),
+        ("mm/dd", Order::MonthDayYear),
+    ];
     patterns.into_iter().find(|(pattern, _)| heading.contains(pattern)).map(|(_, order)| order)
 }
 
@@ -100,8 +103,8 @@ fn survey(body: &Body, column: &Column) -> Evidence {
     match (day_first, month_first) {
         _ if is_converted => Evidence::Mixed,
         (true, true) => Evidence::Mixed,
-        (true, false) => Evidence::For(Order::DayFirst),
-        (false, true) => Evidence::For(Order::MonthFirst),
+        (true, false) => Evidence::For(Order::DayMonthYear),
+        (false, true) => Evidence::For(Order::MonthDayYear),
         (false, false) => Evidence::None,
     }
 }
@@ -112,9 +115,9 @@ fn may_be_year_first(numbers: [i16; 3], mark: char) -> bool {
 
 fn in_order([first, second, third]: [i16; 3], order: Order) -> Option<Date> {
     match order {
-        Order::DayFirst => date(third, second, first),
-        Order::MonthFirst => date(third, first, second),
-        Order::YearFirst => date(first, second, third),
+        Order::DayMonthYear => date(third, second, first),
+        Order::MonthDayYear => date(third, first, second),
+        Order::YearMonthDay => date(first, second, third),
     }
 }
 

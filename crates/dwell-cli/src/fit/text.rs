@@ -78,7 +78,14 @@ fn write_rates(out: &mut String, key: &str, rates: &RateFit) -> Result<()> {
         writeln!(out, "{key}.{field} = [")?;
         for (row, period) in rows.iter().zip(&rates.periods) {
             let (low, high) = (figure(period.interval.0), figure(period.interval.1));
-            writeln!(out, "  {row}, # {} arrived; 95% interval {low} to {high}", period.count)?;
+            let fields = ["days", "hours", "from", "to", "rate"].into_iter();
+            let fields = fields.filter_map(|field| Some(format!("{field} = {}", row.get(field)?)));
+            let row = Vec::from_iter(fields).join(", ");
+            writeln!(
+                out,
+                "  {{ {row} }}, # {} arrived; 95% interval {low} to {high}",
+                period.count
+            )?;
         }
         writeln!(out, "]")?;
     }

@@ -84,10 +84,16 @@ impl Schedule {
         self.periods.push((days, hours, value));
     }
 
-    /// The periods, the holidays, and the dates that are like another weekday.
+    /// Its periods, each with its value.
     #[doc(hidden)]
-    pub fn parts(&self) -> (&[(Days, Hours, f64)], &BTreeSet<Date>, &BTreeMap<Date, Days>) {
-        (&self.periods, &self.holidays, &self.like)
+    pub fn periods(&self) -> &[(Days, Hours, f64)] {
+        &self.periods
+    }
+
+    /// The holidays, and the dates that are like another weekday.
+    #[doc(hidden)]
+    pub fn exceptions(&self) -> (&BTreeSet<Date>, &BTreeMap<Date, Days>) {
+        (&self.holidays, &self.like)
     }
 
     /// Lists every day up to the last exception, and then one week that repeats.

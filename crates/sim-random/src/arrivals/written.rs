@@ -108,8 +108,8 @@ impl From<RateTable> for Written {
                 Self { periods, per, repeat_every: *cycle, by_clock: *by_clock, ..Self::default() }
             }
             Timetable::ByDay(schedule) => {
-                let (periods, holidays, like) = schedule.parts();
-                let schedule = periods.iter().map(|(days, hours, rate)| DayPeriod {
+                let (holidays, like) = schedule.exceptions();
+                let schedule = schedule.periods().iter().map(|(days, hours, rate)| DayPeriod {
                     days: days.to_string(),
                     hours: hours.to_string(),
                     rate: *rate,

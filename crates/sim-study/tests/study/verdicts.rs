@@ -92,7 +92,7 @@ fn a_cycle_that_does_not_fit_the_run_is_no_start_up() {
         }
     };
     let is_warned = |&until: &u32| {
-        let simulation = move |_: &()| Simulation::new().warm_up(30.0).until(until.into());
+        let simulation = move |_: &()| Simulation::new().warm_up(30.0).until(f64::from(until));
         let results = Study::new(model, ()).simulation(simulation).replications(5).threads(1).run();
         !results.unwrap().warnings().is_empty()
     };

@@ -66,7 +66,7 @@ pub(super) struct Shift {
 impl From<Schedule> for Shifts {
     #[track_caller]
     fn from(schedule: Schedule) -> Self {
-        if let Some((days, hours, value)) = schedule.parts().0.iter().find(|it| it.2.fract() != 0.0)
+        if let Some((days, hours, value)) = schedule.periods().iter().find(|it| it.2.fract() != 0.0)
         {
             misuse(format_args!("a capacity must be whole, but is {value} on {days} at {hours}"));
         }
