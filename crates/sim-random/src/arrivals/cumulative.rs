@@ -3,6 +3,7 @@
 use sim_core::timetable::{Step, Steps};
 
 /// A table's stretch that comes once, and then the one that repeats.
+#[derive(Debug)]
 pub(super) struct Cumulative {
     once: Stretch,
     /// With when it first starts, and its length.
@@ -10,6 +11,7 @@ pub(super) struct Cumulative {
     per: f64,
 }
 
+#[derive(Debug)]
 struct Stretch {
     /// The last one marks the end.
     steps: Vec<Step>,

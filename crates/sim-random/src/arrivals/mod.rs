@@ -9,6 +9,7 @@ mod written;
 use std::fmt;
 use std::panic::Location;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use sim_core::{Endless, Process, ProcessOutput, Spawner, delay_until, misuse, misuse_at, now};
 
@@ -47,7 +48,7 @@ pub struct Arrivals {
 
 enum Pattern {
     Gaps(Box<dyn FnOnce(Stream) -> Random>),
-    Rates(Cumulative),
+    Rates(Arc<Cumulative>),
     Times(ArrivalTimes),
 }
 

@@ -1,7 +1,7 @@
 //! An arrival rate that changes with time.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use sim_core::timetable::{Period, Timetable};
@@ -31,11 +31,19 @@ pub(super) const OF: &str = "rate table";
 ///
 /// In a parameter file it is a table with `periods = [{ from = 480, to = 720, rate = 12 }, …]` or
 /// `schedule = [{ days = "Mon-Fri", hours = "08:00-12:00", rate = 12 }, …]`, and perhaps `per`.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(try_from = "Written", into = "Written")]
 pub struct RateTable {
     pub(super) timetable: Arc<Timetable>,
     pub(super) per: When,
+    /// The table in the first time base that asked for it. Clones share it until they are changed.
+    laid_out: Arc<OnceLock<(TimeBase, Arc<Cumulative>)>>,
+}
+
+impl PartialEq for RateTable {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.timetable, self.per) == (&other.timetable, other.per)
+    }
 }
 
 /// The rates are per hour, unless [`per`](RateTable::per) says otherwise.
@@ -48,7 +56,7 @@ impl From<Schedule> for RateTable {
 #[doc(hidden)]
 impl From<Timetable> for RateTable {
     fn from(timetable: Timetable) -> Self {
-        Self { timetable: Arc::new(timetable), per: When::Time(1.0) }
+        Self { timetable: Arc::new(timetable), per: When::Time(1.0), laid_out: Arc::default() }
     }
 }
 
@@ -122,7 +130,7 @@ impl RateTable {
     #[must_use]
     #[track_caller]
     pub fn holidays(self, dates: impl IntoIterator<Item: ToWhen>) -> Self {
-        Self { timetable: Arc::new(Arc::unwrap_or_clone(self.timetable).holidays(dates)), ..self }
+        Self { per: self.per, ..Arc::unwrap_or_clone(self.timetable).holidays(dates).into() }
     }
 
     pub(super) fn try_per(self, per: When) -> Result<Self, ArgumentError> {
@@ -131,7 +139,7 @@ impl RateTable {
             When::Length(length) if length.0.is_positive() => {}
             _ => return Err(unfit("`per` must be a number or a length of time, above 0")),
         }
-        Ok(Self { per, ..self })
+        Ok(Self { per, laid_out: Arc::default(), ..self })
     }
 
     pub(super) fn try_repeat_every(mut self, length: f64) -> Result<Self, ArgumentError> {
@@ -146,7 +154,7 @@ impl RateTable {
         let least = if (length - end).abs() <= 2.0 * f64::EPSILON * last.to { length } else { end };
         let rule = Rule::AtLeast("the end of the last period", least);
         *cycle = Some(rule.check("repeat_every", length).map_err(|fault| fault.of(OF))?);
-        Ok(self)
+        Ok(Self { laid_out: Arc::default(), ..self })
     }
 
     /// When the last period ends. That is never for a table that repeats by weekday.
@@ -169,12 +177,19 @@ impl RateTable {
 
     /// The table in the model time of the current run.
     #[track_caller]
-    pub(super) fn cumulative(&self) -> Cumulative {
+    pub(super) fn cumulative(&self) -> Arc<Cumulative> {
         let base = TimeBase::current();
+        if let Some((_, cumulative)) = self.laid_out.get().filter(|it| it.0 == base) {
+            return Arc::clone(cumulative);
+        }
         let lay_out =
             || Ok(Cumulative::new(self.timetable.lay_out(base)?, base.time_of(self.per)?));
         match lay_out() {
-            Ok(cumulative) if cumulative.is_finite() => cumulative,
+            Ok(cumulative) if cumulative.is_finite() => {
+                let cumulative = Arc::new(cumulative);
+                self.laid_out.get_or_init(|| (base, Arc::clone(&cumulative)));
+                cumulative
+            }
             Ok(_) => misuse("the rates of this table are too large to add up"),
             Err::<_, TimeError>(error) => misuse(error),
         }

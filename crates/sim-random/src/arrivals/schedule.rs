@@ -1,5 +1,7 @@
 //! When the next arrival comes.
 
+use std::sync::Arc;
+
 use sim_core::{exact_time, now};
 use thiserror::Error;
 
@@ -10,7 +12,7 @@ use crate::{ArrivalTimes, Random};
 /// A pattern, and how far it has come.
 pub(super) enum Schedule {
     Gaps { first: Option<f64>, gaps: Random, beat: Beat },
-    Rates { table: Cumulative, place: Place, steps: Random },
+    Rates { table: Arc<Cumulative>, place: Place, steps: Random },
     Times { times: ArrivalTimes, next: usize },
 }
 
