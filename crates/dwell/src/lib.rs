@@ -21,7 +21,8 @@
 //! | `study` | `Study`: replications and scenarios |
 //! | `cli` | `Study::main`: the command line, with saved results, shards and Slurm |
 //! | `html` | The HTML report |
-//! | `files` | Rates, shifts and observations from CSV files |
+//! | `files` | Rates, shifts, observations and rows from CSV files |
+//! | `fit` | Distributions and arrival rates that are fitted to data |
 //! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
@@ -35,13 +36,14 @@ pub mod prelude {
         TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
         listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
     };
+    pub use sim_core::{Date, DateTime, Schedule, Weekday, date_time, date_time_at, time_of};
     #[cfg(feature = "files")]
-    pub use sim_data::{DataFile, FromColumn, FromFile};
+    pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_random::{
         ArrivalTimes, Arrivals, Bernoulli, Beta, Binomial, Choice, Constant, Dist, Distribution,
-        Empirical, Erlang, Exponential, FromRand, Gamma, Geometric, LogNormal, Mixture, Normal,
-        Numeric, Pareto, Pert, Poisson, Random, RateTable, Stream, Triangular, Uniform, UniformInt,
-        Weibull,
+        Empirical, Erlang, Exponential, FromRand, Gamma, Geometric, LogLogistic, LogNormal,
+        Mixture, NegativeBinomial, Normal, Numeric, Pareto, Pert, Poisson, Random, RateTable,
+        Stream, Triangular, Uniform, UniformInt, Weibull,
     };
     pub use sim_stats::{
         Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
@@ -52,11 +54,11 @@ pub mod prelude {
     #[cfg(feature = "study")]
     pub use sim_study::{Estimate, Precision, Results, Study, StudyError, is_rerun};
     pub use sim_sync::{
-        Batches, Breaks, FairShare, Member, MemberRef, Pool, share_all,
-        Balked, Barrier, BatchQueue, Blockage, BlockingActivity, BlockingQueue, Breakdowns,
-        CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either, HoldQueue, Lease,
-        List, Preempt, Preempted, Queue, Rendezvous, Resource, Shifts, Signal, State, Suspension,
-        Ticket, Waiting, join, join_all, race, race_all, seize_all, seize_any,
+        Balked, Barrier, BatchQueue, Batches, Blockage, BlockingActivity, BlockingQueue,
+        Breakdowns, Breaks, CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either,
+        FairShare, HoldQueue, Lease, List, Member, MemberRef, Pool, Preempt, Preempted, Queue,
+        Rendezvous, Resource, Shifts, Signal, State, Suspension, Ticket, Waiting, join, join_all,
+        race, race_all, seize_all, seize_any, share_all,
     };
     #[cfg(feature = "trace")]
     pub use sim_view::Trace;
@@ -68,6 +70,11 @@ pub mod core {
     pub use sim_core::{
         Delay, Draw, Elapsed, Interval, TimeUnit, Timeout, days, delay, delay_until, hours,
         interval, minutes, now, seconds, timeout, try_now, yield_now,
+    };
+    // Dates and schedules.
+    pub use sim_core::{
+        Date, DateTime, Schedule, TimeBase, TimeError, ToWhen, Weekday, When, date_time,
+        date_time_at, time_of,
     };
     // Processes.
     pub use sim_core::{
@@ -101,14 +108,14 @@ pub mod core {
 /// Resources, queues and signals, with their futures and errors.
 pub mod sync {
     pub use sim_sync::{
-        Batches, Breaks, FairShare, Grant, Member, MemberRef, Pool, Requests, Seizable, Work, share_all,
-        Balked, Balking, Barrier, BatchQueue, Blockage, BlockageWait, Blocking, BlockingActivity,
-        BlockingQueue, Breakdowns, CapacityExceeded, Change, Choose, Claim, Collection, Container,
-        Discipline, Down, Either, Eviction, Held, HoldQueue, Holder, Holding, Items, Join,
-        JoinBatch, Lease, List, Meet, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany,
-        Rendezvous, Resource, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
-        SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, join, join_all,
-        race, race_all, seize_all, seize_any,
+        Balked, Balking, Barrier, BatchQueue, Batches, Blockage, BlockageWait, Blocking,
+        BlockingActivity, BlockingQueue, Breakdowns, Breaks, CapacityExceeded, Change, Choose,
+        Claim, Collection, Container, Discipline, Down, Either, Eviction, FairShare, Grant, Held,
+        HoldQueue, Holder, Holding, Items, Join, JoinBatch, Lease, List, Meet, Member, MemberRef,
+        Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous, Requests,
+        Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
+        SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work, join,
+        join_all, race, race_all, seize_all, seize_any, share_all,
     };
 }
 
@@ -117,8 +124,9 @@ pub mod random {
     pub use sim_random::{
         ArgumentError, ArrivalTimes, Arrivals, BadValue, Bernoulli, Beta, Binomial, Choice,
         Clamped, Constant, Dist, DistError, Distribution, Empirical, Erlang, Exponential, FromRand,
-        Gamma, Geometric, LogNormal, Mixture, Normal, Numeric, Pareto, Pert, Poisson, Random,
-        RateTable, Scalar, Stream, Triangular, Truncated, Uniform, UniformInt, Weibull,
+        Gamma, Geometric, LogLogistic, LogNormal, Mixture, NegativeBinomial, Normal, Numeric,
+        Pareto, Pert, Poisson, Random, RateTable, Scalar, Stream, Triangular, Truncated, Uniform,
+        UniformInt, Weibull,
     };
 }
 
@@ -146,8 +154,17 @@ pub mod study {
 /// A model's data from files, and what can be wrong with a file.
 #[cfg(feature = "files")]
 pub mod data {
-    pub use sim_data::{DataFile, FromColumn, FromFile};
+    pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_table::{FileError, Place, Problem};
+}
+
+/// Distributions and arrival rates that are fitted to data.
+#[cfg(feature = "fit")]
+pub mod fit {
+    pub use sim_data::{Extract, Extracted, Timestamps};
+    pub use sim_fit::{
+        Cycle, Figures, Fit, FitError, FitWarning, Fits, PeriodRate, RateFit, Sample,
+    };
 }
 
 /// Traces of one run.

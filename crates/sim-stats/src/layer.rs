@@ -115,8 +115,12 @@ impl<S: Subscriber> Layer<S> for StatsLayer {
         let (Some(message), mut runs) = (fields.decode(Some(site)), self.runs()) else { return };
         let key = if site == Site::Run {
             let mut live = Live::default();
-            live.error =
-                live.collector.insert(Box::new(Collector::new())).event(&message).err().map(|it| (*it).into());
+            live.error = live
+                .collector
+                .insert(Box::new(Collector::new()))
+                .event(&message)
+                .err()
+                .map(|it| (*it).into());
             runs.live.insert(message.run, live);
             None
         } else {

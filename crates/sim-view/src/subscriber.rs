@@ -213,7 +213,8 @@ impl<L: Listener> State<L> {
             Some(primitive) => primitive.present -= 1,
             None => {}
         }
-        let kind = StepKind::Close { span: site, since: fields.since.unwrap_or(opening.time), outcome };
+        let kind =
+            StepKind::Close { span: site, since: fields.since.unwrap_or(opening.time), outcome };
         self.send(last.time, kind, process.as_ref(), units, &opening);
         if let (Site::Process, Some(number)) = (site, opening.process) {
             self.live.remove(&number);

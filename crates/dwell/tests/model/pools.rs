@@ -8,7 +8,12 @@ use crate::support::*;
 macro_rules! mixed_load {
     ($place:expr, $variant:expr) => {
         async {
-            let disciplines = [Discipline::Priority, Discipline::FirstFit, Discipline::Random, Discipline::LastCome];
+            let disciplines = [
+                Discipline::Priority,
+                Discipline::FirstFit,
+                Discipline::Random,
+                Discipline::LastCome,
+            ];
             let mut place = $place.discipline(disciplines[$variant % 4].clone()).target(1.0);
             let shifts = Shifts::new([(7.0, 4), (3.0, 1), (5.0, 3)]).repeat();
             place = match $variant / 4 {
@@ -18,9 +23,11 @@ macro_rules! mixed_load {
             };
             Arrivals::gaps("jobs", Exponential::mean(0.6)).spawn(async move || {
                 let own = Stream::for_entity("job");
-                let (time, priority) = (own.draw(&Exponential::mean(1.0)), (own.uniform() * 3.0) as i32);
+                let (time, priority) =
+                    (own.draw(&Exponential::mean(1.0)), (own.uniform() * 3.0) as i32);
                 let units = 1 + usize::from(own.uniform() < 0.2);
-                let (serve, seize) = (|| place.serve(time).units(units), || place.seize().units(units));
+                let (serve, seize) =
+                    (|| place.serve(time).units(units), || place.seize().units(units));
                 match (own.uniform() * 5.0) as u8 {
                     0 => serve().priority(priority).class("plain").await,
                     1 => serve().priority(priority).preemptible(Preempt::Resume).await,
@@ -41,7 +48,8 @@ macro_rules! mixed_load {
 fn a_numbered_pool_gives_the_figures_of_a_resource() {
     let simulation = Simulation::new().warm_up(10.0).until(300.0);
     for variant in 0..12_usize {
-        let resource = simulation.clone().run(mixed_load!(Resource::new("desk", 4), variant)).unwrap();
+        let resource =
+            simulation.clone().run(mixed_load!(Resource::new("desk", 4), variant)).unwrap();
         let pool = simulation.clone().run(mixed_load!(Pool::numbered("desk", 4), variant)).unwrap();
         assert!(resource.get("desk.preemptions") > Some(0.0));
         for (name, value) in resource.outputs() {
@@ -68,7 +76,8 @@ fn a_request_that_no_free_member_matches_holds_up_nobody() {
 
 #[test]
 fn each_rule_chooses_its_member() {
-    for (rule, expected) in [(Choose::InOrder, 0), (Choose::LongestIdle, 2), (Choose::LeastBusy, 1)] {
+    for (rule, expected) in [(Choose::InOrder, 0), (Choose::LongestIdle, 2), (Choose::LeastBusy, 1)]
+    {
         complete(async {
             let pool = Pool::new("pool", 0..3).choose(rule);
             for (member, time) in [(2, 5.0), (1, 1.0), (0, 3.0)] {
@@ -108,7 +117,8 @@ fn a_match_is_asked_once_for_each_candidate() {
 #[test]
 fn a_setup_comes_before_the_work_and_stands_still_while_its_member_is_down() {
     let report = report("a@3 b@11 b@12", async {
-        let press = Pool::numbered("press", 1).setups(|from, _| if from.is_some() { 4.0 } else { 2.0 });
+        let press =
+            Pool::numbered("press", 1).setups(|from, _| if from.is_some() { 4.0 } else { 2.0 });
         at!(4.0, [press], {
             let _down = press.member(0).take_down();
             delay(3.0).await;
@@ -119,8 +129,13 @@ fn a_setup_comes_before_the_work_and_stands_still_while_its_member_is_down() {
         }
     });
     let shares = [("setup", 6.0), ("working", 3.0), ("down", 3.0), ("idle", 0.0)];
-    shares.into_iter().for_each(|(state, time)| check_outputs(&report, &[(&format!("press.{state}.time"), time)]));
-    check_outputs(&report, &[("press.service.sum", 9.0), ("press.interrupted.sum", 3.0), ("press.wait.max", 0.0)]);
+    shares.into_iter().for_each(|(state, time)| {
+        check_outputs(&report, &[(&format!("press.{state}.time"), time)])
+    });
+    check_outputs(
+        &report,
+        &[("press.service.sum", 9.0), ("press.interrupted.sum", 3.0), ("press.wait.max", 0.0)],
+    );
 }
 
 #[test]
@@ -143,7 +158,12 @@ fn a_request_gets_a_member_that_is_set_up_and_an_abandoned_setup_is_lost() {
 fn evicted_work_pays_for_a_new_setup() {
     check("urgent@7 routine@17", async {
         let press = Pool::numbered("press", 1).setups(|_, _| 2.0);
-        waiter!("routine", 0.0, [press], press.serve(10.0).family("a").preemptible(Preempt::Resume));
+        waiter!(
+            "routine",
+            0.0,
+            [press],
+            press.serve(10.0).family("a").preemptible(Preempt::Resume)
+        );
         waiter!("urgent", 4.0, [press], press.serve(1.0).family("b").priority(-1));
     });
 }
@@ -156,21 +176,29 @@ fn a_batch_is_of_one_family_and_keeps_its_member_busy_once() {
             waiter!(family, lag, [oven], oven.serve(5.0).family(family));
         }
     });
-    check_outputs(&report, &[("oven.busy.max", 1.0), ("oven.utilization", 0.5), ("oven.service.count", 5.0)]);
+    check_outputs(
+        &report,
+        &[("oven.busy.max", 1.0), ("oven.utilization", 0.5), ("oven.service.count", 5.0)],
+    );
     check_outputs(&report, &[("oven.wait.sum", 20.0 + 24.0), ("oven.working.share", 0.5)]);
 }
 
 #[test]
 fn a_batch_takes_the_time_of_its_first_and_stops_together() {
     let report = report("first@7 second@7 held@11 held@11", async {
-        let oven = Pool::numbered("oven", 1).batches(2..=2).breakdowns(Breakdowns::by_busy_time(1e3, 2.0).first_at(1.0));
+        let oven = Pool::numbered("oven", 1)
+            .batches(2..=2)
+            .breakdowns(Breakdowns::by_busy_time(1e3, 2.0).first_at(1.0));
         waiter!("first", 0.0, [oven], oven.serve(5.0));
         waiter!("second", 0.0, [oven], oven.serve(9.0));
         for time in [4.0, 8.0] {
             waiter!("held", 1.0, [oven], async { oven.seize().await.work(time).await });
         }
     });
-    check_outputs(&report, &[("oven.preemptions", 2.0), ("oven.working.time", 9.0), ("oven.down.time", 2.0)]);
+    check_outputs(
+        &report,
+        &[("oven.preemptions", 2.0), ("oven.working.time", 9.0), ("oven.down.time", 2.0)],
+    );
 }
 
 #[test]
@@ -187,8 +215,10 @@ fn a_batch_that_has_gone_in_leaves_no_timer_behind() {
 #[test]
 fn maintenance_lets_the_job_finish_and_causes_take_turns() {
     let report = report_of(Simulation::new().until(20.0), "first@6 second@10", async {
-        let every = |name, time| Breakdowns::every(100.0, time).first_at(2.0).after_job().named(name);
-        let tool = Pool::numbered("tool", 1).breakdowns(every("oil", 1.0)).breakdowns(every("clean", 2.0));
+        let every =
+            |name, time| Breakdowns::every(100.0, time).first_at(2.0).after_job().named(name);
+        let tool =
+            Pool::numbered("tool", 1).breakdowns(every("oil", 1.0)).breakdowns(every("clean", 2.0));
         waiter!("first", 0.0, [tool], tool.serve(6.0));
         waiter!("second", 1.0, [tool], tool.serve(1.0));
     });
@@ -199,11 +229,14 @@ fn maintenance_lets_the_job_finish_and_causes_take_turns() {
 #[test]
 fn a_resource_drains_before_maintenance() {
     let report = report_of(Simulation::new().until(20.0), "late@9", async {
-        let tools = Resource::new("tools", 2).breakdowns(Breakdowns::by_count(1, 3.0).after_job().named("pm"));
+        let tools = Resource::new("tools", 2)
+            .breakdowns(Breakdowns::by_count(1, 3.0).after_job().named("pm"));
         at!(0.0, [tools], tools.serve(1.0).await);
         at!(0.0, [tools], tools.serve(5.0).await);
         // The second job has used up a second count.
-        waiter!("late", 2.0, [tools], async { (tools.until_down().await, delay(1.0).await, tools.until_up().await, delay(1.0).await) });
+        waiter!("late", 2.0, [tools], async {
+            (tools.until_down().await, delay(1.0).await, tools.until_up().await, delay(1.0).await)
+        });
     });
     check_outputs(&report, &[("tools.down.pm.time", 6.0), ("tools.preemptions", 0.0)]);
 }
@@ -226,7 +259,10 @@ fn members_fail_one_by_one() {
         tools.member(0).until_up().await;
         note("up");
     });
-    check_outputs(&report, &[("tools.availability", 0.9), ("tools.1.down.share", 0.1), ("tools.0.working.time", 4.0)]);
+    check_outputs(
+        &report,
+        &[("tools.availability", 0.9), ("tools.1.down.share", 0.1), ("tools.0.working.time", 4.0)],
+    );
     assert!((total_share(&report, "tools.1") - 1.0).abs() < 1e-12);
 }
 
@@ -268,7 +304,10 @@ fn a_break_waits_for_the_job_and_is_not_taken_off_shift() {
         waiter!("first", 0.0, [clerk], clerk.serve(5.0));
         waiter!("second", 1.0, [clerk], clerk.serve(1.0));
     });
-    check_outputs(&report, &[("clerk.break.time", 2.0), ("clerk.utilization", 0.75), ("clerk.wait.count", 2.0)]);
+    check_outputs(
+        &report,
+        &[("clerk.break.time", 2.0), ("clerk.utilization", 0.75), ("clerk.wait.count", 2.0)],
+    );
     assert_eq!(report.get("clerk.downtime"), None);
 }
 
@@ -301,7 +340,10 @@ fn a_request_moves_to_another_line_and_keeps_its_arrival() {
         request.move_to(&far).await;
         note("moved");
     });
-    check_outputs(&report, &[("far.mover.wait.sum", 4.0), ("far.wait.count", 3.0), ("near.abandoned", 0.0)]);
+    check_outputs(
+        &report,
+        &[("far.mover.wait.sum", 4.0), ("far.wait.count", 3.0), ("near.abandoned", 0.0)],
+    );
     check_outputs(&report, &[("near.queue.mean", 2.0 / 6.0), ("far.queue.mean", 6.0 / 6.0)]);
 }
 
@@ -309,7 +351,12 @@ fn a_request_moves_to_another_line_and_keeps_its_arrival() {
 fn a_backdated_request_counts_its_whole_wait() {
     let report = report("", async {
         let desk = Resource::new("desk", 1);
-        join3(desk.serve(1.0).since(-2.0), desk.serve(1.0).since(-5.0), desk.serve(4.0).since(-9.0)).await;
+        join3(
+            desk.serve(1.0).since(-2.0),
+            desk.serve(1.0).since(-5.0),
+            desk.serve(4.0).since(-9.0),
+        )
+        .await;
     });
     check_outputs(&report, &[("desk.wait.sum", 2.0 + 10.0 + 10.0), ("desk.queue.max", 2.0)]);
 }
@@ -317,7 +364,8 @@ fn a_backdated_request_counts_its_whole_wait() {
 #[test]
 fn one_request_takes_a_member_with_a_resource_or_from_either_pool() {
     check("fr@4 1@4", async {
-        let (agents, booths) = (Pool::new("agents", ["en", "fr"]).setups(|_, _| 1.0), Resource::new("booths", 1));
+        let (agents, booths) =
+            (Pool::new("agents", ["en", "fr"]).setups(|_, _| 1.0), Resource::new("booths", 1));
         at!(0.0, [booths], booths.serve(3.0).await);
         yield_now().await;
         let french = agents.seize().matching(|&it| it == "fr").family("calls");
@@ -337,8 +385,14 @@ fn what_can_never_be_granted_is_explained() {
         at!(0.0, [agents], agents.serve(1.0).family("x").batch(3..=4).await);
     });
     let notices = Vec::from_iter(report.notices().iter().map(|it| it.message.as_str()));
-    assert!(notices[0].contains("1 of Pool `agents`, which has no member that matches"), "{notices:?}");
-    assert!(notices[1].contains("whose batch `x` has only 1 of the 3 that it needs"), "{notices:?}");
+    assert!(
+        notices[0].contains("1 of Pool `agents`, which has no member that matches"),
+        "{notices:?}"
+    );
+    assert!(
+        notices[1].contains("whose batch `x` has only 1 of the 3 that it needs"),
+        "{notices:?}"
+    );
 }
 
 #[test]
@@ -360,8 +414,12 @@ fn a_deadlock_over_members_is_found_beside_idle_ones() {
 #[test]
 fn impossible_settings_are_refused() {
     let (least, most) = (3, 2);
-    check_misuse("could never fill", async { drop(Pool::numbered("pool", 1).batches(least..=most)) });
-    check_misuse("capacity of 3 with 2 members", async { Pool::numbered("pool", 2).set_capacity(3) });
+    check_misuse("could never fill", async {
+        drop(Pool::numbered("pool", 1).batches(least..=most))
+    });
+    check_misuse("capacity of 3 with 2 members", async {
+        Pool::numbered("pool", 2).set_capacity(3)
+    });
     check_misuse("has no member 2", async { _ = Pool::numbered("pool", 2).member(2) });
     check_misuse("a member's own shifts are 1", async {
         Pool::numbered("pool", 2).member(0).shifts(Shifts::new([(1.0, 2)]));
@@ -372,7 +430,9 @@ fn impossible_settings_are_refused() {
     check_misuse("cannot be pre-emptible", async {
         Pool::numbered("pool", 1).batches(1..=2).serve(1.0).preemptible(Preempt::Resume).await;
     });
-    check_misuse("must be finite and not negative, but is -1", async { drop(FairShare::new("cpu", -1.0)) });
+    check_misuse("must be finite and not negative, but is -1", async {
+        drop(FairShare::new("cpu", -1.0))
+    });
     check_misuse("is listed twice", async {
         let link = FairShare::new("link", 1.0);
         share_all([&link, &link], 1.0).await;
@@ -382,5 +442,8 @@ fn impossible_settings_are_refused() {
 #[test]
 fn work_on_a_share_with_no_rate_is_explained() {
     let report = report("", async { FairShare::new("link", 0.0).work(1.0).await });
-    assert_eq!(report.notices()[0].message, "1 process is still waiting for work on FairShare `link`");
+    assert_eq!(
+        report.notices()[0].message,
+        "1 process is still waiting for work on FairShare `link`"
+    );
 }

@@ -31,7 +31,12 @@ pub(crate) struct Watches(RefCell<Vec<Vec<Watch>>>);
 
 impl Run {
     #[inline]
-    pub(crate) fn watch_blocking(&self, process: Token, key: HoldKey, watcher: Weak<dyn BlockWatcher>) {
+    pub(crate) fn watch_blocking(
+        &self,
+        process: Token,
+        key: HoldKey,
+        watcher: Weak<dyn BlockWatcher>,
+    ) {
         let Some(record) = self.0.processes.get(process) else { return };
         let mut all = self.0.watches.0.borrow_mut();
         if all.len() <= record.index() {
@@ -64,7 +69,8 @@ impl Run {
     #[inline(never)]
     pub(crate) fn review_blocking(&self, process: Token) {
         let table = &self.0.processes;
-        let watched = table.alive(process).filter(|it| it.slot.marks.is_watched() && !it.is_polled());
+        let watched =
+            table.alive(process).filter(|it| it.slot.marks.is_watched() && !it.is_polled());
         if let Some(record) = watched {
             let is_blocked = !self.timers().has_running_delay(table, process);
             self.set_blocked(record, is_blocked);

@@ -52,7 +52,11 @@ pub(super) fn no_values() -> ValueSet<'static> {
 
 /// Lends `value` to `send`, as the first field of `site`.
 #[inline(always)]
-fn with_value<T>(site: Site, value: Option<&dyn Value>, send: impl FnOnce(&ValueSet<'_>) -> T) -> T {
+fn with_value<T>(
+    site: Site,
+    value: Option<&dyn Value>,
+    send: impl FnOnce(&ValueSet<'_>) -> T,
+) -> T {
     let fields = site.metadata().fields();
     let first = fields.iter().next().expect("a site has fields");
     send(&fields.value_set(&[(&first, value)]))
@@ -93,7 +97,12 @@ fn flag(is_set: bool, flag: u64) -> u64 {
 
 /// Opens a span that is not backdated. `values` has its units, unless it is for one.
 #[inline(always)]
-pub(super) fn open(to: Recorder, id: InstrumentId, opening: Opening, values: &ValueSet<'_>) -> SpanId {
+pub(super) fn open(
+    to: Recorder,
+    id: InstrumentId,
+    opening: Opening,
+    values: &ValueSet<'_>,
+) -> SpanId {
     let parent = pack(id, number(opening.at_once), opening.class)
         | flag(opening.site == Site::Claim, IS_CLAIM)
         | flag(opening.is_repeat, IS_REPEAT)

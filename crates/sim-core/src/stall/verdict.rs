@@ -91,7 +91,8 @@ impl Snapshot {
             let uncounted =
                 line.waits.iter().filter(|it| !it.is_granted && !is_counted(it)).count();
             if let Some((why, false)) = &line.obstacle {
-                *counts.entry(format!("waiting for {}, {why}", line.title)).or_default() += line.waits.len();
+                *counts.entry(format!("waiting for {}, {why}", line.title)).or_default() +=
+                    line.waits.len();
             } else if uncounted > 0 && line.role == Role::Ordinary {
                 *counts.entry(format!("waiting for {}", line.title)).or_default() += uncounted;
             }

@@ -115,7 +115,8 @@ impl Timers {
     /// Whether `process` waits for a delay that does not stand still.
     pub(crate) fn has_running_delay(&mut self, table: &Table, process: Token) -> bool {
         let runs = |it: Handle<'_>| it.timer.is_armed() && it.timer.kind.get() != Kind::TIMEOUT;
-        table.get(process).is_some_and(runs) || self.records_of(table, process).into_iter().any(runs)
+        table.get(process).is_some_and(runs)
+            || self.records_of(table, process).into_iter().any(runs)
     }
 
     /// The timers that `process` waits for.

@@ -249,12 +249,22 @@ impl<R> WaitList<R> {
     #[inline(never)]
     pub(super) fn push_in_order(&self, request: R, terms: &Terms, process: Token) -> WaitId {
         let (span, place) = (self.open(terms), self.run().next_place());
-        self.insert(Waiter { span, stage: Stage::Waiting, ..self.waiter(request, terms, place, process) })
+        self.insert(Waiter {
+            span,
+            stage: Stage::Waiting,
+            ..self.waiter(request, terms, place, process)
+        })
     }
 
     /// Adds any wait, at `place` or as the newest, that has waited `since` then or from now.
     #[inline]
-    pub(super) fn join(&self, request: R, terms: &Terms, place: Option<Place>, since: Option<f64>) -> WaitId {
+    pub(super) fn join(
+        &self,
+        request: R,
+        terms: &Terms,
+        place: Option<Place>,
+        since: Option<f64>,
+    ) -> WaitId {
         let place = place.unwrap_or_else(|| self.run().next_place());
         let waiter = self.waiter(request, terms, place, self.run().0.process.get());
         self.insert(Waiter { since: since.unwrap_or(waiter.since), ..waiter })
@@ -305,10 +315,13 @@ impl<R> WaitList<R> {
     pub(super) fn link(&self, line: &mut Sequence<Waiter<R>>, key: Key) {
         self.can_append.update(|can_append| can_append && line[key].priority <= 0);
         let order = self.order.read();
-        let is_older = |other: &Waiter<R>, new: &Waiter<R>| (other.since, other.place) <= (new.since, new.place);
+        let is_older = |other: &Waiter<R>, new: &Waiter<R>| {
+            (other.since, other.place) <= (new.since, new.place)
+        };
         match &*order {
             None => line.link_sorted(key, |other, new| {
-                other.priority < new.priority || other.priority == new.priority && is_older(other, new)
+                other.priority < new.priority
+                    || other.priority == new.priority && is_older(other, new)
             }),
             Some(order) => line.link_sorted(key, |other, new| match order(other, new) {
                 Ordering::Equal => is_older(other, new),

@@ -70,11 +70,18 @@ pub(super) fn views<T: Stocked>(owner: &T) -> Vec<LineView> {
     let view = |(prospect, waits)| {
         let view = line.view_of(waits);
         match prospect {
-            Prospect::AnyUnit => LineView { limits: Some(stock.limits()), holds: holds.clone(), ..view },
+            Prospect::AnyUnit => {
+                LineView { limits: Some(stock.limits()), holds: holds.clone(), ..view }
+            }
             Prospect::Among { units, holds: among } => {
                 let among = HashSet::<Hold>::from_iter(among);
-                let holds = holds.iter().filter(|hold| among.contains(&hold.key.1)).cloned().collect();
-                LineView { limits: Some(Limits { capacity: units, overtaking: true }), holds, ..view }
+                let holds =
+                    holds.iter().filter(|hold| among.contains(&hold.key.1)).cloned().collect();
+                LineView {
+                    limits: Some(Limits { capacity: units, overtaking: true }),
+                    holds,
+                    ..view
+                }
             }
             Prospect::Other(why) => LineView { obstacle: Some((why, false)), ..view },
             Prospect::Never(why) => LineView { obstacle: Some((why, true)), ..view },

@@ -34,13 +34,21 @@ impl<R: 'static> WaitList<R> {
         instrument: Instrument,
     ) -> Self {
         let owner = owner.clone();
-        Self::register(move || Some(vec![find(&*owner.upgrade()?).view()]), instrument, Role::Ordinary)
+        Self::register(
+            move || Some(vec![find(&*owner.upgrade()?).view()]),
+            instrument,
+            Role::Ordinary,
+        )
     }
 
     /// As [`inside`](Self::inside), for a line that waits for the units of a [`Stock`](crate::Stock).
     pub fn for_stock<T: Stocked<Request = R>>(owner: &Weak<T>, instrument: Instrument) -> Self {
         let owner = owner.clone();
-        Self::register(move || Some(prospect::views(&*owner.upgrade()?)), instrument, Role::Ordinary)
+        Self::register(
+            move || Some(prospect::views(&*owner.upgrade()?)),
+            instrument,
+            Role::Ordinary,
+        )
     }
 
     fn alone(instrument: Instrument, role: Role) -> Rc<Self> {
@@ -82,7 +90,10 @@ impl<R: 'static> WaitList<R> {
         for key in line.keys().chain(others) {
             let waiter @ &Waiter { process, units, place, since, location, .. } = &line[key];
             let (is_in_line, is_granted) = (line.is_linked(key), waiter.is_granted());
-            visit(waiter, WaitView { process, units, place, since, location, is_in_line, is_granted });
+            visit(
+                waiter,
+                WaitView { process, units, place, since, location, is_in_line, is_granted },
+            );
         }
     }
 

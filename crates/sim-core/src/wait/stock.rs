@@ -193,7 +193,15 @@ impl<T: Holding> Stock<T> {
                 }
                 HoldStatus::Stopped { since, location } => {
                     let (place, is_in_line, is_granted) = (Place::default(), true, false);
-                    let wait = WaitView { process, units: 1, place, since, location, is_in_line, is_granted };
+                    let wait = WaitView {
+                        process,
+                        units: 1,
+                        place,
+                        since,
+                        location,
+                        is_in_line,
+                        is_granted,
+                    };
                     stopped.push((hold, wait));
                 }
             }

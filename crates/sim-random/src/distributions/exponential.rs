@@ -1,13 +1,13 @@
 //! The exponential distribution, and those that are a function of it.
 
 use super::form::{Form, Given, written_as_given};
-use super::{Numeric, Scaled, Shortcut};
+use super::{Moments, Numeric, Scaled, Shortcut};
 use crate::Stream;
 use crate::error::Rule;
 use crate::inverse::Tails;
 use crate::kernel::{Standard, exp, ln};
 
-written_as_given!(Exponential, Weibull, Pareto);
+written_as_given!(Exponential, Weibull, Pareto, LogLogistic);
 
 /// The time between events that come at a steady rate, with no memory.
 ///
@@ -68,6 +68,10 @@ impl Numeric for Exponential {
         let standard = Standard::Exponential;
         Some(Shortcut::Scaled(Scaled { standard, scale: self.mean, shift: 0.0 }))
     }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.mean, self.mean * self.mean)
+    }
 }
 
 /// A lifetime whose failure rate falls with age (shape below 1) or rises (shape above 1).
@@ -121,6 +125,12 @@ impl Numeric for Weibull {
     fn variate(&self, stream: &Stream) -> f64 {
         self.at_hazard(stream.take(Standard::Exponential))
     }
+
+    fn moments(&self) -> Moments {
+        let [first, second] = [1.0, 2.0].map(|order| libm::lgamma(1.0 + order / self.shape));
+        let mean = self.scale * libm::exp(first);
+        Moments::new(mean, mean * mean * libm::expm1(second - 2.0 * first).max(0.0))
+    }
 }
 
 /// A heavy tail: the probability of more than `x` is (min / x)^shape.
@@ -173,5 +183,62 @@ impl Numeric for Pareto {
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
         self.at_hazard(stream.take(Standard::Exponential))
+    }
+
+    fn moments(&self) -> Moments {
+        let mean = self.min * self.shape / (self.shape - 1.0).max(0.0);
+        Moments::new(mean, mean * mean / (self.shape * (self.shape - 2.0).max(0.0)))
+    }
+}
+
+/// Like a lognormal with a heavier tail: the odds of at most `x` are (x / median)^shape.
+///
+/// ```
+/// # use sim_random::*;
+/// let stay = LogLogistic::shape_median(2.0, 4.0);
+/// assert!((stay.cdf(8.0) - 0.8).abs() < 1e-12);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct LogLogistic {
+    shape: f64,
+    median: f64,
+    given: Given,
+}
+
+impl LogLogistic {
+    pub(crate) const FORM: Form<Self> = Form {
+        name: "loglogistic",
+        keys: &["shape", "median"],
+        build: |given| {
+            let (shape, median) = (given.get(0, Rule::Positive)?, given.get(1, Rule::Positive)?);
+            Ok(Self { shape, median, given })
+        },
+    };
+
+    /// Both are positive. The median is also called the scale.
+    #[track_caller]
+    pub fn shape_median(shape: f64, median: f64) -> Self {
+        Self::FORM.make(&[shape, median])
+    }
+}
+
+impl Numeric for LogLogistic {
+    type Number = f64;
+
+    fn tails(&self, x: f64) -> Tails {
+        let odds = libm::pow(x.max(0.0) / self.median, self.shape);
+        Tails { below: 1.0 / (1.0 + 1.0 / odds), above: 1.0 / (1.0 + odds) }
+    }
+
+    fn invert(&self, p: Tails) -> f64 {
+        self.median * libm::pow(p.below / p.above, 1.0 / self.shape)
+    }
+
+    fn moments(&self) -> Moments {
+        let [mean, square] = [1.0, 2.0].map(|order| {
+            let angle = order * std::f64::consts::PI / self.shape;
+            if self.shape > order { angle / libm::sin(angle) } else { f64::INFINITY }
+        });
+        Moments::new(mean, (square - mean * mean).max(0.0)).linear(self.median, 0.0)
     }
 }

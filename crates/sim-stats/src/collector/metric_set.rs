@@ -30,7 +30,18 @@ pub(super) struct Span {
 impl Span {
     pub(super) fn new(start: f64, instrument: InstrumentId, is_claim: bool) -> Self {
         let (class, is_repeat, is_batched, was_stopped, lost, stopped) = Default::default();
-        Self { start, units: 1, instrument, class, is_claim, is_repeat, is_batched, was_stopped, lost, stopped }
+        Self {
+            start,
+            units: 1,
+            instrument,
+            class,
+            is_claim,
+            is_repeat,
+            is_batched,
+            was_stopped,
+            lost,
+            stopped,
+        }
     }
 
     /// Whether it counts once and for one unit, all the time that it is open.
@@ -179,7 +190,9 @@ impl MetricSet {
     ) {
         let Some(metrics) = self.get(Some(instrument)) else { return };
         match (level, &mut metrics.supply) {
-            (Level::Amount, _) if metrics.shape == Shape::Zone => metrics.held.level.set(time, value),
+            (Level::Amount, _) if metrics.shape == Shape::Zone => {
+                metrics.held.level.set(time, value)
+            }
             (Level::Amount, _) => metrics.main.level.set(time, value),
             (Level::Capacity, _) => metrics.set_capacity(time, value),
             (Level::Overtime, _) => metrics.set_overtime(time, value),

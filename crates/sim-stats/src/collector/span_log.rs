@@ -25,7 +25,9 @@ impl LogId {
 
     #[inline]
     pub(super) fn new(instrument: InstrumentId, is_claim: bool) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(2 * instrument.index() as u32 + 1 + u32::from(is_claim)))
+        Self(
+            NonZeroU32::MIN.saturating_add(2 * instrument.index() as u32 + 1 + u32::from(is_claim)),
+        )
     }
 
     #[inline(always)]

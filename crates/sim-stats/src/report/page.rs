@@ -80,7 +80,11 @@ const TABLES: [(&str, &[Shape], &[Column]); 9] = [
         &OUTCOMES,
     ),
     ("Containers", &[Shape::Stock], &STOCKS),
-    ("States", &[Shape::Value, Shape::Working, Shape::Held, Shape::Idle, Shape::Unavailable], &[number("time", Number::Time), number("share", Number::Share)]),
+    (
+        "States",
+        &[Shape::Value, Shape::Working, Shape::Held, Shape::Idle, Shape::Unavailable],
+        &[number("time", Number::Time), number("share", Number::Share)],
+    ),
     ("Gauges", &[Shape::Gauge], &VALUES),
     ("Tallies", &[Shape::Tally], &VALUES),
     ("Counters", &[Shape::Counter], &[number("count", Number::Total)]),

@@ -71,7 +71,9 @@ impl FairShare {
     pub fn each_at_most(self, rate: f64) -> Self {
         self.0.instrument.check();
         if rate <= 0.0 || rate.is_nan() {
-            misuse(format_args!("the most for each job on {self:?} must be positive, but is {rate}"));
+            misuse(format_args!(
+                "the most for each job on {self:?} must be positive, but is {rate}"
+            ));
         }
         self.0.limit.set(rate);
         self.0.network.rebalance(std::slice::from_ref(&self.0));
@@ -90,7 +92,9 @@ impl FairShare {
     pub fn set_rate(&self, rate: f64) {
         self.0.instrument.check();
         if !(rate >= 0.0 && rate.is_finite()) {
-            misuse(format_args!("the rate of {self:?} must be finite and not negative, but is {rate}"));
+            misuse(format_args!(
+                "the rate of {self:?} must be finite and not negative, but is {rate}"
+            ));
         }
         self.0.rate.set(rate);
         self.0.instrument.set_level(Level::Capacity, rate);
@@ -139,7 +143,10 @@ impl FairShare {
 ///
 /// As for [`FairShare::work`].
 #[track_caller]
-pub fn share_all<'a>(shares: impl IntoIterator<Item = &'a FairShare>, amount: impl Draw) -> Work<'a> {
+pub fn share_all<'a>(
+    shares: impl IntoIterator<Item = &'a FairShare>,
+    amount: impl Draw,
+) -> Work<'a> {
     let mut shares = SmallVec::<[_; 4]>::from_iter(shares);
     shares.iter().for_each(|share| share.0.instrument.check());
     shares.sort_by_key(|share| share.0.number);
@@ -148,7 +155,9 @@ pub fn share_all<'a>(shares: impl IntoIterator<Item = &'a FairShare>, amount: im
     if let Some(pair) = shares.windows(2).find(|pair| pair[0].0.number == pair[1].0.number) {
         misuse(format_args!("{:?} is listed twice", pair[0]));
     } else if !(amount >= 0.0 && amount.is_finite()) {
-        misuse(format_args!("the work on {first:?} must be finite and not negative, but is {amount}"));
+        misuse(format_args!(
+            "the work on {first:?} must be finite and not negative, but is {amount}"
+        ));
     }
     let request = Request { amount, weight: 1.0, job: None, stays: SmallVec::new() };
     Work(Wait::new(Rules { shares, location: Location::caller() }, request).priority(0))

@@ -232,7 +232,9 @@ impl Flows {
                 weight = weight.plus(flow.weight.get());
                 if std::mem::replace(&mut flow.visit, self.visits) != self.visits {
                     flow.is_open = true;
-                    to_visit.extend(flow.shares.iter().filter(|it| it.visit.get() != self.visits).cloned());
+                    to_visit.extend(
+                        flow.shares.iter().filter(|it| it.visit.get() != self.visits).cloned(),
+                    );
                 }
             }
             share.place.set(spares.len());
@@ -266,10 +268,12 @@ impl Flows {
                 for share in &flow.shares {
                     let spare = &mut spares[share.place.get()];
                     spare.rate -= rate * flow.weight.get();
-                    (spare.weight, spare.flows) = (spare.weight.plus(-flow.weight.get()), spare.flows - 1);
+                    (spare.weight, spare.flows) =
+                        (spare.weight.plus(-flow.weight.get()), spare.flows - 1);
                 }
                 let due = flow.next_due();
-                std::mem::replace(&mut flow.due, due).inspect(|&old| _ = self.due.remove(&(old, route)));
+                std::mem::replace(&mut flow.due, due)
+                    .inspect(|&old| _ = self.due.remove(&(old, route)));
                 self.due.extend(due.map(|due| (due, route)));
             }
         }

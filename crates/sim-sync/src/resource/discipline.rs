@@ -191,7 +191,9 @@ impl Units {
         }
         let is_next = |id: &WaitId| !self.is_first_fit() || self.has_room_for(*id);
         let returning = self.returning_claims.borrow();
-        if !returning.is_empty() && let Some(claim) = returning.values().copied().find(is_next) {
+        if !returning.is_empty()
+            && let Some(claim) = returning.values().copied().find(is_next)
+        {
             return Some(claim);
         }
         drop(returning);

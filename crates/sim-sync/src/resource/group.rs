@@ -130,7 +130,10 @@ impl Group {
 
     /// Has every line skip the request if all are first-fit, and an older one asks for the same.
     fn wait_behind_alike(self: &Rc<Self>, parts: &[Part]) {
-        if !parts.iter().all(|(resource, _)| resource.is_first_fit() && resource.selecting().is_none()) {
+        if !parts
+            .iter()
+            .all(|(resource, _)| resource.is_first_fit() && resource.selecting().is_none())
+        {
             return;
         }
         let demand = |(resource, id): &Part| {

@@ -85,7 +85,11 @@ impl sim_core::Holding for Holding {
             State::Down(since) if self.kind != Kind::Claim || self.stops_process => {
                 HoldStatus::Stopped { since, location: self.terms.location }
             }
-            state => HoldStatus::Holds(if state.has_units() && !self.is_follower { self.terms.units } else { 0 }),
+            state => HoldStatus::Holds(if state.has_units() && !self.is_follower {
+                self.terms.units
+            } else {
+                0
+            }),
         }
     }
 }
@@ -173,7 +177,9 @@ impl Units {
         if self.members().is_some() || !self.has_fast_path.get() {
             return self.release_with_more(hold);
         }
-        let Some((span, units, _request)) = self.take_ordinary(hold) else { return self.release_slowly(hold) };
+        let Some((span, units, _request)) = self.take_ordinary(hold) else {
+            return self.release_slowly(hold);
+        };
         self.instrument().close(span, Outcome::Done);
         self.taken.update(|taken| taken - units);
         self.review();

@@ -8,9 +8,9 @@ use std::rc::Rc;
 use futures::future::Either;
 use sim_core::{Hold, Primitive, Wait, WaitId, WaitList, Waiter, now, timeout};
 
-use super::{Claim, Grant};
 use super::holding::State;
 use super::units::Units;
+use super::{Claim, Grant};
 use crate::{Waiting, race};
 
 /// The error of a [`Lease`] that was taken away. [`Lease::eviction`] says who took it.
@@ -75,7 +75,14 @@ impl<G: Grant> Lease<G> {
             }
             let due = self.eviction().and_then(|eviction| eviction.work_due).ok_or(Preempted)?;
             let value = timeout((due - now()).max(0.0), wait).await.map_err(|_| Preempted)?;
-            self.0.claim().resource.stock.get_mut(self.0.claim().hold).request.details().is_complete = true;
+            self.0
+                .claim()
+                .resource
+                .stock
+                .get_mut(self.0.claim().hold)
+                .request
+                .details()
+                .is_complete = true;
             Ok(value)
         }
     }
@@ -88,7 +95,8 @@ impl<G: Grant> Lease<G> {
     /// When and by whom the units were taken away, if they have been.
     pub fn eviction(&self) -> Option<Eviction> {
         let mut holding = self.0.claim().resource.stock.get_mut(self.0.claim().hold);
-        (holding.state == State::Evicted).then(|| holding.request.details().eviction.as_deref().cloned())?
+        (holding.state == State::Evicted)
+            .then(|| holding.request.details().eviction.as_deref().cloned())?
     }
 
     /// Waits to get the units back, in the place in line that the request first had. It stays one
@@ -157,7 +165,8 @@ impl Units {
     }
 
     fn holder_watchers(&self) -> &WaitList<()> {
-        let line = || WaitList::on_the_side(self.instrument().unmeasured_copy("a change in its hold on"));
+        let line =
+            || WaitList::on_the_side(self.instrument().unmeasured_copy("a change in its hold on"));
         self.holder_watchers.get_or_init(line)
     }
 

@@ -329,7 +329,9 @@ impl Units {
         match condition {
             Condition::Up => !self.is_down(scope),
             Condition::Down => self.is_down(scope),
-            Condition::Free => !self.has_work(scope) && !machine.is_down() && !machine.is_on_break(),
+            Condition::Free => {
+                !self.has_work(scope) && !machine.is_down() && !machine.is_on_break()
+            }
             Condition::Counted(count) => machine.jobs_left.borrow()[count] <= 0,
         }
     }

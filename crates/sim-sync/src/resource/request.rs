@@ -81,7 +81,8 @@ impl Request {
     /// Whether the count of idle units is enough to tell that it can be granted at once.
     #[inline]
     pub(super) fn is_simple(&self) -> bool {
-        let is_simple = |it: &Details| it.group.is_none() && it.wishes.is_none() && it.since.is_none();
+        let is_simple =
+            |it: &Details| it.group.is_none() && it.wishes.is_none() && it.since.is_none();
         self.try_details().is_none_or(is_simple)
     }
 
@@ -113,7 +114,8 @@ impl Request {
         let details = request.details();
         details.returning = Some(hold);
         if let Some(Details { tag, never_evicts, wishes, .. }) = self.try_details() {
-            (details.tag, details.never_evicts, details.wishes) = (tag.clone(), *never_evicts, wishes.clone());
+            (details.tag, details.never_evicts, details.wishes) =
+                (tag.clone(), *never_evicts, wishes.clone());
         }
         request
     }
@@ -147,7 +149,11 @@ impl Granted {
     /// The same, if the request may be one of a batch.
     #[inline(always)]
     pub(super) fn open_any_claim(&self, units: &Units) -> SpanId {
-        if self.request.is_batched() { self.open_batched_claim(units) } else { self.open_claim(units) }
+        if self.request.is_batched() {
+            self.open_batched_claim(units)
+        } else {
+            self.open_claim(units)
+        }
     }
 
     #[cold]
@@ -234,11 +240,13 @@ impl Primitive for Rules<'_> {
 
     #[inline(always)]
     fn take(&self, waiter: Waiter<Request>) -> Granted {
-        let (arrival, terms) = (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
+        let (arrival, terms) =
+            (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
         let wait = if waiter.waited() {
             Some(waiter.span())
         } else {
-            let since = Self::since(&waiter.request).filter(|_| Self::has_own_span(&waiter.request));
+            let since =
+                Self::since(&waiter.request).filter(|_| Self::has_own_span(&waiter.request));
             since.map(|_| self.open_backdated_wait(since, terms))
         };
         Granted { wait, terms, arrival, request: waiter.request }
@@ -246,7 +254,11 @@ impl Primitive for Rules<'_> {
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {
         if waiter.is_granted() {
-            self.0.give_back_grant(waiter.place(), waiter.terms().units, &waiter.request.take_members());
+            self.0.give_back_grant(
+                waiter.place(),
+                waiter.terms().units,
+                &waiter.request.take_members(),
+            );
         } else if let Some(members) = self.0.members() {
             members.note_withdrawal(self.0, waiter);
         }

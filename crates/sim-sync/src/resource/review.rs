@@ -63,7 +63,8 @@ impl Units {
     /// Whether anyone is in line, and any unit is idle or could be taken by eviction.
     #[inline]
     fn may_grant(&self) -> bool {
-        let may_grant = !self.line.is_empty() && (self.has_idle(1) || self.evictable.get().is_some());
+        let may_grant =
+            !self.line.is_empty() && (self.has_idle(1) || self.evictable.get().is_some());
         if let Some(members) = self.members().filter(|_| !may_grant) {
             members.note_no_grant(self);
         }
@@ -95,9 +96,12 @@ impl Units {
         let Some(waiter) = self.line.get(id) else { return false };
         let terms = waiter.terms();
         let may_evict = || with_evictions && waiter.request.may_evict();
-        (self.has_idle(terms.units) || may_evict() && terms.units <= self.room(terms.priority, terms.units))
+        (self.has_idle(terms.units)
+            || may_evict() && terms.units <= self.room(terms.priority, terms.units))
             && self.line.contains(id)
-            && self.selecting().is_none_or(|members| members.has_enough_for(self, id, with_evictions))
+            && self
+                .selecting()
+                .is_none_or(|members| members.has_enough_for(self, id, with_evictions))
     }
 
     /// Sets units aside for a request that fits, and grants it.
@@ -124,12 +128,11 @@ impl Units {
     /// Takes back grants that have not been taken: those of a member that may start no work, and
     /// then the newest, until the rest fit.
     pub(super) fn revoke_grants(&self, scope: Scope, touched: &mut Touched) {
-        let mut revoke = |id| {
-            match self.line.get(id).and_then(|waiter| waiter.request.group().cloned()) {
+        let mut revoke =
+            |id| match self.line.get(id).and_then(|waiter| waiter.request.group().cloned()) {
                 Some(group) => group.revoke(touched),
                 None => self.revoke(id),
-            }
-        };
+            };
         if let (Scope::Member(member), Some(members)) = (scope, self.members()) {
             members.grants_to_revoke(member).into_iter().for_each(&mut revoke);
         }
@@ -149,7 +152,8 @@ impl Units {
         self.line.revoke(id);
         self.note_in_line(id);
         if let Some(units) = granted {
-            let chosen = self.line.request_mut(id).map(|mut it| it.take_members()).unwrap_or_default();
+            let chosen =
+                self.line.request_mut(id).map(|mut it| it.take_members()).unwrap_or_default();
             self.give_back_grant(id.place(), units, &chosen);
         }
     }

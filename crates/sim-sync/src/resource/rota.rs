@@ -28,7 +28,8 @@ impl Units {
     pub(super) fn follow(self: &Rc<Self>, scope: Scope, shifts: &Shifts) {
         self.instrument().check();
         let ((mut coming, is_endless), location) = (shifts.coming(), Location::caller());
-        let (first, stop) = (coming.next().expect("a schedule has a value at every time"), shifts.stop);
+        let (first, stop) =
+            (coming.next().expect("a schedule has a value at every time"), shifts.stop);
         if let Some(then) = stop {
             self.has_fast_path.set(false);
             self.expect_stops(then);

@@ -229,15 +229,27 @@ impl<'a, G: Grant> Seize<'a, G> {
     }
 
     #[inline]
-    fn poll_claim(&mut self, kind: Kind, cx: &mut Context<'_>, limit: usize) -> Poll<Option<Claim>> {
+    fn poll_claim(
+        &mut self,
+        kind: Kind,
+        cx: &mut Context<'_>,
+        limit: usize,
+    ) -> Poll<Option<Claim>> {
         if G::IS_MEMBER && self.setup.is_some() {
             return self.poll_setup(cx);
         }
-        let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else { return Poll::Ready(None) };
+        let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
+            return Poll::Ready(None);
+        };
         let (resource, location) = (self.wait.primitive().0, granted.terms.location);
         let may_set_up = G::IS_MEMBER && granted.request.wishes().is_some();
-        let span = if may_set_up { granted.open_any_claim(resource) } else { granted.open_claim(resource) };
-        let claim = Claim::new(resource, resource.hold_in(span, kind, granted, None), kind, location);
+        let span = if may_set_up {
+            granted.open_any_claim(resource)
+        } else {
+            granted.open_claim(resource)
+        };
+        let claim =
+            Claim::new(resource, resource.hold_in(span, kind, granted, None), kind, location);
         if may_set_up && resource.stock.get(claim.hold).state != State::Working {
             let wait = Box::pin(resource.clone().until_set_up(claim.hold));
             self.setup = Some(Box::new(Setup { wait, claim }));

@@ -75,7 +75,9 @@ impl<'a> Parts<'a> {
                 misuse("a batch cannot be part of a request to several resources; seize it first");
             }
         }
-        let key = |(at, part): (usize, &Part<'_>)| (part.resource().instrument().id(), Rc::as_ptr(part.resource()), at);
+        let key = |(at, part): (usize, &Part<'_>)| {
+            (part.resource().instrument().id(), Rc::as_ptr(part.resource()), at)
+        };
         let mut order = SmallVec::<[_; 4]>::from_iter(all.iter().enumerate().map(key));
         order.sort_unstable();
         for namesakes in order.chunk_by(|a, b| a.0 == b.0) {
@@ -108,7 +110,9 @@ impl<'a> Parts<'a> {
     /// Polls a part that has not been granted, and says whether it now is.
     fn poll_part(&mut self, at: usize, cx: &mut Context<'_>) -> bool {
         let part = &mut self.all[at];
-        if part.granted.is_none() && let Poll::Ready(granted) = Pin::new(&mut part.wait).poll(cx) {
+        if part.granted.is_none()
+            && let Poll::Ready(granted) = Pin::new(&mut part.wait).poll(cx)
+        {
             part.granted = Some(granted);
         }
         part.granted.is_some()
@@ -119,11 +123,14 @@ impl<'a> Parts<'a> {
     fn wait<T>(&mut self, counts: impl Fn(usize) -> bool) -> Poll<T> {
         if !self.has_waited && self.all[0].wait.id().is_some() {
             self.has_waited = true;
-            for (at, part) in self.all.iter_mut().enumerate().filter(|(at, it)| it.first_of_name == *at) {
+            for (at, part) in
+                self.all.iter_mut().enumerate().filter(|(at, it)| it.first_of_name == *at)
+            {
                 let (resource, terms) = (part.resource(), part.wait.terms());
                 let waiter = part.wait.id().and_then(|id| resource.line.get(id));
                 let since = waiter.and_then(|waiter| Rules::since(&waiter.request));
-                let opening = Opening { is_repeat: !counts(at), since, ..terms.opening(Site::Wait) };
+                let opening =
+                    Opening { is_repeat: !counts(at), since, ..terms.opening(Site::Wait) };
                 part.span = resource.instrument().open(opening, terms.location);
             }
         }
@@ -142,12 +149,23 @@ impl<'a> Parts<'a> {
         let mut granted = self.all[at].granted.take().expect("the part was granted");
         if self.has_waited {
             granted.wait = Some(SpanId::NONE);
-        } else if let Some(since) = Rules::since(&granted.request).filter(|_| is_counted && self.group.is_some()) {
+        } else if let Some(since) =
+            Rules::since(&granted.request).filter(|_| is_counted && self.group.is_some())
+        {
             granted.wait = Some(Rules(resource).open_backdated_wait(Some(since), granted.terms));
         }
         let (instrument, location) = (resource.instrument(), granted.terms.location);
-        let span = if is_counted { granted.open_claim(resource) } else { instrument.open_repeat(Site::Claim, &granted.terms) };
-        Claim::new(resource, resource.hold_in(span, Kind::Claim, granted, None), Kind::Claim, location)
+        let span = if is_counted {
+            granted.open_claim(resource)
+        } else {
+            instrument.open_repeat(Site::Claim, &granted.terms)
+        };
+        Claim::new(
+            resource,
+            resource.hold_in(span, Kind::Claim, granted, None),
+            Kind::Claim,
+            location,
+        )
     }
 }
 
@@ -165,7 +183,9 @@ impl Drop for Parts<'_> {
 }
 
 async fn set_up(claim: &Claim) {
-    if claim.resource.members().is_some() && claim.resource.stock.get(claim.hold).state != State::Working {
+    if claim.resource.members().is_some()
+        && claim.resource.stock.get(claim.hold).state != State::Working
+    {
         Box::pin(claim.resource.clone().until_set_up(claim.hold)).await;
     }
 }
@@ -252,7 +272,8 @@ pub fn seize_all<'a, Form, R: Requests<'a, Form>>(requests: R) -> impl Future<Ou
         })
         .await;
         parts.end_waits(|_| Outcome::Done);
-        let claims = Vec::from_iter((0..count).map(|at| parts.claim(at, parts.all[at].first_of_name == at)));
+        let claims =
+            Vec::from_iter((0..count).map(|at| parts.claim(at, parts.all[at].first_of_name == at)));
         drop(parts);
         for claim in &claims {
             set_up(claim).await;
@@ -309,14 +330,16 @@ impl Parts<'_> {
         if rule == Choose::LongestIdle {
             self.all.iter().for_each(|part| part.resource().has_fast_path.set(false));
         }
-        let open = self.all.iter_mut().enumerate().filter_map(|(at, part)| part.is_open().then_some(at));
+        let open =
+            self.all.iter_mut().enumerate().filter_map(|(at, part)| part.is_open().then_some(at));
         let (open, parts) = (SmallVec::<[usize; 4]>::from_iter(open), &self.all);
         // A closed resource has a short line, but nobody would join it.
         let length = |&at: &usize| {
             let (resource, units) = (parts[at].resource(), parts[at].wait.terms().units);
             (resource.in_service.get() < units, resource.line.len())
         };
-        let shortest = || (0..parts.len()).min_by_key(length).filter(|_| rule == Choose::ShortestLine);
+        let shortest =
+            || (0..parts.len()).min_by_key(length).filter(|_| rule == Choose::ShortestLine);
         rule.among_free(open.into_iter(), |at| parts[at].resource()).or_else(shortest)
     }
 }

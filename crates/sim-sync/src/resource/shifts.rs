@@ -1,6 +1,7 @@
 //! A capacity that follows a schedule.
 
-use sim_core::{Preempt, exact_time, misuse, now};
+use sim_core::timetable::{Period, Step, Steps, Timetable};
+use sim_core::{Preempt, Schedule, Sum, TimeBase, ToWhen, exact_time, misuse, now};
 
 /// Why a schedule was refused.
 ///
@@ -27,6 +28,8 @@ pub enum ShiftError {
 /// All changes of an instant come first in it, and together, so no work starts at closing time. Unless the schedule
 /// repeats, its last capacity stays. Work in hand finishes, unless the schedule pre-empts it.
 ///
+/// Shifts that are made from a [`Schedule`] follow the run's calendar, and repeat weekly.
+///
 #[doc = example!(
     "let day = Shifts::new([(8.0, 0), (8.0, 2), (8.0, 1)]).repeat();"
     "let nurses = Resource::new(\"nurses\", 0).shifts(day);"
@@ -35,12 +38,32 @@ pub enum ShiftError {
 )]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shifts {
-    shifts: Vec<(f64, usize)>,
-    repeats: bool,
+    timetable: Timetable,
+    /// How often shifts by model time would repeat, or why that is not known.
+    cycle: Result<f64, String>,
     closes: bool,
     pub(super) stop: Option<Preempt>,
-    /// Why it cannot repeat, if it cannot.
-    no_cycle: Option<String>,
+}
+
+/// A capacity from some time on.
+#[derive(Clone, Copy)]
+pub(super) struct Shift {
+    pub(super) time: f64,
+    pub(super) capacity: usize,
+    /// The largest capacity that is still to come.
+    pub(super) planned: usize,
+}
+
+/// It is misuse unless the schedule's values are whole numbers.
+impl From<Schedule> for Shifts {
+    #[track_caller]
+    fn from(schedule: Schedule) -> Self {
+        if let Some((days, hours, value)) = schedule.periods().iter().find(|it| it.2.fract() != 0.0)
+        {
+            misuse(format_args!("a capacity must be whole, but is {value} on {days} at {hours}"));
+        }
+        Self::following(Timetable::ByDay(schedule), Ok(f64::INFINITY))
+    }
 }
 
 impl Shifts {
@@ -59,27 +82,43 @@ impl Shifts {
         match shifts.iter().position(|shift| !(shift.0 > 0.0 && shift.0.is_finite())) {
             Some(index) => Err(ShiftError::Duration { index, duration: shifts[index].0 }),
             None if shifts.is_empty() => Err(ShiftError::Empty),
-            None => Ok(Self { shifts, repeats: false, closes: false, stop: None, no_cycle: None }),
+            None => {
+                let mut end = Sum::default();
+                let periods = Vec::from_iter(shifts.iter().map(|&(duration, capacity)| {
+                    let from = end.get();
+                    end = end.plus(duration);
+                    Period { from, to: end.get(), value: capacity as f64 }
+                }));
+                let timetable = Timetable::Timed { periods, cycle: None, by_clock: false };
+                Ok(Self { closes: false, ..Self::following(timetable, Ok(end.get())) })
+            }
         }
+    }
+
+    /// Shifts with no capacity outside the periods of `timetable`. `cycle` is how often they would
+    /// [`repeat`](Self::repeat), or why that is misuse.
+    #[doc(hidden)]
+    pub fn following(timetable: Timetable, cycle: Result<f64, String>) -> Self {
+        Self { timetable, cycle, closes: true, stop: None }
     }
 
     /// Starts again after the last shift, for ever, so the run needs an `until` or a `stop`.
     #[must_use]
     #[track_caller]
     pub fn repeat(mut self) -> Self {
-        if let Some(why) = self.no_cycle {
-            misuse(why);
+        match (&mut self.timetable, &self.cycle) {
+            (Timetable::ByDay(_), _) => {}
+            (Timetable::Timed { cycle, .. }, Ok(length)) => *cycle = Some(*length),
+            (_, Err(why)) => misuse(why),
         }
-        self.repeats = true;
         self
     }
 
-    /// Makes [`repeat`](Self::repeat) misuse, for a file that does not show when it starts again.
-    #[doc(hidden)]
+    /// As [`Schedule::holidays`]. It is misuse unless the shifts are by weekday.
     #[must_use]
-    pub fn without_cycle(mut self, why: String) -> Self {
-        self.no_cycle = Some(why);
-        self
+    #[track_caller]
+    pub fn holidays(self, dates: impl IntoIterator<Item: ToWhen>) -> Self {
+        Self { timetable: self.timetable.holidays(dates), ..self }
     }
 
     /// Has no capacity after the last shift, unless the schedule repeats.
@@ -100,45 +139,48 @@ impl Shifts {
         self
     }
 
-    /// For each shift, the largest capacity that is still to come.
-    fn planned_after(&self) -> Vec<usize> {
-        let capacities = self.shifts.iter().map(|shift| shift.1);
-        let mut largest = capacities.clone().max().filter(|_| self.repeats).unwrap_or(0);
-        let after = |capacity: usize| {
-            let after = largest;
-            largest = largest.max(capacity);
-            after
-        };
-        let mut planned: Vec<_> = capacities.rev().map(after).collect();
-        planned.reverse();
-        planned
-    }
-
+    /// The shift that is on now and each later one, and whether they go on for ever.
+    #[track_caller]
     pub(super) fn coming(&self) -> (impl Iterator<Item = Shift> + use<>, bool) {
-        let (mut this, start) = (self.clone(), now());
-        if this.closes && !this.repeats {
-            this.shifts.push((f64::MIN_POSITIVE, 0));
+        let mut timetable = self.timetable.clone();
+        let mut start = 0.0;
+        if let Timetable::Timed { periods, cycle, by_clock: false } = &mut timetable {
+            start = now();
+            if let Some(last) = periods.last_mut().filter(|_| cycle.is_none() && !self.closes) {
+                last.to = f64::INFINITY;
+            }
         }
-        let mut period = sim_core::Sum::default();
-        let starts: Vec<f64> = this.shifts.iter().map(|shift| {
-                let next = period.plus(shift.0);
-                std::mem::replace(&mut period, next).get()
-            }).collect();
-        let (rounds, count) = (if this.repeats { u64::MAX } else { 1 }, starts.len());
-        let changes = (0..rounds).flat_map(move |round| (0..count).map(move |index| (round, index)));
-        let planned = this.planned_after();
-        let shift = move |(round, index): (u64, usize)| Shift {
-            time: exact_time(start + round as f64 * period.get() + starts[index]),
-            capacity: this.shifts[index].1,
-            planned: planned[index],
+        let Steps { once, cycle } = match timetable.lay_out(TimeBase::current()) {
+            Ok(steps) => steps,
+            Err(error) => misuse(error),
         };
-        (changes.map(shift), self.repeats)
+        let shift = move |step: &Step, round_start: f64, planned| Shift {
+            time: exact_time(start + round_start + step.time),
+            capacity: step.value as usize,
+            planned,
+        };
+        let in_cycle = cycle.iter().flat_map(|cycle| &cycle.steps);
+        let most = in_cycle.map(|step| step.value as usize).max().unwrap_or(0);
+        let mut planned = most;
+        let once = Vec::from_iter(once.iter().rev().map(|step| {
+            let shift = shift(step, 0.0, planned);
+            planned = planned.max(shift.capacity);
+            shift
+        }));
+        let is_endless = cycle.is_some();
+        let repeated = cycle.into_iter().flat_map(move |cycle| {
+            let count = cycle.steps.len() as u64;
+            (0..).map(move |index: u64| {
+                let round_start = cycle.start + (index / count) as f64 * cycle.length;
+                shift(&cycle.steps[(index % count) as usize], round_start, most)
+            })
+        });
+        let mut shifts = once.into_iter().rev().chain(repeated).peekable();
+        let mut current = shifts.next();
+        // Only shifts by the calendar can have begun already.
+        while let Some(begun) = shifts.next_if(|shift| start == 0.0 && shift.time <= now()) {
+            current = Some(begun);
+        }
+        (current.into_iter().chain(shifts), is_endless)
     }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Shift {
-    pub(super) time: f64,
-    pub(super) capacity: usize,
-    pub(super) planned: usize,
 }

@@ -130,9 +130,13 @@ impl Units {
         });
         for victim in victims.into_iter().take_while(|_| self.taken.get() > capacity) {
             // A batch gives up its member together.
-            let batch = self.members().map(|_| self.holds_of(Scope::Member(self.stock.get(victim).member)));
+            let batch =
+                self.members().map(|_| self.holds_of(Scope::Member(self.stock.get(victim).member)));
             if self.stock.get(victim).state.has_units() {
-                batch.unwrap_or_else(|| vec![victim]).into_iter().for_each(|it| self.evict(it, None, then));
+                batch
+                    .unwrap_or_else(|| vec![victim])
+                    .into_iter()
+                    .for_each(|it| self.evict(it, None, then));
             }
         }
     }
@@ -282,7 +286,8 @@ impl Units {
         let machines = self.scopes_of(hold).into_iter().filter_map(|scope| self.try_machine(scope));
         let is_stopped = matches!(state, State::Down(_) | State::InLine(_))
             || state == State::SettingUp && was_stopped;
-        let stops = is_stopped && machines.flat_map(|it| it.downs()).all(|down| process(down) != Some(owner));
+        let stops = is_stopped
+            && machines.flat_map(|it| it.downs()).all(|down| process(down) != Some(owner));
         self.stock.get_mut(hold).stops_process = stops;
         if stops {
             owner.stop_work(then);

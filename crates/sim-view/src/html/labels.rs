@@ -62,6 +62,7 @@ fn say<'a>(output: Output, thing: &str, time: &'a str) -> (String, &'a str) {
             Number::Preemptions => ("pre-emptions at", ""),
             Number::Downtime => ("downtime of", time),
             Number::Availability => ("availability of", "%"),
+            Number::Overtime => ("overtime of", time),
             Number::Time => ("time as", time),
             Number::Share => ("share of time as", "%"),
             Number::Total => return (thing.to_owned(), ""),

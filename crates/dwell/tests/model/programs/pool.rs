@@ -76,7 +76,9 @@ impl Reference {
     fn member_for(&self, request: &Request<Wants>) -> Option<usize> {
         let mut idle = self.idle().into_iter().filter(|&it| self.accepts(request, it));
         let is_victim = |it: &&Request<Wants>| {
-            it.wants.is_lease && it.priority > request.priority && self.accepts(request, it.wants.member)
+            it.wants.is_lease
+                && it.priority > request.priority
+                && self.accepts(request, it.wants.member)
         };
         let victim = self.holders.iter().filter(is_victim).max_by_key(|it| it.priority);
         let idle = if request.wants.prefers_last { idle.max() } else { idle.next() };
@@ -114,7 +116,8 @@ impl Reference {
             self.grant(id, member);
             if let Some(family) = family {
                 let alike = self.waiting().filter(|it| it.wants.family == Some(family));
-                let mut others = Vec::from_iter(alike.filter(|it| matches(it, member)).map(|it| it.id));
+                let mut others =
+                    Vec::from_iter(alike.filter(|it| matches(it, member)).map(|it| it.id));
                 others.sort_by_key(|&id| if self.is_ranked { rank(id, member) } else { 0 });
                 others.truncate(FAMILIES[family].1.end() - 1);
                 others.into_iter().for_each(|other| self.grant(other, member));
@@ -176,10 +179,12 @@ pub(super) async fn program(dice: Dice) -> Expected {
         match (dice.below(20), waits.any(&dice), held) {
             (0..=5, ..) => {
                 let (priority, matches) = (dice.priority(), 1 + dice.below((1 << MEMBERS) - 1));
-                let family = (has_batches && dice.below(2) == 0).then(|| dice.below(FAMILIES.len()));
+                let family =
+                    (has_batches && dice.below(2) == 0).then(|| dice.below(FAMILIES.len()));
                 // Which member a batch takes, of several that could have it, is left open.
                 let matches = if family.is_some() { 1 << (matches % 2) } else { matches };
-                let (prefers_last, is_lease) = (dice.below(3) == 0, has_leases && dice.below(2) == 0);
+                let (prefers_last, is_lease) =
+                    (dice.below(3) == 0, has_leases && dice.below(2) == 0);
                 let mut seize = pool.seize().priority(priority).tag(step);
                 seize = seize.matching(move |member| matches >> member & 1 == 1);
                 if prefers_last {
@@ -192,7 +197,11 @@ pub(super) async fn program(dice: Dice) -> Expected {
                     true => waits.add(step, seize.preemptible().map(Guard::Lease)),
                     false => waits.add(step, seize.map(Guard::Member)),
                 });
-                model.add(step, priority, Wants { matches, prefers_last, is_lease, family, member: 0 });
+                model.add(
+                    step,
+                    priority,
+                    Wants { matches, prefers_last, is_lease, family, member: 0 },
+                );
             }
             (6..=9, ..) => polled = dice.pick(waits.woken()),
             (10, Some(id), _) => (waits.cancel(id), model.forget(id)).0,
@@ -207,8 +216,10 @@ pub(super) async fn program(dice: Dice) -> Expected {
                 }
             }
             _ => {
-                let is_held = |&member: &usize| model.holders.iter().any(|it| it.wants.member == member);
-                busy_time += (0..MEMBERS).filter(is_held).filter(|&it| !model.is_down[it]).count() as f64;
+                let is_held =
+                    |&member: &usize| model.holders.iter().any(|it| it.wants.member == member);
+                busy_time +=
+                    (0..MEMBERS).filter(is_held).filter(|&it| !model.is_down[it]).count() as f64;
                 down_time += downs.iter().flatten().count() as f64;
                 delay(1.0).await;
             }
@@ -223,14 +234,21 @@ pub(super) async fn program(dice: Dice) -> Expected {
         }
         assert!(model.line.granted().iter().all(|id| waits.woken().contains(id)), "step {step}");
         let line = pool.waiters().into_iter().map(|it| *it.tag::<usize>().unwrap());
-        assert_eq!(Vec::from_iter(line), Vec::from_iter(model.waiting().map(|it| it.id)), "step {step}");
+        assert_eq!(
+            Vec::from_iter(line),
+            Vec::from_iter(model.waiting().map(|it| it.id)),
+            "step {step}"
+        );
         assert!(pool.members().all(|it| it.is_idle() == model.idle.contains(&it)), "step {step}");
         for (id, guard) in &guards {
             let member = match guard {
                 Guard::Member(member) => Some(**member),
                 Guard::Lease(lease) => (!lease.is_preempted()).then(|| lease.member().index()),
             };
-            assert_eq!(member, model.holders.iter().find(|it| it.id == *id).map(|it| it.wants.member));
+            assert_eq!(
+                member,
+                model.holders.iter().find(|it| it.id == *id).map(|it| it.wants.member)
+            );
         }
     }
     // With no capacity, tidying up grants nothing.

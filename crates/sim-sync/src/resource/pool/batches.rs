@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use sim_core::spans::{Outcome, Site, SpanId};
-use sim_core::{Hold, Place, Process, Spawner, WaitId, Waiter, delay_until, exact_time, misuse, misuse_at};
+use sim_core::{
+    Hold, Place, Process, Spawner, WaitId, Waiter, delay_until, exact_time, misuse, misuse_at,
+};
 use smallvec::SmallVec;
 
 use super::setups::Family;
@@ -144,7 +146,10 @@ impl Members {
         let Some((family, limits)) = self.batch_of(&waiter.request) else { return };
         let terms = waiter.terms();
         if terms.units != 1 {
-            misuse_at(terms.location, "a request in a batch shares one member, and cannot ask for `units`");
+            misuse_at(
+                terms.location,
+                "a request in a batch shares one member, and cannot ask for `units`",
+            );
         }
         // Work that was under way waits for no others.
         let wait = if waiter.request.returning().is_some() { 0.0 } else { limits.longest_wait };
@@ -177,7 +182,8 @@ impl Members {
     /// since that would prolong the run.
     fn sync_timer(&self, units: &Units, family: &Rc<Family>) {
         let mut waiters = family.waiters.borrow_mut();
-        let deadline = Some(waiters.deadline()).filter(|&it| it.is_finite() && it > units.run().now());
+        let deadline =
+            Some(waiters.deadline()).filter(|&it| it.is_finite() && it > units.run().now());
         if waiters.timer.as_ref().map(|timer| timer.0) == deadline {
             return;
         }
@@ -212,7 +218,8 @@ impl Members {
         let (family, _) = self.batch_of(request)?;
         let waiters = family.waiters.borrow();
         let (count, least) = (waiters.in_turn.len(), waiters.limits()?.least);
-        let name = if family.name.is_empty() { String::new() } else { format!(" `{}`", family.name) };
+        let name =
+            if family.name.is_empty() { String::new() } else { format!(" `{}`", family.name) };
         (count < least && waiters.deadlines.is_empty())
             .then(|| format!("whose batch{name} has only {count} of the {least} that it needs"))
     }
@@ -225,9 +232,11 @@ impl Members {
         let most = waiters.limits().map_or(1, |limits| limits.most);
         let others = waiters.in_turn.values().map(|it| it.0);
         let others = others.filter(|&id| id != first && self.matches(units, id, member));
-        let is_in_turn = matches!(*units.discipline.read(), Discipline::Priority | Discipline::FirstFit)
-            && self.selection.ranking.read().is_none();
-        let mut others = Vec::from_iter(others.take(if is_in_turn { most - 1 } else { usize::MAX }));
+        let is_in_turn =
+            matches!(*units.discipline.read(), Discipline::Priority | Discipline::FirstFit)
+                && self.selection.ranking.read().is_none();
+        let mut others =
+            Vec::from_iter(others.take(if is_in_turn { most - 1 } else { usize::MAX }));
         drop(waiters);
         if others.len() >= most {
             others.sort_by_cached_key(|&id| units.line.rank(id));
@@ -239,7 +248,13 @@ impl Members {
         waiters.latest = Some(member);
         drop(waiters);
         self.sync_timer(units, &family);
-        let batch = Batch { family, formed: units.run().now(), most, durations: SmallVec::new(), claim: None };
+        let batch = Batch {
+            family,
+            formed: units.run().now(),
+            most,
+            durations: SmallVec::new(),
+            claim: None,
+        };
         self.roster.write().all[member as usize].batch = Some(Box::new(batch));
         others
     }
@@ -252,7 +267,9 @@ impl Members {
         let roster = self.roster.read();
         let state = &roster.all[member as usize];
         let is_open = state.batch.as_ref().is_some_and(|batch| {
-            Rc::ptr_eq(&batch.family, &family) && batch.formed == units.run().now() && state.users() < batch.most
+            Rc::ptr_eq(&batch.family, &family)
+                && batch.formed == units.run().now()
+                && state.users() < batch.most
         });
         drop(roster);
         if is_open && !units.is_down(Scope::Member(member)) && self.matches(units, id, member) {
@@ -272,11 +289,20 @@ impl Members {
     }
 
     /// How long a step of a holder's work takes: a draw or, in a batch, the draw of the first.
-    pub(in crate::resource) fn duration(&self, units: &Units, hold: Hold, step: usize, draw: impl FnOnce() -> f64) -> f64 {
+    pub(in crate::resource) fn duration(
+        &self,
+        units: &Units,
+        hold: Hold,
+        step: usize,
+        draw: impl FnOnce() -> f64,
+    ) -> f64 {
         let member = units.stock.get(hold).member as usize;
-        let known = self.roster.read().all[member].batch.as_ref().map(|it| it.durations.get(step).copied());
+        let known =
+            self.roster.read().all[member].batch.as_ref().map(|it| it.durations.get(step).copied());
         let duration = known.flatten().unwrap_or_else(draw);
-        if known == Some(None) && let Some(batch) = &mut self.roster.write().all[member].batch {
+        if known == Some(None)
+            && let Some(batch) = &mut self.roster.write().all[member].batch
+        {
             batch.durations.push(duration);
         }
         duration

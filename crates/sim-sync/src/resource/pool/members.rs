@@ -280,10 +280,19 @@ impl Members {
 
     pub(in crate::resource) fn grants_to_revoke(&self, member: u32) -> SmallVec<[WaitId; 1]> {
         let roster = self.roster.read();
-        if self.is_open(&roster, member) { SmallVec::new() } else { roster.all[member as usize].set_aside.clone() }
+        if self.is_open(&roster, member) {
+            SmallVec::new()
+        } else {
+            roster.all[member as usize].set_aside.clone()
+        }
     }
 
-    pub(in crate::resource) fn give_back_grant(&self, units: &Units, place: Place, members: &[u32]) {
+    pub(in crate::resource) fn give_back_grant(
+        &self,
+        units: &Units,
+        place: Place,
+        members: &[u32],
+    ) {
         for &member in members {
             self.roster.write().all[member as usize].set_aside.retain(|id| id.place() != place);
             self.vacate(units, member);
@@ -295,7 +304,8 @@ impl Members {
         let mut holding = units.stock.get_mut(hold);
         let (kind, count, place) = (holding.kind, holding.terms.units, holding.arrival.place);
         if holding.request.try_details().is_some_and(|details| !details.members.is_empty()) {
-            let (mut roster, chosen) = (self.roster.write(), holding.request.details().members.clone());
+            let (mut roster, chosen) =
+                (self.roster.write(), holding.request.details().members.clone());
             for &member in &chosen {
                 let state = &mut roster.all[member as usize];
                 state.set_aside.retain(|id| id.place() != place);
@@ -364,7 +374,12 @@ impl Members {
     }
 
     /// Gives a holder that has its members to another process, or to none.
-    pub(in crate::resource) fn set_process(&self, units: &Units, hold: Hold, process: Option<ProcessId>) {
+    pub(in crate::resource) fn set_process(
+        &self,
+        units: &Units,
+        hold: Hold,
+        process: Option<ProcessId>,
+    ) {
         units.stock.unwatch_blocking(units.run(), hold);
         units.stock.set_process(units.run(), hold, process);
         units.set_blocked(hold, false);
@@ -373,7 +388,13 @@ impl Members {
 
     /// Takes a holder's members from it, except for the first few that it is to `keep`.
     #[inline]
-    pub(in crate::resource) fn give_up(&self, units: &Units, hold: Hold, keep: usize, is_job: bool) {
+    pub(in crate::resource) fn give_up(
+        &self,
+        units: &Units,
+        hold: Hold,
+        keep: usize,
+        is_job: bool,
+    ) {
         let mut holding = units.stock.get_mut(hold);
         let (first, is_service) = (holding.member, matches!(holding.kind, Kind::Service(_)));
         let all = holding.request.take_members();

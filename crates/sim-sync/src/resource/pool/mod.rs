@@ -28,7 +28,9 @@ use super::changes::Change;
 use super::machine::Scope;
 use super::states::Status;
 use super::units::Units;
-use super::{Breakdowns, Breaks, Choose, Discipline, Grant, Resource, Seizable, Seize, Serve, Shifts};
+use super::{
+    Breakdowns, Breaks, Choose, Discipline, Grant, Resource, Seizable, Seize, Serve, Shifts,
+};
 use crate::Waiting;
 
 /// The most members that a pool can have.
@@ -62,7 +64,8 @@ impl<T: 'static> Pool<T> {
     /// A pool of `members`, of which there may be from 0 to ten million.
     #[track_caller]
     pub fn new(name: impl AsRef<str>, members: impl IntoIterator<Item = T>) -> Self {
-        let (name, values) = (name.as_ref(), Vec::from_iter(members.into_iter().take(MOST_MEMBERS + 1)));
+        let (name, values) =
+            (name.as_ref(), Vec::from_iter(members.into_iter().take(MOST_MEMBERS + 1)));
         let count = values.len();
         if count > MOST_MEMBERS {
             misuse(format_args!("Pool `{name}` has more than {MOST_MEMBERS} members"));
@@ -114,7 +117,10 @@ impl<T: 'static> Pool<T> {
         "assert_eq!(join3(paint(\"red\"), paint(\"blue\"), paint(\"red\")).await, (1.0, 3.0, 2.0));"
     )]
     #[track_caller]
-    pub fn rank<K: PartialOrd>(self, key_of: impl Fn(&Waiting, MemberRef<'_, T>) -> K + 'static) -> Self {
+    pub fn rank<K: PartialOrd>(
+        self,
+        key_of: impl Fn(&Waiting, MemberRef<'_, T>) -> K + 'static,
+    ) -> Self {
         let ranking = move |units: &Rc<Units>, member, requests: &mut Vec<_>, wanted| {
             let member = MemberRef::new(units, member);
             let key = |id| units.line.get(id).map(|waiter| key_of(&units.view(&waiter), member));

@@ -60,7 +60,9 @@ fn status(units: &Units, state: &MemberState, machine: Option<&Machine>) -> Stat
     match state.holders.first() {
         Some(&first) if !units.stock.get(first).state.is_busy() => Status::Stopped,
         Some(_) if state.setup.is_some() => Status::Setup,
-        Some(_) if state.holders.iter().all(|&it| units.stock.get(it).is_blocked) => Status::Blocked,
+        Some(_) if state.holders.iter().all(|&it| units.stock.get(it).is_blocked) => {
+            Status::Blocked
+        }
         Some(_) => Status::Working,
         None if !state.is_on_shift => Status::OffShift,
         None if machine.is_some_and(Machine::is_on_break) => Status::Break,
@@ -88,7 +90,8 @@ impl Members {
             self.refresh(units, index);
             let state = &mut self.roster.write().all[index as usize];
             if state.own_states.is_none() {
-                let member = units.instrument().part_of_kind(&index.to_string(), "member", Shape::Member);
+                let member =
+                    units.instrument().part_of_kind(&index.to_string(), "member", Shape::Member);
                 let own = OwnStates { member, parts: Vec::new(), stay: SpanId::NONE };
                 state.own_states.insert(Box::new(own)).enter(units, state.status);
             }

@@ -72,7 +72,9 @@ impl Units {
     /// member that may start no work would free nothing.
     #[inline]
     pub(in crate::resource) fn selecting(&self) -> Option<&Members> {
-        self.members().filter(|it| it.selection.is_needed.get() || it.is_tracked() && self.evictable.get().is_some())
+        self.members().filter(|it| {
+            it.selection.is_needed.get() || it.is_tracked() && self.evictable.get().is_some()
+        })
     }
 }
 
@@ -92,7 +94,9 @@ impl Members {
 
     fn note(&self, news: News) {
         self.forget_plan();
-        self.selection.news.update(|old| if old == News::Nothing || old == news { news } else { News::Anything });
+        self.selection
+            .news
+            .update(|old| if old == News::Nothing || old == news { news } else { News::Anything });
     }
 
     pub(super) fn forget_plan(&self) {
@@ -171,7 +175,9 @@ impl Members {
         };
         if let Some(evictable) = units.evictable.get().filter(|_| request.may_evict()) {
             evictable.visit_victims(terms.priority, |victim| {
-                let usable = |&member: &u32| self.is_open(&roster, member) && self.accepts(units, request, member);
+                let usable = |&member: &u32| {
+                    self.is_open(&roster, member) && self.accepts(units, request, member)
+                };
                 let missing = terms.units - best.len();
                 best.extend(units.members_of(victim).into_iter().filter(usable).take(missing));
                 best.len() < terms.units
@@ -225,7 +231,8 @@ impl Members {
 
     /// Looks along the line for a request that can use `only` this member, or any.
     fn search(&self, units: &Units, only: Option<u32>) -> Option<Plan> {
-        let has_idle = only.map_or_else(|| !self.roster.read().idle.is_empty(), |it| self.is_idle(it));
+        let has_idle =
+            only.map_or_else(|| !self.roster.read().idle.is_empty(), |it| self.is_idle(it));
         let worst = units.evictable.get().and_then(|evictable| evictable.worst_priority());
         if !has_idle && worst.is_none() {
             return None;
@@ -236,19 +243,22 @@ impl Members {
         }
         if has_idle && self.selection.ranking.read().is_some() {
             let by_ranking = |member| self.plan_by_ranking(units, member);
-            let plan = only.map_or_else(|| self.roster.read().idle().find_map(by_ranking), by_ranking);
+            let plan =
+                only.map_or_else(|| self.roster.read().idle().find_map(by_ranking), by_ranking);
             if plan.is_some() || worst.is_none() {
                 return plan;
             }
         }
         let discipline = units.discipline.read().clone();
         let priority = |id| units.line.get(id).map(|waiter| waiter.terms().priority);
-        let is_by_priority = !matches!(discipline, Discipline::FirstCome | Discipline::By(_) | Discipline::ByKey(_));
+        let is_by_priority =
+            !matches!(discipline, Discipline::FirstCome | Discipline::By(_) | Discipline::ByKey(_));
         let has_hope = |&id: &WaitId| has_idle || !is_by_priority || priority(id) < worst;
         let mut plans = units.line.ids().take_while(has_hope).filter_map(plan_for);
         match discipline {
             Discipline::By(order) => {
-                let viewed = plans.filter_map(|plan| Some((units.view(&*units.line.get(plan.id)?), plan)));
+                let viewed =
+                    plans.filter_map(|plan| Some((units.view(&*units.line.get(plan.id)?), plan)));
                 viewed.min_by(|a, b| order(&a.0, &b.0)).map(|least| least.1)
             }
             Discipline::Random => {
@@ -270,13 +280,24 @@ impl Members {
         let mut candidates = Vec::from_iter(units.line.ids().filter(is_candidate));
         self.keep_best(units, member, &mut candidates, 1);
         let (id, waiter) = (*candidates.first()?, units.line.get(candidates[0])?);
-        let has_choice = waiter.terms().units > 1 || waiter.request.wishes().is_some_and(|it| it.preference.is_some());
-        let members = if has_choice { self.best_members(units, &waiter) } else { Indices::from_slice(&[member]) };
+        let has_choice = waiter.terms().units > 1
+            || waiter.request.wishes().is_some_and(|it| it.preference.is_some());
+        let members = if has_choice {
+            self.best_members(units, &waiter)
+        } else {
+            Indices::from_slice(&[member])
+        };
         Some(Plan { id, members })
     }
 
     /// Keeps the `wanted` best for a member of some requests, which are in the order of the line.
-    pub(super) fn keep_best(&self, units: &Units, member: u32, ids: &mut Vec<WaitId>, wanted: usize) {
+    pub(super) fn keep_best(
+        &self,
+        units: &Units,
+        member: u32,
+        ids: &mut Vec<WaitId>,
+        wanted: usize,
+    ) {
         let discipline = units.discipline.read().clone();
         match discipline {
             Discipline::By(order) => {
@@ -300,12 +321,18 @@ impl Members {
     /// The members that a request in line would get.
     fn members_for(&self, units: &Units, id: WaitId) -> Indices {
         let now = units.run().now();
-        let planned = self.selection.plan.borrow().clone().filter(|it| it.0 == now && it.1.id == id);
+        let planned =
+            self.selection.plan.borrow().clone().filter(|it| it.0 == now && it.1.id == id);
         let afresh = || units.line.get(id).map(|waiter| self.best_members(units, &waiter));
         planned.map(|it| it.1.members).or_else(afresh).unwrap_or_default()
     }
 
-    pub(in crate::resource) fn has_enough_for(&self, units: &Units, id: WaitId, with_evictions: bool) -> bool {
+    pub(in crate::resource) fn has_enough_for(
+        &self,
+        units: &Units,
+        id: WaitId,
+        with_evictions: bool,
+    ) -> bool {
         let members = self.members_for(units, id);
         units.line.get(id).is_some_and(|waiter| members.len() == waiter.terms().units)
             && (with_evictions || members.iter().all(|&member| self.is_idle(member)))
@@ -336,14 +363,23 @@ impl Members {
     }
 
     /// What a request in line needs, for listings and the search for a deadlock.
-    pub(in crate::resource) fn prospect(&self, units: &Units, waiter: &Waiter<Request>) -> Prospect {
+    pub(in crate::resource) fn prospect(
+        &self,
+        units: &Units,
+        waiter: &Waiter<Request>,
+    ) -> Prospect {
         let Some(wishes) = waiter.request.wishes() else { return Prospect::AnyUnit };
-        let matching = wishes.matches.as_ref().map(|it| Vec::from_iter((0..self.len() as u32).filter(|&m| it(m))));
+        let matching = wishes
+            .matches
+            .as_ref()
+            .map(|it| Vec::from_iter((0..self.len() as u32).filter(|&m| it(m))));
         match (matching, self.batch_shortfall(&waiter.request)) {
-            (Some(matching), _) if matching.len() < waiter.terms().units => Prospect::Never(match matching.len() {
-                0 => "which has no member that matches".to_owned(),
-                count => format!("of whose members only {count} can match"),
-            }),
+            (Some(matching), _) if matching.len() < waiter.terms().units => {
+                Prospect::Never(match matching.len() {
+                    0 => "which has no member that matches".to_owned(),
+                    count => format!("of whose members only {count} can match"),
+                })
+            }
             (_, Some(shortfall)) => Prospect::Other(shortfall),
             (Some(matching), None) => {
                 let holds = matching.iter().flat_map(|&member| {
@@ -358,5 +394,8 @@ impl Members {
 }
 
 fn matches(request: &Request, member: u32) -> bool {
-    request.wishes().and_then(|wishes| wishes.matches.as_ref()).is_none_or(|matches| matches(member))
+    request
+        .wishes()
+        .and_then(|wishes| wishes.matches.as_ref())
+        .is_none_or(|matches| matches(member))
 }

@@ -45,7 +45,9 @@ impl Members {
     /// Gives a member the family of its new holder, and starts the setup if that takes time.
     pub(super) fn set_up(&self, units: &Units, member: u32, hold: Hold) {
         let holding = units.stock.get(hold);
-        let Some((wishes, to)) = holding.request.wishes().and_then(|it| Some((it, it.family.clone()?))) else {
+        let Some((wishes, to)) =
+            holding.request.wishes().and_then(|it| Some((it, it.family.clone()?)))
+        else {
             return;
         };
         let (own_time, location) = (wishes.setup, holding.terms.location);
@@ -64,10 +66,13 @@ impl Members {
         let time = own_time.or_else(of_pool).unwrap_or(0.0);
         if !(time >= 0.0 && time.is_finite()) {
             let (pool, to) = (units.instrument(), &to.name);
-            let message = format!("the setup of {pool} for `{to}` must take a finite time of zero or more, not {time}");
+            let message = format!(
+                "the setup of {pool} for `{to}` must take a finite time of zero or more, not {time}"
+            );
             misuse_at(location, message);
         } else if time > 0.0 {
-            let (handle, name) = (units.handle(), format!("{} setup", units.name_of(Scope::Member(member))));
+            let (handle, name) =
+                (units.handle(), format!("{} setup", units.name_of(Scope::Member(member))));
             let setup = Spawner::new().name(name).at(location).spawn(async move {
                 Delay::new(time, location).await;
                 handle.pool().finish_setup(&handle, member);

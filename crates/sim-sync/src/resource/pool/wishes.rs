@@ -26,7 +26,10 @@ pub(in crate::resource) struct Wishes {
 impl Wishes {
     /// Changes the wishes of a request that has not been polled.
     #[track_caller]
-    pub(in crate::resource) fn change(wait: Option<&mut Wait<Rules<'_>>>, change: impl FnOnce(&mut Self, &Units)) {
+    pub(in crate::resource) fn change(
+        wait: Option<&mut Wait<Rules<'_>>>,
+        change: impl FnOnce(&mut Self, &Units),
+    ) {
         let Some(wait) = wait else { return };
         let units = wait.primitive().0;
         units.instrument().check();
@@ -36,14 +39,22 @@ impl Wishes {
         }
     }
 
-    pub(in crate::resource) fn add_match<T: 'static>(&mut self, units: &Units, matches: impl Fn(&T) -> bool + 'static) {
+    pub(in crate::resource) fn add_match<T: 'static>(
+        &mut self,
+        units: &Units,
+        matches: impl Fn(&T) -> bool + 'static,
+    ) {
         let (values, earlier) = (units.pool().values::<T>(), self.matches.take());
         self.matches = Some(Rc::new(move |member| {
-            earlier.as_ref().is_none_or(|earlier| earlier(member)) && matches(&values[member as usize])
+            earlier.as_ref().is_none_or(|earlier| earlier(member))
+                && matches(&values[member as usize])
         }));
     }
 
-    pub(in crate::resource) fn set_preference<T: 'static, K: PartialOrd>(&mut self, key_of: impl Fn(&T) -> K + 'static) {
+    pub(in crate::resource) fn set_preference<T: 'static, K: PartialOrd>(
+        &mut self,
+        key_of: impl Fn(&T) -> K + 'static,
+    ) {
         self.preference = Some(Rc::new(move |units, members, wanted| {
             let key = |member: u32| Some(key_of(units.pool().value(member as usize)));
             keep_least(members, wanted, key, units);
