@@ -107,7 +107,7 @@ fn requests_that_could_never_be_met_are_refused() {
     check_misuse("positive capacity", async { drop(Container::new("it", 0.0, 0.0)) });
     check_misuse("cannot move 10", async { Container::new("it", 9.0, 0.0).get(10.0).await });
     check_misuse("at least one shift", async { drop(Shifts::new([])) });
-    check_misuse("lists none", async { drop(seize_all([]).await) });
+    check_misuse("lists none", async { drop(seize_all(Vec::<dwell::sync::Seize>::new()).await) });
     check_misuse("never end", async { race_all(Vec::<std::future::Ready<()>>::new()).await.1 });
     check_misuse("listed twice", async {
         let desk = desk();

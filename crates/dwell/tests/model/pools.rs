@@ -1,6 +1,7 @@
 //! Pools: their members, setups, batches, downtime, rotas and states.
 
 use dwell::prelude::*;
+use futures::future::join3;
 
 use crate::support::*;
 
