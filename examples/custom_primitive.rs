@@ -1,7 +1,7 @@
-//! A new awaitable on the public wait list: a pool of things that differ.
+//! A new awaitable on the public wait list: a depot that lends things out, and is given them back.
 //!
-//! The pool says who gets what. Order, priorities, cancellation, statistics and listings come with
-//! the wait list. The pool also declares a measure of its own, which the report then shows.
+//! The depot says who gets what. Order, priorities, cancellation, statistics and listings come with
+//! the wait list. The depot also declares a measure of its own, which the report then shows.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -11,18 +11,18 @@ use dwell::core::{Guarded, Instrument, OwnMeasure, Primitive, Wait, WaitList, Wa
 use dwell::prelude::*;
 
 /// Lends out its things, the one that has rested longest first.
-struct Pool<T> {
+struct Depot<T> {
     idle: Guarded<VecDeque<T>>,
     /// A request is the place for the thing that is set aside for it.
     line: Rc<WaitList<Option<T>>>,
-    /// How many things are in the pool, as `NAME.idle`.
+    /// How many things are in the depot, as `NAME.idle`.
     idle_count: OwnMeasure,
 }
 
-impl<T: 'static> Pool<T> {
+impl<T: 'static> Depot<T> {
     #[track_caller]
     fn new(name: &str, things: impl IntoIterator<Item = T>) -> Self {
-        let line = WaitList::new(Instrument::new(name, "Pool", Shape::Line));
+        let line = WaitList::new(Instrument::new(name, "Depot", Shape::Line));
         let idle_count = line.instrument().measure("idle", MeasureKind::Level);
         let idle = VecDeque::from_iter(things);
         idle_count.record(idle.len() as f64);
@@ -47,7 +47,7 @@ impl<T: 'static> Pool<T> {
     }
 }
 
-impl<T> Primitive for &Pool<T> {
+impl<T> Primitive for &Depot<T> {
     type Request = Option<T>;
     type Output = T;
 
@@ -74,7 +74,7 @@ impl<T> Primitive for &Pool<T> {
     }
 }
 
-async fn call(number: usize, ambulances: Rc<Pool<&'static str>>) {
+async fn call(number: usize, ambulances: Rc<Depot<&'static str>>) {
     let Ok(ambulance) = timeout(8.0, ambulances.take()).await else {
         return println!("{}: call {number} goes to another station", now());
     };
@@ -85,7 +85,7 @@ async fn call(number: usize, ambulances: Rc<Pool<&'static str>>) {
 
 fn main() -> Result<(), RunError> {
     let report = Simulation::new().run(async {
-        let ambulances = Rc::new(Pool::new("ambulances", ["Alpha", "Bravo"]));
+        let ambulances = Rc::new(Depot::new("ambulances", ["Alpha", "Bravo"]));
         for number in 1..=5 {
             spawn(call(number, ambulances.clone()));
             delay(1.5).await;

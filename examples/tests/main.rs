@@ -15,6 +15,7 @@ mod comparisons;
 mod crashes;
 mod inputs;
 mod ksl_tables;
+mod pools;
 mod reasoned;
 mod references;
 mod traces;

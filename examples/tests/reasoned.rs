@@ -155,9 +155,9 @@ fn the_emergency_room_does_all_its_work_and_sees_the_gravest_first() {
 fn the_job_shop_does_the_same_work_under_any_rule() {
     let times = ["first_come", "shortest", "earliest_due"].map(|rule| {
         let outputs = study!("job_shop", "--set", &format!("rule={rule}"));
-        // A job every 20 minutes, with each centre's mean work per job.
+        // A job every 20 minutes, with each centre's mean work per job and machine.
         for (centre, work) in [("saw", 8.4), ("lathe", 15.6), ("mill", 16.0), ("grinder", 16.0)] {
-            outputs.assert_near(&format!("{centre}.utilization"), work / 20.0, 0.0);
+            outputs.assert_near(&format!("{centre}.working.share"), work / 20.0, 0.0);
         }
         (outputs.get("saw.wait.mean"), outputs.mean("jobs.stay.mean"))
     });

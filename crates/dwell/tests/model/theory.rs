@@ -65,7 +65,7 @@ fn a_server_of_batches() {
 #[test]
 fn accumulating_priorities() {
     let (load, slow) = (0.7, 0.25);
-    let report = long_run(6e4, async {
+    let report = long_run(1.5e5, async {
         let speed = move |class: Option<&str>| if class == Some("slow") { slow } else { 1.0 };
         let doctor =
             Pool::numbered("doctor", 1).rank(move |it, _| (it.since - now()) * speed(it.class()));
@@ -85,7 +85,7 @@ fn accumulating_priorities() {
 #[test]
 fn processor_sharing_does_not_depend_on_the_shape() {
     for work in [Dist::from(Constant::new(1.0)), LogNormal::mean_sd(1.0, 1.5).into()] {
-        let report = long_run(3e4, async {
+        let report = long_run(8e4, async {
             let (cpu, work) = (FairShare::new("cpu", 2.0), Random::new("work", work));
             Arrivals::gaps("jobs", Exponential::rate(1.2))
                 .spawn(async move || cpu.work(&work).await);

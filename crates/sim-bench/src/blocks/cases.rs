@@ -5,6 +5,7 @@ use dwell::prelude::*;
 use futures::future::LocalBoxFuture;
 
 use super::Bench;
+use super::pools::*;
 
 pub(super) type Case = fn(Bench) -> LocalBoxFuture<'static, Result<()>>;
 
@@ -55,6 +56,17 @@ cases! {
     "Resource: any of two" => any_of_two(),
     "Resource: shifts" => shifts(),
     "Resource: breakdowns" => breakdowns(),
+    "Units: serve on a Resource" => resource_units(true),
+    "Units: serve on a numbered Pool" => numbered(true),
+    "Units: seize on a Resource" => resource_units(false),
+    "Units: seize on a numbered Pool" => numbered(false),
+    "Pool: matching" => matching(),
+    "Pool: for each request ranked" => ranking(),
+    "Pool: setups" => setups(),
+    "Pool: batches" => batches(),
+    "Pool: members that fail" => failing_members(),
+    "FairShare" => fair_share(),
+    "FairShare: four links into one" => shared_links(),
     "Queue: add and take" => queue_add_and_take(),
     "Queue: re-rank" => queue_rerank(),
     "Queue: join and batch" => queue_batch(),

@@ -78,7 +78,7 @@ impl Run {
     }
 
     pub(super) fn set_blocked(&self, record: Handle<'_>, is_blocked: bool) {
-        if record.slot.marks.is_blocked() == is_blocked {
+        if record.slot.marks.is_blocked() == is_blocked || self.is_over() {
             return;
         }
         record.slot.marks.set_blocked(is_blocked);

@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, RefMut};
 
-use super::timers::{KindAndRank, Stage, Timers};
+use super::timers::{Kind, KindAndRank, Stage, Timers};
 use crate::Run;
 use crate::calendar::{Calendar, Entry, Moment};
 use crate::process::Handle;
@@ -72,13 +72,11 @@ impl Run {
     #[inline(always)]
     pub(crate) fn file_and_fire<'a>(&'a self, polled: Handle<'a>) -> Option<Handle<'a>> {
         let fast_path = &self.0.fast_path;
-        let Some(latest) = fast_path.latest.get() else {
-            if polled.slot.marks.is_watched() {
-                self.review_blocking(polled.slot.token.get());
-            }
-            return None;
-        };
-        let latest = entry_for(polled, latest);
+        let is_delayed = || fast_path.latest.get().is_some_and(|it| it.kind() != Kind::TIMEOUT);
+        if polled.slot.marks.is_watched() && !is_delayed() {
+            self.review_blocking(polled.slot.token.get());
+        }
+        let latest = entry_for(polled, fast_path.latest.get()?);
         fast_path.latest.set(None);
         let calendar = &mut self.0.timers.borrow_mut().calendar;
         let mut next = None;

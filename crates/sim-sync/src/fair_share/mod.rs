@@ -58,7 +58,7 @@ impl FairShare {
             routes: RefCell::default(),
             visit: Cell::new(0),
             place: Cell::new(0),
-            line: WaitList::silent(instrument.unmeasured_copy("work on FairShare")),
+            line: WaitList::new(instrument.unmeasured_copy("work on FairShare")),
             instrument,
             network,
         }));

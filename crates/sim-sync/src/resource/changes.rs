@@ -37,7 +37,9 @@ impl Units {
     #[track_caller]
     pub(super) fn change_all(&self, scopes: &[Scope], change: Change) {
         let mut touched = Touched::new();
-        scopes.iter().for_each(|&scope| self.report(scope, change));
+        for &scope in scopes {
+            self.report(scope, change);
+        }
         scopes.iter().for_each(|&scope| self.apply(scope, change, &mut touched));
         self.review();
         review_together(touched);

@@ -1,9 +1,11 @@
 //! Units that can be taken away.
 
 use std::fmt;
+use std::future::poll_fn;
 use std::panic::Location;
 use std::pin::pin;
 use std::rc::Rc;
+use std::task::Poll;
 
 use futures::future::Either;
 use sim_core::{Hold, Primitive, Wait, WaitId, WaitList, Waiter, now, timeout};
@@ -175,8 +177,17 @@ impl Units {
         Wait::new(Change { units: self, hold }, ()).at(location).priority(0)
     }
 
-    /// Waits until a new holder's member is set up for it, or its lease is taken away.
-    pub(super) async fn until_set_up(self: Rc<Self>, hold: Hold) {
+    /// Waits until a new holder's member is set up for it, or its lease is taken away. One that
+    /// `yields` first lets the processes run that have been woken.
+    pub(super) async fn until_set_up(self: Rc<Self>, hold: Hold, mut yields: bool) {
+        poll_fn(|cx| {
+            if !std::mem::take(&mut yields) {
+                return Poll::Ready(());
+            }
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
         let state = || self.stock.get(hold).state;
         while !matches!(state(), State::Working | State::Evicted) {
             let location = self.stock.get(hold).terms.location;

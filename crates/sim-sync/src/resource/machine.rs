@@ -247,7 +247,7 @@ impl Units {
     pub(super) fn expect_downtime(&self, then: Preempt) {
         self.instrument().check();
         self.expect_stops(then);
-        self.members().inspect(|members| members.track(self));
+        self.members().inspect(|members| members.expect_closing(self));
         self.instrument().set_level(Level::Down, self.instrument().level(Level::Down));
     }
 

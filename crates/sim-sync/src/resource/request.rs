@@ -146,7 +146,12 @@ impl Granted {
         }
     }
 
-    /// The same, if the request may be one of a batch.
+    /// Whether it is in a batch, and those who waited for that may have yet to run.
+    pub(super) fn is_ahead_of_batch(&self) -> bool {
+        self.wait.is_none() && self.request.is_batched()
+    }
+
+    /// Opens its claim, if the request may be one of a batch.
     #[inline(always)]
     pub(super) fn open_any_claim(&self, units: &Units) -> SpanId {
         if self.request.is_batched() {

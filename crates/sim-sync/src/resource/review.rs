@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
 
-use sim_core::{Place, WaitId, Waiter};
+use sim_core::{Place, Terms, WaitId, Waiter};
 use smallvec::SmallVec;
 
 use super::machine::Scope;
@@ -93,15 +93,19 @@ impl Units {
 
     #[inline]
     fn fits(&self, id: WaitId, with_evictions: bool) -> bool {
-        let Some(waiter) = self.line.get(id) else { return false };
-        let terms = waiter.terms();
-        let may_evict = || with_evictions && waiter.request.may_evict();
-        (self.has_idle(terms.units)
-            || may_evict() && terms.units <= self.room(terms.priority, terms.units))
+        self.line.get(id).is_some_and(|waiter| self.has_count_for(&waiter, with_evictions))
             && self.line.contains(id)
             && self
                 .selecting()
                 .is_none_or(|members| members.has_enough_for(self, id, with_evictions))
+    }
+
+    /// Whether there are enough units for a request, whichever members they are.
+    #[inline]
+    pub(super) fn has_count_for(&self, waiter: &Waiter<Request>, with_evictions: bool) -> bool {
+        let Terms { units, priority, .. } = waiter.terms();
+        self.has_idle(units)
+            || with_evictions && waiter.request.may_evict() && units <= self.room(priority, units)
     }
 
     /// Sets units aside for a request that fits, and grants it.

@@ -36,7 +36,10 @@ impl Units {
         }
         // Reports the overtime even if it turns out to be none.
         self.instrument().set_level(Level::Overtime, self.instrument().level(Level::Overtime));
-        self.members().inspect(|members| members.expect_shifts(self));
+        if let Some(members) = self.members().filter(|_| scope != Scope::Whole) {
+            members.expect_shifts(self);
+            members.expect_closing(self);
+        }
         self.set_shift(scope, first, location);
         self.change(scope, Change::Shift(stop));
 

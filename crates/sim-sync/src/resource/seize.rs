@@ -243,6 +243,7 @@ impl<'a, G: Grant> Seize<'a, G> {
         };
         let (resource, location) = (self.wait.primitive().0, granted.terms.location);
         let may_set_up = G::IS_MEMBER && granted.request.wishes().is_some();
+        let yields = may_set_up && granted.is_ahead_of_batch();
         let span = if may_set_up {
             granted.open_any_claim(resource)
         } else {
@@ -250,8 +251,8 @@ impl<'a, G: Grant> Seize<'a, G> {
         };
         let claim =
             Claim::new(resource, resource.hold_in(span, kind, granted, None), kind, location);
-        if may_set_up && resource.stock.get(claim.hold).state != State::Working {
-            let wait = Box::pin(resource.clone().until_set_up(claim.hold));
+        if yields || may_set_up && resource.stock.get(claim.hold).state != State::Working {
+            let wait = Box::pin(resource.clone().until_set_up(claim.hold, yields));
             self.setup = Some(Box::new(Setup { wait, claim }));
             return self.poll_setup(cx);
         }

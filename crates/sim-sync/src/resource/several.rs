@@ -149,10 +149,9 @@ impl<'a> Parts<'a> {
         let mut granted = self.all[at].granted.take().expect("the part was granted");
         if self.has_waited {
             granted.wait = Some(SpanId::NONE);
-        } else if let Some(since) =
-            Rules::since(&granted.request).filter(|_| is_counted && self.group.is_some())
-        {
-            granted.wait = Some(Rules(resource).open_backdated_wait(Some(since), granted.terms));
+        } else if self.group.is_some() {
+            let since = Rules::since(&granted.request).filter(|_| is_counted);
+            granted.wait = since.map(|_| Rules(resource).open_backdated_wait(since, granted.terms));
         }
         let (instrument, location) = (resource.instrument(), granted.terms.location);
         let span = if is_counted {
@@ -186,7 +185,7 @@ async fn set_up(claim: &Claim) {
     if claim.resource.members().is_some()
         && claim.resource.stock.get(claim.hold).state != State::Working
     {
-        Box::pin(claim.resource.clone().until_set_up(claim.hold)).await;
+        Box::pin(claim.resource.clone().until_set_up(claim.hold, false)).await;
     }
 }
 

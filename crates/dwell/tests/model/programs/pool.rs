@@ -228,7 +228,8 @@ pub(super) async fn program(dice: Dice) -> Expected {
         if let Some(id) = polled {
             let is_met = model.line.granted().contains(&id);
             model.holders.extend(is_met.then(|| model.line.remove(id)));
-            guards.extend(waits.poll(id).map(|guard| (id, guard)));
+            // One that completes a batch lets the others run first.
+            guards.extend(waits.poll(id).or_else(|| waits.poll(id)).map(|guard| (id, guard)));
             assert_eq!(guards.contains_key(&id), is_met, "step {step}");
             model.review();
         }

@@ -81,7 +81,11 @@ pub(super) struct Batch {
 impl Batch {
     /// Has the batch's claim follow that of the `first` of its holders.
     pub(super) fn sync_claim(&mut self, units: &Units, first: Option<Hold>) {
-        let (Some(first), instrument) = (first, units.instrument()) else { return };
+        let instrument = units.instrument();
+        let Some(first) = first else {
+            self.claim.take().inspect(|claim| instrument.close(claim.0, Outcome::Done));
+            return;
+        };
         let holding = units.stock.get(first);
         let open = || (instrument.open_repeat(Site::Claim, &holding.terms), true);
         // One that comes back from the line is about to go on.
@@ -277,14 +281,6 @@ impl Members {
             self.sync_timer(units, &family);
             self.assign(units, id, Indices::from_slice(&[member]));
             units.let_in(id);
-        }
-    }
-
-    /// Ends the batch of a member that has no user left.
-    pub(super) fn end_batch(&self, units: &Units, member: u32) {
-        let batch = self.roster.write().all[member as usize].batch.take();
-        if let Some((claim, _)) = batch.and_then(|batch| batch.claim) {
-            units.instrument().close(claim, Outcome::Done);
         }
     }
 

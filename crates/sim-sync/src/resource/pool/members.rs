@@ -28,6 +28,8 @@ pub(in crate::resource) struct Members {
     /// Something other than being held can keep a member from work, or requests tell members apart.
     /// Until then, nothing needs a [`refresh`](Self::refresh).
     is_tracked: Cell<bool>,
+    /// Some member has had downtime, breaks or shifts of its own.
+    pub(super) may_close: Cell<bool>,
     pub(super) batches: Cell<Option<Batches>>,
     pub(super) counts: Cell<Counts>,
     /// The counts, and the members that the capacity leaves off shift, as they were last reported.
@@ -167,6 +169,7 @@ impl Members {
         Self {
             roster: Guarded::new(Roster { all, idle, rule: Choose::LongestIdle, occupied: 0 }),
             is_tracked: Cell::new(false),
+            may_close: Cell::new(false),
             batches: Cell::new(None),
             counts: Cell::new(counts),
             reported: Cell::new((counts, 0)),
@@ -212,6 +215,14 @@ impl Members {
         if !self.is_tracked.replace(true) {
             units.has_fast_path.set(false);
             units.holders().into_iter().for_each(|hold| units.give_place(hold));
+        }
+    }
+
+    /// Prepares for downtime, breaks or shifts that keep one member from work.
+    pub(in crate::resource) fn expect_closing(&self, units: &Units) {
+        self.track(units);
+        if !self.may_close.replace(true) {
+            self.note_anything();
         }
     }
 
@@ -441,7 +452,6 @@ impl Members {
         if is_free {
             units.give_back(1);
             self.cancel_setup(member);
-            self.end_batch(units, member);
         }
         self.refresh(units, member);
     }

@@ -135,6 +135,9 @@ impl Members {
         if let Some(batch) = &mut state.batch {
             batch.sync_claim(units, state.holders.first().copied());
         }
+        if state.users() == 0 {
+            state.batch = None;
+        }
         drop(roster);
         self.report(units);
         if machine.is_some() {

@@ -73,7 +73,7 @@ impl Units {
     #[inline]
     pub(in crate::resource) fn selecting(&self) -> Option<&Members> {
         self.members().filter(|it| {
-            it.selection.is_needed.get() || it.is_tracked() && self.evictable.get().is_some()
+            it.selection.is_needed.get() || it.may_close.get() && self.evictable.get().is_some()
         })
     }
 }
@@ -198,8 +198,9 @@ impl Members {
             Some(member) if waiter.terms().units == 1 => Indices::from_slice(&[member]),
             _ => self.best_members(units, &waiter),
         };
-        let enough = if units.is_first_fit() { waiter.terms().units } else { 1 };
-        (members.len() >= enough && !units.line.is_skipped(id)).then_some(Plan { id, members })
+        let fits = || members.len() == waiter.terms().units && units.has_count_for(&waiter, true);
+        let is_next = if units.is_first_fit() { fits() } else { !members.is_empty() };
+        (is_next && !units.line.is_skipped(id)).then_some(Plan { id, members })
     }
 
     /// The request to serve next.
@@ -223,7 +224,9 @@ impl Members {
         };
         let id = plan.as_ref().map(|plan| plan.id);
         if id.is_none() {
-            selection.news.set(News::Nothing);
+            // First-fit passes over those whom only the pool's capacity keeps from their members.
+            let is_settled = !units.is_first_fit() || units.limit.get() == self.len();
+            selection.news.set(if is_settled { News::Nothing } else { News::Anything });
         }
         selection.plan.replace(plan.map(|plan| (now, plan)));
         id

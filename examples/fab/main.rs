@@ -1,0 +1,171 @@
+//! A wafer fab, from files in the format of the SMT2020 testbed (Kopp, Hassoun, Kalir and Mönch, 2020).
+//!
+//! The fab in `data/fab` is small and made up. For one of the testbed's, try
+//! `--set data=FOLDER --set days=730 --show "*.wait.sum"`.
+
+mod files;
+
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use dwell::prelude::*;
+use files::{Due, Fab, Group, Order, Step};
+use serde::{Deserialize, Serialize};
+
+/// How many lots a tool with a minimum run would rather process after a setup.
+const MINIMUM_RUN: u64 = 7;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Params {
+    data: DataFolder,
+    days: f64,
+    /// Whether every tool's last key is the critical ratio, whatever the files say.
+    critical_ratio: bool,
+    /// Whether the first maintenance of a group's tools is spread out.
+    stagger: bool,
+}
+
+/// What a tool needs to know of a lot for its critical ratio.
+struct Urgency {
+    due: f64,
+    work_left: f64,
+}
+
+fn tools(group: &Group, fab: &Rc<Fab>, params: &Params) -> Pool<usize> {
+    let random =
+        |what: &str, dist: &Dist| Random::new(format!("{} {what}", group.name), dist.clone());
+    let mut tools = Pool::new(&group.name, 0..group.tools);
+    for (up, repair) in &group.failures {
+        let failures = Breakdowns::by_clock(random("up", up), random("repair", repair));
+        tools = tools.breakdowns(failures.named("failure"));
+    }
+    for plan in &group.maintenance {
+        let (time, gap) = (random(&plan.name, &plan.time), plan.first / group.tools as f64);
+        let due = match plan.due {
+            Due::Every(period) => Breakdowns::every(period, time),
+            Due::AfterLots(lots) => Breakdowns::by_count(lots, time),
+        };
+        let due = if params.stagger {
+            due.first_at(gap).staggered(gap)
+        } else {
+            due.first_at(plan.first)
+        };
+        tools = tools.breakdowns(due.after_job().named("maintenance"));
+    }
+    let (has_ratio, has_minimum_run) =
+        (group.has_ratio || params.critical_ratio, group.has_minimum_run);
+    if !has_ratio && !group.has_setups {
+        return tools;
+    }
+    let (fab, has_setups) = (fab.clone(), group.has_setups);
+    tools.setups(move |from, to| fab.setup_time(from, to)).rank(move |lot, tool| {
+        let differs = has_setups && lot.family() != tool.family().as_deref();
+        let breaks_run = has_minimum_run && differs && tool.run_length() < MINIMUM_RUN;
+        let urgency = lot.tag::<Urgency>().filter(|_| has_ratio);
+        let ratio = urgency.map(|it| (it.due - now()) / it.work_left);
+        (breaks_run, lot.priority, differs && lot.family().is_some(), ratio)
+    })
+}
+
+/// Does a step on any tool of its group, or `only` on that one, and says which it was and when it began.
+async fn process(
+    tools: &Pool<usize>,
+    step: &Step,
+    time: f64,
+    priority: i32,
+    due: f64,
+    only: Option<usize>,
+) -> (usize, f64) {
+    let mut request =
+        tools.seize().priority(priority).tag(Urgency { due, work_left: step.work_left });
+    if let Some(only) = only {
+        request = request.matching(move |&tool| tool == only);
+    }
+    if let Some(family) = &step.family {
+        request = request.family(family);
+    }
+    if let Some(time) = step.setup {
+        request = request.setup(time);
+    }
+    if let Some(sizes) = step.batch.clone() {
+        request = request.batch(sizes);
+    }
+    let (tool, on_tool) = (request.await, step.interval.unwrap_or(time) + step.handling_on_tool);
+    let (index, started) = (*tool, now());
+    tool.work(on_tool).await;
+    drop(tool);
+    if time + step.handling > on_tool {
+        delay(time + step.handling - on_tool).await;
+    }
+    (index, started)
+}
+
+async fn lot(fab: &Fab, groups: &[Pool<usize>], order: &Order, mut at: usize, due: f64) {
+    let (route, own) = (&fab.routes[order.route], Stream::for_entity("lot"));
+    let (mut dedicated, mut reworked, mut windows) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(step) = route.get(at) {
+        let here = at;
+        at += 1;
+        if own.uniform() >= step.chance {
+            continue;
+        }
+        let time = own.draw(&step.time);
+        let Some(group) = step.group else {
+            delay(time).await;
+            continue;
+        };
+        delay(own.draw(&fab.transport)).await;
+        let only = dedicated.iter().rfind(|&&(step, _)| step == here).map(|&(_, tool)| tool);
+        let (tool, started) = process(&groups[group], step, time, order.priority, due, only).await;
+        dedicated.extend(step.dedicates.map(|later| (later, tool)));
+        for (_, limit) in windows.extract_if(.., |&mut (step, _)| step <= here) {
+            Tally::new("missed_windows").record(f64::from(started > limit));
+        }
+        windows.extend(step.window.map(|(later, length)| (later, now() + length)));
+        if let Some((chance, back_to)) = step.rework
+            && !reworked.contains(&here)
+            && own.uniform() < chance
+        {
+            reworked.push(here);
+            at = back_to;
+        }
+    }
+}
+
+async fn model(params: Params) {
+    let fab = Rc::new(Fab::read(&params.data));
+    let groups: Rc<[_]> = fab.groups.iter().map(|group| tools(group, &fab, &params)).collect();
+    let wip = Zone::new("wip");
+    for &(order, step, due) in &fab.wip {
+        let (fab, groups, in_fab) = (fab.clone(), groups.clone(), wip.enter());
+        spawn(async move {
+            lot(&fab, &groups, &fab.orders[order], step, due).await;
+            Counter::new(format!("out.{}", fab.orders[order].name)).increment();
+            drop(in_fab);
+        });
+    }
+    for order in fab.orders.clone() {
+        let (fab, groups, wip) = (fab.clone(), groups.clone(), wip.clone());
+        let [in_days, on_time] =
+            ["days", "on_time"].map(|it| Tally::new(format!("{it}.{}", order.name)));
+        let out = Counter::new(format!("out.{}", order.name));
+        let releases = Arrivals::gaps(&order.name, Constant::new(order.gap)).first_at(order.start);
+        releases.spawn(async move || {
+            let (_in_fab, released) = (wip.enter(), now());
+            lot(&fab, &groups, &order, 0, released + order.allowance).await;
+            out.increment();
+            in_days.record((now() - released) / days(1.0));
+            on_time.record(f64::from(now() <= released + order.allowance));
+        });
+    }
+}
+
+fn main() -> ExitCode {
+    let data = DataFolder::new(concat!(env!("CARGO_MANIFEST_DIR"), "/data/fab"));
+    let minutes = |params: &Params| params.days * 24.0 * 60.0;
+    Study::new(model, Params { data, days: 60.0, critical_ratio: false, stagger: true })
+        .simulation(move |params| {
+            Simulation::new().time_unit(TimeUnit::Minutes).until(minutes(params))
+        })
+        .main()
+}
