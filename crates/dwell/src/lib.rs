@@ -137,6 +137,10 @@ pub mod study {
         Precision, PrecisionError, Ranking, Results, ScenarioResults, Shortfall, Study, StudyError,
         Warning, WarningKind, is_rerun,
     };
+    // Decisions.
+    pub use sim_study::{
+        Compared, Conclusions, Found, History, InputShare, Judged, Settled, Shares, Swing, Verdict,
+    };
     #[cfg(feature = "html")]
     pub use sim_study::{ReportError, RunWithReport};
 }

@@ -4,11 +4,13 @@ use std::fmt;
 
 use sim_stats::{Measure, Sketch};
 
+use crate::controls::Adjuster;
 use crate::estimate::{Spread, Student};
 use crate::sheet::{Series, Sheet};
 use crate::{
-    Column, Design, Estimate, Findings, Heading, LevelProfile, OutputError, Precision, Ranking,
-    Samples, Scenario, Shortfall, WarmUpCheck, WarmUpVerdict,
+    Asked, Column, Conclusions, Design, Estimate, Findings, Heading, Judged, LevelProfile,
+    OutputError, Precision, Ranking, Samples, Scenario, Shortfall, Verdict, WarmUpCheck,
+    WarmUpVerdict,
 };
 
 /// The estimates of every output in every scenario, with their differences, ranking and checks.
@@ -25,13 +27,27 @@ pub struct Analysis {
     shortfalls: Vec<Shortfall>,
     pub(crate) findings: Vec<Findings>,
     pub(crate) ranking: Option<Ranking>,
+    pub(crate) requirements: Vec<Judged>,
+    conclusions: Conclusions,
+    /// With control variates, each scenario's adjusted values by the output's id.
+    adjusted: Vec<Vec<Option<Vec<f64>>>>,
 }
 
 impl Analysis {
     /// The estimates from each scenario's first `replications`, not yet ranked or checked.
-    pub(crate) fn new(mut samples: Samples, replications: Vec<u64>) -> Self {
+    pub(crate) fn new(
+        mut samples: Samples,
+        replications: Vec<u64>,
+        conclusions: Conclusions,
+    ) -> Self {
         let student = Student::new(samples.design.tail());
         let most_replications = replications.iter().copied().max().unwrap_or(0);
+        let adjusted = samples.sheets.iter().zip(&replications).map(|(sheet, &count)| {
+            let Some(adjuster) = Adjuster::new(sheet, count as usize) else { return Vec::new() };
+            let columns = samples.catalog.columns.iter();
+            columns.map(|column| adjuster.adjust(sheet.series(column, count as usize))).collect()
+        });
+        let adjusted = adjusted.collect();
         let sheets = samples.sheets.iter_mut().zip(&replications);
         Self {
             profiles: sheets.map(|(sheet, &count)| sheet.take_profiles(count)).collect(),
@@ -40,6 +56,9 @@ impl Analysis {
             shortfalls: samples.shortfalls(&replications, &student),
             findings: Vec::new(),
             ranking: None,
+            requirements: Vec::new(),
+            conclusions,
+            adjusted,
             samples,
             student,
             replications,
@@ -109,6 +128,25 @@ impl Analysis {
         self.ranking.as_ref()
     }
 
+    /// Each requirement, with its verdict in each scenario.
+    pub fn requirements(&self) -> &[Judged] {
+        &self.requirements
+    }
+
+    /// What a search, a selection, uncertain inputs or an automatic warm-up came to.
+    pub fn conclusions(&self) -> &Conclusions {
+        &self.conclusions
+    }
+
+    /// Adds what later stages have found, which changes no estimate or verdict here.
+    pub fn conclusions_mut(&mut self) -> &mut Conclusions {
+        &mut self.conclusions
+    }
+
+    pub(crate) fn asked(&self) -> &Asked {
+        &self.samples.asked
+    }
+
     /// The outputs that did not reach their precision.
     pub fn shortfalls(&self) -> &[Shortfall] {
         &self.shortfalls
@@ -173,6 +211,19 @@ impl<'a> ScenarioResults<'a> {
         &self.analysis.findings[self.at]
     }
 
+    /// The worst of its verdicts on the requirements. With none, they are met.
+    pub fn verdict(&self) -> Verdict {
+        let verdicts = self.analysis.requirements.iter().map(|it| it.verdicts[self.at]);
+        verdicts.max().unwrap_or(Verdict::Met)
+    }
+
+    /// How many times smaller control variates made an output's variance, if they adjusted it.
+    pub fn variance_ratio(&self, column: &Column) -> Option<f64> {
+        let squares = |series: Series<'_>| Spread::of(series.values()).squares();
+        let adjusted = self.analysis.adjusted[self.at].get(column.id)?.as_ref()?;
+        Some(squares(self.series(column)) / squares(Series::of(adjusted)))
+    }
+
     /// Its parameters and settings.
     pub fn design(&self) -> &'a Scenario {
         &self.analysis.design().scenarios[self.at]
@@ -227,7 +278,7 @@ impl<'a> ScenarioResults<'a> {
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<Estimate> {
         let Some(column) = self.analysis.known(output) else { return Vec::new() };
-        let observations = self.series(column).observations(self.analysis.design());
+        let observations = self.adjusted(column).observations(self.analysis.design());
         let mut spread = Spread::default();
         let so_far = observations.filter(|it| !it.value.is_nan()).filter_map(|observation| {
             spread.add(observation);
@@ -283,16 +334,24 @@ impl<'a> ScenarioResults<'a> {
         self.sheet().series(column, rows)
     }
 
+    /// The values that estimates are made from, which control variates may have adjusted.
+    pub(crate) fn adjusted(&self, column: &Column) -> Series<'a> {
+        match self.analysis.adjusted[self.at].get(column.id) {
+            Some(Some(values)) => Series::of(values),
+            _ => self.series(column),
+        }
+    }
+
     /// As [`get`](Self::get), for an output that has been looked up.
     pub fn estimate(&self, column: &Column) -> Option<Estimate> {
-        let observations = self.series(column).observations(self.analysis.design());
+        let observations = self.adjusted(column).observations(self.analysis.design());
         Spread::of(observations).estimate(&self.analysis.student)
     }
 
     /// As [`difference`](Self::difference), for an output that has been looked up.
     pub fn paired(&self, column: &Column) -> Option<Estimate> {
-        let first = (self.at > 0).then(|| self.analysis.at(0).series(column))?;
-        let differences = self.series(column).minus(first, self.analysis.design());
+        let first = (self.at > 0).then(|| self.analysis.at(0).adjusted(column))?;
+        let differences = self.adjusted(column).minus(first, self.analysis.design());
         differences.estimate(&self.analysis.student)
     }
 }

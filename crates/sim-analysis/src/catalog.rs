@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use sim_core::spans::Shape;
 
+use crate::sum::Sum;
 use crate::{Design, Heading, Layout};
 use sim_stats::{Measure, Number, Output, Statistic};
 
@@ -27,6 +28,25 @@ pub enum OutputError {
     /// One of the model's own outputs has the name of another output.
     #[error("there are two outputs called `{0}`; rename the one that is given to `output`")]
     Repeated(String),
+    /// A goal or a requirement cannot be read.
+    #[error("`{text}`: {fault}")]
+    Malformed {
+        /// What was written.
+        text: String,
+        /// What is wrong.
+        fault: &'static str,
+    },
+    /// A name in a goal or a requirement could be either of two things.
+    #[error("`{0}` is the name of both an output and a parameter; rename one of them")]
+    Ambiguous(String),
+    /// An observed figure is of no output.
+    #[error("{place}: {error}")]
+    Observed {
+        /// Where it was written.
+        place: String,
+        /// What is wrong with its name.
+        error: Box<OutputError>,
+    },
 }
 
 fn hint(nearest: Option<&str>) -> String {
@@ -59,6 +79,8 @@ pub struct Column {
     /// Its value in a run that does not have it, or NaN.
     pub(crate) absent: f64,
     pub(crate) first: Position,
+    /// What it is the sum of, if it is only there for a goal or a requirement.
+    pub(crate) sum: Option<Sum>,
 }
 
 impl Column {
@@ -72,11 +94,16 @@ impl Column {
         self.source.as_ref().map(|(heading, output)| (&**heading, *output))
     }
 
+    /// Whether it is a sum of parameters alone, which no run can change.
+    pub fn is_exact(&self) -> bool {
+        self.sum.as_ref().is_some_and(Sum::is_exact)
+    }
+
     /// Whether it leads the table of a model that names no key outputs.
     fn is_key(&self) -> bool {
         use Measure::*;
         match self.source() {
-            None => true,
+            None => !self.is_exact(),
             Some((heading, Output::Statistic(measure, Statistic::Mean))) => match measure {
                 Wait | Interrupted | Stay | Level | Value | Own(..) => true,
                 Queue | Length => heading.shape != Shape::Class,
@@ -107,6 +134,8 @@ pub(crate) struct Catalog {
     /// The last layout, where it was first seen, and the id of each value in its rows.
     last: Option<(Arc<Layout>, Position)>,
     pub(crate) ids: Vec<usize>,
+    /// The ids of the goal and of what the requirements bound, but for those that are exact.
+    pub(crate) asked: Vec<usize>,
 }
 
 impl Catalog {
@@ -115,7 +144,14 @@ impl Catalog {
         for (id, name) in design.outputs.iter().enumerate() {
             let (absent, first) = (f64::NAN, (0, 0, 0, id));
             catalog.by_name.insert(name.clone(), id);
-            catalog.columns.push(Column { name: name.clone(), source: None, id, absent, first });
+            catalog.columns.push(Column {
+                name: name.clone(),
+                source: None,
+                id,
+                absent,
+                first,
+                sum: None,
+            });
         }
         catalog
     }
@@ -161,12 +197,27 @@ impl Catalog {
             } else if id == self.columns.len() {
                 let absent = output.if_absent(heading.shape).unwrap_or(f64::NAN);
                 let first = (u64::MAX, 0, 0, 0);
-                self.columns.push(Column { name, source: None, id, absent, first });
+                self.columns.push(Column { name, source: None, id, absent, first, sum: None });
             }
             ids.push(id);
         }
         self.by_heading.insert(heading, ids);
         Ok(())
+    }
+
+    /// Notes the figure of a goal or a requirement. It gives the id of a new column, unless the
+    /// first `replications` have an output of that name.
+    pub(crate) fn ask(&mut self, name: &str, sum: &Sum, replications: u64) -> Option<usize> {
+        let known = self.get(name, replications).map(|column| column.id);
+        let id = known.unwrap_or(self.columns.len());
+        self.asked.extend((!sum.is_exact()).then_some(id));
+        known.is_none().then(|| {
+            let first = (0, 0, 0, self.own + self.columns.iter().flat_map(|it| &it.sum).count());
+            let (name, sum) = (name.to_owned(), Some(sum.clone()));
+            self.by_name.insert(name.clone(), id);
+            self.columns.push(Column { name, source: None, id, absent: f64::NAN, first, sum });
+            id
+        })
     }
 
     /// The outputs that the first `replications` have: the model's own, and then thing by thing.
@@ -230,9 +281,10 @@ impl Catalog {
                     })
             });
         }
-        let goal = design.goal.iter().map(|goal| &goal.output);
-        let asked = goal.chain(design.precision.iter().filter_map(|it| it.output.as_ref()));
-        for column in asked.rev().filter_map(|name| get(name)) {
+        let goal = design.goal.iter().filter_map(|goal| get(&goal.output));
+        let bounded = self.asked.iter().map(|&id| &self.columns[id]);
+        let precise = design.precision.iter().filter_map(|it| get(it.output.as_ref()?));
+        for column in goal.chain(bounded).chain(precise).rev() {
             if lead.iter().all(|it| it.id != column.id) {
                 lead.insert(0, column);
             }

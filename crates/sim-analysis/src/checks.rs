@@ -107,6 +107,17 @@ fn warm_up(scenario: ScenarioResults<'_>, levels: &[Level<'_>]) -> Option<WarmUp
     Some(WarmUpCheck { verdict, levels: levels.collect(), longer })
 }
 
+/// The levels that show any sign of the start. Unlike a check, this allows for every scenario.
+pub(crate) fn moving(scenario: ScenarioResults<'_>) -> Vec<String> {
+    let (levels, design) = (levels(scenario), scenario.analysis.design());
+    let judge = Judge::new(levels.len() * design.scenarios.len(), design.confidence);
+    let moving = levels.iter().filter(|level| {
+        let half_width = scenario.estimate(level.mean).and_then(|it| it.half_width);
+        judge.settling(level.courses, half_width).is_moving
+    });
+    moving.map(|level| level_name(level.thing, level.measure)).collect()
+}
+
 /// `time` rounded up to two digits.
 fn round_up(time: f64) -> f64 {
     let unit = 10_f64.powf(time.log10().floor() - 1.0);

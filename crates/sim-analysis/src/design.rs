@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sim_core::Settings;
 
-use crate::Precision;
+use crate::{Precision, Questions};
 
 /// All that analysis needs to know about a study. It needs neither the model nor its types.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,11 +42,17 @@ pub struct Design {
     /// antithetic pair with one value counts as much as one with two.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub rules: u32,
+    /// What it is asked beyond its estimates and its goal.
+    #[serde(default, skip_serializing_if = "Questions::is_empty")]
+    pub questions: Questions,
+    /// Whether its runs only steer a later stage, and so keep nothing for checks or charts.
+    #[serde(skip)]
+    pub is_trial: bool,
 }
 
 /// A saved design without the field must keep its hash.
-fn is_zero(rules: &u32) -> bool {
-    *rules == 0
+fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
 }
 
 /// One of the options that a study compares.
@@ -64,6 +70,9 @@ pub struct Scenario {
     pub until: Option<f64>,
     /// The name of its unit of time.
     pub time_unit: Option<String>,
+    /// How many replications come before its first, which gives a stage fresh random numbers.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub skipped: u64,
 }
 
 impl Scenario {
@@ -76,14 +85,15 @@ impl Scenario {
             warm_up: settings.warm_up,
             until: settings.until,
             time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
+            skipped: 0,
         }
     }
 }
 
-/// The output that decides which scenario is best.
+/// What decides which scenario is best.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Goal {
-    /// The output's name.
+    /// An output's name, or a sum of outputs and parameters such as `3*doctors + nurses`.
     pub output: String,
     /// Whether less or more is better.
     pub direction: Direction,
@@ -129,7 +139,14 @@ impl Design {
             outputs: Vec::new(),
             key_outputs: Vec::new(),
             rules: Self::RULES,
+            questions: Questions::default(),
+            is_trial: false,
         }
+    }
+
+    /// Whether its runs depend on its results, and so come in rounds.
+    pub fn has_rounds(&self) -> bool {
+        !self.precision.is_empty() || self.questions.has_stages()
     }
 
     /// How many replications make one independent observation.

@@ -39,6 +39,9 @@ pub struct Detail {
     pub(crate) tracks: Vec<(String, Measure, Track)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) sketches: Vec<(String, Measure, Sketch)>,
+    /// For each stream, the sum of its draws less their known mean, in each stretch of the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub controls: Vec<(String, Vec<f64>)>,
 }
 
 impl Detail {
@@ -59,6 +62,9 @@ impl Detail {
     }
 
     pub(crate) fn of(report: &Report, design: &Design, job: Job) -> Self {
+        if design.is_trial {
+            return Self::default();
+        }
         let notices = report.notices().iter();
         let notices = notices.map(|it| (it.kind.as_str().to_owned(), it.message.clone())).collect();
         let mut detail = Self { end: Some(report.end_time()), notices, ..Self::default() };

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use sim_stats::figure;
@@ -21,7 +21,7 @@ const ROUNDING: f64 = 1e-12;
 /// assert_eq!(estimate.to_string(), "3.00 ± 0.12");
 /// assert_eq!(format!("{estimate:.4}"), "2.9961 ± 0.1235");
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The mean.
     pub mean: f64,

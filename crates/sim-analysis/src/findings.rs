@@ -127,10 +127,20 @@ pub struct Ranking {
     /// The scenarios in which some run has no value for the goal. The runs that have one may be
     /// the lucky ones, so if there are any such scenarios, nothing is ranked.
     pub incomplete: Vec<usize>,
-    /// The scenarios, the best mean first.
+    /// The scenarios that are shown to meet the requirements, the best mean first.
     pub order: Vec<usize>,
     /// Those of them that could be the best, in the same order.
     pub contenders: Vec<usize>,
+    /// The scenarios that could be better still, but may or may not meet the requirements.
+    pub undecided: Vec<usize>,
     /// The first of the order less the second.
     pub margin: Option<Estimate>,
+}
+
+impl Ranking {
+    /// The first of the order, then the undecided, and then the rest of the order.
+    pub fn leaders(&self) -> impl Iterator<Item = usize> {
+        let (first, rest) = self.order.split_at(self.order.len().min(1));
+        first.iter().chain(&self.undecided).chain(rest).copied()
+    }
 }

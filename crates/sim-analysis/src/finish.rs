@@ -7,7 +7,9 @@ use sim_stats::Report;
 
 use crate::durations::Durations;
 use crate::stopping::Progress;
-use crate::{Analysis, Design, Job, Reader, Samples, Scenario, checks, ranking};
+use crate::{
+    Analysis, Conclusions, Design, Job, Reader, Samples, Scenario, checks, ranking, requirements,
+};
 
 impl Samples {
     /// Analyses the runs that the design asks for, or gives `None` while it
@@ -15,7 +17,7 @@ impl Samples {
     pub fn finish(self) -> Option<Analysis> {
         let Progress::Complete(count) = self.progress() else { return None };
         let replications = vec![count; self.sheets.len()];
-        Some(analyse(self, replications))
+        Some(self.conclude(replications, Conclusions::default()))
     }
 
     /// Analyses all the runs that are here, of which scenarios may have different numbers.
@@ -24,7 +26,18 @@ impl Samples {
     pub fn finish_early(self) -> Option<Analysis> {
         let counts = self.sheets.iter().map(|it| it.is_unbroken().then(|| it.unbroken()));
         let replications = counts.collect::<Option<_>>()?;
-        Some(analyse(self, replications))
+        Some(self.conclude(replications, Conclusions::default()))
+    }
+
+    /// Analyses each scenario's first `replications`, which must be here, as the main stage of a
+    /// study whose other stages came to these `conclusions`.
+    pub fn conclude(self, replications: Vec<u64>, conclusions: Conclusions) -> Analysis {
+        let mut analysis = Analysis::new(self, replications, conclusions);
+        analysis.requirements = requirements::judge(&analysis);
+        analysis.ranking = ranking::rank(&analysis);
+        let durations = Durations::all(&analysis);
+        analysis.findings = analysis.scenarios().map(|it| checks::check(it, &durations)).collect();
+        analysis
     }
 }
 
@@ -40,15 +53,6 @@ impl Analysis {
         let Ok(run) = Reader::default().read(&design, job, report, |_, _| Ok::<_, Infallible>(()));
         let mut samples = Samples::new(design);
         samples.add(job, run).expect("the design names no output");
-        analyse(samples, vec![1])
+        samples.conclude(vec![1], Conclusions::default())
     }
-}
-
-/// The estimates from each scenario's first `replications`, with their ranking and their checks.
-fn analyse(samples: Samples, replications: Vec<u64>) -> Analysis {
-    let mut analysis = Analysis::new(samples, replications);
-    analysis.ranking = ranking::rank(&analysis);
-    let durations = Durations::all(&analysis);
-    analysis.findings = analysis.scenarios().map(|it| checks::check(it, &durations)).collect();
-    analysis
 }

@@ -7,8 +7,10 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod asked;
 mod catalog;
 mod checks;
+mod controls;
 mod course;
 mod design;
 mod detail;
@@ -17,16 +19,27 @@ mod estimate;
 mod findings;
 mod finish;
 mod growth;
+mod history;
+mod lengthening;
 mod precision;
+mod questions;
 mod ranking;
+mod regression;
 mod replication;
+mod requirements;
 mod samples;
+mod search;
+mod selection;
 mod settling;
+mod shares;
 mod sheet;
 mod stopping;
+mod sum;
+mod tornado;
 mod track;
 
 pub use analysis::{Analysis, Change, ScenarioResults};
+pub use asked::Asked;
 pub use catalog::{Column, OutputError, nearest};
 pub use design::{Design, Direction, Goal, Job, Scenario};
 pub use detail::Detail;
@@ -35,8 +48,16 @@ pub use findings::{
     Findings, Growth, LevelBias, NoticeCount, Ranking, Unfinished, Unweighted, WarmUpCheck,
     WarmUpVerdict,
 };
+pub use history::{Compared, History, Observed};
+pub use lengthening::Lengthening;
 pub use precision::{Precision, PrecisionError};
+pub use questions::{Conclusions, Found, Questions, Selected, Settled};
 pub use replication::{Heading, Layout, Reader, Replication, Row};
+pub use requirements::{Judged, Verdict};
 pub use samples::Samples;
+pub use search::{Budget, Point, Space, Trials, Variable, tidy};
+pub use selection::Selection;
+pub use shares::{InputShare, Shares};
 pub use stopping::{Shortfall, ShortfallCause};
+pub use tornado::{Swing, Varied};
 pub use track::{LevelProfile, Track};

@@ -3,7 +3,7 @@
 use crate::catalog::Catalog;
 use crate::detail::FIRST_REPLICATIONS;
 use crate::sheet::Sheet;
-use crate::{Column, Design, Job, OutputError, Replication};
+use crate::{Asked, Column, Design, Job, OutputError, Replication};
 
 /// Gathers finished runs in any order, and says which are still to do.
 #[derive(Debug)]
@@ -13,6 +13,7 @@ pub struct Samples {
     pub(crate) sheets: Vec<Sheet>,
     /// How many of every scenario's first replications are still to come.
     unseen: u64,
+    pub(crate) asked: Asked,
 }
 
 impl Samples {
@@ -20,7 +21,7 @@ impl Samples {
     pub fn new(design: Design) -> Self {
         let sheets: Vec<_> = design.scenarios.iter().map(|_| Sheet::default()).collect();
         let unseen = sheets.len() as u64 * design.replications.min(FIRST_REPLICATIONS);
-        Self { catalog: Catalog::new(&design), sheets, design, unseen }
+        Self { catalog: Catalog::new(&design), sheets, design, unseen, asked: Asked::default() }
     }
 
     /// What the study runs.
@@ -40,13 +41,13 @@ impl Samples {
 
     /// Adds a finished run. One that is already here, or is not in the design, is ignored.
     ///
-    /// Once every scenario's first ten replications are in, it fails if the goal or a precision
-    /// names an output that none of them has, so that a long study is not run in vain.
+    /// Once every scenario's first ten replications are in, it fails if the design names
+    /// an output that none of them has, so that a long study is not run in vain.
     pub fn add(&mut self, job: Job, mut replication: Replication) -> Result<(), OutputError> {
         if !self.is_planned(job) || self.has(job) {
             return Ok(());
         }
-        let Self { design, catalog, sheets, unseen } = self;
+        let Self { design, catalog, sheets, unseen, .. } = self;
         let sheet = &mut sheets[job.scenario];
         let (start, room) = (design.rows(job.replication - 1), design.rows(design.replications));
         for (at, row) in replication.rows.iter().enumerate() {
@@ -56,13 +57,13 @@ impl Samples {
         replication.detail.migrate(design.scenarios[job.scenario].warm_up);
         sheet.close(job.replication, design.replications as usize, replication.detail);
 
-        let first = design.replications.min(FIRST_REPLICATIONS);
-        if job.replication <= first {
+        if job.replication <= design.replications.min(FIRST_REPLICATIONS) {
             *unseen -= 1;
-            let goal = design.goal.iter().map(|goal| &goal.output);
-            let asked = goal.chain(design.precision.iter().filter_map(|it| it.output.as_ref()));
-            asked.filter(|_| *unseen == 0).try_for_each(|it| catalog.find(it, first).map(drop))?;
+            if *unseen == 0 {
+                return self.read_questions();
+            }
         }
+        self.derive(job);
         Ok(())
     }
 

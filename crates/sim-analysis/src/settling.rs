@@ -30,6 +30,8 @@ const NEGLIGIBLE: f64 = 1e-3;
 /// What one level says about the warm-up.
 pub(crate) struct Settling {
     pub(crate) verdict: WarmUpVerdict,
+    /// Whether there is any sign of the start, even one too weak for a warning.
+    pub(crate) is_moving: bool,
     /// Its mean over the measured stretch, and over what the clearest cut leaves of it.
     pub(crate) measured: f64,
     pub(crate) later: f64,
@@ -205,6 +207,7 @@ impl Judge {
         };
         Settling {
             verdict,
+            is_moving: shown.is_some() || is_slow(),
             measured,
             later: measured - shown.unwrap_or(half.size),
             settled: runs.first_settled(negligible).map(|eighth| eighth as f64 / 8.0),

@@ -30,6 +30,8 @@ pub(crate) struct Sheet {
     /// Their weights are counts, so the order of merging changes nothing.
     pub(crate) sketches: HashMap<(String, Measure), Sketch>,
     pub(crate) notices: BTreeMap<String, Noticed>,
+    /// Each stream's controls in each run. Those that are left off were 0.
+    pub(crate) controls: BTreeMap<String, Vec<Vec<f64>>>,
 }
 
 impl Sheet {
@@ -45,6 +47,11 @@ impl Sheet {
     /// How many replications are here before the first that is not.
     pub(crate) fn unbroken(&self) -> u64 {
         self.done.iter().take_while(|&&done| done).count() as u64
+    }
+
+    /// The highest replication that is here.
+    pub(crate) fn last(&self) -> u64 {
+        self.done.len() as u64
     }
 
     /// Sets one row of the columns `ids`. `room` is the number of rows to expect.
@@ -75,6 +82,11 @@ impl Sheet {
         for (thing, measure, course) in detail.courses {
             let courses = self.courses.entry((thing, measure)).or_default();
             put(courses, run, room, course, Course::default());
+        }
+        for (stream, sums) in detail.controls {
+            let runs = self.controls.entry(stream).or_default();
+            runs.resize(runs.len().max(run + 1), Vec::new());
+            runs[run] = sums;
         }
         if !detail.tracks.is_empty() {
             self.tracks.insert(replication, detail.tracks);
@@ -145,7 +157,11 @@ pub(crate) struct Series<'a> {
     rows: usize,
 }
 
-impl Series<'_> {
+impl<'a> Series<'a> {
+    pub(crate) fn of(values: &'a [f64]) -> Self {
+        Self { values, absent: f64::NAN, rows: values.len() }
+    }
+
     pub(crate) fn get(self, row: usize) -> f64 {
         self.values.get(row).copied().unwrap_or(self.absent)
     }

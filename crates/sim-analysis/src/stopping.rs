@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::controls::Adjuster;
 use crate::estimate::{Observation, Spread, Student};
 use crate::sheet::Sheet;
 use crate::{Column, Design, Estimate, Precision, Samples};
@@ -10,6 +11,11 @@ use crate::{Column, Design, Estimate, Precision, Samples};
 const RARE: f64 = 0.01;
 /// An interval within this share of the wanted width was not made narrow enough by luck.
 const AMPLE: f64 = 1.0 / 3.0;
+
+/// How many runs without an event show that it is rare.
+pub(crate) fn runs_for_rare_events(design: &Design) -> f64 {
+    (design.risk().ln() / (1.0 - RARE).ln()).ceil()
+}
 
 impl Precision {
     /// How many times too wide an interval is. NaN if there is none.
@@ -35,7 +41,7 @@ impl Precision {
             return None;
         }
         let group = design.group() as f64;
-        let for_rare_events = ((1.0 - design.confidence).ln() / (1.0 - RARE).ln()).ceil();
+        let for_rare_events = runs_for_rare_events(design);
         let for_skewness = || {
             // Cochran's rule, with two standard errors added, since a small sample hides its tail.
             let skewness = spread.skewness().abs() + 2.0 * (6.0 / n).sqrt();
@@ -113,12 +119,12 @@ impl Samples {
         let is_named = |column: &Column| {
             design.precision.iter().any(|it| it.output.as_deref() == Some(column.name()))
         };
-        let is_meant = |column: &&Column| match &design.goal {
-            _ if is_named(column) => false,
+        let is_meant = |column: &&Column| match &self.catalog.asked[..] {
+            _ if is_named(column) || column.is_exact() => false,
             _ if !design.key_outputs.is_empty() => true,
-            Some(goal) => goal.output == column.name(),
+            asked @ [_, ..] => asked.contains(&column.id),
             // A rare count that nobody asked about must not take the study to its cap.
-            None => !column.is_hidden_if_zero(),
+            [] => !column.is_hidden_if_zero(),
         };
         let (mut outputs, fewest) = (Vec::new(), vec![design.replications; self.sheets.len()]);
         for precision in &design.precision {
@@ -155,6 +161,50 @@ impl Samples {
         series.observations(&self.design)
     }
 
+    /// Each target's observations in the first `replications`, as the estimates will have them.
+    fn spreads(&self, replications: &[u64]) -> Vec<(Target<'_>, Spread)> {
+        let (mut spreads, mut adjuster) = (Vec::new(), (usize::MAX, None));
+        for target in self.targets() {
+            let (sheet, count) = (&self.sheets[target.scenario], replications[target.scenario]);
+            if adjuster.0 != target.scenario {
+                adjuster = (target.scenario, Adjuster::new(sheet, count as usize));
+            }
+            let series = sheet.series(target.column, count as usize);
+            let spread = match adjuster.1.as_ref().and_then(|it| it.adjust(series)) {
+                Some(adjusted) => Spread::of(adjusted),
+                None => Spread::of(self.observations(&target, count)),
+            };
+            spreads.push((target, spread));
+        }
+        spreads
+    }
+
+    /// With control variates every value changes with the count, so only each round's end is tried.
+    fn progress_by_rounds(&self, have: u64, student: &Student) -> Progress {
+        let mut count = self.design.replications;
+        while count <= have {
+            let spreads = self.spreads(&vec![count; self.sheets.len()]);
+            let lacks = spreads.iter().filter_map(|(target, spread)| {
+                Some(target.precision.lack(spread, &self.design, student)?.1 / spread.n() as f64)
+            });
+            match lacks.map(|it| if it.is_nan() { f64::INFINITY } else { it }).reduce(f64::max) {
+                // More runs also fit the controls better, so the guess is too high.
+                Some(worst) if count < self.design.max_replications => {
+                    count = self.next_round(count, worst.sqrt());
+                }
+                _ => return Progress::Complete(count),
+            }
+        }
+        Progress::Needs(count)
+    }
+
+    /// An early guess at the count is rough, so a round goes only so far towards it.
+    fn next_round(&self, have: u64, factor: f64) -> u64 {
+        let guess = (have as f64 * factor) as u64;
+        let next = guess.clamp(have + (have / 16).max(8), (3 * have).max(have + 8));
+        next.next_multiple_of(self.design.group() as u64).min(self.design.max_replications)
+    }
+
     /// The study stops at the least count at which every target is met, as if it had been checked
     /// after each replication. Whatever was run beyond that is not used.
     pub(crate) fn progress(&self) -> Progress {
@@ -166,6 +216,9 @@ impl Samples {
             return Progress::Complete(design.replications);
         }
         let (group, student) = (design.group() as u64, Student::new(design.tail()));
+        if design.questions.control_variates {
+            return self.progress_by_rounds(have, &student);
+        }
         // Whether all are met after each number of observations.
         let counts = 1..=have / group;
         let mut met: Vec<_> = counts.map(|count| count * group >= design.replications).collect();
@@ -185,19 +238,13 @@ impl Samples {
         match met.iter().position(|&met| met) {
             Some(at) => Progress::Complete((at as u64 + 1) * group),
             None if have >= design.max_replications => Progress::Complete(have),
-            None => {
-                // An early guess at the count is rough, so a round goes only so far towards it.
-                let guess = (have as f64 * worst) as u64;
-                let next = guess.clamp(have + (have / 16).max(8), (3 * have).max(have + 8));
-                Progress::Needs(next.next_multiple_of(group).min(design.max_replications))
-            }
+            None => Progress::Needs(self.next_round(have, worst)),
         }
     }
 
     pub(crate) fn shortfalls(&self, replications: &[u64], student: &Student) -> Vec<Shortfall> {
-        let shortfall = |target: Target<'_>| {
+        let shortfall = |(target, spread): (Target<'_>, Spread)| {
             let replications = replications[target.scenario];
-            let spread = Spread::of(self.observations(&target, replications));
             let (cause, needed) = target.precision.lack(&spread, &self.design, student)?;
             let needed = replications as f64 * needed / spread.n() as f64;
             Some(Shortfall {
@@ -209,6 +256,6 @@ impl Samples {
                 cause,
             })
         };
-        self.targets().into_iter().filter_map(shortfall).collect()
+        self.spreads(replications).into_iter().filter_map(shortfall).collect()
     }
 }

@@ -25,4 +25,4 @@ pub use distributions::{
 pub use error::{ArgumentError, BadValue};
 pub use parse::DistError;
 pub use random::Random;
-pub use stream::Stream;
+pub use stream::{Controls, Stream};

@@ -8,6 +8,7 @@ use sim_core::Draw;
 
 use crate::distributions::{Shortcut, cast};
 use crate::kernel::Standard;
+use crate::stream::Summed;
 use crate::{Distribution, Stream};
 
 /// A random variable: a distribution, and the stream that it draws from.
@@ -52,6 +53,14 @@ impl<T: 'static> Random<T> {
 
     /// Draws `distribution` from `stream`.
     pub fn on(stream: Stream, distribution: impl Distribution<Value = T>) -> Self {
+        // Deciding here leaves a draw with nothing to test.
+        if let Some(control) = stream.control().cloned()
+            && let Some(mean) = distribution.mean_for_control()
+        {
+            let summed = Summed { distribution: Box::new(distribution), mean, control };
+            let source = Source { mean: None, method: Method::Call(Box::new(summed)) };
+            return Self { stream, source: Rc::new(source) };
+        }
         let shortcut = distribution.inlined().filter(Shortcut::gives::<T>);
         let mean = shortcut.and_then(Shortcut::exponential_mean);
         let method =

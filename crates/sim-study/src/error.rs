@@ -24,7 +24,7 @@ pub enum StudyError {
     /// A parameter cannot be set as asked.
     #[error(transparent)]
     Parameter(#[from] ParameterError),
-    /// A sweep's values cannot be used.
+    /// The values of a sweep, a search, or a varied or uncertain parameter cannot be used.
     #[error("{origin}: {fault}")]
     Sweep {
         /// Where it was written.
@@ -108,6 +108,8 @@ pub struct Failure {
     pub cause: FailureCause,
     /// The command or call that runs it again.
     pub repeat: String,
+    /// The run's warm-up and end, if the study chose them.
+    pub(crate) length: Option<(f64, f64)>,
 }
 
 /// An output that had two values in two runs of one replication.

@@ -1,8 +1,8 @@
-//! The one way in which a study gets its runs, and the strategy that its design asks for.
+//! The one way in which a study gets its runs.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, BorrowMut};
 
-use sim_analysis::{Analysis, Job, Replication, Samples};
+use sim_analysis::{Job, Replication, Samples};
 
 use crate::StudyError;
 use crate::runner::Runner;
@@ -27,15 +27,15 @@ pub(crate) trait Store: Send {
     }
 }
 
-impl Store for Samples {
+impl<S: BorrowMut<Samples> + Send> Store for S {
     type Error = StudyError;
 
     fn missing(&self, replications: &[u64]) -> Vec<Job> {
-        Samples::missing(self, replications)
+        Samples::missing(self.borrow(), replications)
     }
 
     fn add(&mut self, job: Job, replication: Replication) -> Result<(), StudyError> {
-        Ok(Samples::add(self, job, replication)?)
+        Ok(Samples::add(self.borrow_mut(), job, replication)?)
     }
 }
 
@@ -65,13 +65,6 @@ pub(crate) fn complete<S: Store + Borrow<Samples>>(
         evaluate(runner, &replications, store)?;
     }
     Ok(())
-}
-
-/// Runs a whole study in memory.
-pub(crate) fn in_memory(runner: Runner<'_>) -> Result<Analysis, StudyError> {
-    let mut samples = Samples::new(runner.plan().design().clone());
-    complete(&runner, &mut samples)?;
-    Ok(samples.finish().expect("the design wants no more runs"))
 }
 
 #[cfg(test)]

@@ -16,10 +16,12 @@ mod html;
 mod model;
 mod parameters;
 mod plan;
+mod questions;
 mod repeat;
 mod request;
 mod runner;
 mod scenarios;
+mod strategy;
 mod study;
 mod sweep;
 
@@ -28,6 +30,9 @@ pub use error::{Failure, FailureCause, Mismatch, StudyError};
 pub use html::{ReportError, RunWithReport};
 pub use parameters::{ParameterError, ParameterFault};
 pub use repeat::is_rerun;
+pub use sim_analysis::{
+    Compared, Conclusions, Found, History, InputShare, Judged, Settled, Shares, Swing, Verdict,
+};
 pub use sim_analysis::{
     Estimate, OutputError, Precision, PrecisionError, Ranking, ScenarioResults, Shortfall,
 };

@@ -31,7 +31,7 @@ pub(crate) trait Model: Sync {
 }
 
 /// A model with its parameters.
-pub(crate) trait Case: Sync {
+pub(crate) trait Case: Send + Sync {
     /// The settings that the code gives its runs.
     fn simulation(&self) -> Simulation;
 

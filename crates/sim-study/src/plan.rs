@@ -2,33 +2,101 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
 use sim_analysis::{Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest};
 use sim_core::{RunError, Settings};
+use sim_random::Controls;
 use sim_stats::{Report, Running};
 use sim_table::Files;
 
 use crate::model::{Case, Model, OwnOutput};
-use crate::parameters::{ParameterError, assign};
+use crate::parameters::{Assignment, ParameterError, Value, assign, split};
 use crate::request::{Method, Request};
 use crate::scenarios::each_scenario;
-use crate::{Failure, FailureCause, Simulation, StudyError};
+use crate::{Failure, FailureCause, Simulation, StudyError, questions};
 
 /// Scenarios × replications.
-const MOST_RUNS: u64 = 100_000_000;
+pub(crate) const MOST_RUNS: u64 = 100_000_000;
 pub(crate) const DEFAULT_REPLICATIONS: u64 = 30;
+/// Enough for the range that holds 95% of single runs to have five beyond each end.
+const REPLICATIONS_FOR_HISTORY: u64 = 199;
 const DEFAULT_MAX_REPLICATIONS: u64 = 10_000;
 pub(crate) const MOST_DECIMALS: usize = 20;
+/// The first round of a selection. A shorter one knows too little of each variance.
+pub(crate) const FIRST_ROUND: u64 = 20;
+/// The replications of every stage are below this.
+const LAST_REPLICATION: u64 = 1 << 32;
 
+#[derive(Clone)]
 pub(crate) struct Plan<'a> {
     design: Design,
-    cases: Vec<(Box<dyn Case + 'a>, Simulation)>,
-    outputs: &'a [OwnOutput],
+    cases: Vec<(Arc<dyn Case + 'a>, Simulation)>,
+    maker: Arc<Maker<'a>>,
     files: Files,
 }
 
-fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), StudyError> {
+/// What makes a study's scenarios, at its start and in any later stage.
+pub(crate) struct Maker<'a> {
+    model: &'a dyn Model,
+    /// The parameters that every scenario starts from, by dotted key.
+    base: HashMap<String, Value>,
+    /// The parameters of the first scenario.
+    pub(crate) first: Value,
+    /// The settings that override the code's.
+    overrides: Request,
+}
+
+/// A scenario, with the model and the settings that run it.
+pub(crate) type Made<'a> = (Scenario, (Arc<dyn Case + 'a>, Simulation));
+
+pub(crate) fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), StudyError> {
     if holds { Ok(()) } else { Err(StudyError::Setting(fault())) }
+}
+
+impl<'a> Maker<'a> {
+    /// A scenario, with its parameters as the model took them.
+    fn make(
+        &self,
+        name: String,
+        origin: &str,
+        start: &Value,
+        assignments: &[&Assignment],
+    ) -> Result<(Made<'a>, Value), StudyError> {
+        let (case, parameters) = assign(start, assignments, origin, |tree| self.model.case(tree))?;
+        let simulation = overridden(case.simulation(), &self.overrides);
+        let settings = simulation.settings();
+        let is_empty = settings.warm_up > 0.0 && settings.until == Some(settings.warm_up);
+        let empty = || "the run would end with its warm-up, so nothing would be measured".into();
+        if let Some(fault) = settings.fault().or_else(|| is_empty.then(empty)) {
+            let place = if origin.is_empty() { String::new() } else { format!("`{name}`: ") };
+            return Err(StudyError::Setting(place + &fault));
+        }
+        let leaves = parameters.leaves().into_iter();
+        let changes = leaves.filter(|(key, value)| self.base.get(key) != Some(value));
+        let changes = changes.map(|(key, value)| (key, value.to_json())).collect();
+        let scenario = Scenario { changes, ..Scenario::new(name, settings) };
+        Ok(((scenario, (case.into(), simulation)), parameters))
+    }
+
+    /// The first scenario with these keys set to these values, and named after them.
+    pub(crate) fn changed(
+        &self,
+        values: &[(&str, String)],
+        origin: Option<&str>,
+    ) -> Result<Made<'a>, StudyError> {
+        let name = name_of(values);
+        let origin: Arc<str> =
+            origin.map_or_else(|| format!("scenario `{name}`").into(), Arc::from);
+        let assignments = values.iter().map(|(key, it)| Assignment::text(key, it, origin.clone()));
+        let assignments = Vec::from_iter(assignments);
+        Ok(self.make(name, &origin, &self.first, &Vec::from_iter(&assignments))?.0)
+    }
+}
+
+/// Such as `r=3, q=4`.
+pub(crate) fn name_of(values: &[(&str, String)]) -> String {
+    Vec::from_iter(values.iter().map(|(key, value)| format!("{key}={value}"))).join(", ")
 }
 
 impl<'a> Plan<'a> {
@@ -44,30 +112,28 @@ impl<'a> Plan<'a> {
             .map_err(|error| ParameterError { origin: DEFAULTS.to_owned(), fault: error.into() })?;
         let assignments = Vec::from_iter(&request.assignments);
         let (_, base) = assign(&defaults, &assignments, DEFAULTS, |tree| model.case(tree))?;
-        let base_leaves: HashMap<_, _> = base.leaves().into_iter().collect();
+        let Request { seed, warm_up, until, antithetic, method, .. } = *request;
+        let mut maker = Maker {
+            model,
+            base: base.leaves().into_iter().map(|(key, value)| (key, value.clone())).collect(),
+            first: Value::None,
+            overrides: Request { seed, warm_up, until, antithetic, method, ..Request::default() },
+        };
 
-        let (mut cases, mut scenarios, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut made, mut names) = (Vec::new(), HashSet::new());
         each_scenario(model, request, &base, |name, origin, start, assignments| {
             if !names.insert(name.clone()) {
                 return Err(StudyError::RepeatedScenario { origin: origin.to_owned(), name });
             }
-            let (case, parameters) = assign(start, assignments, origin, |tree| model.case(tree))?;
-            let simulation = overridden(case.simulation(), request);
-            let settings = simulation.settings();
-            let is_empty = settings.warm_up > 0.0 && settings.until == Some(settings.warm_up);
-            let empty =
-                || "the run would end with its warm-up, so nothing would be measured".into();
-            if let Some(fault) = settings.fault().or_else(|| is_empty.then(empty)) {
-                let place = if origin.is_empty() { String::new() } else { format!("`{name}`: ") };
-                return Err(StudyError::Setting(place + &fault));
+            let (scenario, parameters) = maker.make(name, origin, start, assignments)?;
+            if made.is_empty() {
+                maker.first = parameters;
             }
-            let leaves = parameters.leaves().into_iter();
-            let changes = leaves.filter(|(key, value)| base_leaves.get(key) != Some(value));
-            let changes = changes.map(|(key, value)| (key, value.to_json())).collect();
-            scenarios.push(Scenario { changes, ..Scenario::new(name, settings) });
-            cases.push((case, simulation));
+            made.push(scenario);
             Ok(())
         })?;
+        let questions = questions::of(request, &maker, &base, &mut made)?;
+        let (scenarios, cases): (Vec<_>, Vec<_>) = made.into_iter().unzip();
 
         let method = |it: &Simulation| (it.settings().batches, it.settings().antithetic);
         let (batches, antithetic) = method(&cases[0].1);
@@ -85,14 +151,46 @@ impl<'a> Plan<'a> {
             goal: request.goal.clone(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
             key_outputs: request.lead.clone(),
+            questions,
             ..Design::new(scenarios)
         };
+        questions::check(&design, request)?;
         match batches {
             Some(batches) => check_batches(&design, batches)?,
             None => (design.replications, design.max_replications) = counts(&design, request)?,
         }
         check_outputs(&design, request)?;
-        Ok(Self { design, cases, outputs: model.outputs(), files })
+        Ok(Self { design, cases, maker: Arc::new(maker), files })
+    }
+
+    /// A stage of this study with other scenarios, which `make` may take from this plan or make.
+    pub(crate) fn stage(
+        &self,
+        make: impl FnOnce(&Maker<'a>) -> Result<Vec<Made<'a>>, StudyError>,
+        change: impl FnOnce(&mut Design),
+    ) -> Result<Self, StudyError> {
+        let (scenarios, cases) = self.files.enter(|| make(&self.maker))?.into_iter().unzip();
+        let mut design = Design { scenarios, ..self.design.clone() };
+        change(&mut design);
+        Ok(Self { design, cases, maker: self.maker.clone(), files: self.files.clone() })
+    }
+
+    /// One of its scenarios, for another stage.
+    pub(crate) fn made(&self, place: usize) -> Made<'a> {
+        (self.design.scenarios[place].clone(), self.cases[place].clone())
+    }
+
+    /// This plan or, if `name` is one that a stage gives to the values that it tries, a plan of that.
+    pub(crate) fn with_scenario(self, name: Option<&str>) -> Result<Self, StudyError> {
+        let Design { questions, scenarios, .. } = &self.design;
+        let pairs = split(name.unwrap_or_default()).into_iter().map(|it| it.split_once('='));
+        let values: Option<Vec<_>> = pairs.map(|it| Some((it?.0, it?.1.to_owned()))).collect();
+        let is_new = !(questions.search.is_empty() && questions.uncertain.is_empty())
+            && name.is_some_and(|name| name != scenarios[0].name);
+        match values.filter(|_| is_new) {
+            Some(values) => self.stage(|maker| Ok(vec![maker.changed(&values, None)?]), |_| {}),
+            None => Ok(self),
+        }
     }
 
     /// The files that the model has read. Runs within [`Files::enter`] do not read them again.
@@ -106,8 +204,10 @@ impl<'a> Plan<'a> {
 
     /// One replication of the scenario called `name`, or else of the first.
     pub(crate) fn job(&self, name: Option<&str>, replication: u64) -> Result<Job, StudyError> {
-        require((1..=MOST_RUNS).contains(&replication), || {
-            format!("replications are counted from 1 to {MOST_RUNS}, so there is no {replication}")
+        require((1..LAST_REPLICATION).contains(&replication), || {
+            format!(
+                "replications are counted from 1 to under {LAST_REPLICATION}, so there is no {replication}"
+            )
         })?;
         let Some(name) = name else { return Ok(Job { scenario: 0, replication }) };
         let names = || self.design.scenarios.iter().map(|scenario| &*scenario.name);
@@ -123,7 +223,16 @@ impl<'a> Plan<'a> {
         // MRG32k3a ignores the seed, but every generator heeds the replication. The step is even,
         // which keeps antithetic pairs, and the sum is within a stream's 2^51 sub-streams.
         let skipped = if self.design.independent { (job.scenario as u64) << 32 } else { 0 };
-        self.cases[job.scenario].1.clone().replication(job.replication + skipped)
+        let mut simulation = self.cases[job.scenario].1.clone();
+        let (settings, scenario) =
+            (simulation.settings_mut(), &self.design.scenarios[job.scenario]);
+        (settings.warm_up, settings.until) = (scenario.warm_up, scenario.until);
+        simulation.replication(self.replication(job) + skipped)
+    }
+
+    /// The number of a job's replication among those of every stage.
+    pub(crate) fn replication(&self, job: Job) -> u64 {
+        self.design.scenarios[job.scenario].skipped + job.replication
     }
 
     /// Sets up a job's run, with its [`simulation`](Self::simulation) or a changed one.
@@ -148,19 +257,23 @@ impl<'a> Plan<'a> {
         reader: &mut Reader,
     ) -> Result<(Report, Replication), StudyError> {
         let run = || {
-            let report = running?.finish()?;
+            let mut running = running?;
+            let has_controls = self.design.questions.control_variates;
+            let controls = has_controls.then(|| running.enter(Controls::start)).transpose()?;
+            let report = running.finish()?;
             if self.design.batches.is_some_and(|batches| report.batches().len() < batches) {
                 return Err(FailureCause::Batches(report.batches().len()));
             }
             let own = |report: &Report, values: &mut _| self.own_outputs(report, values);
-            let replication = reader.read(&self.design, job, &report, own)?;
+            let mut replication = reader.read(&self.design, job, &report, own)?;
+            replication.detail.controls = controls.map(|it| it.sums()).unwrap_or_default();
             Ok((report, replication))
         };
         run().map_err(|cause| self.failure(job, cause))
     }
 
     fn own_outputs(&self, report: &Report, values: &mut Vec<f64>) -> Result<(), FailureCause> {
-        for OwnOutput { name, value } in self.outputs {
+        for OwnOutput { name, value } in self.maker.model.outputs() {
             let failure = |fault| FailureCause::Output { name: name.clone(), fault };
             let value = panic::catch_unwind(AssertUnwindSafe(|| value(report)));
             match value.map_err(|_| failure("panicked"))?.unwrap_or(f64::NAN) {
@@ -173,13 +286,15 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn failure(&self, job: Job, cause: impl Into<FailureCause>) -> StudyError {
-        let Scenario { name, seed, .. } = &self.design.scenarios[job.scenario];
+        let Scenario { name, seed, warm_up, until, .. } = &self.design.scenarios[job.scenario];
+        let replication = self.replication(job);
         StudyError::Failed(Box::new(Failure {
             scenario: name.clone(),
             seed: *seed,
-            replication: job.replication,
+            replication,
             cause: cause.into(),
-            repeat: format!("study.replay({name:?}, {})", job.replication),
+            repeat: format!("study.replay({name:?}, {replication})"),
+            length: until.filter(|_| self.design.questions.auto_warm_up).map(|it| (*warm_up, it)),
         }))
     }
 }
@@ -204,20 +319,27 @@ fn counts(design: &Design, request: &Request) -> Result<(u64, u64), StudyError> 
     let group = 1 + u64::from(design.antithetic);
     let mut fewest = match request.method {
         Some(Method::Replications(count)) => count,
+        _ if design.questions.indifference.is_some() => FIRST_ROUND,
+        _ if !design.questions.history.is_empty() => REPLICATIONS_FOR_HISTORY,
         _ => DEFAULT_REPLICATIONS,
     };
     require(fewest > 0, || "a study needs at least 1 replication".to_owned())?;
     let mut most = fewest;
-    if design.precision.is_empty() {
+    if design.questions.budget.is_some() {
+        // The budget decides the counts of each stage.
+        return Ok((DEFAULT_REPLICATIONS, DEFAULT_REPLICATIONS));
+    } else if design.precision.is_empty() && design.questions.indifference.is_none() {
         require(request.max_replications.is_none(), || {
-            "`max-replications` is the cap for a precision, and there is none".to_owned()
+            "`max-replications` is the cap for a precision or a selection, and there is none"
+                .to_owned()
         })?;
     } else {
         let least = Precision::FEWEST_REPLICATIONS;
         let usual = DEFAULT_MAX_REPLICATIONS.min(MOST_RUNS / scenarios / group * group);
         most = request.max_replications.unwrap_or(usual.max(fewest));
         require(most >= least, || {
-            format!("a precision takes at least {least} replications, but the cap is {most}")
+            let asker = if design.precision.is_empty() { "selection" } else { "precision" };
+            format!("a {asker} takes at least {least} replications, but the cap is {most}")
         })?;
         fewest = fewest.clamp(least, most);
     }

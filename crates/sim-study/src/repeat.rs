@@ -77,7 +77,7 @@ pub(crate) fn check(
         None => Ok(()),
         Some((output, [first, second])) => Err(StudyError::Unrepeatable(Box::new(Mismatch {
             scenario: plan.design().scenarios[job.scenario].name.clone(),
-            replication: job.replication,
+            replication: plan.replication(job),
             output,
             first,
             second,

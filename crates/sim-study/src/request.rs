@@ -1,5 +1,7 @@
 //! What is asked of a study, first by its code and then by its command line. Nothing is checked yet.
 
+use std::path::PathBuf;
+
 use sim_analysis::{Goal, Precision};
 
 use crate::parameters::Assignment;
@@ -24,11 +26,31 @@ pub(crate) struct Request {
     /// In percent.
     pub(crate) confidence: Option<f64>,
     pub(crate) goal: Option<Goal>,
+    pub(crate) requirements: Vec<String>,
+    pub(crate) indifference: Option<f64>,
+    /// Each parameter to search, with its range.
+    pub(crate) search: Vec<Sweep>,
+    pub(crate) budget: Option<u64>,
+    /// Each parameter to vary, with the size of its change.
+    pub(crate) varied: Vec<Sweep>,
+    /// Each uncertain parameter, with its distribution.
+    pub(crate) uncertain: Vec<Sweep>,
+    /// The file of observed figures.
+    pub(crate) history: Option<PathBuf>,
+    pub(crate) auto_warm_up: bool,
+    pub(crate) control_variates: bool,
     pub(crate) lead: Vec<String>,
     pub(crate) decimals: Option<usize>,
     pub(crate) threads: Option<usize>,
     /// Whether no replication is run again to check that the study repeats.
     pub(crate) is_unchecked: bool,
+}
+
+impl Request {
+    /// Whether the study makes scenarios of its own, by changing its first.
+    pub(crate) fn makes_scenarios(&self) -> bool {
+        !(self.search.is_empty() && self.varied.is_empty() && self.uncertain.is_empty())
+    }
 }
 
 /// Where a study's independent observations come from.

@@ -4,9 +4,10 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
@@ -28,17 +29,24 @@ const HAND_OVER: Duration = Duration::from_millis(1);
 pub(crate) struct Runner<'a> {
     plan: &'a Plan<'a>,
     threads: usize,
-    checks_repeats: bool,
-    /// How many jobs it has been given so far.
-    given: Cell<usize>,
-    pub(crate) progress: Option<Box<dyn Progress>>,
+    /// The most runs that it does a second time, to check that they repeat.
+    most_reruns: usize,
+    /// How many jobs it, and the runners of its stages, have been given so far.
+    given: Rc<Cell<usize>>,
+    pub(crate) progress: Option<Arc<dyn Progress>>,
 }
 
 /// Shows how far a runner has got.
-pub(crate) trait Progress: Sync {
+pub(crate) trait Progress: Send + Sync {
     fn add_planned(&self, runs: u64);
 
     fn add_finished(&self, runs: u64);
+
+    /// Says how a study in rounds stands, such as its best so far.
+    fn tell(&self, news: String);
+
+    /// Makes way for the results.
+    fn finish(&self);
 }
 
 /// What an earlier command saved of a run.
@@ -95,8 +103,8 @@ impl<'a> Runner<'a> {
             threads @ 1..=MOST_THREADS => Ok(Self {
                 plan,
                 threads,
-                checks_repeats: !request.is_unchecked,
-                given: Cell::new(0),
+                most_reruns: if request.is_unchecked { 0 } else { usize::MAX },
+                given: Rc::default(),
                 progress: None,
             }),
             threads => Err(StudyError::Setting(format!(
@@ -105,8 +113,34 @@ impl<'a> Runner<'a> {
         }
     }
 
-    pub(crate) fn plan(&self) -> &Plan<'a> {
+    pub(crate) fn plan(&self) -> &'a Plan<'a> {
         self.plan
+    }
+
+    /// A runner for another stage of the same study.
+    pub(crate) fn for_stage<'b>(&self, plan: &'b Plan<'b>) -> Runner<'b> {
+        let (given, progress) = (self.given.clone(), self.progress.clone());
+        Runner { plan, threads: self.threads, most_reruns: self.most_reruns, given, progress }
+    }
+
+    /// The same runner, which checks no more than this many runs.
+    pub(crate) fn with_most_reruns(&self, most: usize) -> Self {
+        Self { most_reruns: self.most_reruns.min(most), ..self.for_stage(self.plan) }
+    }
+
+    /// How many of this many runs it does a second time, which is under 5%.
+    pub(crate) fn reruns_of(&self, runs: usize) -> usize {
+        (runs.saturating_sub(1) / RUNS_PER_RERUN).min(self.most_reruns)
+    }
+
+    pub(crate) fn finish(&self) {
+        self.progress.iter().for_each(|progress| progress.finish());
+    }
+
+    pub(crate) fn tell(&self, news: impl FnOnce() -> String) {
+        if let Some(progress) = &self.progress {
+            progress.tell(news());
+        }
     }
 
     /// Runs `jobs`, and hands each to `sink` when it is finished, in no fixed order. Some are run
@@ -169,10 +203,8 @@ impl<'a> Runner<'a> {
 
     /// Chooses among `jobs`, so that all of this runner's reruns stay under 5% of its runs.
     fn reruns(&self, jobs: &[Job]) -> Reruns {
-        let allowed = |runs: usize| runs.saturating_sub(1) / RUNS_PER_RERUN;
         let before = self.given.replace(self.given.get() + jobs.len());
-        let most =
-            if self.checks_repeats { allowed(self.given.get()) - allowed(before) } else { 0 };
+        let most = self.reruns_of(self.given.get()) - self.reruns_of(before);
         let mut seen = HashSet::new();
         let starts = (0..jobs.len()).filter(|&at| {
             let scenario = jobs[at].scenario;
@@ -184,7 +216,7 @@ impl<'a> Runner<'a> {
 
     /// Fails unless each of these runs gives what was saved of it.
     pub(crate) fn check_saved(&self, runs: &[SavedRun]) -> Result<(), StudyError> {
-        if runs.is_empty() || !self.checks_repeats {
+        if runs.is_empty() || self.most_reruns == 0 {
             return Ok(());
         }
         let (plan, queue) = (self.plan, WorkQueue::new(runs.len()));

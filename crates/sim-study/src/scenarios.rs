@@ -24,6 +24,7 @@ pub(crate) fn each_scenario(
     let (coded, unnamed) = (Vec::from_iter(coded), [Variant::default()]);
     let named = request.scenarios.as_deref().unwrap_or(&coded);
     let variants = if named.is_empty() { &unnamed } else { named };
+    let variants = if request.makes_scenarios() { &variants[..1] } else { variants };
 
     if request.scenarios.is_none() {
         check_nothing_is_skipped(model)?;

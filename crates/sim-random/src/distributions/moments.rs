@@ -7,8 +7,8 @@ use crate::inverse::Tails;
 // Public only because a hidden method of `Numeric` mentions it. No other crate can name it.
 #[derive(Clone, Copy, Debug)]
 pub struct Moments {
-    pub(super) mean: f64,
-    pub(super) variance: f64,
+    pub(crate) mean: f64,
+    pub(crate) variance: f64,
 }
 
 /// Each tail is integrated to at most 2 to the minus this.

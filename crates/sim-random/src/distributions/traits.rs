@@ -43,6 +43,12 @@ pub trait Distribution: 'static {
         None
     }
 
+    /// The known mean, if the draws can serve as a control variate.
+    #[doc(hidden)]
+    fn mean_for_control(&self) -> Option<f64> {
+        self.known_mean()
+    }
+
     /// The same draws in a form that a `Random` can inline, if there is one.
     #[doc(hidden)]
     fn inlined(&self) -> Option<Shortcut> {
@@ -187,6 +193,10 @@ impl<D: Numeric> Distribution for D {
 
     fn known_mean(&self) -> Option<f64> {
         Some(self.moments().mean).filter(|mean| mean.is_finite())
+    }
+
+    fn mean_for_control(&self) -> Option<f64> {
+        crate::stream::mean_for_control(self)
     }
 
     fn inlined(&self) -> Option<Shortcut> {

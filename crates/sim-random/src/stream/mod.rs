@@ -1,10 +1,11 @@
 //! Sequences of uniforms that belong to a run.
 
 mod blocks;
+mod controls;
 mod generator;
 mod mrg32k3a;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::convert::Infallible;
 use std::fmt;
 use std::rc::Rc;
@@ -15,6 +16,8 @@ use rand::rand_core::utils::{fill_bytes_via_next_word, next_u64_via_u32};
 use sim_core::{Run, misuse};
 
 use self::blocks::{Allowance, Blocks};
+pub use self::controls::Controls;
+pub(crate) use self::controls::{Control, Summed, mean_for_control};
 use self::generator::Generator;
 use self::mrg32k3a::Mrg32k3a;
 use crate::kernel::Standard;
@@ -39,6 +42,7 @@ pub struct Stream(Rc<Shared>);
 struct Shared {
     run: Run,
     blocks: Blocks,
+    control: Option<Control>,
 }
 
 /// The streams of a run that can be asked for again, and what all its streams share.
@@ -49,12 +53,14 @@ struct Registry {
     /// How many entities of each kind have taken a stream.
     entities: RefCell<HashMap<String, u64>>,
     allowance: Rc<Allowance>,
+    controls: OnceCell<Controls>,
 }
 
 impl Registry {
-    fn open(&self, generator: Generator, run: Run) -> Stream {
+    fn open(&self, name: &dyn fmt::Display, generator: Generator, run: Run) -> Stream {
         let blocks = Blocks::new(generator, run.is_mirrored(), Rc::clone(&self.allowance));
-        Stream(Rc::new(Shared { run, blocks }))
+        let control = self.controls.get().and_then(|controls| controls.of(name));
+        Stream(Rc::new(Shared { run, blocks, control }))
     }
 }
 
@@ -70,7 +76,7 @@ impl Stream {
 
     fn find(run: Run, name: &str) -> Self {
         let registry = run.local::<Registry>();
-        let open = || registry.open(Generator::seeded(run.seed_for("stream", name, 0)), run);
+        let open = || registry.open(&name, Generator::seeded(run.seed_for("stream", name, 0)), run);
         registry.named.borrow_mut().entry_ref(name).or_insert_with(open).clone()
     }
 
@@ -93,7 +99,7 @@ impl Stream {
         let mut entities = registry.entities.borrow_mut();
         let count = entities.entry_ref(kind).or_default();
         *count += 1;
-        registry.open(Generator::seeded(run.seed_for("entity", kind, *count)), run)
+        registry.open(&kind, Generator::seeded(run.seed_for("entity", kind, *count)), run)
     }
 
     /// Stream `number`, from 1, of L'Ecuyer's MRG32k3a, at the sub-stream of this replication.
@@ -108,7 +114,11 @@ impl Stream {
         let run = Run::current();
         let registry = run.local::<Registry>();
         let open = || {
-            registry.open(Generator::Mrg32k3a(Mrg32k3a::new(number as u64, run.substream())), run)
+            registry.open(
+                &number,
+                Generator::Mrg32k3a(Mrg32k3a::new(number as u64, run.substream())),
+                run,
+            )
         };
         registry.numbered.borrow_mut().entry(number).or_insert_with(open).clone()
     }
@@ -125,6 +135,12 @@ impl Stream {
     #[track_caller]
     pub(crate) fn check(&self) {
         self.0.run.check("a random stream");
+    }
+
+    /// Where its draws are summed, if the run keeps [`Controls`].
+    #[inline]
+    pub(crate) fn control(&self) -> Option<&Control> {
+        self.0.control.as_ref()
     }
 
     /// The standard variate at the next uniform. The caller has checked the run.

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use clap::Parser;
 use sim_analysis::{Direction, Goal, Precision};
 
+use super::decisions::{DecisionArgs, WarmUp};
 use super::inputs;
 use super::saved::Hashes;
 use crate::StudyError;
 use crate::model::Model;
 use crate::parameters::{Assignment, holds};
-use crate::plan::DEFAULT_REPLICATIONS;
+use crate::plan::{DEFAULT_REPLICATIONS, FIRST_ROUND};
 use crate::request::{Method, Request};
 use crate::sweep::Sweep;
 
@@ -19,13 +20,13 @@ use crate::sweep::Sweep;
 #[derive(Clone, Debug, Parser)]
 #[command(about = None, long_about = None, next_help_heading = "Runs")]
 pub(crate) struct StudyArgs {
-    /// Replications of each scenario; with --precision, the fewest
+    /// Replications of each scenario; with --precision or --indifference, the fewest
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     replications: Option<u64>,
     /// Add replications until the half-width is this small, as in 5%, 0.1 or OUTPUT=5%
     #[arg(long, value_name = "[OUTPUT=]SIZE")]
     precision: Vec<Precision>,
-    /// The most replications that --precision may take [default: 10000]
+    /// The most replications that --precision or --indifference may take [default: 10000]
     #[arg(long, value_name = "N")]
     max_replications: Option<u64>,
     /// Use N batches of one long run in place of replications
@@ -34,9 +35,9 @@ pub(crate) struct StudyArgs {
     /// The seed of the random numbers
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<u64>,
-    /// Start the statistics at this model time
+    /// Start the statistics at this model time; `auto` lengthens it and the run until they settle
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
-    warm_up: Option<f64>,
+    warm_up: Option<WarmUp>,
     /// End each run at this model time, which includes the warm-up
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
     until: Option<f64>,
@@ -62,24 +63,35 @@ pub(crate) struct StudyArgs {
     /// A scenario for each value, as in KEY=1..=5, KEY=0.5..=2:0.25 or KEY=a,b,c; crossed if repeated
     #[arg(long, value_name = "KEY=VALUES", value_parser = pair, help_heading = "Scenarios")]
     sweep: Vec<(String, String)>,
-    /// Name the scenarios that could have the least of this output
-    #[arg(long, value_name = "OUTPUT", conflicts_with = "maximize", help_heading = "Scenarios")]
+    /// Name the scenarios that could have the least of this output, or of a sum such as "3*doctors + nurses"
+    #[arg(long, value_name = "GOAL", conflicts_with = "maximize", help_heading = "Decisions")]
     minimize: Option<String>,
-    /// Name the scenarios that could have the most of this output
-    #[arg(long, value_name = "OUTPUT", help_heading = "Scenarios")]
+    /// Name the scenarios that could have the most of this output or sum
+    #[arg(long, value_name = "GOAL", help_heading = "Decisions")]
     maximize: Option<String>,
     /// Give each scenario its own random numbers, in place of common ones
     #[arg(long, help_heading = "Scenarios")]
     independent: bool,
+    #[command(flatten)]
+    decisions: DecisionArgs,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
 fn percent(text: &str) -> Result<f64, std::num::ParseFloatError> {
     text.trim_end_matches('%').parse()
+}
+
+/// `KEY=VALUE` for each pair.
+pub(super) fn pairs(pairs: &[(String, String)]) -> Vec<String> {
+    pairs.iter().map(|(key, value)| format!("{key}={value}")).collect()
+}
+
+pub(super) fn switch(name: &str, is_on: bool) -> Vec<OsString> {
+    Vec::from_iter(is_on.then(|| name.into()))
 }
 
 /// `--name=value` for each value. In this form a value can start with a dash.
@@ -100,18 +112,18 @@ impl StudyArgs {
             let fault = format!("--replications {fewest} is above the cap of {most}");
             return Err(StudyError::Setting(fault));
         }
+        self.decisions.apply(request);
+        if self.scenarios.is_some() || !self.sweep.is_empty() {
+            self.decisions.yield_to_scenarios(request);
+        }
         let files = inputs::read(&self.params, self.scenarios.as_deref(), model, request)?;
         let set = self.set.iter();
         let set =
             set.map(|(key, value)| Assignment::text(key, value, format!("--set {key}={value}")));
         request.assignments.extend(set);
         if !self.sweep.is_empty() {
-            let sweep = |(key, values)| Sweep {
-                origin: format!("--sweep {key}={values}").into(),
-                key,
-                values,
-            };
-            request.sweeps = self.sweep.iter().cloned().map(sweep).collect();
+            request.sweeps =
+                self.sweep.iter().map(|it| Sweep::new("--sweep", &it.0, &it.1)).collect();
         } else {
             // A value on the command line must not be lost to a sweep in the code.
             request.sweeps.retain(|it| !self.set.iter().any(|set| holds(&it.key, &set.0)));
@@ -129,10 +141,17 @@ impl StudyArgs {
             Some(Method::Replications(count)) => count.min(DEFAULT_REPLICATIONS),
             _ => DEFAULT_REPLICATIONS,
         });
+        let start = start.or(self.decisions.indifference.map(|_| FIRST_ROUND));
         request.method = method.or(start.map(Method::Replications)).or(request.method);
         request.max_replications = self.max_replications.or(request.max_replications);
         request.seed = self.seed.or(request.seed);
-        request.warm_up = self.warm_up.or(request.warm_up);
+        match self.warm_up {
+            Some(WarmUp::Time(time)) => {
+                (request.warm_up, request.auto_warm_up) = (Some(time), false)
+            }
+            Some(WarmUp::Auto) => request.auto_warm_up = true,
+            None => {}
+        }
         request.until = self.until.or(request.until);
         request.confidence = self.confidence.or(request.confidence);
         request.threads = self.threads.or(request.threads);
@@ -148,10 +167,6 @@ impl StudyArgs {
 
     /// These flags, to be given to the program again.
     pub(crate) fn to_args(&self) -> Vec<OsString> {
-        let pairs = |pairs: &[(String, String)]| {
-            Vec::from_iter(pairs.iter().map(|(key, value)| format!("{key}={value}")))
-        };
-        let switch = |name: &str, is_on: bool| Vec::from_iter(is_on.then(|| name.into()));
         let all = [
             flags("replications", self.replications),
             flags("precision", &self.precision),
@@ -170,6 +185,7 @@ impl StudyArgs {
             flags("minimize", &self.minimize),
             flags("maximize", &self.maximize),
             switch("--independent", self.independent),
+            self.decisions.to_args(),
         ];
         all.concat()
     }

@@ -56,7 +56,9 @@ impl CommandError {
             Self::Study(
                 StudyError::Failed(_) | StudyError::Unrepeatable(_) | StudyError::Threads(_)
             ) | Self::Save(SaveError::Write { .. })
-                | Self::Slurm(SlurmError::Failed { .. } | SlurmError::Unmerged(_))
+                | Self::Slurm(
+                    SlurmError::Failed { .. } | SlurmError::Unmerged(_) | SlurmError::Stalled(_)
+                )
                 | Self::Print(_)
                 | Self::Trace { .. }
         )

@@ -45,6 +45,14 @@ pub(super) fn about(model: &dyn Model, request: &Request) -> String {
     flags.extend(request.goal.iter().map(|goal| {
         format!("--{} {}", format!("{:?}", goal.direction).to_lowercase(), goal.output)
     }));
+    flags.extend(request.requirements.iter().map(|it| format!("--require {it}")));
+    flags.extend(request.indifference.map(|it| format!("--indifference {it}")));
+    let lists =
+        [("search", &request.search), ("vary", &request.varied), ("uncertain", &request.uncertain)];
+    for (flag, list) in lists {
+        flags.extend(list.iter().map(|it| format!("--{flag} {}={}", it.key, it.values)));
+    }
+    flags.extend(request.budget.map(|it| format!("--budget {it}")));
     _ = write!(help, "\nThis model's defaults:\n  {}", flags.join(" "));
     if let scenarios @ [_, ..] = &*model.scenarios() {
         _ = write!(help, "\n\nScenarios:\n  {}", scenarios.join("\n  "));

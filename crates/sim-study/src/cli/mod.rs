@@ -2,6 +2,7 @@
 
 mod args;
 mod console;
+mod decisions;
 mod error;
 mod help;
 mod inputs;
@@ -34,7 +35,8 @@ use self::shell::command_line;
 use crate::model::Model;
 use crate::request::Request;
 use crate::runner::Runner;
-use crate::{Study, StudyError, evaluate};
+use crate::strategy::{self, InMemory};
+use crate::{Study, StudyError};
 
 /// The exit code of a command line that is refused, as clap has it.
 const REFUSED: u8 = 2;
@@ -101,6 +103,8 @@ fn main(
                     flags("scenario", [&failure.scenario]),
                     flags("replication", [failure.replication]),
                     cli.study_args().to_args(),
+                    flags("warm-up", failure.length.map(|it| it.0)),
+                    flags("until", failure.length.map(|it| it.1)),
                 ];
                 failure.repeat = command_line(&replay.concat());
             }
@@ -140,17 +144,19 @@ fn run(
             let mut runner = Runner::new(&study.plan, &study.request)?;
             runner.progress = console.is_own.then(progress::bar);
             match &cli.save.out {
-                Some(folder) => cli.save.run(folder, &study, runner, &cli.print, console),
+                Some(folder) => cli.save.run(folder, &study, &runner, &cli.print, console),
                 None => {
-                    let analysis = evaluate::in_memory(runner)?;
+                    let analysis = strategy::conduct(&runner, &mut InMemory)?.analysis;
+                    runner.finish();
                     cli.print.print(&Results::new(analysis, study.request.decimals), console)
                 }
             }
         }
         Some(Command::Merge(merge)) => merge.run(model, request, console),
-        Some(Command::Submit(submit)) => submit.run(&check()?, console),
+        Some(Command::Submit(submit)) => submit.run(model, request, &check()?, console),
         Some(Command::Replay(replay)) => {
             let Checked { plan, inputs, .. } = check()?;
+            let plan = plan.with_scenario(replay.scenario.as_deref())?;
             replay
                 .check_no_input_is_overwritten(inputs.keys().chain(plan.files().hashes().keys()))?;
             plan.files().enter(|| replay.run(&plan, console))

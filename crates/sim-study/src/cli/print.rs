@@ -10,15 +10,16 @@ use super::console::Console;
 use super::error::CommandError;
 use crate::plan::MOST_DECIMALS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
+    #[default]
     Text,
     Json,
     Csv,
 }
 
 /// The flags that say how results are shown. They change no result.
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(about = None, long_about = None, next_help_heading = "Output")]
 pub(crate) struct PrintArgs {
     /// JSON and CSV have every output, at full precision
@@ -68,7 +69,11 @@ impl PrintArgs {
                 console
                     .note(format!("\n{more} more outputs are a flag away: --all, or --show NAME."));
             }
-            if results.scenarios().len() > 1 && results.ranking().is_none() {
+            let design = results.design();
+            if design.scenarios.len() > 1
+                && design.goal.is_none()
+                && design.questions.varied.is_empty()
+            {
                 console
                     .note("To name the best scenario, add --minimize OUTPUT or --maximize OUTPUT.");
             }

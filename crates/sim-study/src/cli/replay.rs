@@ -21,7 +21,7 @@ use crate::plan::Plan;
 pub(crate) struct ReplayArgs {
     /// The scenario [default: the first]
     #[arg(long, value_name = "NAME")]
-    scenario: Option<String>,
+    pub(crate) scenario: Option<String>,
     /// The replication, from 1
     #[arg(long, value_name = "N", default_value_t = 1)]
     replication: u64,

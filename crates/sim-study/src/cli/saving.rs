@@ -26,6 +26,7 @@ use crate::plan::Plan;
 use crate::repeat;
 use crate::request::Request;
 use crate::runner::Runner;
+use crate::strategy::Concluded;
 
 #[derive(Debug, Args)]
 #[command(about = None, long_about = None, next_help_heading = "Output")]
@@ -58,6 +59,9 @@ pub(crate) struct SubmitArgs {
     /// Options for sbatch, as in -- --partition=short --time=2:00:00
     #[arg(last = true, value_name = "SBATCH_OPTIONS")]
     options: Vec<OsString>,
+    /// Given by the job that follows a round
+    #[arg(long, hide = true)]
+    next_round: bool,
     #[command(flatten)]
     pub(crate) study: StudyArgs,
 }
@@ -123,13 +127,10 @@ impl SaveArgs {
         &self,
         path: &Path,
         study: &Checked,
-        runner: Runner,
+        runner: &Runner,
         print: &PrintArgs,
         console: &mut Console<'_>,
     ) -> Result<(), CommandError> {
-        if self.shard.is_some() {
-            saved::check_splits(study.plan.design())?;
-        }
         let mut folder = study.claim(path)?;
         if console.is_own {
             stop_on_ctrl_c(path);
@@ -140,16 +141,40 @@ impl SaveArgs {
                 console.note(format!("Resuming: {runs} {noun} already in {}.", path.display()));
             }
         };
-        if let Some(shard) = self.shard {
+        let design = study.plan.design();
+        let plan;
+        let analysis = if design.questions.has_stages()
+            || design.has_rounds() && self.shard.is_some()
+        {
+            let share = self.shard.unwrap_or(Shard::WHOLE);
+            match (saved::run_rounds(&mut folder, share, &runner, resumed)?, self.shard) {
+                (Some(concluded), None) => {
+                    plan = concluded.plan;
+                    concluded.analysis
+                }
+                (concluded, _) => {
+                    let next = match concluded {
+                        Some(_) => "The study is complete, and `merge` prints it",
+                        None => "Once all have, run the shards again",
+                    };
+                    runner.finish();
+                    console.note(format!("Shard {share} has done its part of this round. {next}."));
+                    return Ok(());
+                }
+            }
+        } else if let Some(shard) = self.shard {
             let runs = saved::run_shard(&mut folder, shard, &runner, resumed)?;
-            drop(runner);
+            runner.finish();
             console.note(format!("Shard {shard} is complete: {runs} runs in {}.", path.display()));
             return Ok(());
-        }
-        let analysis = saved::run_whole(&mut folder, &runner, resumed)?;
+        } else {
+            plan = None;
+            saved::run_whole(&mut folder, &runner, resumed)?
+        };
         let results = Results::new(analysis, study.request.decimals);
-        drop(runner);
-        publish(&mut folder, &results, Ok(&study.plan), print, console)
+        runner.finish();
+        let plan = plan.as_ref().unwrap_or(&study.plan);
+        publish(&mut folder, &results, Ok(plan), print, console)
     }
 }
 
@@ -198,7 +223,11 @@ impl MergeArgs {
         request: &Request,
         console: &mut Console<'_>,
     ) -> Result<(), CommandError> {
-        let Merged { mut folder, results, mut sample } = saved::merge(&self.folder)?;
+        let folder = Folder::open(&self.folder)?;
+        if folder.design().questions.has_stages() {
+            return self.run_stages(folder, model, request, console);
+        }
+        let Merged { mut folder, results, mut sample } = saved::merge(folder)?;
         // Results that were once given stay readable, whatever has become of the model's files.
         let is_first_time = folder.manifest().replications.is_none();
         if !is_first_time {
@@ -233,25 +262,68 @@ impl MergeArgs {
         let plan = study.as_ref().map(|study| &study.plan).map_err(|why| &**why);
         publish(&mut folder, &results, plan, &self.print, console)
     }
+
+    /// Which runs such a study needs is known only by going through its stages, until that is done
+    /// once and its outcome is saved.
+    fn run_stages(
+        &self,
+        mut folder: Folder,
+        model: &dyn Model,
+        request: &Request,
+        console: &mut Console<'_>,
+    ) -> Result<(), CommandError> {
+        if folder.manifest().replications.is_some() {
+            let Merged { mut folder, results, .. } = saved::merge(folder)?;
+            let why: Box<dyn Error> = "give the study's command again to draw it".into();
+            return publish(&mut folder, &results, Err(&*why), &self.print, console);
+        }
+        let unmergeable =
+            |fault| SaveError::Unmergeable { folder: self.folder.clone(), faults: vec![fault] };
+        let study = Checked::saved(model, request, folder.manifest())
+            .map_err(|why| unmergeable(format!("it is unfinished, and {why}")))?;
+        let runner = Runner::new(&study.plan, &study.request)?;
+        let concluded = saved::conclude(&mut folder, &runner)?;
+        let unfinished = "it is unfinished; run its command, or its shards, again";
+        let Concluded { analysis, plan } =
+            concluded.ok_or_else(|| unmergeable(unfinished.into()))?;
+        let results = Results::new(analysis, study.request.decimals);
+        publish(
+            &mut folder,
+            &results,
+            Ok(plan.as_ref().unwrap_or(&study.plan)),
+            &self.print,
+            console,
+        )
+    }
 }
 
 impl SubmitArgs {
     pub(crate) fn run(
         &self,
+        model: &dyn Model,
+        request: &Request,
         study: &Checked,
         console: &mut Console<'_>,
     ) -> Result<(), CommandError> {
-        saved::check_splits(study.plan.design())?;
-        let order =
+        let mut order =
             Order::new(study.plan.design(), self.shards, study.flags.clone(), &self.options)?;
+        order.is_next_round = self.next_round;
         if order.is_test() {
             console.note(order.test()?);
             return Ok(());
         }
         // With their hashes in the manifest, a task notices a change made while it waited.
-        if !study.request.is_unchecked {
+        if !study.request.is_unchecked && !self.next_round {
             repeat::find_files(&study.plan);
         }
-        Ok(slurm::submit(&mut study.claim(&self.out)?, &order, |line| console.note(line))?)
+        // A login node is no place for runs, so the tasks and the merge check the saved ones.
+        let runner = Runner::new(&study.plan, &study.request)?.with_most_reruns(0);
+        let has_work =
+            slurm::submit(&mut study.claim(&self.out)?, &order, &runner, |it| console.note(it))?;
+        if self.next_round && !has_work {
+            let merge = MergeArgs { folder: self.out.clone(), print: PrintArgs::default() };
+            return merge.run(model, request, console);
+        }
+        Ok(())
     }
 }

@@ -96,6 +96,18 @@ pub(crate) fn place(table: &Table, key: &str) -> Option<usize> {
     table.get_index_of(key).or_else(|| table.keys().position(|real| is_same_key(real, key)))
 }
 
+/// `key` as the parameters spell it.
+pub(crate) fn spelling(root: &Value, key: &str) -> String {
+    let mut node = Some(root);
+    let words = key.split('.').map(str::trim).map(|word| {
+        let Some(Value::Table(table)) = node else { return word };
+        let found = place(table, word).and_then(|at| table.get_index(at));
+        node = found.map(|it| it.1);
+        found.map_or(word, |it| it.0)
+    });
+    Vec::from_iter(words).join(".")
+}
+
 fn unknown(key: &str, root: &Value) -> ParameterFault {
     let mut keys = Vec::new();
     for (leaf, value) in root.leaves() {

@@ -1,5 +1,6 @@
 //! Many runs of a model.
 
+mod decisions;
 mod untyped;
 
 use std::fmt;
@@ -12,12 +13,12 @@ use sim_core::ProcessOutput;
 use sim_stats::Report;
 use sim_view::Results;
 
-use crate::evaluate;
 use crate::model::{OwnOutput, Start};
 use crate::parameters::Assignment;
 use crate::plan::Plan;
 use crate::request::{Method, Request};
 use crate::runner::Runner;
+use crate::strategy::{self, InMemory};
 use crate::sweep::Sweep;
 use crate::{Simulation, StudyError};
 
@@ -191,18 +192,18 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// Makes a scenario for each of `values`, such as `1..=5`, `0.5..=2:0.25` or `a,b,c`, crossed
     /// with the other sweeps and scenarios.
     pub fn sweep(self, key: &str, values: &str) -> Self {
-        let origin = format!("sweep {key}={values}").into();
-        self.with(|it| it.sweeps.push(Sweep { key: key.into(), values: values.into(), origin }))
+        self.with(|it| it.sweeps.push(Sweep::new("sweep", key, values)))
     }
 
-    /// Says that the best scenario has the least of this output.
+    /// Says that the best scenario has the least of this output, or of a sum of outputs and
+    /// parameters such as `3*doctors + nurses`.
     pub fn minimize(self, output: impl Into<String>) -> Self {
         self.with(|it| {
             it.goal = Some(Goal { output: output.into(), direction: Direction::Minimize })
         })
     }
 
-    /// Says that the best scenario has the most of this output.
+    /// Says that the best scenario has the most of this output or sum.
     pub fn maximize(self, output: impl Into<String>) -> Self {
         self.with(|it| {
             it.goal = Some(Goal { output: output.into(), direction: Direction::Maximize })
@@ -214,13 +215,15 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// A study of more than 20 runs does a few of them twice, and fails if their outputs differ.
     pub fn run(&self) -> Result<Results, StudyError> {
         let plan = Plan::new(self, &self.request)?;
-        let analysis = evaluate::in_memory(Runner::new(&plan, &self.request)?)?;
+        let analysis =
+            strategy::conduct(&Runner::new(&plan, &self.request)?, &mut InMemory)?.analysis;
         Ok(Results::new(analysis, self.request.decimals))
     }
 
-    /// Runs one replication of one scenario again, on this thread. A lone scenario is `base`.
+    /// Runs one replication of one scenario again, on this thread. A lone scenario is `base`,
+    /// and one that a search made is named after its values, as in `r=3, q=4`.
     pub fn replay(&self, scenario: &str, replication: u64) -> Result<Report, StudyError> {
-        let plan = Plan::new(self, &self.request)?;
+        let plan = Plan::new(self, &self.request)?.with_scenario(Some(scenario))?;
         Ok(plan.run(plan.job(Some(scenario), replication)?, &mut Reader::default())?.0)
     }
 }

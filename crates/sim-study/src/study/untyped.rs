@@ -14,7 +14,7 @@ fn tree(parameters: &impl Serialize) -> Result<Value, ValueError> {
         .map_err(|error| ValueError { path: Vec::new(), message: error.to_string() })
 }
 
-impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
+impl<P: Clone + Send + Sync + Serialize + DeserializeOwned> Model for Study<P> {
     fn defaults(&self) -> Result<Value, ValueError> {
         tree(&self.defaults)
     }
@@ -40,7 +40,7 @@ impl<P: Clone + Sync + Serialize + DeserializeOwned> Model for Study<P> {
     }
 }
 
-impl<P: Clone + Sync> Case for (&Study<P>, P) {
+impl<P: Clone + Send + Sync> Case for (&Study<P>, P) {
     fn simulation(&self) -> Simulation {
         let mut simulation = (self.0.simulation)(&self.1);
         let settings = simulation.settings_mut();

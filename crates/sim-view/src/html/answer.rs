@@ -8,10 +8,11 @@ use sim_stats::{Measure, Number, Output, figure};
 
 use super::labels::{Figure, Label, mean, mean_of, roughly, unit};
 use super::places::{UTILIZATION, bottleneck, close_behind};
-use super::scenarios::{chosen, standing};
+use super::scenarios::chosen;
 use crate::Results;
 use crate::clip::{clip, clip_to};
 use crate::study::phrases::list;
+use crate::study::verdict::verdict_in_words;
 
 const MOST_OUTPUTS: usize = 12;
 const MOST_SCENARIOS: usize = 5;
@@ -35,6 +36,8 @@ pub(super) struct Answer {
 struct Heading {
     name: String,
     standing: Option<&'static str>,
+    /// Its verdict on the requirements, if there are any.
+    verdict: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -89,12 +92,15 @@ pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
 }
 
 fn verdict(results: &Results, outputs: &[&Column]) -> Option<String> {
-    let column = outputs.first().filter(|_| results.scenarios().len() > 1)?;
+    let column = outputs.first()?;
     let label = Label::of(column, unit(results.at(0)));
     if let Some(verdict) = results.verdict() {
         // A share keeps its flat name, because the sentence does not give it as a percentage.
         let words = if label.unit == "%" { label.name.clone() } else { label.with_unit() };
         return Some(verdict.replacen(&format!(" {}, ", column.name()), &format!(" {words}, "), 1));
+    }
+    if results.scenarios().len() == 1 || !results.design().questions.varied.is_empty() {
+        return None;
     }
     let found = results.scenarios().filter_map(|it| Some((it.name(), it.get(column.name())?)));
     let mut found = Vec::from_iter(found);
@@ -178,7 +184,9 @@ impl Answer {
         };
         let heading = |&at: &usize| Heading {
             name: clip(results.at(at).name()),
-            standing: standing(results, at),
+            standing: results.standing(at),
+            verdict: (!results.requirements().is_empty())
+                .then(|| verdict_in_words(results.at(at).verdict())),
         };
         let counts = [
             (outputs.len(), results.lead().len(), "key outputs"),
@@ -188,7 +196,8 @@ impl Answer {
         let parts =
             Vec::from_iter(parts.map(|(some, all, what)| format!("{some} of {all} {what}")));
         Self {
-            verdict: (verdict(results, outputs).iter().flat_map(|it| lead_and_rest(it)))
+            verdict: (verdict(results, outputs).iter().chain(&results.findings()))
+                .flat_map(|it| lead_and_rest(it))
                 .chain(bottleneck_sentence(results))
                 .collect(),
             warnings: warnings(results),

@@ -8,7 +8,7 @@ use sim_analysis::{Change, Column, Design, Scenario};
 
 use super::chart::json;
 use super::labels::{Label, unit};
-use super::scenarios::{chosen, standing};
+use super::scenarios::chosen;
 use crate::Results;
 use crate::clip::clip;
 
@@ -192,7 +192,7 @@ impl Comparison {
                 Some(Difference {
                     scenario: at,
                     name: clip(results.at(at).name()),
-                    standing: standing(results, at),
+                    standing: results.standing(at),
                     mean: estimate.mean,
                     half_width: estimate.half_width,
                     text: format!("{sign}{estimate}{note}"),

@@ -8,7 +8,7 @@ use sim_stats::{Measure, Number, Output, Sketch, Statistic};
 
 use super::chart::{json, short};
 use super::labels::{Figure, mean, mean_of, roughly, unit};
-use super::scenarios::{chosen, standing};
+use super::scenarios::chosen;
 use crate::Results;
 use crate::clip::clip;
 
@@ -294,7 +294,7 @@ pub(super) fn of(results: &Results) -> Vec<Places> {
             Panels { results, at, levels, bins, bottleneck: bottleneck(results, scenario) };
         Places {
             scenario: clip(scenario.name()),
-            standing: standing(results, at),
+            standing: results.standing(at),
             replications: scenario.profiles().iter().map(|it| it.tracks.len()).max().unwrap_or(0),
             has_warm_up: scenario.design().warm_up > 0.0,
             close_behind: close_behind(results, scenario),

@@ -6,7 +6,6 @@ use sim_stats::figure;
 use super::chart::json;
 use super::labels::{counted, unit};
 use super::places::bottleneck;
-use super::scenarios::standing;
 use crate::clip::clip;
 use crate::{Flow, Results};
 
@@ -56,7 +55,7 @@ impl Routes {
         }
         Self {
             scenario: clip(scenario.name()),
-            standing: standing(results, at),
+            standing: results.standing(at),
             unit: unit.to_owned(),
             graph: (!graph.nodes.is_empty()).then(|| json(&graph)),
             can_play,

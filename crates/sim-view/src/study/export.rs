@@ -4,19 +4,25 @@ use std::io;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
-use sim_analysis::{Column, Estimate, Goal, Scenario, ScenarioResults, WarmUpCheck};
+use sim_analysis::{
+    Column, Conclusions, Estimate, Goal, Scenario, ScenarioResults, Verdict, WarmUpCheck,
+};
 
 use super::Results;
 use crate::cell::as_text;
 
+/// The csv crate's own conversion would hide a closed pipe or a full disk.
+pub(super) fn with_cause(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    }
+}
+
 impl Results {
     /// Writes a row for each scenario and output. A cell is empty where its value is undefined.
     pub fn write_csv(&self, to: impl io::Write) -> io::Result<()> {
-        // The csv crate's own conversion would hide a closed pipe or a full disk.
-        self.write_rows(&mut csv::Writer::from_writer(to)).map_err(|error| match error.kind() {
-            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-            _ => error.into(),
-        })
+        self.write_rows(&mut csv::Writer::from_writer(to)).map_err(with_cause)
     }
 
     fn write_rows(&self, csv: &mut csv::Writer<impl io::Write>) -> csv::Result<()> {
@@ -48,6 +54,26 @@ struct Best<'a> {
     runner_up: Option<&'a str>,
     margin: Option<Estimate>,
     incomplete: Vec<&'a str>,
+    undecided: Vec<&'a str>,
+}
+
+/// Pairs, written as a map.
+struct Keyed<'a, T>(Vec<(&'a str, T)>);
+
+impl<T: Serialize> Serialize for Keyed<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+#[derive(Serialize)]
+struct Winner<'a, P> {
+    scenario: &'a Option<String>,
+    parameters: P,
+    runs: u64,
+    goal: Option<Estimate>,
+    difference: Option<Estimate>,
+    requirements: Keyed<'a, Estimate>,
 }
 
 impl Serialize for Results {
@@ -61,8 +87,20 @@ impl Serialize for Results {
             runner_up: ranking.order.get(1).map(name),
             margin: ranking.margin,
             incomplete: ranking.incomplete.iter().map(name).collect(),
+            undecided: ranking.undecided.iter().map(name).collect(),
         });
-        let mut results = serializer.serialize_struct("Results", 11)?;
+        let Conclusions { found, shares, settled, .. } = self.conclusions();
+        let found = found.as_ref().map(|it| Winner {
+            scenario: &it.scenario,
+            parameters: &it.parameters,
+            runs: it.runs,
+            goal: it.goal,
+            difference: it.difference,
+            requirements: Keyed(it.requirements.iter().map(|it| (&*it.0, it.1)).collect()),
+        });
+        let varied = self.columns().filter(|_| !design.questions.varied.is_empty());
+        let tornado = Keyed(varied.map(|it| (it.name(), self.tornado(it))).collect());
+        let mut results = serializer.serialize_struct("Results", 17)?;
         results.serialize_field("replications", &self.replications())?;
         results.serialize_field("batches", &design.batches)?;
         results.serialize_field("antithetic", &design.antithetic)?;
@@ -71,6 +109,12 @@ impl Serialize for Results {
         results.serialize_field("parameters", &design.parameters)?;
         results.serialize_field("lead", &Vec::from_iter(self.lead().map(Column::name)))?;
         results.serialize_field("best", &best)?;
+        results.serialize_field("found", &found)?;
+        results.serialize_field("tornado", &tornado)?;
+        results.serialize_field("shares", shares)?;
+        results.serialize_field("history", &self.history())?;
+        results.serialize_field("settled", &settled.as_ref().map(|it| it.unsettled.is_empty()))?;
+        results.serialize_field("control_variates", &design.questions.control_variates)?;
         results.serialize_field("shortfalls", self.shortfalls())?;
         results.serialize_field("warnings", self.warnings())?;
         let scenarios = self.scenarios().map(|it| ScenarioFields::of(self, it));
@@ -100,13 +144,18 @@ struct ScenarioFields<'a> {
     design: &'a Scenario,
     suggested_warm_up: Option<f64>,
     warm_up_check: Option<&'a WarmUpCheck>,
+    requirements: Keyed<'a, Verdict>,
     outputs: Estimates<'a>,
     differences: Estimates<'a>,
 }
 
 impl<'a> ScenarioFields<'a> {
     fn of(results: &'a Results, scenario: ScenarioResults<'a>) -> Self {
+        let judged = results.requirements().iter();
         Self {
+            requirements: Keyed(
+                judged.map(|it| (&*it.requirement, it.verdicts[scenario.place()])).collect(),
+            ),
             design: scenario.design(),
             suggested_warm_up: scenario.suggested_warm_up(),
             warm_up_check: scenario.warm_up_check(),

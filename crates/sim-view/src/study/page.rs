@@ -6,7 +6,8 @@ use sim_analysis::{Change, Column, Estimate, Ranking, ScenarioResults};
 use sim_stats::{Table, paragraph, printable};
 
 use super::phrases::list;
-use super::{Results, WarningKind};
+use super::verdict::verdict_in_words;
+use super::{Results, WarningKind, findings};
 
 /// The most scenarios in a table, and warnings of one kind, unless all are asked for.
 const MOST_ROWS: usize = 40;
@@ -89,7 +90,7 @@ impl Page<'_> {
         let mut rows: Vec<_> = (0..results.scenarios().len()).collect();
         if !self.is_whole && rows.len() > MOST_ROWS {
             if let Some(ranking) = self.ranking() {
-                rows.splice(1.., ranking.order.iter().copied().filter(|&at| at != 0));
+                rows.splice(1.., ranking.leaders().filter(|&at| at != 0));
             }
             rows.truncate(MOST_ROWS);
             rows.sort_unstable();
@@ -104,9 +105,9 @@ impl Page<'_> {
         let mut columns = self.columns.clone();
         columns.sort_by_key(|column| ranking(column).is_none());
         for column in columns {
-            let headings = ["mean", interval, "n", "difference", interval, "", ""];
+            let headings = ["mean", interval, "n", "difference", interval, "", "", ""];
+            let bounds = || results.requirements().iter().filter(|it| it.figure == column.name());
             let mut table = Table::new(&printable(column.name()), headings);
-            let contenders = ranking(column).map_or(&[][..], |ranking| &ranking.contenders);
             for scenario in &rows {
                 let mut cells = self.estimate_cells(scenario.estimate(column));
                 let difference = scenario.paired(column);
@@ -121,12 +122,11 @@ impl Page<'_> {
                     Some(Change::Same) => "same",
                     Some(Change::Partial) => "partial",
                 };
-                let standing = match contenders {
-                    _ if !contenders.contains(&scenario.place()) => "",
-                    [_] => "best",
-                    _ => "could be best",
-                };
-                cells.extend([sign.to_owned() + &mean, half_width, way.into(), standing.into()]);
+                let verdict = bounds().map(|it| it.verdicts[scenario.place()]).max();
+                let standing = ranking(column).and_then(|_| results.standing(scenario.place()));
+                let words = [Some(way), verdict.map(verdict_in_words), standing];
+                cells.extend([sign.to_owned() + &mean, half_width]);
+                cells.extend(words.map(|word| word.unwrap_or_default().to_owned()));
                 table.row(&format!("  {}", scenario.name()), cells);
             }
             write!(out, "{table}")?;
@@ -148,7 +148,8 @@ impl Page<'_> {
 impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (results, mut out) = (self.results, String::new());
-        for part in [results.verdict().unwrap_or_default(), self.cautions().to_string()] {
+        let answers = results.verdict().into_iter().chain(results.findings());
+        for part in answers.chain([self.cautions().to_string()]) {
             if !part.is_empty() {
                 paragraph(&mut out, &part)?;
                 writeln!(out)?;
@@ -165,9 +166,16 @@ impl fmt::Display for Page<'_> {
         let interval = format!("±{}", results.confidence());
         match results.scenarios().len() {
             1 => self.single(&mut out, &interval)?,
+            _ if !results.design().questions.varied.is_empty() => {
+                findings::tornadoes(&mut out, results, &self.columns, |it| self.cells(it))?;
+            }
             _ => self.comparison(&mut out, &interval)?,
         }
-        f.write_str(out.trim_end())
+        findings::shares(&mut out, results)?;
+        if let Some(history) = results.history() {
+            findings::history(&mut out, &history, self.is_whole)?;
+        }
+        f.write_str(&Vec::from_iter(out.trim_end().lines().map(str::trim_end)).join("\n"))
     }
 }
 

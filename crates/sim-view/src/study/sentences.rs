@@ -1,10 +1,8 @@
-//! The sentences that sum up a study: its title, its verdict and the notes on its table.
+//! The sentences that sum up a study: its title and the notes on its table.
 
 use std::cmp::Reverse;
 
-use sim_analysis::{
-    Column, Direction, Estimate, Ranking, ScenarioResults, ShortfallCause, WarmUpVerdict,
-};
+use sim_analysis::{Column, ScenarioResults, ShortfallCause, WarmUpVerdict};
 use sim_stats::figure;
 
 use super::Results;
@@ -42,87 +40,13 @@ impl Results {
         title + if design.batches.is_some() { ". Counts are for one batch." } else { "." }
     }
 
-    /// Which scenario is best, by how much and how surely, if the study has a goal.
-    pub fn verdict(&self) -> Option<String> {
-        let ranking = self.ranking()?;
-        let output = &ranking.goal.output;
-        let Some(best) = ranking.order.first().map(|&at| self.at(at)) else {
-            return Some(self.no_verdict(ranking));
-        };
-        let quote = |&at: &usize| format!("`{}`", self.at(at).name());
-        let extreme = match ranking.goal.direction {
-            Direction::Minimize => "lowest",
-            Direction::Maximize => "highest",
-        };
-        let estimate = best.get(output)?;
-        let is_clear = ranking.contenders.len() == 1;
-        let mut text = format!(
-            "{}: {} has the {extreme} {output}, {estimate}.",
-            if is_clear { "Best" } else { "No clear best" },
-            quote(&best.place()),
-        );
-
-        let gap = |gap: Estimate, other: String| match gap {
-            _ if gap.is_zero() => format!("exactly the same as {other}"),
-            Estimate { mean, .. } => {
-                let way = if mean < 0.0 { "lower" } else { "higher" };
-                format!("{} {way} than {other}", Estimate { mean: mean.abs(), ..gap })
-            }
-        };
-        let next = ranking.order.get(1);
-        let from_first = best.difference(output).filter(|_| next != Some(&0));
-        let from_next = ranking.margin.zip(next);
-        let gaps = (from_first.map(|it| gap(it, quote(&0))).into_iter())
-            .chain(from_next.map(|(it, next)| gap(it, format!("the next best, {}", quote(next)))));
-        if let gaps @ [_, ..] = &*Vec::from_iter(gaps) {
-            text += &format!(" That is {}.", gaps.join(", and "));
-        }
-
-        let (confidence, count) = (self.confidence(), ranking.order.len());
-        let surely = format!("With {confidence} confidence, allowing for {count} scenarios");
-        text += &match &ranking.contenders[..] {
-            [_] => format!(" {surely}, no other could be the best."),
-            _ if estimate.half_width.is_none() => " One value cannot tell them apart.".to_owned(),
-            tied if tied.iter().all(|&at| self.at(at).values(output).eq(best.values(output))) => {
-                let tied = list(tied.iter().map(quote));
-                format!(" {surely}, the best are {tied}, which tie in every replication.")
-            }
-            contenders => format!(
-                " {surely}, the best is one of {}. More replications may tell them apart. The \
-                 leader's figure is likely flattered by its being picked.",
-                list(contenders.iter().map(quote))
-            ),
-        };
-        if let Some(margin) = ranking.margin.filter(|it| is_clear && !it.has_varied()) {
-            let chance = self.rare_chance(margin.n);
-            text += &format!(
-                " The margin never varied, so that leaves out any event with a chance under {chance}."
-            );
-        }
-        Some(text)
-    }
-
-    fn no_verdict(&self, ranking: &Ranking) -> String {
-        let (output, runs) = (&ranking.goal.output, self.runs());
-        let counts = ranking.incomplete.iter().map(|&at| {
-            let values = || self.at(at).values(output);
-            let (defined, all) = (values().flatten().count(), values().count());
-            format!("`{}` has {output} in {defined} of {all} {runs}", self.at(at).name())
-        });
-        format!(
-            "No verdict, for want of a value: {}. The {runs} without one may be the worst or the \
-             best. Use a goal that is always defined, such as a count or a share.",
-            list(counts)
-        )
-    }
-
     /// What each value of an output is from.
-    fn runs(&self) -> &'static str {
+    pub(super) fn runs(&self) -> &'static str {
         if self.design().batches.is_some() { "batches" } else { "runs" }
     }
 
     /// The greatest chance of an event that `n` observations may well have missed.
-    fn rare_chance(&self, n: usize) -> String {
+    pub(super) fn rare_chance(&self, n: usize) -> String {
         let percent = 100.0 * self.design().rare_chance(n);
         let decimals = (1.0 - percent.log10().floor()).max(0.0) as usize;
         format!("{percent:.decimals$}%")
@@ -137,7 +61,8 @@ impl Results {
     ) -> Vec<String> {
         let cells =
             || scenarios.iter().flat_map(|it| columns.iter().map(move |&column| (it, column)));
-        let estimates = cells().filter_map(|(it, column)| it.estimate(column));
+        let estimates =
+            cells().filter(|it| !it.1.is_exact()).filter_map(|(it, column)| it.estimate(column));
         let unvaried = estimates.filter(|it| it.half_width.is_some() && !it.has_varied());
         let unvaried = unvaried.map(|it| it.n).min().map(|n| {
             format!(
@@ -157,7 +82,7 @@ impl Results {
                 self.runs()
             )
         });
-        unvaried.into_iter().chain(partial).collect()
+        self.method_notes(columns).into_iter().chain(unvaried).chain(partial).collect()
     }
 
     /// What the check of the warm-up found in `scenarios`, unless a warning says it.

@@ -29,6 +29,8 @@ pub enum WarningKind {
     Deadlock,
     /// Runs ended with another notice in their reports.
     Notice,
+    /// An automatic warm-up found no length at which the start no longer shows.
+    Unsettled,
     /// A queue is still growing at the end of the run.
     Growing,
     /// The start of the run still shows after the warm-up.
@@ -51,7 +53,7 @@ pub(super) fn of(results: &Analysis) -> Vec<Warning> {
     warnings
 }
 
-/// The warnings that are about every scenario.
+/// The warnings that come from the study as a whole.
 fn of_study(results: &Analysis) -> Vec<Warning> {
     let design = results.design();
     let only_lead = design.key_outputs.iter().filter(|name| !design.outputs.contains(name));
@@ -66,7 +68,19 @@ fn of_study(results: &Analysis) -> Vec<Warning> {
         let (kind, subjects) = (WarningKind::NoValue, vec![name.clone()]);
         Some(Warning { kind, scenario: None, subjects, message })
     });
-    missing.collect()
+    let unsettled = results.conclusions().settled.iter().flat_map(|it| &it.unsettled);
+    let unsettled = unsettled.filter_map(|(name, signs)| {
+        let scenario = results.scenario(name)?;
+        let end = span(scenario.design().until?, scenario.design());
+        let found = signs.iter().map(|it| (it.clone(), format!("`{it}`")));
+        warn(WarningKind::Unsettled, scenario, found, |found| {
+            format!(
+                "The system does not settle: in runs of {end}, the start still shows in {found}. \
+                 Its figures are not long-run ones."
+            )
+        })
+    });
+    missing.chain(unsettled).collect()
 }
 
 fn of_scenario(scenario: ScenarioResults<'_>, design: &Design) -> impl Iterator<Item = Warning> {

@@ -48,11 +48,6 @@ pub(crate) enum SaveError {
     Busy(PathBuf),
     #[error("{} cannot be merged:\n  {}", folder.display(), faults.join("\n  "))]
     Unmergeable { folder: PathBuf, faults: Vec<String> },
-    #[error(
-        "a study with a precision cannot be split, since when to stop depends on every shard; \
-         give `--replications N` instead"
-    )]
-    ShardedPrecision,
 }
 
 /// Puts the path on an error.

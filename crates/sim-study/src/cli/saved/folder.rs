@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use sim_analysis::Design;
 use sim_table::hash_of_file;
 use tempfile::NamedTempFile;
 
@@ -28,7 +29,7 @@ pub(crate) struct Folder {
     manifest: Manifest,
     /// Whether this program made the manifest.
     is_new: bool,
-    /// This program's manifest, if it has another goal than the saved one.
+    /// This program's manifest, if it asks something else of the saved study, or extends it.
     asked: Option<Manifest>,
 }
 
@@ -46,7 +47,7 @@ impl Folder {
         }
     }
 
-    /// A folder for this study: a new or empty one, or one that holds the same study.
+    /// A folder for this study: a new or empty one, or one whose study it is or extends.
     pub(crate) fn claim(path: &Path, manifest: Manifest) -> Result<Self, SaveError> {
         if path.is_file() {
             return Err(SaveError::NoFolder(path.to_owned()));
@@ -78,7 +79,7 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Checks that the study in the folder is this one, before anything is written there.
+    /// Checks that the study in the folder is this one or a part of it, before anything is written there.
     fn check_same_study(&mut self) -> Result<(), SaveError> {
         let saved = Self::open(&self.path)?.manifest;
         if let Some(difference) = saved.difference(&self.manifest) {
@@ -99,16 +100,30 @@ impl Folder {
         Ok(())
     }
 
-    /// Makes this program's goal the saved study's, since the same runs may answer another
+    /// Makes this program's design the saved study's, since the same runs may answer another
     /// question. It comes as late as it can, so that a command that fails leaves the old one.
-    pub(crate) fn adopt_goal(&mut self) -> Result<(), SaveError> {
-        let Some(Manifest { settings, command, .. }) = self.asked.take() else { return Ok(()) };
-        self.amend(|saved| {
-            if saved.settings != settings {
-                // The report is for the old goal until it is written again.
-                (saved.settings, saved.command, saved.replications) = (settings, command, None);
-            }
-        })
+    pub(crate) fn adopt(&mut self) -> Result<(), SaveError> {
+        if let Some(asked) = self.asked.clone() {
+            self.amend(|saved| saved.adopt(asked))?;
+            self.asked = None;
+        }
+        Ok(())
+    }
+
+    /// Whether this program's study is another than the saved one, and has yet to take its place.
+    pub(crate) fn is_extended(&self) -> bool {
+        self.asked.as_ref().is_some_and(|asked| asked.study != self.manifest.study)
+    }
+
+    /// The design that this program is to complete.
+    pub(crate) fn design(&self) -> &Design {
+        self.asked.as_ref().unwrap_or(&self.manifest).design()
+    }
+
+    /// Whether a journal of the study with this hash belongs here.
+    pub(super) fn has_had(&self, study: &str) -> bool {
+        let manifests = self.asked.iter().chain([&self.manifest]);
+        manifests.flat_map(|it| it.earlier.iter().chain([&it.study])).any(|it| it == study)
     }
 
     fn other_study(&self, difference: String) -> SaveError {
@@ -154,7 +169,8 @@ impl Folder {
             File::options().read(true).append(true).create(true).open(&path).writing(&path)?;
         _ = lock.lock();
         let before = Self::open(&self.path)?.manifest;
-        if before.study != self.manifest.study {
+        // Another shard may have made the same extension first.
+        if self.asked.iter().chain([&self.manifest]).all(|it| it.study != before.study) {
             return Err(self.other_study("it was replaced while this one ran".to_owned()));
         }
         self.manifest = before.clone();
@@ -194,7 +210,10 @@ impl Folder {
     }
 
     /// Starts a journal for a shard, under the first name that is free.
-    pub(super) fn start_journal(&self, shard: Shard) -> Result<Writer, SaveError> {
+    pub(super) fn start_journal(&mut self, shard: Shard) -> Result<Writer, SaveError> {
+        if self.is_extended() {
+            self.adopt()?;
+        }
         let mut part = Part { shard, attempt: 1 };
         loop {
             match Writer::create(self.path_of(part), &self.manifest.study)? {

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sim_analysis::{Job, Layout, Replication, Row};
+use sim_analysis::{Job, Layout, Replication, Row, Scenario};
 
 use super::error::{Context, SaveError};
 use super::manifest::Hashes;
@@ -20,6 +20,7 @@ use super::manifest::Hashes;
 const HEADER: u8 = b'H';
 const DATA: u8 = b'D';
 const REPLICATION: u8 = b'R';
+const SCENARIO: u8 = b'S';
 const MISMATCH: u8 = b'X';
 
 /// How many layouts a row can refer back to, rather than repeat.
@@ -39,6 +40,8 @@ pub(super) enum Entry {
     Header(String),
     /// The files that the model has read.
     Data(Hashes),
+    /// What the scenario with this number is, from here on. Format 1 goes by the manifest's order.
+    Scenario(usize, Scenario),
     Replication(Job, Replication),
     /// A run of this journal did not repeat, as the text says, so none can be trusted.
     Mismatch(String),
@@ -100,6 +103,7 @@ fn decode(frame: &[u8], layouts: &mut [Option<Arc<Layout>>]) -> Option<Entry> {
         [HEADER] => return Some(Entry::Header(bytes.json::<Header>()??.study)),
         [DATA] => return Some(Entry::Data(bytes.json()??)),
         [MISMATCH] => return Some(Entry::Mismatch(bytes.json()??)),
+        [SCENARIO] => return Some(Entry::Scenario(bytes.u32()? as usize, bytes.json()??)),
         [REPLICATION] => {}
         _ => return None,
     }
@@ -177,6 +181,13 @@ impl Writer {
 
     pub(super) fn add_data(&mut self, data: &Hashes) -> Result<(), SaveError> {
         self.write(DATA, |to, _| json(to, Some(data)))
+    }
+
+    pub(super) fn add_scenario(&mut self, number: usize, it: &Scenario) -> Result<(), SaveError> {
+        self.write(SCENARIO, |to, _| {
+            to.extend((number as u32).to_le_bytes());
+            json(to, Some(it))
+        })
     }
 
     pub(super) fn add(&mut self, job: Job, replication: &Replication) -> Result<(), SaveError> {

@@ -7,24 +7,26 @@ mod error;
 mod folder;
 mod journal;
 mod manifest;
+mod reading;
+mod rounds;
 mod sample;
 mod shard;
 mod stores;
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::Path;
 
-use sim_analysis::{Analysis, Design, Job, Replication, Samples};
+use sim_analysis::{Analysis, Job, Replication, Samples};
 use sim_view::Results;
 
 pub(crate) use self::error::{Context, SaveError};
 pub(crate) use self::folder::Folder;
-use self::journal::{Entry, Reader, Writer};
-use self::manifest::changed;
+use self::journal::{Reader, Writer};
+use self::manifest::Outcome;
 pub(crate) use self::manifest::{Hashes, Manifest, Program, Settings};
+use self::reading::{Key, Places, read, resume};
+pub(crate) use self::rounds::{conclude, run_rounds};
 use self::sample::Sample;
-use self::shard::Part;
 pub(crate) use self::shard::{MOST_SHARDS, Shard, named, ranges};
 use self::stores::{Done, Recorder};
 use crate::StudyError;
@@ -32,6 +34,7 @@ use crate::evaluate::{Store, complete, evaluate};
 use crate::runner::{Runner, SavedRun};
 
 pub(crate) const REPORT: &str = "report.html";
+const DECISIONS: &str = "decisions.csv";
 
 /// Writes the files that people read, once a study is complete. With no `page`, the report stays.
 pub(crate) fn publish(
@@ -41,11 +44,15 @@ pub(crate) fn publish(
 ) -> Result<(), SaveError> {
     folder.write("summary.csv", |to| results.write_csv(to))?;
     folder.write("replications.csv", |to| results.write_replications_csv(to))?;
+    // One that an earlier question left must not stand beside these results.
+    if results.has_decisions() || folder.path().join(DECISIONS).exists() {
+        folder.write(DECISIONS, |to| results.write_decisions_csv(to))?;
+    }
     if let Some(page) = page {
         folder.write(REPORT, |to| to.write_all(page.as_bytes()))?;
     }
     // Last, since it marks the folder as complete.
-    folder.amend(|manifest| manifest.replications = Some(results.replications()))
+    folder.amend(|manifest| manifest.complete(results))
 }
 
 /// Runs what the folder still lacks of a whole study. `resumed` is told how many runs it had.
@@ -61,22 +68,25 @@ pub(crate) fn run_whole(
         Store::add(&mut samples, job, replication)
     })?;
     resumed(saved);
-    let mut recorder = Recorder::new(folder, Shard::WHOLE, plan.files(), samples);
+    let mut recorder = Recorder::new(folder, Shard::WHOLE, plan, samples);
     let outcome = complete(runner, &mut recorder);
     let Recorder { store: samples, writer, recorded, .. } = recorder;
-    // Nothing here can be used again, and it would get the corrected study refused as another.
-    let is_unusable = match outcome {
-        Err(SaveError::Study(StudyError::Output(_))) => !plan.design().precision.is_empty(),
-        Err(SaveError::Study(StudyError::Failed(_))) => saved + recorded == 0,
-        _ => false,
-    };
-    if let Some(journal) = writer.map(Writer::into_path).filter(|_| is_unusable && folder.is_new())
-    {
-        folder.withdraw(&journal);
+    if let (Err(error), 0) = (&outcome, saved + recorded) {
+        withdraw(folder, writer, error);
     }
     outcome?;
-    folder.adopt_goal()?;
+    folder.adopt()?;
     Ok(samples.finish().expect("the design wants no more runs"))
+}
+
+/// Frees a folder with no runs in which the model has failed, since the corrected model would be
+/// refused there as another study.
+fn withdraw(folder: &Folder, writer: Option<Writer>, error: &SaveError) {
+    if let (Some(writer), SaveError::Study(StudyError::Failed(_))) = (writer, error)
+        && folder.is_new()
+    {
+        folder.withdraw(&writer.into_path());
+    }
 }
 
 /// Runs what the folder still lacks of one shard, and gives the number of its runs.
@@ -91,27 +101,29 @@ pub(crate) fn run_shard(
     load(folder, shard, runner, |job, replication| done.add(job, replication))?;
     resumed(shard.jobs(design).filter(|&job| done.has(job)).count());
     let replications = vec![design.replications; design.scenarios.len()];
-    evaluate(runner, &replications, &mut Recorder::new(folder, shard, plan.files(), done))?;
-    folder.adopt_goal()?;
+    evaluate(runner, &replications, &mut Recorder::new(folder, shard, plan, done))?;
+    folder.adopt()?;
     Ok(shard.jobs(design).count())
 }
 
-/// Refuses a study whose runs are not known beforehand.
-pub(crate) fn check_splits(design: &Design) -> Result<(), SaveError> {
-    if design.precision.is_empty() { Ok(()) } else { Err(SaveError::ShardedPrecision) }
-}
-
-/// The shards of `count` that have runs still to do.
-pub(crate) fn unfinished(folder: &mut Folder, count: u32) -> Result<Vec<u32>, SaveError> {
-    let design = folder.manifest().design().clone();
-    let mut done = Done::new(&design, Shard::WHOLE);
+/// The shards of `count` that have runs to do now, and how many runs a study in rounds has saved.
+pub(crate) fn unfinished(
+    folder: &mut Folder,
+    count: u32,
+    runner: &Runner,
+) -> Result<(Vec<u32>, usize), SaveError> {
+    let design = runner.plan().design();
+    if design.has_rounds() {
+        return rounds::unfinished(folder, count, runner);
+    }
+    let (mut done, places) = (Done::new(design, Shard::WHOLE), Places::of(design));
     for part in folder.parts()? {
-        resume(folder, part, &mut Sample::default(), &mut |job, replication| {
-            done.add(job, replication)
+        resume(folder, part, &mut |key, job, replication| {
+            places.find(key, job).map_or(Ok(()), |job| done.add(job, replication))
         })?;
     }
-    let lacks = |&index: &u32| Shard { count, index }.jobs(&design).any(|job| !done.has(job));
-    Ok((1..=count).filter(lacks).collect())
+    let lacks = |&index: &u32| Shard { count, index }.jobs(design).any(|job| !done.has(job));
+    Ok(((1..=count).filter(lacks).collect(), 0))
 }
 
 /// A saved study that is complete.
@@ -123,21 +135,37 @@ pub(crate) struct Merged {
 }
 
 /// The results of the study in a folder. It needs neither the model nor its input files.
-pub(crate) fn merge(path: &Path) -> Result<Merged, SaveError> {
-    let mut folder = Folder::open(path)?;
+pub(crate) fn merge(mut folder: Folder) -> Result<Merged, SaveError> {
     let Manifest { settings, mut data, .. } = folder.manifest().clone();
-    let (mut samples, mut sample) = (Samples::new(settings.design), Sample::default());
-    let (mut faults, mut own) = (Vec::new(), Vec::new());
+    let (design, outcome) = match folder.manifest().outcome() {
+        Some(Outcome { design, replications, conclusions }) => {
+            (design, Some((replications, conclusions)))
+        }
+        None => (settings.design, None),
+    };
+    let (places, mut sample) = (Places::of(&design), Sample::default());
+    let (mut samples, mut faults, mut own) = (Samples::new(design), Vec::new(), Vec::new());
     for part in folder.parts()? {
-        let mut add = |job, replication| Ok(samples.add(job, replication)?);
-        match read(&folder, part, &mut data, &mut sample, &mut add)? {
+        let path = folder.path_of(part);
+        let mut add = |key: Option<&Key>, job, replication| {
+            let Some(job) = places.find(key, job) else { return Ok(()) };
+            sample.add(part, &path, job, &replication);
+            Ok(samples.add(job, replication)?)
+        };
+        match read(&folder, part, &mut data, &mut add)? {
             Some(fault) => faults.push(fault),
             None => own.push(part.shard),
         }
     }
-    faults.extend(gaps(&samples, &own));
-    let Some(analysis) = samples.finish().filter(|_| faults.is_empty()) else {
-        return Err(SaveError::Unmergeable { folder: path.to_owned(), faults });
+    let wanted = outcome.as_ref().map(|it| it.0.clone()).or_else(|| samples.wanted());
+    faults.extend(gaps(&samples, &wanted.unwrap_or_default(), &own));
+    let analysis = match outcome {
+        _ if !faults.is_empty() => None,
+        Some((replications, conclusions)) => Some(samples.conclude(replications, conclusions)),
+        None => samples.finish(),
+    };
+    let Some(analysis) = analysis else {
+        return Err(SaveError::Unmergeable { folder: folder.path().to_owned(), faults });
     };
     folder.note_data(&data)?;
     let results = Results::new(analysis, settings.decimals);
@@ -146,8 +174,8 @@ pub(crate) fn merge(path: &Path) -> Result<Merged, SaveError> {
 }
 
 /// Says which shards keep a study from being complete.
-fn gaps(samples: &Samples, present: &[Shard]) -> Vec<String> {
-    let jobs = samples.missing(&samples.wanted().unwrap_or_default());
+fn gaps(samples: &Samples, wanted: &[u64], present: &[Shard]) -> Vec<String> {
+    let jobs = samples.missing(wanted);
     let count = match present.last() {
         _ if jobs.is_empty() => return Vec::new(),
         None => return vec!["no shard of it has started".to_owned()],
@@ -165,72 +193,6 @@ fn gaps(samples: &Samples, present: &[Shard]) -> Vec<String> {
     [("missing", absent), ("unfinished", begun)].into_iter().filter_map(fault).collect()
 }
 
-type Sink<'a> = dyn FnMut(Job, Replication) -> Result<(), StudyError> + 'a;
-
-/// Hands a journal's replications to `sample` and `sink`, and adds its files to `data`. If it turns
-/// out that its runs cannot be used, this says why.
-fn read(
-    folder: &Folder,
-    part: Part,
-    data: &mut Hashes,
-    sample: &mut Sample,
-    sink: &mut Sink,
-) -> Result<Option<String>, SaveError> {
-    let (study, design) = (&folder.manifest().study, folder.manifest().design());
-    let fault = |fault: &str| {
-        let name = named(&[part.shard.index], part.shard.count);
-        Ok(Some(format!("{name}, in parts/{}, {fault}", part.file_name())))
-    };
-    let mut reader = Reader::open(&folder.path_of(part))?;
-    while let Some(entry) = reader.next()? {
-        match entry {
-            Entry::Header(other) if other != *study => {
-                return fault(
-                    "is from another study: its model or settings are not the manifest's",
-                );
-            }
-            Entry::Header(_) => {}
-            Entry::Data(read) => match changed(data, &read).map(Path::display) {
-                Some(file) => {
-                    return fault(&format!("is from another study: it read a different {file}"));
-                }
-                None => data.extend(read),
-            },
-            Entry::Mismatch(text) => {
-                return fault(&format!("did not repeat: {text}; remove the file to run it afresh"));
-            }
-            Entry::Replication(job, replication) => {
-                let replications = 1..=design.max_replications;
-                if job.scenario < design.scenarios.len() && replications.contains(&job.replication)
-                {
-                    sample.add(folder, part, job, &replication);
-                    sink(job, replication)?;
-                }
-            }
-        }
-    }
-    Ok(None)
-}
-
-/// [`read`], for a program that is about to add to the folder.
-fn resume(
-    folder: &mut Folder,
-    part: Part,
-    sample: &mut Sample,
-    sink: &mut Sink,
-) -> Result<(), SaveError> {
-    let mut data = folder.manifest().data.clone();
-    if let Some(fault) = read(folder, part, &mut data, sample, sink)? {
-        return Err(SaveError::Unusable { folder: folder.path().to_owned(), fault });
-    }
-    // A journal that was copied here may name files that the manifest does not.
-    if data.len() > folder.manifest().data.len() {
-        folder.note_data(&data)?;
-        folder.check_data()?;
-    }
-    Ok(())
-}
-
 /// Hands `sink` whatever is saved that could be this shard's, and checks that it repeats.
 fn load(
     folder: &mut Folder,
@@ -238,15 +200,22 @@ fn load(
     runner: &Runner,
     mut sink: impl FnMut(Job, Replication) -> Result<(), StudyError>,
 ) -> Result<(), SaveError> {
-    let mut sample = Sample::default();
+    let (places, mut sample) = (Places::of(folder.design()), Sample::default());
+    // An extension deals the runs out afresh.
+    let is_first_deal = !folder.is_extended() && folder.manifest().earlier.is_empty();
     for part in folder.parts()? {
+        let path = folder.path_of(part);
         if part.shard == shard {
-            Reader::open(&folder.path_of(part))?.check_idle()?;
-        } else if part.shard.count == shard.count {
+            Reader::open(&path)?.check_idle()?;
+        } else if part.shard.count == shard.count && is_first_deal {
             // The others of one split hold none of its runs, and there may be thousands.
             continue;
         }
-        resume(folder, part, &mut sample, &mut sink)?;
+        resume(folder, part, &mut |key, job, replication| {
+            let Some(job) = places.find(key, job) else { return Ok(()) };
+            sample.add(part, &path, job, &replication);
+            sink(job, replication)
+        })?;
     }
-    Ok(runner.check_saved(&sample.runs(folder.manifest().design(), shard.count))?)
+    Ok(runner.check_saved(&sample.runs(folder.design(), shard.count))?)
 }

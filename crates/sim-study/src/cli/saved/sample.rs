@@ -1,16 +1,16 @@
 //! The saved runs that are run again before the rest are trusted.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use sim_analysis::{Design, Job, Replication};
 
-use super::folder::Folder;
 use super::shard::Part;
 use crate::repeat::{RUNS_PER_RERUN, spread};
 use crate::runner::SavedRun;
 
 /// How many may be run again even where that is over 5% of the work.
-const MOST_AT_ANY_COST: usize = 10;
+pub(super) const MOST_AT_ANY_COST: usize = 10;
 
 /// Keeps one run of each journal, since each was written at its own time or place, and one of each
 /// scenario, since each may read files of its own.
@@ -36,8 +36,8 @@ fn keep<K: Ord>(kept: &mut BTreeMap<K, Kept>, key: K, run: impl FnOnce() -> Save
 }
 
 impl Sample {
-    pub(super) fn add(&mut self, folder: &Folder, part: Part, job: Job, replication: &Replication) {
-        let run = || SavedRun { job, rows: replication.rows.clone(), path: folder.path_of(part) };
+    pub(super) fn add(&mut self, part: Part, path: &Path, job: Job, replication: &Replication) {
+        let run = || SavedRun { job, rows: replication.rows.clone(), path: path.to_owned() };
         keep(&mut self.by_part, part, run);
         keep(&mut self.by_scenario, job.scenario, run);
     }

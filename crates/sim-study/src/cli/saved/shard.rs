@@ -28,7 +28,7 @@ impl Shard {
         Self { count, index: (place % u64::from(count)) as u32 + 1 }
     }
 
-    /// Its jobs, in a study with no precision.
+    /// Its jobs, in a study that has no rounds.
     pub(crate) fn jobs(self, design: &Design) -> impl Iterator<Item = Job> {
         let each = design.replications;
         let places = u64::from(self.index - 1)..design.scenarios.len() as u64 * each;

@@ -1,9 +1,9 @@
 //! Where the runs of a saved study go as they finish.
 
 use std::borrow::Borrow;
+use std::collections::HashSet;
 
 use sim_analysis::{Design, Job, Replication, Samples};
-use sim_table::Files;
 
 use super::error::SaveError;
 use super::folder::Folder;
@@ -11,14 +11,17 @@ use super::journal::Writer;
 use super::shard::{self, Shard};
 use crate::StudyError;
 use crate::evaluate::Store;
+use crate::plan::Plan;
 
 /// Writes each run to a shard's journal, and passes it on to another store.
 pub(super) struct Recorder<'a, S> {
     folder: &'a mut Folder,
     shard: Shard,
-    /// The files that the model has read, and how many of them the journal names.
-    files: &'a Files,
+    plan: &'a Plan<'a>,
+    /// How many of the files that the model has read the journal names.
     files_recorded: usize,
+    /// The plan's scenarios that the journal has described.
+    described: HashSet<usize>,
     pub(super) store: S,
     /// Made once there is something to run.
     pub(super) writer: Option<Writer>,
@@ -27,8 +30,9 @@ pub(super) struct Recorder<'a, S> {
 }
 
 impl<'a, S> Recorder<'a, S> {
-    pub(super) fn new(folder: &'a mut Folder, shard: Shard, files: &'a Files, store: S) -> Self {
-        Self { folder, shard, files, files_recorded: 0, store, writer: None, recorded: 0 }
+    pub(super) fn new(folder: &'a mut Folder, shard: Shard, plan: &'a Plan<'a>, store: S) -> Self {
+        let described = HashSet::new();
+        Self { folder, shard, plan, files_recorded: 0, described, store, writer: None, recorded: 0 }
     }
 }
 
@@ -36,7 +40,9 @@ impl<S: Store<Error = StudyError>> Store for Recorder<'_, S> {
     type Error = SaveError;
 
     fn missing(&self, replications: &[u64]) -> Vec<Job> {
-        self.store.missing(replications)
+        let mut jobs = self.store.missing(replications);
+        jobs.retain(|&job| Shard::of(job, self.plan.design(), self.shard.count) == self.shard);
+        jobs
     }
 
     fn begin(&mut self) -> Result<(), SaveError> {
@@ -48,11 +54,14 @@ impl<S: Store<Error = StudyError>> Store for Recorder<'_, S> {
 
     fn add(&mut self, job: Job, replication: Replication) -> Result<(), SaveError> {
         let writer = self.writer.as_mut().expect("`begin` starts the journal");
-        let data = self.files.hashes();
+        let data = self.plan.files().hashes();
         if data.len() > self.files_recorded {
             self.folder.note_data(&data)?;
             writer.add_data(&data)?;
             self.files_recorded = data.len();
+        }
+        if self.described.insert(job.scenario) {
+            writer.add_scenario(job.scenario, &self.plan.design().scenarios[job.scenario])?;
         }
         writer.add(job, &replication)?;
         self.recorded += 1;

@@ -36,4 +36,12 @@ pub(crate) enum SlurmError {
     TooManyShards { most: u32 },
     #[error("the merge ended without the results; its log is in {}", .0.display())]
     Unmerged(PathBuf),
+    #[error(
+        "the last round saved no run, so no other was submitted; its logs are in {}, and the \
+         same `submit` goes on from here",
+        .0.display()
+    )]
+    Stalled(PathBuf),
+    #[error("{} still has jobs in the queue; let them end before you extend it", .0.display())]
+    Extended(PathBuf),
 }

@@ -21,6 +21,7 @@ use self::commands::{
 pub(crate) use self::error::SlurmError;
 use self::options::Options;
 use crate::cli::saved::{self, Context, Folder, Program, SaveError, named, ranges};
+use crate::runner::Runner;
 
 const JOBS: &str = "slurm/jobs.json";
 const LOGS: &str = "slurm/logs";
@@ -39,6 +40,12 @@ exec "$program" --shard="$shard" --threads="${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_
 );
 const MERGE_SCRIPT: (&str, &str) = ("slurm/merge.sh", "#!/bin/sh\nexec \"$1\" merge \"$2\"\n");
 
+/// Takes the place of the merge in a study whose runs come in rounds.
+const ROUND_SCRIPT: (&str, &str) = (
+    "slurm/round.sh",
+    "#!/bin/sh\nprogram=$1\nshift\nexec \"$program\" submit --next-round \"$@\"\n",
+);
+
 /// What to submit.
 pub(crate) struct Order {
     shards: u32,
@@ -49,6 +56,9 @@ pub(crate) struct Order {
     array_limit: u32,
     /// How many of the shards have anything to run.
     tasks: u32,
+    has_rounds: bool,
+    /// Whether this is the job that follows a round, rather than a person's command.
+    pub(crate) is_next_round: bool,
 }
 
 impl Order {
@@ -65,11 +75,20 @@ impl Order {
         }
         let limits = limits(&options.clusters)?;
         let runs = design.scenarios.len() as u64 * design.replications;
-        let tasks = runs.min(shards.into()) as u32;
+        let has_rounds = design.has_rounds();
+        let tasks = if has_rounds { shards } else { runs.min(shards.into()) as u32 };
         if tasks > limits.shards {
             return Err(SlurmError::TooManyShards { most: limits.shards });
         }
-        Ok(Self { shards, flags, options, array_limit: limits.array, tasks })
+        Ok(Self {
+            shards,
+            flags,
+            options,
+            array_limit: limits.array,
+            tasks,
+            has_rounds,
+            is_next_round: false,
+        })
     }
 
     /// Whether the user asked only what Slurm would do.
@@ -92,6 +111,9 @@ struct Jobs {
     shards: u32,
     arrays: Vec<Array>,
     merge: Option<JobId>,
+    /// How many runs were saved when the last round was submitted.
+    #[serde(default)]
+    saved: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,11 +153,14 @@ impl Jobs {
 }
 
 /// Submits the shards that are neither finished nor in the queue. `tell` gets a line for each job.
+///
+/// It says whether any shard was unfinished.
 pub(crate) fn submit(
     folder: &mut Folder,
     order: &Order,
+    runner: &Runner<'_>,
     mut tell: impl FnMut(String),
-) -> Result<(), SlurmError> {
+) -> Result<bool, SlurmError> {
     let mut jobs = Jobs::read(folder.path())?;
     // The queue first: a shard that leaves it meanwhile is then seen as finished.
     let queued = jobs.keep_queued()?;
@@ -143,13 +168,27 @@ pub(crate) fn submit(
         let folder = folder.path().to_owned();
         return Err(SlurmError::OtherCount { folder, count: jobs.shards });
     }
-    jobs.shards = order.shards;
-    let (waiting, missing): (Vec<_>, Vec<_>) =
-        saved::unfinished(folder, order.shards)?.into_iter().partition(|it| queued.contains(it));
+    if folder.is_extended() && !jobs.arrays.is_empty() {
+        return Err(SlurmError::Extended(folder.path().to_owned()));
+    }
+    let (unfinished, saved) = saved::unfinished(folder, order.shards, runner)?;
+    let has_work = !unfinished.is_empty();
+    let (mut waiting, mut missing): (Vec<_>, Vec<_>) =
+        unfinished.into_iter().partition(|it| queued.contains(it));
+    if order.is_next_round && !has_work {
+        return Ok(false);
+    } else if order.is_next_round && saved == jobs.saved {
+        return Err(SlurmError::Stalled(folder.path().join(LOGS)));
+    } else if order.has_rounds && !order.is_next_round && jobs.merge.is_some() {
+        // The job that follows this round submits the next, and there must be only one such job.
+        waiting.append(&mut missing);
+        waiting.sort_unstable();
+    }
+    (jobs.shards, jobs.saved) = (order.shards, saved);
     if !waiting.is_empty() {
         tell(format!("Already in the queue: {}.", named(&waiting, order.shards)));
     }
-    folder.adopt_goal()?;
+    folder.adopt()?;
     if !missing.is_empty() || jobs.merge.is_none() && folder.manifest().replications.is_none() {
         add_jobs(folder, order, missing, &mut jobs, &mut tell)?;
     } else if jobs.merge.is_some() {
@@ -157,10 +196,10 @@ pub(crate) fn submit(
     } else {
         tell("There is nothing more to submit. `merge` checks and prints the results.".to_owned());
     }
-    match jobs.merge.filter(|_| order.options.waits) {
-        Some(merge) => wait_for(&merge, folder.path()),
-        None => Ok(()),
+    if let Some(merge) = jobs.merge.filter(|_| order.options.waits && !order.is_next_round) {
+        wait_for(merge, folder.path())?;
     }
+    Ok(has_work)
 }
 
 /// Submits these shards, and a merge that waits for them and for those in the queue.
@@ -193,17 +232,21 @@ fn add_jobs(
         jobs.write(folder)?;
     }
     let merge = submitter.merge(&jobs.arrays)?;
-    tell(format!("Submitted {merge} to merge {}.", folder.path().display()));
+    let task = if order.has_rounds { "submit the next round of, or merge," } else { "merge" };
+    tell(format!("Submitted {merge} to {task} {}.", folder.path().display()));
     jobs.merge = Some(merge);
     Ok(jobs.write(folder)?)
 }
 
-/// Waits until the merge has left the queue, and fails unless it completed the study.
-fn wait_for(merge: &JobId, folder: &Path) -> Result<(), SlurmError> {
-    let mut pause = Duration::from_secs(1);
-    while queue(&merge.cluster)?.iter().any(|&(number, _)| number == merge.number) {
-        thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 2);
+/// Waits until the last merge has left the queue, and fails unless it completed the study.
+fn wait_for(first: JobId, folder: &Path) -> Result<(), SlurmError> {
+    let (mut next, mut pause) = (Some(first), Duration::from_secs(1));
+    while let Some(merge) = next {
+        while queue(&merge.cluster)?.iter().any(|&(number, _)| number == merge.number) {
+            thread::sleep(pause);
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+        next = Jobs::read(folder)?.merge.filter(|it| *it != merge);
     }
     match Folder::open(folder)?.manifest().replications {
         Some(_) => Ok(()),
@@ -226,7 +269,7 @@ impl<'a> Submitter<'a> {
         for inner in ["slurm/bin", LOGS].map(|inner| path.join(inner)) {
             fs::create_dir_all(&inner).writing(&inner)?;
         }
-        for (name, text) in [SHARD_SCRIPT, MERGE_SCRIPT] {
+        for (name, text) in [SHARD_SCRIPT, MERGE_SCRIPT, ROUND_SCRIPT] {
             folder.write(name, |to| to.write_all(text.as_bytes()))?;
         }
         let (source, name) = (Program::path()?, Program::this()?.name.clone());
@@ -243,20 +286,31 @@ impl<'a> Submitter<'a> {
 
     fn array(&self, first: u32, shards: &[u32], queued: &[Array]) -> Result<JobId, SlurmError> {
         let tasks = Vec::from_iter(shards.iter().map(|shard| shard - first));
-        let mut out = OsString::from("--out=");
-        out.push(&self.folder);
         let numbers = [first, self.order.shards].map(|number| number.to_string().into());
-        let rest = [&numbers[..], &[self.program.clone().into(), out], &self.order.flags].concat();
+        let rest =
+            [&numbers[..], &[self.program.clone().into(), self.out()], &self.order.flags].concat();
         let array = format!("--array={}", ranges(&tasks));
         self.sbatch(("shards", "%A_%a"), queued, Some(array), SHARD_SCRIPT.0, rest)
+    }
+
+    fn out(&self) -> OsString {
+        OsString::from_iter(["--out=".as_ref(), self.folder.as_os_str()])
     }
 
     /// It runs however the arrays end, so that its log names what is missing.
     fn merge(&self, arrays: &[Array]) -> Result<JobId, SlurmError> {
         let after = String::from_iter(arrays.iter().map(|array| format!(":{}", array.job.number)));
         let dependency = (!arrays.is_empty()).then(|| format!("--dependency=afterany{after}"));
-        let rest = vec![self.program.clone().into(), self.folder.clone().into()];
-        self.sbatch(("merge", "%j"), arrays, dependency, MERGE_SCRIPT.0, rest)
+        let Order { shards, flags, options, has_rounds, .. } = self.order;
+        let (script, rest) = if *has_rounds {
+            let own = [self.out(), format!("--shards={shards}").into()];
+            let clusters = Vec::from_iter(cluster_option(&options.clusters).map(OsString::from));
+            (ROUND_SCRIPT, [&own[..], flags, &["--".into()], &options.passed, &clusters].concat())
+        } else {
+            (MERGE_SCRIPT, vec![self.folder.clone().into()])
+        };
+        let rest = [vec![self.program.clone().into()], rest].concat();
+        self.sbatch(("merge", "%j"), arrays, dependency, script.0, rest)
     }
 
     /// A later option wins, so the user's come after the defaults and before the fixed ones.

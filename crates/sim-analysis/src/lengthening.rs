@@ -1,0 +1,88 @@
+//! Doubles the warm-up, and the run with it, until the start no longer shows.
+//!
+//! A pilot finds a length at which no level is still moving. The study itself is then run with twice
+//! that warm-up, and must pass the same test at its own precision.
+
+use crate::{Analysis, Scenario, ScenarioResults, Settled, checks};
+
+const MOST_DOUBLINGS: u32 = 10;
+/// The measured stretch is kept at least this many times as long as the warm-up.
+const MEASURED_PER_WARM_UP: f64 = 4.0;
+/// A queue that nearly doubles each time that the run does, this many times over, has no limit.
+const DOUBLINGS_OF_GROWTH: usize = 4;
+const NEARLY_DOUBLE: f64 = 1.8;
+
+/// The search for a long enough warm-up.
+#[derive(Debug, Default)]
+pub struct Lengthening {
+    doublings: u32,
+    has_passed_pilot: bool,
+    /// For each scenario, its longest queue at the end of each length in which it has been growing.
+    growth: Vec<Vec<f64>>,
+}
+
+impl Lengthening {
+    /// The fewest replications of a pilot. With fewer, a slow drift often goes unseen.
+    pub const PILOT_REPLICATIONS: u64 = 100;
+
+    /// Whether the next stage is a pilot, rather than the study itself.
+    pub fn is_pilot(&self) -> bool {
+        !self.has_passed_pilot && self.doublings < MOST_DOUBLINGS
+    }
+
+    /// The warm-up and the end of the next stage, for a scenario as it was given.
+    pub fn length(&self, given: &Scenario) -> (f64, f64) {
+        let mut measured = given.until.expect("the plan has checked it") - given.warm_up;
+        let first = given.warm_up.max(measured / MEASURED_PER_WARM_UP / 2.0);
+        let warm_up = first * f64::from(1 << self.doublings);
+        // Doubling keeps a whole number of days or weeks whole.
+        while measured < MEASURED_PER_WARM_UP * warm_up {
+            measured *= 2.0;
+        }
+        (warm_up, warm_up + measured)
+    }
+
+    /// Whether a stage has any level by which to judge its start.
+    pub fn can_judge(stage: &Analysis) -> bool {
+        stage
+            .scenarios()
+            .any(|it| it.warm_up_check().is_some() || !it.findings().growing.is_empty())
+    }
+
+    /// Judges a stage, and gives the outcome if it is the last.
+    pub fn advance(&mut self, stage: &Analysis) -> Option<Settled> {
+        self.growth.resize(stage.scenarios().len(), Vec::new());
+        let (mut unsettled, mut is_done) = (Vec::new(), true);
+        for (scenario, growth) in stage.scenarios().zip(&mut self.growth) {
+            let late = scenario.findings().growing.iter().map(|it| it.late).fold(0.0, f64::max);
+            if late == 0.0 || growth.last().is_some_and(|last| late < NEARLY_DOUBLE * last) {
+                growth.clear();
+            }
+            growth.extend((late > 0.0).then_some(late));
+            let signs = signs_of_the_start(scenario);
+            if !signs.is_empty() {
+                is_done &= growth.len() > DOUBLINGS_OF_GROWTH;
+                unsettled.push((scenario.name().to_owned(), signs));
+            }
+        }
+        let is_hopeless = is_done && unsettled.len() == self.growth.len();
+        if is_hopeless || is_done && !self.is_pilot() || self.doublings == MOST_DOUBLINGS {
+            return Some(Settled { lengths: self.doublings + 1, unsettled });
+        }
+        self.has_passed_pilot |= is_done;
+        self.doublings += 1;
+        None
+    }
+}
+
+/// The levels and outputs that a longer warm-up or a longer run would change.
+fn signs_of_the_start(scenario: ScenarioResults<'_>) -> Vec<String> {
+    let found = scenario.findings();
+    if !found.growing.is_empty() {
+        return found.growing.iter().map(|it| it.name.clone()).collect();
+    }
+    let mut signs = checks::moving(scenario);
+    signs.extend(found.unweighted.iter().map(|it| it.output.clone()));
+    signs.extend(found.unfinished.iter().map(|it| it.thing.clone()));
+    signs
+}

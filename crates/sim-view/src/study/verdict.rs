@@ -1,0 +1,286 @@
+//! A study's answer to the question which scenario to choose, in sentences.
+
+use sim_analysis::{Direction, Estimate, Found, Ranking, Verdict};
+use sim_stats::figure;
+
+use super::Results;
+use super::phrases::list;
+
+pub(crate) fn verdict_in_words(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Met => "met",
+        Verdict::TooCloseToTell => "too close to tell",
+        Verdict::NoValue => "no value",
+        Verdict::NotMet => "not met",
+    }
+}
+
+fn gap(gap: Estimate, other: &str) -> String {
+    if gap.is_zero() {
+        return format!("exactly the same as {other}");
+    }
+    let way = if gap.mean < 0.0 { "lower" } else { "higher" };
+    format!("{} {way} than {other}", Estimate { mean: gap.mean.abs(), ..gap })
+}
+
+impl Results {
+    /// Which scenario is best, by how much and how surely, if the study has a goal, and which meet
+    /// its requirements, if it has any.
+    pub fn verdict(&self) -> Option<String> {
+        let sentences = match (self.ranking(), &self.conclusions().found) {
+            (Some(ranking), _) if !ranking.incomplete.is_empty() => vec![self.no_verdict(ranking)],
+            (Some(ranking), _) if ranking.order.is_empty() => self.none_meets(&ranking.undecided),
+            (Some(ranking), Some(found)) => self.chosen(ranking, found),
+            (Some(ranking), None) => self.best(ranking)?,
+            (None, _) if self.requirements().is_empty() => return None,
+            (None, _) => self.who_meets(),
+        };
+        Some(sentences.join(" "))
+    }
+
+    /// Whether the scenario at a place in the design is the best, or could be.
+    pub(crate) fn standing(&self, at: usize) -> Option<&'static str> {
+        let Ranking { contenders, undecided, .. } = self.ranking()?;
+        let is_alone = contenders[..] == [at] && undecided.is_empty();
+        let could_be = contenders.contains(&at) || undecided.contains(&at);
+        could_be.then_some(if is_alone { "best" } else { "could be best" })
+    }
+
+    fn quote(&self, at: usize) -> String {
+        format!("`{}`", self.at(at).name())
+    }
+
+    fn quotes(&self, places: &[usize]) -> String {
+        list(places.iter().map(|&at| self.quote(at)))
+    }
+
+    /// Such as `the requirements`.
+    fn asked(&self) -> &'static str {
+        if self.requirements().len() == 1 { "the requirement" } else { "the requirements" }
+    }
+
+    fn is_search(&self) -> bool {
+        !self.design().questions.search.is_empty()
+    }
+
+    fn is_exact(&self, name: &str) -> bool {
+        self.column(name).is_ok_and(|column| column.is_exact())
+    }
+
+    /// An estimate of the goal, which has no interval if the goal is only of parameters.
+    fn of_goal(&self, ranking: &Ranking, estimate: Estimate) -> Estimate {
+        let half_width = estimate.half_width.filter(|_| !self.is_exact(&ranking.goal.output));
+        Estimate { half_width, ..estimate }
+    }
+
+    fn headline(&self, ranking: &Ranking, estimate: Option<Estimate>) -> String {
+        let extreme = match ranking.goal.direction {
+            Direction::Minimize => "lowest",
+            Direction::Maximize => "highest",
+        };
+        let opening = match (ranking.contenders.len(), ranking.undecided.len()) {
+            _ if self.is_search() => "Best found",
+            (1, 0) => "Best",
+            (1, _) => "Best so far",
+            _ => "No clear best",
+        };
+        let among = (!self.requirements().is_empty())
+            .then(|| format!(", of those shown to meet {}", self.asked()));
+        format!(
+            "{opening}: {} has the {extreme} {}{}{}.",
+            self.quote(ranking.order[0]),
+            ranking.goal.output,
+            estimate.map(|it| format!(", {}", self.of_goal(ranking, it))).unwrap_or_default(),
+            among.unwrap_or_default()
+        )
+    }
+
+    /// The verdict on scenarios that were all run alike.
+    fn best(&self, ranking: &Ranking) -> Option<Vec<String>> {
+        let (output, best) = (&ranking.goal.output, self.at(ranking.order[0]));
+        let estimate = best.get(output)?;
+        let mut text = vec![self.headline(ranking, Some(estimate))];
+        let next = ranking.order.get(1);
+        let from_first = best.difference(output).filter(|_| next != Some(&0));
+        let from_next = ranking.margin.zip(next);
+        let gaps = (from_first.map(|it| (it, self.quote(0))).into_iter()).chain(
+            from_next.map(|(it, &next)| (it, format!("the next best, {}", self.quote(next)))),
+        );
+        let gaps = Vec::from_iter(gaps.map(|(it, other)| gap(self.of_goal(ranking, it), &other)));
+        text.extend((!gaps.is_empty()).then(|| format!("That is {}.", gaps.join(", and "))));
+
+        let is_exact = self.is_exact(output);
+        let count = self.scenarios().filter(|it| it.verdict() != Verdict::NotMet).count();
+        let surely =
+            format!("With {} confidence, allowing for {count} scenarios", self.confidence());
+        let other = if self.requirements().is_empty() { "other" } else { "other of those" };
+        text.extend(match &ranking.contenders[..] {
+            [_] if is_exact || ranking.order.len() == 1 => None,
+            [_] => Some(format!("{surely}, no {other} could be the best.")),
+            tied if is_exact => Some(format!("{} tie.", self.quotes(tied))),
+            _ if estimate.half_width.is_none() => {
+                Some("One value cannot tell them apart.".to_owned())
+            }
+            tied if tied.iter().all(|&at| self.at(at).values(output).eq(best.values(output))) => {
+                Some(format!(
+                    "{surely}, the best are {}, which tie in every replication.",
+                    self.quotes(tied)
+                ))
+            }
+            contenders => Some(format!(
+                "{surely}, the best is one of {}. More replications may tell them apart. The \
+                 leader's figure is likely flattered by its being picked.",
+                self.quotes(contenders)
+            )),
+        });
+        let is_clear = ranking.contenders.len() == 1 && !is_exact;
+        if let Some(margin) = ranking.margin.filter(|it| is_clear && !it.has_varied()) {
+            let chance = self.rare_chance(margin.n);
+            text.push(format!(
+                "The margin never varied, so that leaves out any event with a chance under {chance}."
+            ));
+        }
+        text.extend(self.on_requirements(Some(ranking.order[0]), &ranking.undecided));
+        Some(text)
+    }
+
+    /// The verdict of a selection or a search.
+    fn chosen(&self, ranking: &Ranking, found: &Found) -> Vec<String> {
+        let mut text = vec![self.headline(ranking, found.goal)];
+        let from_first = found.difference.map(|it| gap(self.of_goal(ranking, it), &self.quote(0)));
+        text.extend(from_first.map(|gap| format!("That is {gap}.")));
+        let figures = list(found.requirements.iter().map(|(name, it)| format!("{name} is {it}")));
+        text.extend((!figures.is_empty()).then(|| format!("There, {figures}.")));
+        let fresh =
+            found.goal.iter().chain(found.requirements.iter().map(|it| &it.1)).map(|it| it.n).max();
+        text.extend(fresh.map(|n| {
+            format!("These figures are from {n} fresh replications, which did not choose it.")
+        }));
+
+        let (surely, count) =
+            (format!("With {} confidence", self.confidence()), self.scenarios().len());
+        let among = if self.is_search() { "finalists" } else { "scenarios" };
+        text.extend(match (&ranking.contenders[..], self.design().questions.indifference) {
+            ([_], _) if self.is_exact(&ranking.goal.output) || count == 1 => None,
+            ([_], Some(size)) => Some(format!(
+                "{surely}, none of the {count} {among}{} is better by {} or more.",
+                if self.requirements().is_empty() { "" } else { " that qualifies" },
+                figure(size)
+            )),
+            ([_], None) => Some(format!("{surely}, no other finalist that qualifies is better.")),
+            (tied, _) => {
+                Some(format!("{surely}, the best of the {among} is one of {}.", self.quotes(tied)))
+            }
+        });
+        text.extend(self.on_requirements(Some(ranking.order[0]), &ranking.undecided));
+        text.push(self.spent(found));
+        text
+    }
+
+    fn spent(&self, found: &Found) -> String {
+        match self.design().questions.budget {
+            Some(budget) => format!(
+                "The search took {} of its {budget} runs, and may have missed a better setting.",
+                found.runs
+            ),
+            None => format!("The selection took {} runs.", found.runs),
+        }
+    }
+
+    fn none_meets(&self, undecided: &[usize]) -> Vec<String> {
+        let (what, asked) = (if self.is_search() { "finalist" } else { "scenario" }, self.asked());
+        let meets = if undecided.is_empty() { "meets" } else { "is shown to meet" };
+        let mut text = vec![format!("No {what} {meets} {asked}.")];
+        text.extend(self.on_requirements(None, undecided));
+        text.extend(self.conclusions().found.as_ref().map(|found| self.spent(found)));
+        text
+    }
+
+    /// The verdict of a study that has requirements and ranks nothing.
+    fn who_meets(&self) -> Vec<String> {
+        let with = |wanted: &[Verdict]| {
+            Vec::from_iter(
+                self.scenarios().filter(|it| wanted.contains(&it.verdict())).map(|it| it.place()),
+            )
+        };
+        let (met, undecided) =
+            (with(&[Verdict::Met]), with(&[Verdict::TooCloseToTell, Verdict::NoValue]));
+        let (opening, undecided) = match &met[..] {
+            _ if self.scenarios().len() == 1 => {
+                let each = self.requirements().iter().map(|it| {
+                    let verdict = match it.verdicts[0] {
+                        Verdict::NoValue => "not judged, since some runs have no value for it",
+                        verdict => verdict_in_words(verdict),
+                    };
+                    format!("`{}` is {verdict}", it.requirement)
+                });
+                (list(each) + ".", Vec::new())
+            }
+            [] => return self.none_meets(&undecided),
+            [one] => (format!("{} meets {}.", self.quote(*one), self.asked()), undecided),
+            several => (format!("{} meet {}.", self.quotes(several), self.asked()), undecided),
+        };
+        [vec![opening], self.on_requirements(met.first().copied(), &undecided)].concat()
+    }
+
+    /// What is left open of the requirements, and the risk of their verdicts.
+    fn on_requirements(&self, chosen: Option<usize>, undecided: &[usize]) -> Vec<String> {
+        let (close, lacking): (Vec<_>, Vec<_>) =
+            undecided.iter().partition(|&&at| self.at(at).verdict() == Verdict::TooCloseToTell);
+        let mut text = Vec::new();
+        if !close.is_empty() {
+            let could = if chosen.is_some() && self.ranking().is_some() {
+                "could be better, but "
+            } else {
+                ""
+            };
+            let more = match &self.design().questions {
+                asked if asked.budget.is_some() => "A larger budget",
+                asked if asked.indifference.is_some() => "A higher cap on the replications",
+                _ => "More replications",
+            };
+            let verb = if close.len() == 1 { "is" } else { "are" };
+            text.push(format!(
+                "{} {could}{verb} too close to tell. {more} may settle that.",
+                self.quotes(&close)
+            ));
+        }
+        if !lacking.is_empty() {
+            let (names, runs) = (self.quotes(&lacking), self.runs());
+            text.push(format!(
+                "{names} cannot be judged, since some {runs} have no value for {}.",
+                self.asked()
+            ));
+        }
+        let on_outputs =
+            Vec::from_iter(self.requirements().iter().filter(|it| !self.is_exact(&it.figure)));
+        if !on_outputs.is_empty() {
+            text.push(format!(
+                "With {} confidence, every `met` and `not met` is right.",
+                self.confidence()
+            ));
+        }
+        let estimates = on_outputs.iter().filter_map(|it| self.at(chosen?).get(&it.figure));
+        if let Some(n) = estimates.filter(|it| !it.has_varied()).map(|it| it.n).min() {
+            let chance = self.rare_chance(n);
+            text.push(format!(
+                "An output that had to meet a bound never varied, so that leaves out any event with a chance under {chance}."
+            ));
+        }
+        text
+    }
+
+    fn no_verdict(&self, ranking: &Ranking) -> String {
+        let (output, runs) = (&ranking.goal.output, self.runs());
+        let counts = ranking.incomplete.iter().map(|&at| {
+            let values = || self.at(at).values(output);
+            let (defined, all) = (values().flatten().count(), values().count());
+            format!("`{}` has {output} in {defined} of {all} {runs}", self.at(at).name())
+        });
+        format!(
+            "No verdict, for want of a value: {}. The {runs} without one may be the worst or the \
+             best. Use a goal that is always defined, such as a count or a share.",
+            list(counts)
+        )
+    }
+}
