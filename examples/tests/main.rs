@@ -14,6 +14,7 @@ mod bank;
 mod comparisons;
 mod crashes;
 mod inputs;
+mod inventory;
 mod ksl_tables;
 mod reasoned;
 mod references;

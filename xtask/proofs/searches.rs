@@ -90,7 +90,7 @@ fn periodic_truth(policy: &[f64]) -> [f64; 2] {
 
 fn periodic_review() -> Study<Vector<i64>> {
     let model = |policy: &[i64]| {
-        let (demand, short) = (Random::new("demand", Poisson::new(25.0)), Tally::new("short"));
+        let (demand, short) = (Random::new("demand", Poisson::mean(25.0)), Tally::new("short"));
         let (mut level, mut total) = (policy[1], 0);
         for period in 0..130 {
             let order = if level < policy[0] { policy[1] - level } else { 0 };

@@ -19,6 +19,7 @@ fn shapes() -> [(&'static str, Dist); 4] {
 
 #[test]
 fn requirements_that_are_only_just_met_or_missed() {
+    let mut worst = 0.0;
     for (name, shape) in shapes() {
         let wrong = |requirement, verdict, cap: Option<u64>, seeds| {
             let shape = shape.clone();
@@ -33,17 +34,18 @@ fn requirements_that_are_only_just_met_or_missed() {
                 study = study.take().map(|it| it.seed(seed));
                 [study.as_ref().unwrap().run().unwrap().at(0).verdict() == verdict]
             });
-            assert!(rate <= allowed(seeds), "{name}: {rate}");
             rate
         };
-        let rates = [(None, SEEDS), (Some(500), 500)].map(|(cap, seeds)| {
+        let rates = [(None, SEEDS), (Some(500), SEEDS)].map(|(cap, seeds)| {
             [
                 wrong("y.mean <= 0.9999", Verdict::Met, cap, seeds),
                 wrong("y.mean <= 1.0001", Verdict::NotMet, cap, seeds),
             ]
         });
         println!("| {name} | {:?} |", rates.as_flattened());
+        worst = rates.as_flattened().iter().copied().fold(worst, f64::max);
     }
+    assert!(worst <= allowed(SEEDS));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use crate::{Design, Estimate, Observed, Shares, Variable, Varied, Verdict};
 
 /// The questions of a study. Each is absent by default.
+// A saved study's hash covers these, so a new field must be skipped while it has its default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Questions {

@@ -35,7 +35,8 @@ pub struct Judged {
 }
 
 impl Requirement {
-    /// The verdict on these observations. `strict` has the chance of a wrong one.
+    /// The verdict on these observations. `strict` has the chance of a wrong one, which should be
+    /// half of what is allowed: a short sample of a skewed output errs more often than it says.
     pub(crate) fn judge(&self, values: &Spread, has_gaps: bool, strict: &Student) -> Verdict {
         let by_mean = if self.holds(values.mean()) { Verdict::Met } else { Verdict::NotMet };
         match values.standard_error() {
@@ -60,9 +61,8 @@ impl Requirement {
 
 pub(crate) fn judge(analysis: &Analysis) -> Vec<Judged> {
     let (design, asked) = (analysis.design(), analysis.asked());
-    // A verdict can be wrong in only one way, so each takes a single tail.
     let tests = design.scenarios.len() * asked.on_outputs().count();
-    let strict = Student::new(design.risk() / tests.max(1) as f64);
+    let strict = Student::new(design.tail() / tests.max(1) as f64);
     let requirements = design.questions.requirements.iter().zip(&asked.requirements).enumerate();
     let judged = requirements.map(|(at, (text, requirement))| {
         let column = analysis.known(&requirement.figure).expect("each figure has a column");

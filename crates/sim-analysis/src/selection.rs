@@ -1,6 +1,6 @@
 //! Finds the best scenario in rounds, and stops running those that have lost.
 //!
-//! With a difference worth detecting, the comparisons are those of Kim and Nelson (2001). Without
+//! With a difference worth detecting, the comparisons are those of Kim and Nelson's KN++. Without
 //! one they are paired t-tests, as the requirements' are, with the risk shared among the looks. Only
 //! a scenario that is shown to meet the requirements can put another out.
 
@@ -11,8 +11,8 @@ use crate::{Samples, Selected, Verdict};
 
 /// By how much a round lengthens the last. Kim and Nelson's bound holds however often it is
 /// looked at, so it has short rounds, while each look costs a t-test some of its risk.
-const SHORT_ROUND: f64 = 1.25;
-const SHORT_ROUNDS_IN_A_LOOK: u32 = 3;
+const SHORT_ROUND: f64 = 1.2;
+const SHORT_ROUNDS_IN_A_LOOK: u32 = 4;
 
 /// A selection in progress.
 #[derive(Debug)]
@@ -78,9 +78,9 @@ impl Selection {
         let look = SHORT_ROUND.powi(SHORT_ROUNDS_IN_A_LOOK as i32);
         let looks = (design.max_replications as f64 / design.replications as f64).log(look).ceil();
         let risk = design.risk() / if self.is_last { 2.0 } else { 2.0 * looks.max(1.0) };
-        if is_look {
-            self.judge(samples, risk);
-        }
+        let running = (0..self.counts.len()).filter(|&at| self.is_in[at] || self.round == 0);
+        let running = Vec::from_iter(running.filter(|_| is_look));
+        self.judge(samples, &running, risk);
         self.incomplete =
             self.left().filter(|&at| costs[at].iter().any(|it| it.is_nan())).collect();
         if !self.incomplete.is_empty() {
@@ -90,13 +90,9 @@ impl Selection {
         let rivals = (self.counts.len().max(2) - 1) as f64;
         let strict = Student::new(risk / rivals);
         let lead = |a: usize, b: usize| {
-            let gaps = || costs[a].iter().zip(&costs[b]).map(|(a, b)| a - b);
-            let all = Spread::of(gaps());
+            let all = Spread::of(costs[a].iter().zip(&costs[b]).map(|(a, b)| a - b));
             let reach = match design.questions.indifference {
-                Some(size) => {
-                    let first = Spread::of(gaps().take(design.replications as usize));
-                    kim_nelson(&first, all.n(), size, design.risk() / rivals)
-                }
+                Some(size) => kim_nelson(&all, size, design.risk() / rivals),
                 None => all.estimate(&strict).and_then(|it| it.half_width).unwrap_or(f64::INFINITY),
             };
             match all.mean() {
@@ -115,6 +111,9 @@ impl Selection {
                 }
             }
         }
+
+        // Those that have just lost get no more runs, so no verdict waits for any.
+        self.judge(samples, &running, risk);
 
         let order = by_cost(self.left(), &costs);
         let is_open = |&at: &usize| {
@@ -180,12 +179,13 @@ impl Selection {
     }
 
     /// Judges the requirements that are still open, and puts out the scenarios that fail one.
-    fn judge(&mut self, samples: &Samples, risk: f64) {
+    fn judge(&mut self, samples: &Samples, scenarios: &[usize], risk: f64) {
         let tests = self.counts.len() * samples.asked.on_outputs().count();
-        let strict = Student::new(risk / tests.max(1) as f64);
+        let strict = Student::new(risk / 2.0 / tests.max(1) as f64);
         for (requirement, verdicts) in samples.asked.requirements.iter().zip(&mut self.verdicts) {
-            for (at, verdict) in verdicts.iter_mut().enumerate() {
-                if *verdict != Verdict::TooCloseToTell || !self.is_in[at] && self.round > 0 {
+            for &at in scenarios {
+                let verdict = &mut verdicts[at];
+                if *verdict != Verdict::TooCloseToTell {
                     continue;
                 }
                 let values = Spread::of(samples.values_of(&requirement.sum, at));
@@ -195,7 +195,7 @@ impl Selection {
                     && !values.has_varied()
                     && (values.n() as f64) < runs_for_rare_events(&samples.design);
                 match requirement.judge(&values, has_gaps, &strict) {
-                    Verdict::Met if may_vary && !self.is_last => {}
+                    Verdict::Met if may_vary && !self.is_last && self.is_in[at] => {}
                     found => *verdict = found,
                 }
                 self.is_in[at] &= *verdict <= Verdict::TooCloseToTell;
@@ -212,10 +212,10 @@ fn by_cost(scenarios: impl Iterator<Item = usize>, costs: &[Vec<f64>]) -> Vec<us
     means.into_iter().map(|it| it.0).collect()
 }
 
-/// How far apart two means must be after `count` runs. `first` has their first round's differences.
-fn kim_nelson(first: &Spread, count: usize, indifference: f64, risk: f64) -> f64 {
-    let freedom = (first.n() - 1) as f64;
+/// How far apart two means must be after runs with these differences.
+fn kim_nelson(gaps: &Spread, indifference: f64, risk: f64) -> f64 {
+    let freedom = (gaps.n() - 1) as f64;
     let h_squared = freedom * ((2.0 * risk).powf(-2.0 / freedom) - 1.0);
-    let variance = first.squares() / freedom;
-    (h_squared * variance / (2.0 * indifference * count as f64) - indifference / 2.0).max(0.0)
+    let variance = gaps.squares() / freedom;
+    (h_squared * variance / (2.0 * indifference * gaps.n() as f64) - indifference / 2.0).max(0.0)
 }

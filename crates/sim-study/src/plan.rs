@@ -288,13 +288,19 @@ impl<'a> Plan<'a> {
     pub(crate) fn failure(&self, job: Job, cause: impl Into<FailureCause>) -> StudyError {
         let Scenario { name, seed, warm_up, until, .. } = &self.design.scenarios[job.scenario];
         let replication = self.replication(job);
+        let length = until.filter(|_| self.design.questions.auto_warm_up).map(|it| (*warm_up, it));
+        let at_length =
+            length.map(|it| format!(", with a warm-up of {} and an end at {}", it.0, it.1));
         StudyError::Failed(Box::new(Failure {
             scenario: name.clone(),
             seed: *seed,
             replication,
             cause: cause.into(),
-            repeat: format!("study.replay({name:?}, {replication})"),
-            length: until.filter(|_| self.design.questions.auto_warm_up).map(|it| (*warm_up, it)),
+            repeat: format!(
+                "study.replay({name:?}, {replication}){}",
+                at_length.unwrap_or_default()
+            ),
+            length,
         }))
     }
 }

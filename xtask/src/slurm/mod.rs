@@ -47,6 +47,7 @@ pub(crate) fn inside() -> Result<()> {
     test.take_a_backslash()?;
     test.submit_nothing_by_mistake()?;
     test.follow_quiet_jobs_and_wait()?;
+    test.go_through_rounds()?;
     several::keep_to_one_cluster(&test.program)?;
     drop(test);
     println!("ok");
@@ -134,6 +135,37 @@ impl Test {
         output(self.cluster.command("scontrol").args(["release", &jobs.join(",")]))?;
         self.succeed(&[&submit[..], &["--wait"]].concat())?;
         self.compare(&self.home.join("quiet"), &study)
+    }
+
+    /// Each round's last job submits the next, until the study is complete or a round saves nothing.
+    fn go_through_rounds(&self) -> Result<()> {
+        let precision = ["--until=20000", "--precision=pharmacist.wait.mean=4%"];
+        let search = [
+            "--until=12000",
+            "--search=pharmacists=1..=3",
+            "--minimize=pharmacists",
+            "--require=pharmacist.wait.mean<=1",
+            "--budget=150",
+        ];
+        for (name, study) in [("precision", &precision[..]), ("search", &search)] {
+            let submit = ["submit", "--shards=2", "--out", name];
+            self.succeed(&[&submit, study, &["--", "-pshort", "--wait"]].concat())?;
+            let folder = self.home.join(name);
+            says(&logs(&folder)?, "to submit the next round")?;
+            self.compare(&folder, study)?;
+        }
+        let failing = [
+            "submit",
+            "--shards=2",
+            "--out=failing",
+            "--precision=none=1",
+            "--",
+            "-pshort",
+            "--wait",
+        ];
+        says(&fail(self.model().args(failing))?, "ended without the results")?;
+        ensure!(self.queue()?.is_empty(), "a study that fails is still being submitted");
+        Ok(())
     }
 
     /// The jobs and tasks that wait or run.

@@ -5,18 +5,27 @@
 //! first proposal unless the runs clearly favour another point. A radius shrinks while the runs can
 //! tell its two ends from the centre, and the replications grow when they cannot.
 
+use super::judge::{Aim, Judge};
 use super::space::{Point, Region, Space, tidy};
 use super::surface::{Quadratic, fit, propose};
-use super::{Block, Search, Trial, Trials};
-use crate::estimate::Spread;
+use super::{Block, FEWEST_REPLICATIONS, Search, Trial, Trials};
 
+/// As shares of a range.
 const FIRST_RADIUS: f64 = 0.2;
-/// How many radii the bolder proposal may go.
-const LONG_REACH: f64 = 2.5;
+const WIDEST_RADIUS: f64 = 0.3;
+/// How many radii each of the proposals from one block may go.
+const PLAIN_REACHES: [f64; 3] = [1.0, 2.5, 0.4];
+/// A proposal within this share of a radius of another is not worth a run.
+const NEAR: f64 = 0.25;
+/// A step may be this many radii long, times the root of the number of variables.
+const BALL: f64 = 0.6;
+/// The most pairs of points in a step that change two variables at once.
+const MOST_DIAGONALS: usize = 3;
+const MOST_REPAIRS: usize = 12;
 /// A descent has converged once this many steps in a row show that nothing nearby is better.
 const STILL_STEPS: u32 = 3;
 /// The replications stop growing where the whole budget would buy this many steps.
-const FEWEST_STEPS: u64 = 12;
+const FEWEST_STEPS: u64 = 9;
 /// A point is aimed this many of the confirmation's standard errors inside each requirement, since
 /// one that is nearer could not be shown to meet it.
 const MARGIN: f64 = 3.0;
@@ -38,53 +47,6 @@ pub(super) struct Descent<'a> {
     still: u32,
 }
 
-/// Compares the trials of one block.
-struct Judge {
-    /// How many standard errors make a difference clear.
-    errors: f64,
-    /// For each requirement: its margin, the overshoot that is allowed, and its scale.
-    bounds: Vec<[f64; 3]>,
-}
-
-impl Judge {
-    fn is_above(&self, values: impl Iterator<Item = f64>, level: f64) -> bool {
-        let spread = Spread::of(values);
-        spread.mean() - self.errors * spread.standard_error().unwrap_or(0.0) > level
-    }
-
-    fn is_higher(&self, a: &Trial, b: &Trial, response: usize) -> bool {
-        self.is_above(a.values[response].iter().zip(&b.values[response]).map(|(a, b)| a - b), 0.0)
-    }
-
-    fn excess(&self, trial: &Trial) -> f64 {
-        let bounds = (1..).zip(&self.bounds);
-        bounds
-            .map(|(at, [margin, over, scale])| (trial.mean(at) + margin - over).max(0.0) / scale)
-            .sum()
-    }
-
-    /// Whether `a` is clearly better than `b`.
-    fn beats(&self, a: &Trial, b: &Trial) -> bool {
-        if !a.is_defined() || !b.is_defined() {
-            return a.is_defined();
-        }
-        let bounds = || (1..).zip(&self.bounds);
-        let mut broken = bounds()
-            .filter(|&(at, [margin, over, _])| {
-                self.is_above(b.values[at].iter().copied(), over - margin)
-            })
-            .peekable();
-        if broken.peek().is_some() {
-            return self.excess(a) < self.excess(b) && broken.any(|it| self.is_higher(b, a, it.0));
-        }
-        self.is_higher(b, a, 0)
-            && bounds().all(|(at, [margin, over, _])| {
-                a.mean(at) <= b.mean(at)
-                    || self.is_above(a.values[at].iter().map(|it| -it), margin - over)
-            })
-    }
-}
-
 impl<'a> Descent<'a> {
     pub(super) fn new(space: &'a Space, centre: Point, replications: u64) -> Self {
         let radii = space.variables.iter();
@@ -104,12 +66,12 @@ impl<'a> Descent<'a> {
 
     /// The most points that one step runs.
     pub(super) fn points_per_step(space: &Space) -> u64 {
-        (1 + 2 * space.variables.len() + 2 * Self::diagonals(space) + Self::proposals(space) + 1)
-            as u64
+        let polled = 2 + 2 * space.variables.len() + 2 * Self::diagonals(space);
+        (polled + Self::proposals(space) + PLAIN_REACHES.len()) as u64
     }
 
     fn diagonals(space: &Space) -> usize {
-        space.variables.len() / 2
+        (space.variables.len() / 2).min(MOST_DIAGONALS)
     }
 
     /// Among whole numbers the next best points are worth a run too, and among reals they are not.
@@ -117,49 +79,124 @@ impl<'a> Descent<'a> {
         if space.is_lattice() { 1 + space.variables.len() / 2 } else { 1 }
     }
 
+    pub(super) fn centre(&self) -> &Point {
+        &self.centre
+    }
+
     pub(super) fn has_converged(&self) -> bool {
         self.still >= STILL_STEPS
     }
 
-    /// Takes a step, and says whether the budget allowed it.
-    pub(super) fn step<T: Trials>(&mut self, search: &mut Search<'_, T>) -> Result<bool, T::Error> {
-        let points = Self::points_per_step(self.space);
-        let replications = self.replications.min(search.left / points);
-        if replications < Search::<T>::FEWEST_REPLICATIONS.max(self.replications / 3) {
-            return Ok(false);
+    /// Takes steps until it converges, or until no more than `floor` runs are left.
+    pub(super) fn descend<T: Trials>(
+        &mut self,
+        search: &mut Search<'_, T>,
+        floor: u64,
+    ) -> Result<(), T::Error> {
+        while !self.has_converged() && search.left > floor {
+            let replications =
+                self.replications.min(search.left / Self::points_per_step(self.space));
+            if replications < FEWEST_REPLICATIONS.max(self.replications / 3) {
+                break;
+            }
+            self.step(search, replications)?;
         }
+        Ok(())
+    }
+
+    fn step<T: Trials>(
+        &mut self,
+        search: &mut Search<'_, T>,
+        replications: u64,
+    ) -> Result<(), T::Error> {
         let (polled, sides) = self.poll(search);
         let mut block = search.block(replications);
         search.run(&mut block, polled, true)?;
         self.blocks.push(block);
 
-        let surfaces = fit(&self.blocks, &self.centre, &self.radii);
-        let mut proposals = Vec::new();
-        if let Some(surfaces) = &surfaces {
-            proposals = self.propose(search, surfaces, 1.0, 1.0, Self::proposals(self.space));
-            proposals.extend(self.propose(search, surfaces, 1.0, LONG_REACH, 1));
-        }
-        let block = self.blocks.last_mut().expect("it was just added");
-        search.run(block, proposals.clone(), false)?;
+        let surfaces = fit(&self.blocks, &self.centre, &self.radii, true).unwrap_or_default();
+        let proposals = self.proposals_of(search, &surfaces);
+        let mut block = self.blocks.pop().expect("it was just added");
+        let last = self.trail.last().cloned();
+        search.run(&mut block, proposals.iter().cloned().chain(last.clone()).collect(), false)?;
 
-        let bounds = surfaces.iter().flat_map(|it| &it[1..]).map(|it| {
-            let over = if self.space.is_lattice() { 0.0 } else { OVERSHOOT * it.swing() };
-            [MARGIN * it.noise * search.final_error, over, (it.swing() + it.noise).max(1e-300)]
-        });
+        let centre = &block.trials[0];
+        let aims = Vec::from_iter(surfaces.iter().enumerate().skip(1).map(|(at, it)| {
+            let overshoot = if self.space.is_lattice() { 0.0 } else { OVERSHOOT * it.swing() };
+            // All the blocks know the level here better than this one does.
+            let luck = Some(centre.mean(at) - it.level).filter(|it| it.is_finite()).unwrap_or(0.0);
+            let luck = luck.clamp(-it.noise, it.noise);
+            Aim {
+                most: luck + overshoot - MARGIN * it.noise * search.final_error,
+                scale: it.scale(),
+            }
+        }));
         // About Student's t for one chance in forty.
-        let judge =
-            Judge { errors: 2.0 + 3.0 / (replications - 1) as f64, bounds: bounds.collect() };
-        let (trials, centre) = (&block.trials, &block.trials[0]);
-        let proposed =
-            trials.iter().find(|it| Some(&it.point) == proposals.first()).unwrap_or(centre);
-        let mut rivals = Vec::from_iter(trials.iter().filter(|it| judge.beats(it, proposed)));
-        let merit = |trial: &Trial| (judge.excess(trial), trial.mean(0));
-        rivals.sort_by(|a, b| merit(a).partial_cmp(&merit(b)).expect("they are defined"));
-        let next = rivals.first().copied().unwrap_or(proposed);
+        let judge = Judge { errors: 2.0 + 3.0 / (replications - 1) as f64, aims: &aims };
+        let (next, has_misled) = choose(&block.trials, &proposals, &judge);
+        // A move looks good on the runs that proposed it, so the last one is judged on these.
+        let last = block.trials.iter().find(|it| Some(&it.point) == last.as_ref());
+        let has_gained = last.is_none_or(|last| judge.beats(centre, last));
+        let doubter = Judge { errors: judge.errors / 2.0, ..judge };
+        let has_misled = has_misled || last.is_some_and(|last| doubter.beats(last, centre));
+        let has_shrunk = self.resize(&block.trials, &sides, next, has_misled, &judge);
+        if !has_gained && !has_shrunk {
+            let most = search.budget / (FEWEST_STEPS * Self::points_per_step(self.space));
+            self.replications =
+                (self.replications * 3).div_ceil(2).min(most.max(self.replications));
+        }
 
+        let is_worse = |it: &Trial| judge.beats(centre, it) || it.values == centre.values;
+        let is_still =
+            next.point == self.centre && !has_shrunk && block.trials.iter().all(is_worse);
+        self.still = if is_still { self.still + 1 } else { 0 };
+        if self.space.is_lattice() {
+            let strict = Judge { errors: 2.0 * judge.errors, ..judge };
+            let losers = block.trials.iter().filter(|it| strict.beats(next, it));
+            self.ruled_out.extend(losers.map(|it| it.point.clone()));
+            self.ruled_out.retain(|it| *it != next.point);
+        }
+        search.trials.lead(&next.point, next.mean(0));
+        self.trail.push(std::mem::replace(&mut self.centre, next.point.clone()));
+        self.blocks.push(block);
+        Ok(())
+    }
+
+    /// The best points of the pooled `surfaces`, and then those of the last block's sides alone. The
+    /// former average out more noise, and the latter are less easily misled.
+    fn proposals_of<T>(&self, search: &mut Search<'_, T>, surfaces: &[Quadratic]) -> Vec<Point> {
+        let last = &self.blocks[self.blocks.len() - 1..];
+        let Some(mut plain) = fit(last, &self.centre, &self.radii, false) else {
+            return Vec::new();
+        };
+        for (plain, pooled) in plain.iter_mut().zip(surfaces) {
+            (plain.level, plain.noise) = (pooled.level, pooled.noise);
+        }
+        let mut proposals = self.propose(search, surfaces, 1.0, 1.0, Self::proposals(self.space));
+        for reach in PLAIN_REACHES {
+            for point in self.propose(search, &plain, 1.0, reach, 1) {
+                let is_apart = |other: &Point| {
+                    (0..point.len()).any(|at| (point[at] - other[at]).abs() > NEAR * self.radii[at])
+                };
+                if proposals.iter().all(is_apart) {
+                    proposals.push(point);
+                }
+            }
+        }
+        proposals
+    }
+
+    /// Sets the radii for the step after a move to `next`, and says whether any has shrunk.
+    fn resize(
+        &mut self,
+        trials: &[Trial],
+        sides: &[Vec<usize>],
+        next: &Trial,
+        has_misled: bool,
+        judge: &Judge<'_>,
+    ) -> bool {
+        let (centre, mut has_shrunk) = (&trials[0], false);
         let has_gained = judge.beats(next, centre);
-        let has_misled = judge.beats(centre, proposed);
-        let mut has_shrunk = false;
         for (at, variable) in self.space.variables.iter().enumerate() {
             let (sides, radius) = (sides[at].iter().map(|&it| &trials[it]), self.radii[at]);
             let moved = (next.point[at] - centre.point[at]).abs() / radius;
@@ -170,37 +207,21 @@ impl<'a> Descent<'a> {
                 side.is_defined() && !(0..centre.values.len()).any(differs)
             });
             let factor = match moved {
-                0.75.. if has_gained => 2.0,
-                ..0.5 if is_bracketed || has_misled => 0.5,
-                _ if is_flat && !has_gained => 1.3,
+                _ if has_misled => 0.5,
+                0.9.. if has_gained => 1.6,
+                ..0.5 if is_bracketed => 0.5,
+                ..0.5 if is_flat && !has_gained => 1.3,
                 _ => 1.0,
             };
-            let widest = (variable.high - variable.low) / 2.0;
+            let widest = WIDEST_RADIUS * (variable.high - variable.low);
             self.radii[at] = (factor * radius).min(widest).max(variable.least_change());
             has_shrunk |= self.radii[at] < radius;
         }
-        if !has_gained && !has_shrunk {
-            let most = (search.budget / (FEWEST_STEPS * points)).max(self.replications);
-            self.replications = (self.replications * 3).div_ceil(2).min(most);
-        }
-
-        let is_best =
-            trials[1..].iter().all(|it| judge.beats(centre, it) || it.values == centre.values);
-        let is_still = is_best && next.point == self.centre && !has_shrunk;
-        self.still = if is_still { self.still + 1 } else { 0 };
-        let strict = Judge { errors: 2.0 * judge.errors, ..judge };
-        let losers = trials.iter().filter(|it| it.point != next.point && strict.beats(next, it));
-        self.ruled_out
-            .extend(losers.filter(|_| self.space.is_lattice()).map(|it| it.point.clone()));
-        self.ruled_out.retain(|it| *it != next.point);
-        search.trials.lead(&next.point, next.mean(0));
-        self.trail.push(std::mem::replace(&mut self.centre, next.point.clone()));
-        Ok(true)
+        has_shrunk
     }
 
     /// The centre and the points around it, with the places among them of each variable's sides.
     fn poll<T>(&self, search: &mut Search<'_, T>) -> (Vec<Point>, Vec<Vec<usize>>) {
-        const MOST_REPAIRS: usize = 12;
         let (count, dice) = (self.centre.len(), &mut search.dice);
         let mut moves =
             Vec::from_iter((0..count).flat_map(|at| [vec![(at, -1.0)], vec![(at, 1.0)]]));
@@ -255,6 +276,8 @@ impl<'a> Descent<'a> {
             bound.level += margin * MARGIN * bound.noise * search.final_error;
             bound.level += (margin - 1.0).max(0.0) * misfit;
         }
+        let width = (BALL * (self.centre.len() as f64).sqrt()).max(1.5);
+        bounds.push(Quadratic::ball(&self.centre, &self.radii, reach * width));
         let is_ruled_out = |point: &[f64]| self.ruled_out.iter().any(|it| it == point);
         let (region, surfaces) = (self.region(reach), (&surfaces[0], &bounds[..]));
         propose(self.space, &region, surfaces, wanted, &is_ruled_out, &mut search.dice)
@@ -263,20 +286,47 @@ impl<'a> Descent<'a> {
     /// The points that could be the best here, the likeliest first.
     pub(super) fn finalists<T>(mut self, search: &mut Search<'_, T>) -> Vec<Point> {
         let mut finalists = vec![self.centre.clone()];
-        // A point that lacked only the margin may yet be shown to meet the requirements.
-        self.ruled_out.retain(|_| !search.has_requirements);
-        match fit(&self.blocks, &self.centre, &self.radii) {
-            Some(surfaces) if search.has_requirements => {
+        if let Some(surfaces) = fit(&self.blocks, &self.centre, &self.radii, true) {
+            if search.has_requirements {
+                // A point that lacked only the margin may yet be shown to meet the requirements.
+                self.ruled_out.clear();
                 for margin in FINAL_MARGINS {
                     finalists.extend(self.propose(search, &surfaces, margin, margin.max(1.0), 1));
                 }
+            } else {
+                let wanted = if self.space.is_lattice() { 3 } else { 1 };
+                finalists.extend(self.propose(search, &surfaces, 1.0, 1.0, wanted));
             }
-            Some(surfaces) if self.space.is_lattice() => {
-                finalists.extend(self.propose(search, &surfaces, 1.0, 1.0, 3));
-            }
-            _ => {}
         }
+        finalists.extend(self.average(search));
         finalists.extend(self.trail.pop());
         finalists
     }
+
+    /// The mean of the latest centres, in which the noise of their steps partly cancels.
+    fn average<T>(&self, search: &mut Search<'_, T>) -> Option<Point> {
+        let latest = &self.trail[self.trail.len() - self.trail.len() / 3..];
+        let (mut point, region) = (self.centre.clone(), self.region(f64::from(u16::MAX)));
+        for at in 0..point.len() {
+            let sum: f64 = latest.iter().chain([&self.centre]).map(|it| it[at]).sum();
+            self.space.set(&mut point, at, sum / (latest.len() + 1) as f64, &region, f64::round);
+        }
+        let is_allowed =
+            self.space.repair(&mut point, None, &region, &[], MOST_REPAIRS, &mut search.dice);
+        is_allowed.then(|| point.into_iter().map(tidy).collect())
+    }
+}
+
+/// The trial to move to, and whether the proposals were clearly worse than the centre.
+fn choose<'t>(trials: &'t [Trial], proposals: &[Point], judge: &Judge<'_>) -> (&'t Trial, bool) {
+    let (centre, lenient) = (&trials[0], Judge { errors: judge.errors / 3.0, ..*judge });
+    let proposed = proposals.iter().filter_map(|point| trials.iter().find(|it| it.point == *point));
+    let first = proposed.clone().next().unwrap_or(centre);
+    let fallback =
+        || lenient.ranked(proposed.filter(|it| lenient.beats(it, centre))).first().copied();
+    let trusted = if lenient.beats(centre, first) { fallback() } else { Some(first) };
+    let has_misled = trusted.is_none() && judge.beats(centre, first);
+    let trusted = trusted.unwrap_or(centre);
+    let rivals = judge.ranked(trials.iter().filter(|it| judge.beats(it, trusted)));
+    (rivals.first().copied().unwrap_or(trusted), has_misled)
 }

@@ -3,18 +3,25 @@
 //! Nothing here is a verdict, so its tests are rules of thumb with no stated risk.
 
 mod descent;
+mod judge;
 mod space;
 mod surface;
 
 use self::descent::Descent;
+use self::judge::{Aim, Judge};
 use self::space::Dice;
 pub use self::space::{Point, Space, Variable, tidy};
 use crate::estimate::Spread;
 
-const MOST_DESCENTS: usize = 5;
+/// Of a block: at the start, and when the budget runs out.
+const FIRST_REPLICATIONS: u64 = 5;
+const FEWEST_REPLICATIONS: u64 = 3;
+const MOST_DESCENTS: usize = 4;
+/// A descent needs about this many steps to show where it leads.
+const STEPS_IN_A_RACE: u64 = 10;
 const MOST_FINALISTS: usize = 7;
 /// The points that are spread over the whole space take one part in this many of the exploring.
-const PARTS_FOR_STARTS: u64 = 8;
+const PARTS_FOR_STARTS: u64 = 16;
 const MOST_STARTS_PER_VARIABLE: u64 = 50;
 
 /// Runs the points that a search asks for.
@@ -103,8 +110,6 @@ struct Search<'a, T> {
 }
 
 impl<T: Trials> Search<'_, T> {
-    const FEWEST_REPLICATIONS: u64 = 3;
-
     fn block(&mut self, replications: u64) -> Block {
         self.skipped += replications;
         Block { skipped: self.skipped - replications, replications, trials: Vec::new() }
@@ -140,23 +145,21 @@ fn distinct(points: impl IntoIterator<Item = Point>) -> Vec<Point> {
     kept
 }
 
-/// The points, the best first: by their excess over the requirements, and then by their cost.
-fn ranked(trials: Vec<Trial>) -> Vec<Point> {
-    let (mut defined, rest): (Vec<_>, Vec<_>) = trials.into_iter().partition(Trial::is_defined);
-    let responses = defined.first().map_or(0, |it| it.values.len());
-    let scale = |at| Spread::of(defined.iter().map(|it| it.mean(at))).squares().sqrt().max(1e-300);
-    let scales = Vec::from_iter((1..responses).map(scale));
-    let merit = |trial: &Trial| {
-        let excesses = (1..).zip(&scales).map(|(at, scale)| trial.mean(at).max(0.0) / scale);
-        (excesses.sum::<f64>(), trial.mean(0))
+/// The trials' points, the best first.
+fn ranked(trials: &[Trial], errors: f64) -> Vec<Point> {
+    let aim = |at| {
+        let means = Spread::of(trials.iter().map(|it| it.mean(at)));
+        Aim { most: 0.0, scale: means.squares().sqrt().max(1e-300) }
     };
-    defined.sort_by(|a, b| merit(a).partial_cmp(&merit(b)).expect("they are defined"));
-    defined.into_iter().chain(rest).map(|it| it.point).collect()
+    let aims = Vec::from_iter((1..trials[0].values.len()).map(aim));
+    Judge { errors, aims: &aims }.ranked(trials).into_iter().map(|it| it.point.clone()).collect()
 }
 
 impl Space {
-    /// Descends from the best of `today` and some evenly spread points, and from the next best for as
-    /// long as descents converge within the budget. It gives the finalists.
+    /// Gives the finalists of descents from the best of `today` and some evenly spread points.
+    ///
+    /// If the budget allows, several descents race for the first half of it, and the leader goes on.
+    /// Whenever one converges, the next takes over what is left.
     pub fn explore<T: Trials>(
         &self,
         today: Option<&Point>,
@@ -174,29 +177,60 @@ impl Space {
             final_error: (3.0 / confirming as f64).sqrt(),
             dice: Dice::new(self.seed),
         };
-        let replications = (exploring / Descent::points_per_step(self) / 40)
-            .clamp(Search::<T>::FEWEST_REPLICATIONS, 5);
+        let per_step = Descent::points_per_step(self);
+        let replications = FIRST_REPLICATIONS;
         let most = MOST_STARTS_PER_VARIABLE * self.variables.len() as u64;
         let count = (exploring / PARTS_FOR_STARTS / replications).clamp(2, most);
         let starts = today.cloned().into_iter().chain(self.spread(count as usize));
         let mut block = search.block(replications);
         search.run(&mut block, starts.collect(), false)?;
+        let starts = self.far_apart(ranked(&block.trials, 0.0)).into_iter();
+        let mut descents = Vec::from_iter(starts.map(|it| Descent::new(self, it, replications)));
+
+        let racers = (search.left / 2 / (per_step * replications * STEPS_IN_A_RACE)) as usize;
+        let racers = racers.min(descents.len());
+        if racers > 1 {
+            let share = search.left / 2 / racers as u64;
+            for descent in &mut descents[..racers] {
+                let floor = search.left.saturating_sub(share);
+                descent.descend(&mut search, floor)?;
+            }
+            let ends = distinct(descents[..racers].iter().map(|it| it.centre().clone()));
+            let mut block =
+                search.block((share / 4 / racers as u64).clamp(FEWEST_REPLICATIONS, 200));
+            search.run(&mut block, ends, false)?;
+            let order = ranked(&block.trials, 2.0);
+            descents[..racers].sort_by_key(|it| order.iter().position(|end| end == it.centre()));
+        }
 
         let mut ends = Vec::new();
-        for start in ranked(block.trials).into_iter().take(MOST_DESCENTS) {
-            let (mut descent, before) = (Descent::new(self, start, replications), search.left);
-            while !descent.has_converged() && descent.step(&mut search)? {}
-            let has_converged = descent.has_converged();
-            ends.push(descent.finalists(&mut search));
-            if !has_converged || search.left < (before - search.left) / 2 {
+        for (at, mut descent) in descents.into_iter().enumerate() {
+            let is_new = at >= racers.max(1);
+            if is_new && search.left < per_step * replications * STEPS_IN_A_RACE {
                 break;
             }
+            descent.descend(&mut search, 0)?;
+            ends.push(descent.finalists(&mut search));
         }
-        // Each descent's best comes before any descent's next best.
-        let places =
-            (0..MOST_FINALISTS).flat_map(|at| ends.iter().filter_map(move |it| it.get(at)));
-        let mut finalists = distinct(places.cloned());
-        finalists.truncate(MOST_FINALISTS);
-        Ok(finalists)
+        // The leader's finalists come first, but leave room for where the others ended.
+        let others = distinct(ends[1..].iter().map(|it| it[0].clone()));
+        let leaders = distinct(ends.swap_remove(0));
+        let (first, rest) = leaders.split_at(leaders.len().min(MOST_FINALISTS - 2));
+        Ok(distinct([first, &others, rest].concat()).into_iter().take(MOST_FINALISTS).collect())
+    }
+
+    /// The first of `points` that are each well apart from those before them.
+    fn far_apart(&self, points: Vec<Point>) -> Vec<Point> {
+        let mut kept = Vec::<Point>::new();
+        for point in points {
+            let is_apart = |other: &Point| {
+                let mut gaps = self.variables.iter().zip(point.iter().zip(other));
+                gaps.any(|(it, (a, b))| (a - b).abs() > (it.high - it.low) / 4.0)
+            };
+            if kept.len() < MOST_DESCENTS && kept.iter().all(is_apart) {
+                kept.push(point);
+            }
+        }
+        kept
     }
 }

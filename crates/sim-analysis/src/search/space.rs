@@ -219,9 +219,13 @@ impl Space {
         round: fn(f64) -> f64,
     ) {
         let (it, centre, radius) = (&self.variables[at], region.centre[at], region.radii[at]);
-        let reach = (region.reach * radius).max(it.step.unwrap_or(0.0));
-        let [low, high] = [(-reach, f64::ceil as fn(f64) -> f64), (reach, f64::floor)]
-            .map(|(change, inwards)| it.snap(centre + change, radius, inwards));
+        // Outputs often rise without limit towards the end of a range, as towards a rate of 0.
+        let reach = |room: f64| {
+            let room = if room < 0.02 * radius { radius } else { 0.6 * room };
+            (region.reach * radius.min(room)).max(it.step.unwrap_or(0.0))
+        };
+        let low = it.snap(centre - reach(centre - it.low), radius, f64::ceil);
+        let high = it.snap(centre + reach(it.high - centre), radius, f64::floor);
         point[at] = it.snap(value, radius, round).max(low).min(high);
     }
 

@@ -11,7 +11,10 @@ const MOST_BLOCKS: usize = 40;
 /// With more variables than this, the products of two are too many to fit.
 const MOST_FOR_PRODUCTS: usize = 16;
 /// What the trials leave open is put down to slopes before curves, and to those before products.
-const RIDGES: [f64; 3] = [1e-7, 1e-4, 1e-2];
+const SLOPE_RIDGE: f64 = 1e-7;
+const CURVE_RIDGE: f64 = 1e-4;
+/// Times the square of the number of variables, since the trials say ever less of each product.
+const PRODUCT_RIDGE: f64 = 5e-3;
 const TRIES_PER_VARIABLE: usize = 150;
 
 /// One response, as a function of the distance from a centre in radii.
@@ -37,6 +40,16 @@ fn offsets<'a>(
 }
 
 impl Quadratic {
+    /// The bound that keeps a point within this many radii of the centre. In a box alone, noise
+    /// would send every variable of little effect to one side or the other.
+    pub(super) fn ball(centre: &[f64], radii: &[f64], reach: f64) -> Self {
+        let count = centre.len();
+        let row = |at| Vec::from_iter((0..count).map(|other| if other == at { 2.0 } else { 0.0 }));
+        let (centre, radii, curves) =
+            (centre.to_vec(), radii.to_vec(), (0..count).map(row).collect());
+        Self { centre, radii, level: -reach * reach, slopes: vec![0.0; count], curves, noise: 0.0 }
+    }
+
     fn bend(&self, point: &[f64], variable: usize) -> f64 {
         let offsets = offsets(point, &self.centre, &self.radii);
         self.curves[variable].iter().zip(offsets).map(|(curve, offset)| curve * offset).sum()
@@ -54,6 +67,11 @@ impl Quadratic {
     pub(super) fn swing(&self) -> f64 {
         dot(&self.slopes, &self.slopes).sqrt()
     }
+
+    /// What makes it comparable with another response.
+    pub(super) fn scale(&self) -> f64 {
+        (self.swing() + self.noise).max(1e-300)
+    }
 }
 
 impl Bound for Quadratic {
@@ -69,12 +87,20 @@ impl Bound for Quadratic {
 /// Fits each response to the trials near `centre`, unless there are none.
 ///
 /// The shape comes from differences within each block, in which its common random numbers cancel.
-pub(super) fn fit(blocks: &[Block], centre: &[f64], radii: &[f64]) -> Option<Vec<Quadratic>> {
+pub(super) fn fit(
+    blocks: &[Block],
+    centre: &[f64],
+    radii: &[f64],
+    has_products: bool,
+) -> Option<Vec<Quadratic>> {
     let count = centre.len();
     let pairs = (0..count).flat_map(|a| (0..=a).map(move |b| (a, b)));
-    let pairs = Vec::from_iter(pairs.filter(|(a, b)| a == b || count <= MOST_FOR_PRODUCTS));
-    let ridges = pairs.iter().map(|(a, b)| RIDGES[if a == b { 1 } else { 2 }]);
-    let mut gram = Gram::with_ridge((0..count).map(|_| RIDGES[0]).chain(ridges));
+    let pairs =
+        Vec::from_iter(pairs.filter(|(a, b)| a == b || has_products && count <= MOST_FOR_PRODUCTS));
+    let ridges = pairs
+        .iter()
+        .map(|(a, b)| if a == b { CURVE_RIDGE } else { PRODUCT_RIDGE * (count * count) as f64 });
+    let mut gram = Gram::with_ridge((0..count).map(|_| SLOPE_RIDGE).chain(ridges));
 
     let newest = blocks.last()?;
     let responses = newest.trials.first()?.values.len();
@@ -138,7 +164,7 @@ pub(super) fn propose(
     const MOST_REPAIRS: usize = 4;
     const SCALES: usize = 7;
     let merit = |point: &[f64]| {
-        let excess = |it: &Quadratic| Some(it.excess(point)? / (it.swing() + it.noise).max(1e-300));
+        let excess = |it: &Quadratic| Some(it.excess(point)? / it.scale());
         (bounds.iter().filter_map(excess).sum::<f64>(), cost.at(point))
     };
     let as_bounds = Vec::from_iter(bounds.iter().map(|it| it as &dyn Bound));

@@ -116,6 +116,12 @@ impl StudyArgs {
         if self.scenarios.is_some() || !self.sweep.is_empty() {
             self.decisions.yield_to_scenarios(request);
         }
+        if self.replications.is_some() || self.batches.is_some() || !self.precision.is_empty() {
+            // A budget in the code would decide the counts in place of these flags.
+            (request.search, request.uncertain) = Default::default();
+            request.budget = self.decisions.budget;
+            request.indifference.take_if(|_| self.replications.is_none());
+        }
         let files = inputs::read(&self.params, self.scenarios.as_deref(), model, request)?;
         let set = self.set.iter();
         let set =

@@ -29,7 +29,7 @@ pub(super) struct DecisionArgs {
     search: Vec<(String, String)>,
     /// The most runs of --search or --uncertain [default: 5000 for a search, else 10000]
     #[arg(long, value_name = "RUNS")]
-    budget: Option<u64>,
+    pub(super) budget: Option<u64>,
     /// Lower and raise each of these parameters in turn, as in stay.mean,demand=20% or beds=2
     #[arg(long, value_name = "KEYS=SIZE")]
     vary: Vec<String>,

@@ -100,8 +100,14 @@ pub(crate) fn place(table: &Table, key: &str) -> Option<usize> {
 pub(crate) fn spelling(root: &Value, key: &str) -> String {
     let mut node = Some(root);
     let words = key.split('.').map(str::trim).map(|word| {
-        let Some(Value::Table(table)) = node else { return word };
-        let found = place(table, word).and_then(|at| table.get_index(at));
+        let found = node.and_then(|node| match node {
+            Value::Table(table) => table.get_index(place(table, word)?).map(|it| (&**it.0, it.1)),
+            Value::List(items) => Some((word, items.get(word.parse::<usize>().ok()?)?)),
+            _ => {
+                let mut names = call(node)?.1.into_iter().filter_map(|it| it.split('=').next());
+                Some((names.find(|name| is_same_key(name, word))?, node))
+            }
+        });
         node = found.map(|it| it.1);
         found.map_or(word, |it| it.0)
     });

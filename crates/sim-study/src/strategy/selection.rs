@@ -36,7 +36,7 @@ impl<S: Source> Stages<'_, '_, S> {
             let places = if winner == 0 { vec![0] } else { vec![0, winner] };
             let replications = match budget {
                 Some(budget) => budget.estimating / places.len() as u64,
-                None => design.replications.max(counts[winner] / 2),
+                None => design.replications.max(counts[winner] / 4),
             };
             let fresh = plan.stage(
                 |_| Ok(places.iter().map(|&at| plan.made(at)).collect()),

@@ -2,7 +2,9 @@
 
 mod command_line;
 mod comparisons;
+mod decisions;
 mod estimates;
+mod extending;
 mod failures;
 mod folder;
 mod inputs;
@@ -16,6 +18,7 @@ mod replay;
 mod report;
 mod runs;
 mod saved;
+mod sensitivity;
 mod shards;
 mod support;
 mod verdicts;

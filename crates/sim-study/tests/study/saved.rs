@@ -104,7 +104,7 @@ fn a_folder_with_anything_else_is_left_as_it_is() {
     scratch.run(&dice(1.0), "--out ~/study --format json").json();
     scratch.write("notes/summary.csv", "mine");
     scratch.write("app/manifest.json", r#"{"name": "app"}"#);
-    scratch.write("later/manifest.json", r#"{"format": 2}"#);
+    scratch.write("later/manifest.json", r#"{"format": 3}"#);
     let before = scratch.contents("");
     for (args, why) in [
         ("study --seed 5", "a different study (`scenarios.1.seed` was 0 and is now 5)"),
@@ -113,7 +113,7 @@ fn a_folder_with_anything_else_is_left_as_it_is() {
         ("notes", "notes holds `summary.csv`, which is not from a saved study"),
         ("notes/summary.csv", "summary.csv is a file"),
         ("app", "manifest.json is not the manifest of a saved study"),
-        ("later", "is in format 2, and this program reads up to 1"),
+        ("later", "is in format 3, and this program reads up to 2"),
     ] {
         scratch.run(&dice(1.0), &format!("--out ~/{args}")).assert_refused(why);
     }

@@ -131,8 +131,6 @@ fn what_cannot_be_split_is_refused_before_anything_is_written() {
         ("--shard 0/4 --out ~/out", "with I from 1 to N"),
         ("--shard 5/4 --out ~/out", "with I from 1 to N"),
         ("--shard 1/4", "--out"),
-        ("--shard 1/4 --out ~/out --precision 5%", "a precision cannot be split"),
-        ("submit --shards 4 --out ~/out --precision 5%", "a precision cannot be split"),
         ("submit --shards 4 --out ~/out -- --array=1-2", "`--array=1-2` cannot be passed"),
     ] {
         scratch.run(&dice(1.0), args).assert_refused(why);

@@ -220,7 +220,14 @@ impl Results {
             [one] => (format!("{} meets {}.", self.quote(*one), self.asked()), undecided),
             several => (format!("{} meet {}.", self.quotes(several), self.asked()), undecided),
         };
-        [vec![opening], self.on_requirements(met.first().copied(), &undecided)].concat()
+        let failing = Some(with(&[Verdict::NotMet])).filter(|it| !it.is_empty() && !met.is_empty());
+        let failing = failing.map(|it| format!("It is not so with {}.", self.quotes(&it)));
+        [
+            vec![opening],
+            Vec::from_iter(failing),
+            self.on_requirements(met.first().copied(), &undecided),
+        ]
+        .concat()
     }
 
     /// What is left open of the requirements, and the risk of their verdicts.

@@ -179,7 +179,11 @@ pub(crate) fn submit(
         return Ok(false);
     } else if order.is_next_round && saved == jobs.saved {
         return Err(SlurmError::Stalled(folder.path().join(LOGS)));
-    } else if order.has_rounds && !order.is_next_round && jobs.merge.is_some() {
+    } else if order.is_next_round {
+        // The last round's tasks have ended, even if the queue still lists some.
+        missing.append(&mut waiting);
+        missing.sort_unstable();
+    } else if order.has_rounds && jobs.merge.is_some() {
         // The job that follows this round submits the next, and there must be only one such job.
         waiting.append(&mut missing);
         waiting.sort_unstable();
