@@ -131,8 +131,7 @@ impl<'a> Descent<'a> {
                 scale: it.scale(),
             }
         }));
-        // About Student's t for one chance in forty.
-        let judge = Judge { errors: 2.0 + 3.0 / (replications - 1) as f64, aims: &aims };
+        let judge = Judge::of(replications, &aims);
         let (next, has_misled) = choose(&block.trials, &proposals, &judge);
         // A move looks good on the runs that proposed it, so the last one is judged on these.
         let last = block.trials.iter().find(|it| Some(&it.point) == last.as_ref());
@@ -293,6 +292,7 @@ impl<'a> Descent<'a> {
                 for margin in FINAL_MARGINS {
                     finalists.extend(self.propose(search, &surfaces, margin, margin.max(1.0), 1));
                 }
+                finalists.extend(self.safe());
             } else {
                 let wanted = if self.space.is_lattice() { 3 } else { 1 };
                 finalists.extend(self.propose(search, &surfaces, 1.0, 1.0, wanted));
@@ -301,6 +301,18 @@ impl<'a> Descent<'a> {
         finalists.extend(self.average(search));
         finalists.extend(self.trail.pop());
         finalists
+    }
+
+    /// The cheapest point that its own runs put well inside every requirement, in case the
+    /// quadratics are wrong about them.
+    fn safe(&self) -> Option<Point> {
+        let trials = self.blocks.iter().flat_map(|block| &block.trials).filter(|trial| {
+            let judge = Judge::of(trial.values[0].len() as u64, &[]);
+            let strict = Judge { errors: 2.0 * judge.errors, ..judge };
+            let is_inside = |excess: &Vec<f64>| strict.is_above(excess.iter().map(|it| -it), 0.0);
+            trial.is_defined() && trial.values[1..].iter().all(is_inside)
+        });
+        Some(trials.min_by(|a, b| a.mean(0).total_cmp(&b.mean(0)))?.point.clone())
     }
 
     /// The mean of the latest centres, in which the noise of their steps partly cancels.

@@ -18,8 +18,13 @@ pub(super) struct Judge<'a> {
     pub(super) aims: &'a [Aim],
 }
 
-impl Judge<'_> {
-    fn is_above(&self, values: impl Iterator<Item = f64>, level: f64) -> bool {
+impl<'a> Judge<'a> {
+    /// Its threshold is about Student's t for one chance in forty.
+    pub(super) fn of(replications: u64, aims: &'a [Aim]) -> Self {
+        Self { errors: 2.0 + 3.0 / (replications - 1) as f64, aims }
+    }
+
+    pub(super) fn is_above(&self, values: impl Iterator<Item = f64>, level: f64) -> bool {
         let spread = Spread::of(values);
         spread.mean() - self.errors * spread.standard_error().unwrap_or(0.0) > level
     }

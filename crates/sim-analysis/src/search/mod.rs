@@ -19,7 +19,7 @@ const FEWEST_REPLICATIONS: u64 = 3;
 const MOST_DESCENTS: usize = 4;
 /// A descent needs about this many steps to show where it leads.
 const STEPS_IN_A_RACE: u64 = 10;
-const MOST_FINALISTS: usize = 7;
+const MOST_FINALISTS: usize = 8;
 /// The points that are spread over the whole space take one part in this many of the exploring.
 const PARTS_FOR_STARTS: u64 = 16;
 const MOST_STARTS_PER_VARIABLE: u64 = 50;

@@ -147,7 +147,7 @@ impl SaveArgs {
             || design.has_rounds() && self.shard.is_some()
         {
             let share = self.shard.unwrap_or(Shard::WHOLE);
-            match (saved::run_rounds(&mut folder, share, &runner, resumed)?, self.shard) {
+            match (saved::run_rounds(&mut folder, share, runner, resumed)?, self.shard) {
                 (Some(concluded), None) => {
                     plan = concluded.plan;
                     concluded.analysis
@@ -163,13 +163,13 @@ impl SaveArgs {
                 }
             }
         } else if let Some(shard) = self.shard {
-            let runs = saved::run_shard(&mut folder, shard, &runner, resumed)?;
+            let runs = saved::run_shard(&mut folder, shard, runner, resumed)?;
             runner.finish();
             console.note(format!("Shard {shard} is complete: {runs} runs in {}.", path.display()));
             return Ok(());
         } else {
             plan = None;
-            saved::run_whole(&mut folder, &runner, resumed)?
+            saved::run_whole(&mut folder, runner, resumed)?
         };
         let results = Results::new(analysis, study.request.decimals);
         runner.finish();

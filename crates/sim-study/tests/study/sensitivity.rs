@@ -98,7 +98,7 @@ fn an_automatic_warm_up_outlasts_the_start() {
     // The level's mean is 1 − exp(−t / 20), which a run until 40 would put at 0.57.
     let model = async |()| {
         let level = Gauge::new("level");
-        delay(&Random::new("start", Exponential::mean(20.0))).await;
+        delay(Random::new("start", Exponential::mean(20.0))).await;
         level.set(Random::new("level", Normal::mean_sd(1.0, 0.1)).draw());
     };
     let study = Study::new(model, ()).simulation(|_| Simulation::new().until(40.0)).auto_warm_up();
