@@ -52,8 +52,9 @@ fn requirements_that_are_only_just_met_or_missed() {
 fn selections_among_twenty() {
     const SEEDS: u64 = 300;
     // With a known deviation of 1, equal allocation needs (h / δ)² runs of each. Bechhofer's h is the
-    // root of ∫ Φ(z + h)¹⁹ φ(z) dz = 0.95, and is 3.7207.
-    let equal = |size: f64| 20.0 * (3.7207 / size).powi(2).ceil();
+    // root of ∫ Φ(z + h)¹⁹ φ(z) dz = 0.95, and is 3.7207. With a deviation that is estimated from a
+    // first 20 runs, it is Rinott's 4.30 on average.
+    let equal = |size: f64| [4.30, 3.7207].map(|h| 20.0 * (h / size).powi(2).ceil());
     let cases = [
         ("All others δ behind", 0.0, 0.0, false),
         ("The same, skewed", 0.0, 0.0, true),
@@ -88,11 +89,12 @@ fn selections_among_twenty() {
             [!is_right, is_right && !found.goal.unwrap().covers(0.0)]
         });
         println!(
-            "| {name} | {wrong:.1} | {missed:.1} | {:.0} | {:.2} |",
+            "| {name} | {wrong:.1} | {missed:.1} | {:.0} | {:.2?} |",
             mean(&runs),
-            mean(&runs) / equal(size)
+            equal(size).map(|it| mean(&runs) / it)
         );
         assert!(wrong <= allowed(SEEDS) && missed <= allowed(SEEDS));
+        assert!(mean(&runs) <= equal(size)[0] / 2.0);
     }
 }
 

@@ -6,6 +6,9 @@ use crate::Analysis;
 use crate::estimate::{Spread, Student};
 use crate::sum::Requirement;
 
+/// With this, 30 runs of a lognormal whose deviation is twice its mean keep to the risk.
+const HIDDEN_SKEWNESS: f64 = 16.0;
+
 /// What the runs show of a requirement in one scenario, the worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,10 +51,12 @@ impl Requirement {
                 let (t, n) = (strict.quantile(values.n() - 1), values.n() as f64);
                 let excess = self.excess(values.mean());
                 // A sample that misses a long tail is both far from it and narrow, so a bound on
-                // the side of the tail takes Johnson's (1978) term for skewness. A sample shows
-                // less skewness than there is, so one standard error is added.
+                // the side of the tail takes Johnson's (1978) term for skewness. A short sample
+                // shows only a part of the skewness that there is, so that is scaled up.
                 let towards_bound = -excess.signum() * self.sign() * values.skewness();
-                let skewness = (towards_bound + (6.0 / n).sqrt()).max(0.0);
+                let skewness = (towards_bound * (1.0 + HIDDEN_SKEWNESS / n.sqrt())
+                    + (6.0 / n).sqrt())
+                .max(0.0);
                 let reach = t + skewness * (2.0 * t * t + 1.0) / (6.0 * n.sqrt());
                 if excess.abs() > reach * error { by_mean } else { Verdict::TooCloseToTell }
             }
