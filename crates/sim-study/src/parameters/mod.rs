@@ -96,6 +96,24 @@ pub(crate) fn place(table: &Table, key: &str) -> Option<usize> {
     table.get_index_of(key).or_else(|| table.keys().position(|real| is_same_key(real, key)))
 }
 
+/// `key` as the parameters spell it.
+pub(crate) fn spelling(root: &Value, key: &str) -> String {
+    let mut node = Some(root);
+    let words = key.split('.').map(str::trim).map(|word| {
+        let found = node.and_then(|node| match node {
+            Value::Table(table) => table.get_index(place(table, word)?).map(|it| (&**it.0, it.1)),
+            Value::List(items) => Some((word, items.get(word.parse::<usize>().ok()?)?)),
+            _ => {
+                let mut names = call(node)?.1.into_iter().filter_map(|it| it.split('=').next());
+                Some((names.find(|name| is_same_key(name, word))?, node))
+            }
+        });
+        node = found.map(|it| it.1);
+        found.map_or(word, |it| it.0)
+    });
+    Vec::from_iter(words).join(".")
+}
+
 fn unknown(key: &str, root: &Value) -> ParameterFault {
     let mut keys = Vec::new();
     for (leaf, value) in root.leaves() {
