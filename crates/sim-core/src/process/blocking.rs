@@ -52,12 +52,12 @@ impl Run {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn unwatch_blocking(&self, process: Token, key: HoldKey) {
         let mut all = self.0.watches.0.borrow_mut();
         let Some(watches) = all.get_mut(process.slot()) else { return };
-        if let Some(at) = watches.iter().rposition(|watch| watch.key == key) {
-            watches.swap_remove(at);
+        if watches.pop_if(|last| last.key == key).is_none() {
+            watches.retain(|watch| watch.key != key);
         }
         if let Some(record) = self.0.processes.records.get(process.slot()) {
             record.slot.marks.set_watched(!watches.is_empty());

@@ -49,6 +49,8 @@ impl Holding for () {
 
 struct Entry<T> {
     process: Token,
+    /// A watcher is told when the process is blocked.
+    is_watched: bool,
     holding: T,
 }
 
@@ -90,7 +92,7 @@ impl<T> Stock<T> {
     pub(crate) fn hold_for(&self, process: Token, holding: impl FnOnce() -> T) -> Hold {
         let key = self.entries.borrow_mut().insert_with(
             #[inline(always)]
-            || Entry { process, holding: holding() },
+            || Entry { process, is_watched: false, holding: holding() },
         );
         Hold(key as u32)
     }
@@ -114,7 +116,13 @@ impl<T> Stock<T> {
         read: impl FnOnce(&mut T) -> Option<R>,
     ) -> Option<R> {
         let mut entries = self.entries.try_borrow_mut().ok().filter(|_| run.is_running())?;
-        entries.remove_if(hold.0 as usize, |entry| read(&mut entry.holding))
+        entries.remove_if(hold.0 as usize, |entry| {
+            let found = read(&mut entry.holding)?;
+            if entry.is_watched {
+                run.unwatch_blocking(entry.process, (self.address(), hold));
+            }
+            Some(found)
+        })
     }
 
     /// What is kept for a holder.
@@ -140,12 +148,6 @@ impl<T> Stock<T> {
         (process != Token::NOBODY).then(|| ProcessId::new(run, process))
     }
 
-    /// Whether a hold has a process.
-    #[inline]
-    pub fn has_process(&self, hold: Hold) -> bool {
-        self.entries.borrow()[hold.0 as usize].process != Token::NOBODY
-    }
-
     /// The process of a hold, with an id of nobody's if it has none.
     pub fn process_or_nobody(&self, run: &Run, hold: Hold) -> ProcessId {
         ProcessId::new(run, self.entries.borrow()[hold.0 as usize].process)
@@ -157,18 +159,30 @@ impl<T> Stock<T> {
         self.entries.borrow_mut()[hold.0 as usize].process = process;
     }
 
-    /// Tells `watcher` whenever the process of a hold becomes blocked or goes on.
-    #[inline]
-    pub fn watch_blocking(&self, run: &Run, hold: Hold, watcher: Weak<dyn BlockWatcher>) {
-        let process = self.entries.borrow()[hold.0 as usize].process;
-        run.watch_blocking(process, (self.address(), hold), watcher);
+    /// Tells `watcher` whenever the process of a hold becomes blocked or goes on. Says whether the
+    /// hold has a process.
+    #[inline(always)]
+    pub fn watch_blocking(
+        &self,
+        run: &Run,
+        hold: Hold,
+        watcher: &Weak<impl BlockWatcher + 'static>,
+    ) -> bool {
+        let mut entries = self.entries.borrow_mut();
+        let entry = &mut entries[hold.0 as usize];
+        let process = entry.process;
+        entry.is_watched = true;
+        drop(entries);
+        run.watch_blocking(process, (self.address(), hold), watcher.clone());
+        process != Token::NOBODY
     }
 
-    /// Undoes [`watch_blocking`](Self::watch_blocking), before the hold ends or changes its process.
-    #[inline]
+    /// Undoes any [`watch_blocking`](Self::watch_blocking), as [`release_if`](Self::release_if) does.
     pub fn unwatch_blocking(&self, run: &Run, hold: Hold) {
-        let process = self.entries.borrow()[hold.0 as usize].process;
-        run.unwatch_blocking(process, (self.address(), hold));
+        let entry = &mut self.entries.borrow_mut()[hold.0 as usize];
+        if std::mem::take(&mut entry.is_watched) {
+            run.unwatch_blocking(entry.process, (self.address(), hold));
+        }
     }
 
     pub(super) fn limits(&self) -> Limits {
@@ -184,7 +198,7 @@ impl<T: Holding> Stock<T> {
     /// Those who hold units, and those who are stopped, who wait for the others.
     pub(super) fn views(&self) -> (Vec<HoldView>, Vec<(Hold, WaitView)>) {
         let (mut holds, mut stopped) = (Vec::new(), Vec::new());
-        for (key, &Entry { process, ref holding }) in self.entries.borrow().iter() {
+        for (key, &Entry { process, ref holding, .. }) in self.entries.borrow().iter() {
             let hold = Hold(key as u32);
             match holding.status() {
                 HoldStatus::Holds(0) => {}

@@ -95,6 +95,7 @@ impl Discipline {
             }
         };
         let serves_first = matches!(self, Self::Priority | Self::FirstCome | Self::LastCome);
+        units.serves_first.set(serves_first);
         units.has_fast_path.update(|has_fast_path| has_fast_path && serves_first);
         // A rule may hold the resource's own handle.
         units.drop_rules_at_end();
@@ -134,8 +135,9 @@ impl Units {
         });
     }
 
+    #[inline]
     pub(super) fn is_first_fit(&self) -> bool {
-        matches!(*self.discipline.read(), Discipline::FirstFit)
+        !self.serves_first.get() && matches!(*self.discipline.read(), Discipline::FirstFit)
     }
 
     /// Whether a request may be served before one that is ahead of it in line.
@@ -148,8 +150,9 @@ impl Units {
     }
 
     /// Moves a request that has joined or changed to the place of its key, if the line has keys.
+    #[inline]
     pub(super) fn rank_by_key(&self, id: WaitId) {
-        if self.set_key(id) {
+        if !self.serves_first.get() && self.set_key(id) {
             let priority = self.line.get(id).map_or(0, |waiter| waiter.terms().priority);
             self.line.set_priority(id, priority);
         }
@@ -184,8 +187,17 @@ impl Units {
     }
 
     /// The request to serve next. Only first-fit promises that it fits.
+    #[inline]
     pub(super) fn next_in_turn(&self) -> Option<WaitId> {
         let first = self.line.first()?;
+        let is_first = self.serves_first.get()
+            && self.members().is_none()
+            && self.returning_claims.borrow().is_empty();
+        if is_first { Some(first) } else { self.choose_next(first) }
+    }
+
+    #[inline(never)]
+    fn choose_next(&self, first: WaitId) -> Option<WaitId> {
         if let Some(members) = self.selecting() {
             return members.select(self);
         }

@@ -55,7 +55,8 @@ impl State {
 pub(super) struct Holding {
     pub(super) kind: Kind,
     pub(super) state: State,
-    /// It is working, has never been stopped, and no request may evict it.
+    /// It is working, has never been stopped or blocked, and no request may evict it. In a pool, it
+    /// has one member.
     pub(super) is_ordinary: bool,
     /// It is a claim that makes its process's delays stand still.
     pub(super) stops_process: bool,
@@ -92,6 +93,15 @@ impl sim_core::Holding for Holding {
             }),
         }
     }
+}
+
+/// What is left of an ordinary holder.
+struct Released {
+    span: SpanId,
+    units: usize,
+    member: u32,
+    /// Its tag may have a destructor, which must not run while the holders are borrowed.
+    _request: Request,
 }
 
 impl Units {
@@ -135,7 +145,7 @@ impl Units {
         if !self.has_fast_path.get() || kind.is_preemptible() {
             self.begin_stoppable(hold, kind);
         } else if let Some(members) = self.members() {
-            members.take_up(self, hold);
+            members.take_up_quickly(self, hold);
         }
     }
 
@@ -174,34 +184,43 @@ impl Units {
     /// Ends a hold on behalf of a destructor, wherever that runs.
     #[inline(never)]
     pub(super) fn release(&self, hold: Hold) {
-        if self.members().is_some() || !self.has_fast_path.get() {
+        if !self.has_fast_path.get() {
             return self.release_with_more(hold);
         }
-        let Some((span, units, _request)) = self.take_ordinary(hold) else {
+        let Some(Released { span, units, member, _request }) = self.take_ordinary(hold) else {
             return self.release_slowly(hold);
         };
         self.instrument().close(span, Outcome::Done);
+        if let Some(members) = self.members() {
+            members.free_quickly(self, member);
+        }
         self.taken.update(|taken| taken - units);
         self.review();
     }
 
-    /// Removes a holder that is ordinary, and gives its claim, its units and its request.
+    /// Removes a holder that is ordinary.
     #[inline(always)]
-    fn take_ordinary(&self, hold: Hold) -> Option<(SpanId, usize, Request)> {
+    fn take_ordinary(&self, hold: Hold) -> Option<Released> {
         self.stock.release_if(self.run(), hold, |it| {
-            it.is_ordinary.then(|| (it.span, it.terms.units, std::mem::take(&mut it.request)))
+            let (span, units, member) = (it.span, it.terms.units, it.member);
+            it.is_ordinary.then(|| Released {
+                span,
+                units,
+                member,
+                _request: std::mem::take(&mut it.request),
+            })
         })
     }
 
-    /// The same, where members or machines follow the work.
+    /// Releases a holder off the fast path, where members or machines may follow the work.
     #[inline(never)]
     fn release_with_more(&self, hold: Hold) {
         if !self.run().is_running() || !self.stock.get(hold).is_ordinary {
             return self.release_slowly(hold);
         }
         self.give_up(hold, Some(Outcome::Done));
-        let Some((span, _, _request)) = self.take_ordinary(hold) else { return };
-        self.instrument().close(span, Outcome::Done);
+        let Some(released) = self.take_ordinary(hold) else { return };
+        self.instrument().close(released.span, Outcome::Done);
         self.review();
     }
 

@@ -189,8 +189,8 @@ request!(Seize -> G);
 impl<'a, G: Grant> Seize<'a, G> {
     #[inline(always)]
     #[track_caller]
-    pub(super) fn new(resource: &'a Rc<Units>) -> Self {
-        Self::of(Wait::new(Rules(resource), Request::default()))
+    pub(super) fn new(resource: &'a Rc<Units>, request: Request) -> Self {
+        Self::of(Wait::new(Rules(resource), request))
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! shift that pre-empts, evicts them instead: they give their units up and go back in line. The
 //! resource does all of this itself, so it does not matter whether their processes are polled.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -24,11 +24,21 @@ pub(super) struct Evictable {
     /// The next victim is last: the worst priority, and then the newest.
     holders: RefCell<BTreeMap<(i32, Place), Hold>>,
     units_by_priority: RefCell<BTreeMap<i32, usize>>,
+    /// The priority of the next victim, which settles most questions.
+    worst: Cell<Option<i32>>,
 }
 
 impl Evictable {
     /// The units that a request of this priority may evict, counted until they are `enough`.
+    #[inline]
     pub(super) fn units(&self, priority: i32, enough: usize) -> usize {
+        match self.worst.get() > Some(priority) {
+            true if enough > 1 => self.count_units(priority, enough),
+            has_victim => has_victim.into(),
+        }
+    }
+
+    fn count_units(&self, priority: i32, enough: usize) -> usize {
         let (worse, mut sum) = ((Bound::Excluded(priority), Bound::Unbounded), 0);
         for (_, units) in self.units_by_priority.borrow().range(worse) {
             sum += units;
@@ -42,6 +52,7 @@ impl Evictable {
     fn add(&self, hold: Hold, holding: &Holding) {
         let priority = holding.terms.priority;
         self.holders.borrow_mut().insert((priority, holding.granted), hold);
+        self.worst.update(|worst| worst.max(Some(priority)));
         *self.units_by_priority.borrow_mut().entry(priority).or_default() += holding.terms.units;
     }
 
@@ -52,6 +63,7 @@ impl Evictable {
             *rest.get_mut() -= holding.terms.units;
             if *rest.get() == 0 {
                 rest.remove();
+                self.worst.set(units.last_key_value().map(|(&worst, _)| worst));
             }
         }
     }
@@ -64,7 +76,7 @@ impl Evictable {
     }
 
     pub(super) fn worst_priority(&self) -> Option<i32> {
-        self.holders.borrow().last_key_value().map(|(key, _)| key.0)
+        self.worst.get()
     }
 
     fn next_victim(&self) -> Option<Hold> {

@@ -98,7 +98,7 @@ impl Roster {
     }
 
     /// Puts a member that is not idle among those that are.
-    #[inline]
+    #[inline(always)]
     pub(super) fn make_idle(&mut self, member: u32) {
         let MemberState { key, worked, .. } = self.all[member as usize];
         if let Choose::LongestIdle | Choose::Random = self.rule {
@@ -121,6 +121,13 @@ impl Roster {
         self.idle.unlink(state.key);
         self.occupied += 1;
     }
+
+    /// Notes that it has lost its last.
+    #[inline]
+    fn vacate(&mut self, member: u32, now: f64) {
+        self.all[member as usize].worked += now;
+        self.occupied -= 1;
+    }
 }
 
 impl Units {
@@ -141,7 +148,10 @@ impl Units {
 
 impl BlockWatcher for Units {
     fn set_blocked(&self, hold: Hold, is_blocked: bool) {
-        self.stock.get_mut(hold).is_blocked = is_blocked;
+        let mut holding = self.stock.get_mut(hold);
+        (holding.is_blocked, holding.is_ordinary) =
+            (is_blocked, holding.is_ordinary && !is_blocked);
+        drop(holding);
         self.members_of(hold).into_iter().for_each(|member| self.pool().refresh(self, member));
     }
 }
@@ -330,7 +340,7 @@ impl Members {
             if count > 1 {
                 let others = (1..count).map(|_| self.take_next(units, hold));
                 let all = [holding.member].into_iter().chain(others).collect();
-                holding.request.details().members = all;
+                (holding.request.details().members, holding.is_ordinary) = (all, false);
             }
         }
         holding.is_blocked = false;
@@ -345,6 +355,30 @@ impl Members {
         if !matches!(kind, Kind::Service(_)) {
             self.watch_blocking(units, hold);
         }
+    }
+
+    /// The fast path of [`take_up`](Self::take_up), for a pool that is not tracked.
+    #[inline(never)]
+    pub(in crate::resource) fn take_up_quickly(&self, units: &Units, hold: Hold) {
+        let mut holding = units.stock.get_mut(hold);
+        if holding.terms.units > 1 {
+            drop(holding);
+            return self.take_up(units, hold);
+        }
+        holding.member = self.take_next(units, hold);
+        if holding.kind == Kind::Claim {
+            drop(holding);
+            self.watch_blocking(units, hold);
+        }
+    }
+
+    /// The fast path of [`give_up`](Self::give_up), for an ordinary holder that has been removed.
+    #[inline(never)]
+    pub(in crate::resource) fn free_quickly(&self, units: &Units, member: u32) {
+        let mut roster = self.roster.write();
+        roster.all[member as usize].holders.clear();
+        roster.vacate(member, units.run().now());
+        roster.make_idle(member);
     }
 
     #[inline(always)]
@@ -375,11 +409,9 @@ impl Members {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch_blocking(&self, units: &Units, hold: Hold) {
-        if units.stock.has_process(hold) {
-            units.stock.watch_blocking(units.run(), hold, units.own.clone());
-        } else {
+        if !units.stock.watch_blocking(units.run(), hold, &units.own) {
             units.set_blocked(hold, true);
         }
     }
@@ -407,13 +439,13 @@ impl Members {
         is_job: bool,
     ) {
         let mut holding = units.stock.get_mut(hold);
-        let (first, is_service) = (holding.member, matches!(holding.kind, Kind::Service(_)));
+        let first = holding.member;
         let all = holding.request.take_members();
         if keep > 0 {
             holding.request.details().members = Indices::from_slice(&all[..keep]);
         }
         drop(holding);
-        if keep == 0 && !is_service {
+        if keep == 0 {
             units.stock.unwatch_blocking(units.run(), hold);
         }
         for &member in if all.is_empty() { std::slice::from_ref(&first) } else { &all[keep..] } {
@@ -434,19 +466,11 @@ impl Members {
     }
 
     /// Acts on a member's having lost one of its users.
-    #[inline(always)]
     fn vacate(&self, units: &Units, member: u32) {
         let mut roster = self.roster.write();
-        let state = &mut roster.all[member as usize];
-        let (is_free, was_blocked) = (state.users() == 0, state.status == Status::Blocked);
+        let is_free = roster.all[member as usize].users() == 0;
         if is_free {
-            state.worked += units.run().now();
-            roster.occupied -= 1;
-        }
-        if !self.is_tracked() && !was_blocked {
-            roster.make_idle(member);
-            drop(roster);
-            return units.give_back(1);
+            roster.vacate(member, units.run().now());
         }
         drop(roster);
         if is_free {

@@ -26,6 +26,7 @@ pub(super) use wishes::{Wishes, wishes};
 
 use super::changes::Change;
 use super::machine::Scope;
+use super::request::Request;
 use super::states::Status;
 use super::units::Units;
 use super::{
@@ -155,6 +156,7 @@ impl<T: 'static> Pool<T> {
     /// [`batch`](Seize::batch).
     #[track_caller]
     pub fn batches(self, batches: impl Into<Batches>) -> Self {
+        self.roster().expect_wishes(self.units());
         self.roster().batches.set(Some(batches.into()));
         self
     }
@@ -199,14 +201,12 @@ impl<T: 'static> Pool<T> {
     ///
     /// As for [`Resource::seize`]. A setup that has begun is lost, and leaves the member with no
     /// family.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn seize(&self) -> Seize<'_, Member<T>> {
-        let seize = Seize::new(self.units());
-        match self.units().pool().batches.get() {
-            Some(batches) => seize.batch(batches),
-            None => seize,
-        }
+        let batches = self.units().pool().batches.get();
+        let request = batches.map_or_else(Request::default, Wishes::of_batch);
+        Seize::new(self.units(), request)
     }
 
     /// Takes any member that is idle, unless someone in line could use one. A refusal counts as
@@ -222,7 +222,7 @@ impl<T: 'static> Pool<T> {
     /// # Cancel safety
     ///
     /// As for [`Resource::serve`].
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn serve<D: Draw>(&self, duration: D) -> Serve<'_, D, Member<T>> {
         Serve::new(self.seize(), duration)

@@ -152,7 +152,7 @@ impl Members {
         let off_shift = self.usable().saturating_sub(units.capacity.get().max(self.held()));
         let (before, was_off_shift) = self.reported.replace((counts, off_shift));
         let capacity = units.capacity_in_service() as f64;
-        if instrument.level(Level::Capacity) != capacity || !self.is_tracked() {
+        if instrument.level(Level::Capacity) != capacity || self.len() == 0 {
             instrument.set_level(Level::Capacity, capacity);
         }
         if counts.down != before.down {

@@ -7,7 +7,7 @@ use sim_core::{Wait, misuse};
 use super::Batches;
 use super::selection::keep_least;
 use super::setups::Family;
-use crate::resource::request::Rules;
+use crate::resource::request::{Request, Rules};
 use crate::resource::units::Units;
 
 /// Keeps so many of some members, the most preferred first.
@@ -24,6 +24,14 @@ pub(in crate::resource) struct Wishes {
 }
 
 impl Wishes {
+    /// A request that goes in a batch.
+    #[inline(never)]
+    pub(super) fn of_batch(batch: Batches) -> Request {
+        let mut request = Request::default();
+        request.details().wishes = Some(Rc::new(Self { batch: Some(batch), ..Self::default() }));
+        request
+    }
+
     /// Changes the wishes of a request that has not been polled.
     #[track_caller]
     pub(in crate::resource) fn change(
