@@ -1,7 +1,7 @@
 //! A wafer fab, from files in the format of the SMT2020 testbed (Kopp, Hassoun, Kalir and Mönch, 2020).
 //!
 //! The fab in `data/fab` is small and made up. For one of the testbed's, try
-//! `--set data=FOLDER --set days=730 --show "*.wait.sum"`.
+//! `--set data=FOLDER --set days=730 --show "*.wait.sum" --top 10`.
 
 mod files;
 

@@ -59,6 +59,11 @@ impl Precision {
         if is_valid { Ok(()) } else { Err(PrecisionError(self.to_string())) }
     }
 
+    /// The output that it is for, if it names one.
+    pub fn output(&self) -> Option<&str> {
+        self.output.as_deref()
+    }
+
     /// The half-width alone, such as `5%`.
     pub fn size(&self) -> String {
         format!("{}{}", self.half_width, if self.is_percent { "%" } else { "" })

@@ -8,6 +8,8 @@ use crate::{Number, Output};
 
 const WIDTH: usize = 100;
 const GAP: usize = 2;
+/// A name that is wider than this, and than the figures leave room for, moves only its own along.
+const WIDEST_NAME: usize = 48;
 
 /// `value` in full if it is whole, and otherwise to four significant digits.
 pub fn figure(value: f64) -> String {
@@ -67,7 +69,7 @@ pub fn paragraph(out: &mut impl Write, text: &str) -> fmt::Result {
     Ok(())
 }
 
-/// Names on the left, and figures on the right.
+/// Names on the left, and figures on the right. A row is always one line, so that `grep` finds it whole.
 #[derive(Debug)]
 pub struct Table {
     /// The first is the heading.
@@ -95,15 +97,14 @@ impl fmt::Display for Table {
         if columns.is_empty() {
             return Ok(());
         }
-        let room = WIDTH.saturating_sub(columns.iter().map(|column| column.1).sum());
+        let room =
+            WIDTH.saturating_sub(columns.iter().map(|column| column.1).sum()).max(WIDEST_NAME);
         let widths = self.rows.iter().map(|row| display_width(&row.0));
         let names = widths.filter(|&width| width <= room).max().unwrap_or(0);
         writeln!(f)?;
         for (name, cells) in &self.rows {
-            let mut line = match names.checked_sub(display_width(name)) {
-                Some(spare) => format!("{name}{:spare$}", ""),
-                None => paragraph(f, name).map(|()| " ".repeat(names))?,
-            };
+            let spare = names.saturating_sub(display_width(name));
+            let mut line = format!("{name}{:spare$}", "");
             columns.iter().try_for_each(|&(at, width)| write!(line, "{:>width$}", cells[at]))?;
             if !line.trim_end().is_empty() {
                 writeln!(f, "{}", line.trim_end())?;

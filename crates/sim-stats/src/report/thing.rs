@@ -134,6 +134,13 @@ impl<'a> Thing<'a> {
         }
     }
 
+    /// How many members it has, if it or the resource that it is a class of is a pool.
+    pub(crate) fn members(&self) -> Option<f64> {
+        let pool = self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self);
+        pool.parts().find(|part| part.shape() == Shape::Idle)?;
+        pool.measured().supply.as_ref()?.things.summary(self.end).max()
+    }
+
     /// Its own metrics or, for a class, its resource's.
     fn supplier(&self) -> &'a Metrics {
         self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self).measured()

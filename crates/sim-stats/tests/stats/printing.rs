@@ -51,7 +51,7 @@ fn a_deadlock_in_a_busy_run_is_its_first_line() {
 }
 
 #[test]
-fn odd_names_and_extreme_numbers_stay_within_100_columns() {
+fn odd_names_and_extreme_numbers_keep_each_row_on_one_line() {
     let report = run(between(1.0, 300.0), async {
         spawn(workshop(1, false));
         delay(2.0).await;
@@ -64,12 +64,42 @@ fn odd_names_and_extreme_numbers_stay_within_100_columns() {
         [-9_999_999_999.0; 2].into_iter().for_each(|value| wide.record(value));
     });
     let text = report.to_string();
-    assert!(text.lines().all(|line| textwrap::core::display_width(line) <= 100), "{text}");
+    let long = text.lines().find(|line| line.starts_with(&"long".repeat(60))).unwrap();
+    assert!(long.contains("-1.23e100") && long.ends_with(" 3"), "{text}");
+    assert!(
+        text.lines().all(|it| it == long || textwrap::core::display_width(it) <= 120),
+        "{text}"
+    );
     assert!(text.contains(r"a\nb\u{1b}[2J\u{202e}"), "{text}");
     let width = |start| {
         text.lines().find(|line| line.starts_with(start)).map(textwrap::core::display_width)
     };
     assert_eq!(width("候诊室"), width("sizes"), "{text}");
+}
+
+#[test]
+fn a_large_model_gets_one_screen_with_the_most_waiting_first() {
+    let report = run(until(1e3), async {
+        for at in 1..=100 {
+            let tools = Pool::numbered(format!("a tool group with a long name {at}"), 10);
+            let down = tools.member(0).take_down();
+            spawn(async move {
+                let _down = down;
+                join_all((0..10).map(|_| tools.serve(f64::from(at)).into_future())).await;
+                delay(1e4).await;
+            });
+        }
+    });
+    let text = report.to_string();
+    assert!(text.lines().count() <= 60, "{text}");
+    let first_row = |title| {
+        let row = text.lines().skip_while(|line| !line.starts_with(title)).nth(1).unwrap();
+        Vec::from_iter(row.split_whitespace().skip(7))
+    };
+    // One of ten jobs waits 100 for the nine tools that are up, which then have 1,000 of work.
+    assert_eq!(first_row("Waiting")[..2], ["100", "0.1000"]);
+    assert_eq!(first_row("Resources")[..5], ["100", "11.1%", "1", "10", "9"]);
+    assert_eq!(format!("{report:#}").matches("long name 1 ").count(), 4);
 }
 
 #[test]

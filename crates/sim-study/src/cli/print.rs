@@ -1,9 +1,12 @@
 //! Prints results.
 
+use std::collections::HashSet;
 use std::io;
+use std::num::NonZeroUsize;
 
 use clap::{Args, ValueEnum};
-use sim_analysis::Column;
+use sim_analysis::{Column, Direction};
+use sim_stats::printable;
 use sim_view::Results;
 
 use super::console::Console;
@@ -25,9 +28,15 @@ pub(crate) struct PrintArgs {
     /// JSON and CSV have every output, at full precision
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Show this output in the text, or all that start with this name and a dot
-    #[arg(long, value_name = "OUTPUT")]
+    /// Show these outputs in the text: a name, its start, or a pattern such as "*.wait.sum"
+    #[arg(long, value_name = "PATTERN")]
     show: Vec<String>,
+    /// Rank the outputs of each --show and keep the N greatest; by itself, the N most telling
+    #[arg(long, value_name = "N", conflicts_with = "bottom")]
+    top: Option<NonZeroUsize>,
+    /// Rank the outputs of each --show and keep the N least
+    #[arg(long, value_name = "N", requires = "show")]
+    bottom: Option<NonZeroUsize>,
     /// Show every output, scenario and warning in the text
     #[arg(long)]
     all: bool,
@@ -48,6 +57,8 @@ impl PrintArgs {
         let shown = self.shown(results, console);
         if !shown.is_empty() {
             page.columns = shown;
+        } else if let Some(count) = self.top {
+            page.columns = results.most_telling(count.get());
         } else if self.all {
             page.columns = results.columns().collect();
         }
@@ -66,8 +77,9 @@ impl PrintArgs {
         if self.format == Format::Text {
             let more = results.columns().len().saturating_sub(page.columns.len());
             if more > 0 && self.show.is_empty() {
-                console
-                    .note(format!("\n{more} more outputs are a flag away: --all, or --show NAME."));
+                console.note(format!(
+                    "\nFor the other {more} outputs, add --all, or a pattern such as --show \"*.wait.sum\" --top 10."
+                ));
             }
             let design = results.design();
             if design.scenarios.len() > 1
@@ -83,18 +95,26 @@ impl PrintArgs {
 
     /// The outputs that `--show` names. A wrong name is no reason to lose a study's results.
     fn shown<'a>(&self, results: &'a Results, console: &mut Console<'_>) -> Vec<&'a Column> {
+        let ranking = (self.top.map(|count| (count, Direction::Maximize)))
+            .or(self.bottom.map(|count| (count, Direction::Minimize)));
         let mut shown = Vec::new();
-        for name in &self.show {
-            let (before, family) = (shown.len(), format!("{name}."));
-            shown.extend(
-                results.columns().filter(|it| it.name() == name || it.name().starts_with(&family)),
-            );
-            if shown.len() == before
-                && let Err(error) = results.column(name)
+        for pattern in &self.show {
+            let mut found = results.matching(pattern);
+            if found.is_empty() && pattern.contains('*') {
+                console.note(format!("Warning: --show: no output fits `{}`", printable(pattern)));
+            } else if found.is_empty()
+                && let Err(error) = results.column(pattern)
             {
                 console.note(format!("Warning: --show: {error}"));
             }
+            if let Some((count, direction)) = ranking {
+                results.rank(&mut found, direction);
+                found.truncate(count.get());
+            }
+            shown.extend(found);
         }
+        let mut seen = HashSet::new();
+        shown.retain(|column| seen.insert(column.name()));
         shown
     }
 }

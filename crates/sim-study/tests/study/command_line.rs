@@ -4,8 +4,10 @@ use std::io;
 use std::process::ExitCode;
 
 use serde_json::json;
+use sim_core::spawn;
 use sim_stats::Counter;
 use sim_study::Study;
+use sim_sync::Resource;
 
 use crate::support::*;
 
@@ -43,6 +45,41 @@ fn the_table_leads_with_what_people_look_at() {
     let shown = command(&study(), "--show clerks.wait --show onw --decimals 1");
     assert_eq!(rows(&shown.out).len(), 10);
     assert_says(&shown.err, "did you mean `own`?");
+}
+
+/// Desk `n` of 100 has two jobs of length `n`, so the second waits that long.
+fn desks() -> Study<Shop> {
+    let model = async |_: Shop| {
+        for at in 1..=100 {
+            let desk = Resource::new(format!("desk{at}"), 1);
+            for desk in [desk.clone(), desk] {
+                spawn(async move { desk.serve(f64::from(at)).await });
+            }
+        }
+    };
+    Study::new(model, Shop { clerks: 1, service: 1.0 }).replications(2).terminating()
+}
+
+#[test]
+fn a_pattern_is_ranked_and_cut_short() {
+    let shown = |flags| command(&desks(), flags);
+    assert_eq!(rows(&shown("--show *.wait.sum").out).len(), 100);
+    let top = shown("--show *.wait.sum --show desk1*.utilization --top 2");
+    let names =
+        ["desk100.wait.sum", "desk99.wait.sum", "desk100.utilization", "desk19.utilization"];
+    assert_eq!(rows(&top.out), names);
+    assert_eq!(rows(&shown("--show *.wait.sum --bottom 1").out), ["desk1.wait.sum"]);
+    assert_says(&shown("--show *.wiat").err, "no output fits `*.wiat`");
+}
+
+#[test]
+fn a_large_model_gets_one_screen_with_the_most_waiting_first() {
+    for flags in ["", "--sweep clerks=1,2", "--sweep clerks=1..=60", "--vary service"] {
+        let text = command(&desks(), flags).out;
+        assert!(text.lines().count() <= 55, "{text}");
+        let first = text.lines().find(|line| line.starts_with("desk")).unwrap();
+        assert!(first.starts_with("desk100.wait.mean"), "{text}");
+    }
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! The first section: the key outputs, the best scenarios and the warnings.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
 use sim_analysis::Column;
-use sim_stats::{Measure, Number, Output, figure};
+use sim_stats::{Measure, figure};
 
 use super::labels::{Figure, Label, mean, mean_of, roughly, unit};
 use super::places::{UTILIZATION, bottleneck, close_behind};
@@ -47,48 +45,8 @@ struct Row {
     figures: Vec<Option<Figure>>,
 }
 
-/// Which sort of key output this is, the most telling first. The rest have none.
-fn sort(column: &Column) -> Option<usize> {
-    match column.source().map(|(_, output)| output) {
-        None => Some(0),
-        Some(Output::Number(Number::Total)) => Some(1),
-        Some(Output::Statistic(Measure::Stay, _)) => Some(2),
-        Some(Output::Statistic(Measure::Wait, _)) => Some(3),
-        Some(UTILIZATION) => Some(5),
-        Some(Output::Number(_)) => Some(4),
-        Some(_) => None,
-    }
-}
-
-/// The outputs that lead the study's table. Of too many it takes each sort in turn, and those of
-/// the busiest resources first.
 pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
-    let design = results.design();
-    let is_other =
-        |column: &Column| design.goal.as_ref().is_none_or(|it| it.output != column.name());
-    let mut outputs = Vec::from_iter(results.lead());
-    if outputs.len() > MOST_OUTPUTS && design.key_outputs.is_empty() {
-        outputs.sort_by_cached_key(|column| {
-            let thing = column.source().map(|(thing, _)| thing);
-            let load = thing.and_then(|it| mean(results.at(0), &it.name, UTILIZATION));
-            (thing.is_some_and(|it| it.parent.is_some()), Reverse(load.map(f64::to_bits)))
-        });
-        let mut taken = [0; 6];
-        let turns = outputs.iter().map(|&column| {
-            let turn = sort(column).map(|sort| {
-                taken[sort] += 1;
-                (taken[sort], sort)
-            });
-            ((is_other(column), turn.unwrap_or((usize::MAX, 0))), column)
-        });
-        let mut turns = Vec::from_iter(turns);
-        turns.sort_by_key(|&(turn, _)| turn);
-        outputs = turns.into_iter().take(MOST_OUTPUTS).map(|(_, column)| column).collect();
-        outputs.sort_by_key(|column| sort(column).unwrap_or(usize::MAX));
-    }
-    outputs.sort_by_key(|column| is_other(column));
-    outputs.truncate(MOST_OUTPUTS);
-    outputs
+    results.most_telling(MOST_OUTPUTS)
 }
 
 fn verdict(results: &Results, outputs: &[&Column]) -> Option<String> {

@@ -11,7 +11,7 @@ use super::phrases::{list, span};
 /// The letters on each side of a tornado's axis.
 const BAR: usize = 10;
 /// The most observed figures in a table, unless all are asked for.
-const MOST_FIGURES: usize = 40;
+const MOST_FIGURES: usize = 20;
 
 fn percent(share: Estimate) -> Estimate {
     Estimate {
@@ -190,14 +190,15 @@ pub(super) fn tornadoes(
     )
 }
 
-/// A table of the inputs' shares for each output that has any.
-pub(super) fn shares(out: &mut String, results: &Results) -> fmt::Result {
+/// A table of the inputs' shares for each of `columns` that has any.
+pub(super) fn shares(out: &mut String, results: &Results, columns: &[&Column]) -> fmt::Result {
     let interval = format!("±{}", results.confidence());
     let cells = |share: Estimate| {
         let (mean, half_width) = percent(share).rounded(Some(1));
         [mean, half_width.unwrap_or_default()]
     };
-    let all = &results.conclusions().shares;
+    let is_shown = |it: &&Shares| columns.iter().any(|column| column.name() == it.output);
+    let all = Vec::from_iter(results.conclusions().shares.iter().filter(is_shown));
     for (shares, noise) in all.iter().filter_map(|it| Some((it, it.noise?))) {
         let headings = ["alone %", &interval, "total %", &interval, "of all %", &interval];
         let mut table = Table::new(&printable(&shares.output), headings);

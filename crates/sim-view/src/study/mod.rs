@@ -1,5 +1,6 @@
 //! A study's numbers as sentences, tables, CSV and JSON.
 
+pub(crate) mod choice;
 mod decisions;
 mod export;
 mod findings;

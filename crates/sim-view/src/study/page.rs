@@ -9,8 +9,11 @@ use super::phrases::list;
 use super::verdict::verdict_in_words;
 use super::{Results, WarningKind, findings};
 
-/// The most scenarios in a table, and warnings of one kind, unless all are asked for.
-const MOST_ROWS: usize = 40;
+/// The lines of tables that fit a screen, unless more are asked for.
+const SCREEN: usize = 44;
+/// The fewest scenarios that a table is cut down to.
+const FEWEST_ROWS: usize = 12;
+/// The most warnings of one kind, unless all are asked for.
 const MOST_WARNINGS: usize = 3;
 
 /// What is shown of some [`Results`] as text. They print as their [`page`](Results::page).
@@ -26,10 +29,23 @@ pub struct Page<'a> {
 }
 
 impl Results {
-    /// The page that these results print as, to be changed.
+    /// The page that these results print as, to be changed. It has the outputs that fit a screen.
     pub fn page(&self) -> Page<'_> {
-        let (columns, decimals) = (self.lead().collect(), self.decimals);
-        Page { results: self, columns, decimals, is_whole: false }
+        let (varied, scenarios) = (self.design().questions.varied.len(), self.scenarios().len());
+        let lines = match scenarios {
+            1 => 1,
+            _ if varied > 0 => 2 + varied,
+            _ => 2 + scenarios.min(self.most_rows()),
+        };
+        let shares = self.conclusions().shares.first().map_or(0, |it| 3 + it.inputs.len());
+        let columns = self.most_telling((SCREEN / (lines + shares)).max(1));
+        Page { results: self, columns, decimals: self.decimals, is_whole: false }
+    }
+
+    /// The most scenarios in a table, if every output that was asked about is to fit a screen.
+    fn most_rows(&self) -> usize {
+        let asked = self.lead().filter(|it| self.is_asked(it)).count();
+        (SCREEN / asked.max(1)).saturating_sub(4).max(FEWEST_ROWS)
     }
 }
 
@@ -88,11 +104,11 @@ impl Page<'_> {
     fn rows(&self) -> Vec<ScenarioResults<'_>> {
         let results = self.results;
         let mut rows: Vec<_> = (0..results.scenarios().len()).collect();
-        if !self.is_whole && rows.len() > MOST_ROWS {
+        if !self.is_whole && rows.len() > results.most_rows() {
             if let Some(ranking) = self.ranking() {
                 rows.splice(1.., ranking.leaders().filter(|&at| at != 0));
             }
-            rows.truncate(MOST_ROWS);
+            rows.truncate(results.most_rows());
             rows.sort_unstable();
         }
         rows.into_iter().map(|at| results.at(at)).collect()
@@ -171,7 +187,7 @@ impl fmt::Display for Page<'_> {
             }
             _ => self.comparison(&mut out, &interval)?,
         }
-        findings::shares(&mut out, results)?;
+        findings::shares(&mut out, results, &self.columns)?;
         if let Some(history) = results.history() {
             findings::history(&mut out, &history, self.is_whole)?;
         }
