@@ -73,6 +73,7 @@ fn main() -> ExitCode {
     let gap = Exponential::mean(20.0).into();
     Study::new(shop, Params { gap, rule: Rule::Shortest, allowance: 4.0, setup: 10.0 })
         .simulation(|_| Simulation::new().time_unit(TimeUnit::Minutes).warm_up(1e4).until(11e4))
+        .label("late.mean", Label::new("jobs that are late").percent().lower_is_better())
         .lead(["jobs.stay.mean", "jobs.stay.p95", "late.mean", "grinder.setup.share"])
         .lead(CENTRES.map(|(name, _)| format!("{name}.utilization")))
         .main()

@@ -62,6 +62,9 @@ fn main() -> ExitCode {
             Some(it.get("repairer.repair.wait.count")? + it.get("repairer.repair.unfinished")?)
         })
         .output("machines_down", |it| Some(it.get("machines.downtime")? / it.end_time()))
+        .label("parts", Label::new("parts made").higher_is_better())
+        .label("failures", Label::new("failures").unit("in 28 days"))
+        .label("machines_down", Label::new("mean number of machines down").lower_is_better())
         .lead([
             "parts",
             "failures",

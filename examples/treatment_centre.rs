@@ -139,6 +139,9 @@ fn main() -> ExitCode {
         .replications(2000)
         .terminating()
         .maximize("throughput")
+        .label("throughput", Label::new("patients treated").unit("a day"))
+        .label("non_trauma", "non-trauma patients")
+        .label("trauma", "trauma patients")
         .lead(["throughput", "non_trauma.stay.mean", "trauma.stay.mean"])
         .lead(STEPS.map(|step| format!("{step}.wait.mean")))
         .output("still_inside", |it| Some(it.get("arrivals")? - it.get("throughput")?));

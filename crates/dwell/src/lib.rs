@@ -52,7 +52,7 @@ pub mod prelude {
     #[cfg(feature = "html")]
     pub use sim_study::RunWithReport;
     #[cfg(feature = "study")]
-    pub use sim_study::{Estimate, Precision, Results, Study, StudyError, is_rerun};
+    pub use sim_study::{Estimate, Label, Precision, Results, Study, StudyError, is_rerun};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Batches, Blockage, BlockingActivity, BlockingQueue,
         Breakdowns, Breaks, CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either,
@@ -143,9 +143,9 @@ pub mod stats {
 #[cfg(feature = "study")]
 pub mod study {
     pub use sim_study::{
-        Estimate, Failure, FailureCause, Mismatch, OutputError, ParameterError, ParameterFault,
-        Precision, PrecisionError, Ranking, Results, ScenarioResults, Shortfall, Study, StudyError,
-        Warning, WarningKind, is_rerun,
+        Estimate, Failure, FailureCause, Label, Mismatch, OutputError, ParameterError,
+        ParameterFault, Precision, PrecisionError, Ranking, Results, ScenarioResults, Shortfall,
+        Study, StudyError, Warning, WarningKind, is_rerun,
     };
     // Decisions.
     pub use sim_study::{

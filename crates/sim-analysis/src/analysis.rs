@@ -298,6 +298,11 @@ impl<'a> ScenarioResults<'a> {
         self.sheet().sketches.get(&(thing.to_owned(), measure))
     }
 
+    /// The longest wait or stay that is within a thing's target, as its first run ended.
+    pub fn target(&self, thing: &str) -> Option<f64> {
+        self.sheet().targets.get(thing).copied()
+    }
+
     /// Whether its warm-up is long enough. There is no check if the study is terminating, if a
     /// queue is still growing, or if the model has no level that is ever above or below 0.
     pub fn warm_up_check(&self) -> Option<&'a WarmUpCheck> {

@@ -1,10 +1,12 @@
 //! What a study runs and what it asks of the results.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sim_core::Settings;
+use sim_core::{DateTime, Settings, TimeBase, TimeUnit};
 
-use crate::{Precision, Questions};
+use crate::{Label, Precision, Questions};
 
 /// All that analysis needs to know about a study. It needs neither the model nor its types.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +47,9 @@ pub struct Design {
     /// What it is asked beyond its estimates and its goal.
     #[serde(default, skip_serializing_if = "Questions::is_empty")]
     pub questions: Questions,
+    /// What the report calls outputs, things and parameters, by their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, Label>,
     /// Whether its runs only steer a later stage, and so keep nothing for checks or charts.
     #[serde(skip)]
     pub is_trial: bool,
@@ -70,6 +75,9 @@ pub struct Scenario {
     pub until: Option<f64>,
     /// The name of its unit of time.
     pub time_unit: Option<String>,
+    /// The date of its time 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<DateTime>,
     /// How many replications come before its first, which gives a stage fresh random numbers.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub skipped: u64,
@@ -85,8 +93,14 @@ impl Scenario {
             warm_up: settings.warm_up,
             until: settings.until,
             time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
+            starts: settings.starts,
             skipped: 0,
         }
+    }
+
+    /// What turns its times into dates.
+    pub fn time_base(&self) -> TimeBase {
+        TimeBase { unit: self.time_unit.as_deref().and_then(TimeUnit::named), starts: self.starts }
     }
 }
 
@@ -140,6 +154,7 @@ impl Design {
             key_outputs: Vec::new(),
             rules: Self::RULES,
             questions: Questions::default(),
+            labels: BTreeMap::new(),
             is_trial: false,
         }
     }

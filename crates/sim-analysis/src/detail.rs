@@ -20,8 +20,8 @@ pub(crate) const FIRST_REPLICATIONS: u64 = Precision::FEWEST_REPLICATIONS;
 /// The most levels and the most bins that one run keeps.
 const MOST_LEVELS: usize = 2_048;
 const MOST_BINS: usize = 32_768;
-/// The bins of a timeline that make one of a coarse track.
-const COARSE: usize = 5;
+/// The most bins of a coarse track.
+const COARSE: usize = 64;
 
 /// What warnings and charts need of one run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Detail {
     pub(crate) tracks: Vec<(String, Measure, Track)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) sketches: Vec<(String, Measure, Sketch)>,
+    /// The size of each thing's target, in a scenario's first run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) targets: Vec<(String, f64)>,
     /// For each stream, the sum of its draws less their known mean, in each stretch of the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub controls: Vec<(String, Vec<f64>)>,
@@ -81,9 +84,14 @@ impl Detail {
                 _ => is_state(measure) && measure.is_level(shape),
             });
             detail.courses.extend(levels.filter_map(|(thing, measure)| {
-                let course = Course::of(&Track::of(thing, measure, 1)?, warm_up)?;
+                let course = Course::of(&Track::of(thing, measure, usize::MAX)?, warm_up)?;
                 Some((thing.name().to_owned(), measure, course))
             }));
+        }
+
+        if job.replication == 1 {
+            let target = |it: Thing<'_>| Some((it.name().to_owned(), it.target()?));
+            detail.targets.extend(report.things().filter_map(target).filter(|it| it.1.is_finite()));
         }
 
         let is_charted = job.scenario < CHARTED_SCENARIOS;
@@ -99,7 +107,7 @@ impl Detail {
             levels.chain(supply.take_while(|_| is_charted)).take(MOST_LEVELS).collect();
         let is_fine = is_charted && levels.len() * Timeline::BINS <= MOST_BINS;
         for (thing, measure) in levels {
-            let track = Track::of(thing, measure, if is_fine { 1 } else { COARSE });
+            let track = Track::of(thing, measure, if is_fine { Timeline::BINS } else { COARSE });
             detail.tracks.extend(track.map(|track| (thing.name().to_owned(), measure, track)));
         }
         if is_charted && is_first {

@@ -91,6 +91,9 @@ pub struct Found {
     pub difference: Option<Estimate>,
     /// The winner's figure for each requirement that is about outputs, by the figure's name.
     pub requirements: Vec<(String, Estimate)>,
+    /// How a search went: the runs so far, and a rough estimate of the goal where it then stood.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub progress: Vec<(u64, f64)>,
 }
 
 /// How an automatic warm-up ended. The scenarios have the warm-up and the end that it reached.

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Analysis;
 use crate::estimate::{Spread, Student};
 use crate::sum::Requirement;
+use crate::{Analysis, Direction};
 
 /// With this, 30 runs of a lognormal whose deviation is twice its mean keep to the risk.
 const HIDDEN_SKEWNESS: f64 = 16.0;
@@ -33,6 +33,8 @@ pub struct Judged {
     pub requirement: String,
     /// The name of the output, or the sum, that it bounds.
     pub figure: String,
+    /// The bound, and whether the figure must be under it or over it.
+    pub bound: (f64, Direction),
     /// In the design's order.
     pub verdicts: Vec<Verdict>,
 }
@@ -79,7 +81,9 @@ pub(crate) fn judge(analysis: &Analysis) -> Vec<Judged> {
                 requirement.judge(&values, series.gaps() > 0, &strict)
             })),
         };
-        Judged { requirement: text.clone(), figure: requirement.figure.clone(), verdicts }
+        let way = if requirement.sign() > 0.0 { Direction::Minimize } else { Direction::Maximize };
+        let (figure, bound) = (requirement.figure.clone(), (requirement.bound, way));
+        Judged { requirement: text.clone(), figure, bound, verdicts }
     });
     judged.collect()
 }

@@ -29,6 +29,7 @@ pub(crate) struct Sheet {
     tracks: BTreeMap<u64, Vec<(String, Measure, Track)>>,
     /// Their weights are counts, so the order of merging changes nothing.
     pub(crate) sketches: HashMap<(String, Measure), Sketch>,
+    pub(crate) targets: HashMap<String, f64>,
     pub(crate) notices: BTreeMap<String, Noticed>,
     /// Each stream's controls in each run. Those that are left off were 0.
     pub(crate) controls: BTreeMap<String, Vec<Vec<f64>>>,
@@ -94,6 +95,7 @@ impl Sheet {
         for (thing, measure, sketch) in detail.sketches {
             self.sketches.entry((thing, measure)).or_default().merge(&sketch);
         }
+        self.targets.extend(detail.targets);
         for (kind, message) in detail.notices {
             let noticed = self.notices.entry(kind).or_default();
             if noticed.replications.last() != Some(&replication) {

@@ -1,7 +1,7 @@
 //! A level over time, for charts.
 
 use serde::{Deserialize, Serialize};
-use sim_stats::{Measure, Thing, Timeline};
+use sim_stats::{Measure, Thing};
 
 /// A level's means in equal bins of one run, from time 0 to the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,24 +12,14 @@ pub struct Track {
 }
 
 impl Track {
-    /// A level's track, with `joined` of its timeline's bins in each, if the run took any time.
-    pub(crate) fn of(thing: Thing<'_>, measure: Measure, joined: usize) -> Option<Self> {
-        let timeline = thing.timeline(measure).filter(|timeline| timeline.end() > 0.0)?;
-        Some(Self::new(&timeline, joined))
-    }
-
-    fn new(timeline: &Timeline, joined: usize) -> Self {
+    /// A level's track in at most `most` bins, if the run took any time.
+    pub(crate) fn of(thing: Thing<'_>, measure: Measure, most: usize) -> Option<Self> {
+        let mut timeline = thing.timeline(measure).filter(|timeline| timeline.end() > 0.0)?;
+        timeline.widen(timeline.end() / most as f64);
         // Single precision halves the memory, but must not overflow.
         let single = |mean: f64| (mean as f32).clamp(f32::MIN, f32::MAX);
         let means = timeline.means().map(single).collect();
-        let fine = Self { width: timeline.width(), end: timeline.end(), means };
-        if joined == 1 {
-            return fine;
-        }
-        let width = fine.width * joined as f64;
-        let mean = |bin: usize| single(fine.mean(bin as f64 * width, (bin + 1) as f64 * width));
-        let means = (0..fine.means.len().div_ceil(joined)).map(mean).collect();
-        Self { width, end: fine.end, means }
+        Some(Self { width: timeline.width(), end: timeline.end(), means })
     }
 
     /// The width of a bin.

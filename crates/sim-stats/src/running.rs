@@ -6,7 +6,8 @@ use std::rc::Rc;
 use sim_core::{Executor, Listing, ProcessOutput, RunError, Settings};
 
 use crate::recorder::{Home, Recorder};
-use crate::report::Report;
+use crate::report::{Report, Thing};
+use crate::{Measure, Timeline};
 
 /// A run that is driven from outside. Splitting a run changes nothing in it.
 ///
@@ -63,6 +64,24 @@ impl<'a> Running<'a> {
     /// Processes that it wakes or spawns run in the next step.
     pub fn enter<T>(&mut self, action: impl FnOnce() -> T) -> Result<T, RunError> {
         self.executor.enter(action)
+    }
+
+    /// The [timeline](Thing::timeline) so far of each level of each thing that `is_wanted`, by the
+    /// thing's name.
+    pub fn timelines(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&str, Measure, Timeline),
+    ) {
+        self.home.with(|collector| {
+            collector.flush_all();
+            let (set, end) = (&collector.metrics, self.executor.run().reached());
+            let things = (0..set.all.len()).map(|at| Thing { set, at, end, overdue: &[] });
+            for thing in things.filter(|thing| is_wanted(thing.name())) {
+                let levels = thing.measures().filter_map(|it| Some((it, thing.timeline(it)?)));
+                levels.for_each(|(measure, timeline)| visit(thing.name(), measure, timeline));
+            }
+        });
     }
 
     /// Every live process, and what it is waiting for.

@@ -6,7 +6,7 @@ use std::{env, fmt, fs, io};
 use sim_analysis::Analysis;
 use sim_core::{ProcessOutput, RunError};
 use sim_stats::{Report, Running};
-use sim_view::{Flow, HtmlReport, Results};
+use sim_view::{Flow, Hours, HtmlReport, Results};
 use tracing::Dispatch;
 
 use crate::Simulation;
@@ -57,8 +57,9 @@ pub(crate) fn title(program: &Path) -> String {
 pub trait RunWithReport {
     /// As [`run`](Simulation::run), and also writes the run's report as one page of HTML.
     ///
-    /// The page has intervals if the run has [`batches`](Simulation::batches). `model` is called twice:
-    /// for the run, and again to follow the start of it for the diagram, which is much slower.
+    /// The page has intervals if the run has [`batches`](Simulation::batches). `model` is called for
+    /// the run, again to follow the start of it for the diagram, which is much slower, and once more
+    /// for its typical day if it lasts for days.
     ///
     /// ```no_run
     /// # use sim_study::*;
@@ -81,11 +82,16 @@ impl RunWithReport for Simulation {
         model: impl AsyncFn() -> O,
     ) -> Result<Report, ReportError> {
         let report = self.run(model())?;
-        let flow = as_rerun(|| follow(self, |simulation| simulation.start(model())))?;
+        let flow = follow(self, |simulation| simulation.start(model()))?;
         let program = env::args_os().next().unwrap_or_default();
         let results = Results::new(Analysis::of_run(self.settings(), &report), None);
         let title = title(program.as_ref());
-        let page = HtmlReport::new(&title, &results)
+        let hours = unobserved(self, |simulation| {
+            Hours::watch(&results, 0, |_| simulation.start(model()))
+        })?;
+        let page = hours
+            .iter()
+            .fold(HtmlReport::new(&title, &results), HtmlReport::hours)
             .flow(0, report.replication(), &flow)
             .fact("Replication number", report.replication().to_string())
             .fact("dwell", env!("CARGO_PKG_VERSION"));
@@ -98,18 +104,23 @@ impl RunWithReport for Simulation {
     }
 }
 
-/// Does a run again, unseen and at full speed, for as long as the diagram can use.
+/// Lends `rerun` a simulation that nobody observes or paces, to do runs again with.
+pub(crate) fn unobserved<T>(simulation: &Simulation, rerun: impl FnOnce(Simulation) -> T) -> T {
+    let mut simulation = simulation.clone();
+    simulation.settings_mut().observers.clear();
+    simulation.settings_mut().pace = None;
+    // The caller's own subscriber has seen these runs already.
+    tracing::dispatcher::with_default(&Dispatch::none(), || as_rerun(|| rerun(simulation)))
+}
+
+/// Does a run again, for as long as the diagram can use.
 pub(crate) fn follow<'a>(
     simulation: &Simulation,
     start: impl FnOnce(&Simulation) -> Result<Running<'a>, RunError>,
 ) -> Result<Flow, RunError> {
     let flow = Flow::new();
-    let mut simulation = simulation.clone();
-    simulation.settings_mut().observers = vec![(&flow).into()];
-    simulation.settings_mut().pace = None;
-    // The caller's own subscriber has seen this run already.
-    tracing::dispatcher::with_default(&Dispatch::none(), || {
-        let mut running = start(&simulation)?;
+    unobserved(simulation, |simulation| {
+        let mut running = start(&simulation.observe(&flow))?;
         while running.step()? {
             if flow.has_enough() {
                 return Ok(());

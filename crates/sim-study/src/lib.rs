@@ -34,7 +34,7 @@ pub use sim_analysis::{
     Compared, Conclusions, Found, History, InputShare, Judged, Settled, Shares, Swing, Verdict,
 };
 pub use sim_analysis::{
-    Estimate, OutputError, Precision, PrecisionError, Ranking, ScenarioResults, Shortfall,
+    Estimate, Label, OutputError, Precision, PrecisionError, Ranking, ScenarioResults, Shortfall,
 };
 pub use sim_stats::Simulation;
 pub use sim_view::{Results, Warning, WarningKind};

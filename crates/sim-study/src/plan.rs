@@ -151,6 +151,7 @@ impl<'a> Plan<'a> {
             goal: request.goal.clone(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
             key_outputs: request.lead.clone(),
+            labels: request.labels.clone(),
             questions,
             ..Design::new(scenarios)
         };

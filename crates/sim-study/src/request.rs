@@ -1,8 +1,9 @@
 //! What is asked of a study, first by its code and then by its command line. Nothing is checked yet.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use sim_analysis::{Goal, Precision};
+use sim_analysis::{Goal, Label, Precision};
 
 use crate::parameters::Assignment;
 use crate::sweep::Sweep;
@@ -40,6 +41,7 @@ pub(crate) struct Request {
     pub(crate) auto_warm_up: bool,
     pub(crate) control_variates: bool,
     pub(crate) lead: Vec<String>,
+    pub(crate) labels: BTreeMap<String, Label>,
     pub(crate) decimals: Option<usize>,
     pub(crate) threads: Option<usize>,
     /// Whether no replication is run again to check that the study repeats.

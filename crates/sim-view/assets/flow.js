@@ -1,13 +1,13 @@
 // The diagram of routes, laid out by dagre, and the replay on it.
 "use strict";
 
-const BOX = 156;
-const PAGE_WIDTH = 1040;
+const BOX = 168;
+// A diagram may shrink by this much to fit, which leaves its words 10 px high.
+const LEAST_SCALE = 0.84;
 // The replay's times run from 0 to this.
 const TICKS = 1e6;
 // The seconds that a dot takes to cross an arrow.
 const CROSSING = 0.7;
-const MOST_DOTS = 7;
 const MOST_TOKENS = 200;
 
 const isPlace = (node) => node.role !== "process" && node.role !== "end";
@@ -15,19 +15,19 @@ const shorten = (name, most) => ([...name].length > most ? `${[...name].slice(0,
 const threeDigits = d3.format(",.3~r");
 const whole = d3.format(",");
 
-// The lines of a place's box, below its name.
-function facts(node, unit) {
+// The lines of a place's box, below its name. Each has its class.
+function facts(node) {
   const noun = node.role === "store" ? "stay" : "wait";
-  const short = { seconds: "s", minutes: "min", hours: "h", "time units": "" }[unit] ?? unit;
-  const time = node.time ? `mean ${noun} ${threeDigits(node.time)} ${short}` : `no ${noun}${node.time === null ? " ended" : ""}`;
+  const flag = [node.has_most_waiting && "most waiting", node.is_busiest && "busiest"].filter(Boolean).join(", ");
   const counted = (count, what) => count && `${whole(count)} ${what}`;
-  return [node.is_bottleneck && "bottleneck", time, counted(node.repeats, "repeat visits"), counted(node.gave_up, "gave up")].filter(Boolean);
+  const lines = [node.time ? `mean ${noun} ${node.time.replace(/ (min|sec).*/, " $1")}` : `no ${noun}`, counted(node.repeats, "repeat visits"), counted(node.gave_up, "gave up")];
+  return [["flag", flag], ...lines.map((it) => [null, it])].filter(([, text]) => text);
 }
 
-function layOut({ nodes, edges }, unit, rankdir, ranksep) {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 24, edgesep: 14, ranksep, marginx: 8, marginy: 18 });
+function layOut({ nodes, edges }, rankdir, ranksep) {
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 24, edgesep: 14, ranksep, marginx: 14, marginy: 26 });
   nodes.forEach((node, at) => {
-    const height = 52 + 16 * facts(node, unit).length + (node.role === "resource" ? 17 : 0);
+    const height = 62 + 16 * facts(node).length + (node.role === "resource" ? 28 : 0);
     graph.setNode(at, isPlace(node) ? { width: BOX, height } : { width: 30 + 8 * shorten(node.name, 20).length, height: 32 });
   });
   for (const { from, to, count } of edges) {
@@ -39,8 +39,9 @@ function layOut({ nodes, edges }, unit, rankdir, ranksep) {
   return graph;
 }
 
-function drawNode(group, node, { width, height }, unit) {
-  group.attr("class", `node ${node.role}`).classed("hot", node.is_bottleneck);
+// `longest` is the longest queue in the replay, which fills a bar.
+function drawNode(group, node, { width, height }, longest) {
+  group.attr("class", `node ${node.role}`).classed("hot", node.has_most_waiting);
   group.append("title").text(node.name);
   group.append("rect").attr("class", "box").attr("width", width).attr("height", height).attr("rx", isPlace(node) ? 6 : 16);
   const text = (kind, x, y) => group.append("text").attr("class", kind).attr("x", x).attr("y", y);
@@ -49,42 +50,49 @@ function drawNode(group, node, { width, height }, unit) {
     return () => {};
   }
   text("title", 10, 20).text(shorten(node.name, 18));
-  facts(node, unit).forEach((fact, at) => text(fact === "bottleneck" ? "flag" : null, 10, 37 + 16 * at).text(fact));
+  facts(node).forEach(([kind, fact], at) => text(kind, 10, 37 + 16 * at).text(fact));
 
+  // A count in words, over a bar of its size.
+  const gauge = (kind, words, bottom) => {
+    const bar = (kind) => group.append("rect").attr("class", kind).attr("x", 10).attr("y", bottom - 7).attr("height", 7).attr("width", width - 20);
+    const [, fill, label] = [bar("gauge"), bar(kind), text(`live ${words}`, 10, bottom - 11)];
+    return (share, said) => (fill.attr("width", share > 0 ? Math.max(1.5, share * (width - 20)) : 0), label.text(said));
+  };
   const isResource = node.role === "resource";
-  const row = height - (isResource ? 28 : 11);
-  const dots = group.selectAll("circle").data(d3.range(MOST_DOTS)).join("circle").attr("cx", (at) => 13.5 + 8.5 * at).attr("cy", row - 4).attr("r", 3.5);
-  const present = text("live present", width - 10, row);
-  const bar = (kind) => group.append("rect").attr("class", kind).attr("x", 10).attr("y", height - 19).attr("height", 8).attr("width", 58);
-  const [, fill, inUse] = isResource ? [bar("track"), bar("busy"), text("live in-use", width - 10, height - 11)] : [];
+  const showQueue = gauge("queue", "present", height - (isResource ? 37 : 9));
+  const showBusy = isResource ? gauge("busy", "in-use", height - 9) : null;
   return ([, count, busy, capacity]) => {
-    dots.attr("visibility", (at) => (at < count ? null : "hidden"));
-    present.text(`${whole(count)} ${node.role === "store" ? "here" : "waiting"}`);
-    fill?.attr("width", busy && (58 * busy) / Math.max(busy, capacity));
-    inUse?.text(`${whole(busy)}/${whole(capacity ?? 0)} busy`);
+    showQueue(count / longest, `${whole(count)} ${node.role === "store" ? "here" : "waiting"}`);
+    showBusy?.(busy / Math.max(busy, capacity), `${whole(busy)} of ${whole(capacity ?? 0)} busy`);
   };
 }
 
-// Wires up the controls. `show` takes a tick, and the ticks that a dot takes to cross an arrow.
-function play(player, { from, replay }, unit, show) {
-  const [button, slider, clock, speeds] = ["button", "input", "output", "select"].map((tag) => player.querySelector(tag));
-  const length = replay.to - from;
-  // About six moves or changes a second, and at least ten seconds in all.
-  const usual = length / Math.max(10, replay.moves.length / 6, d3.sum(replay.levels, (it) => it.length) / 6);
-  const choices = [0.25, 1, 4, 16, 64].map((factor) => d3.tickStep(0, usual * factor, 1));
-  speeds.append(...choices.map((speed) => new Option(`${threeDigits(speed)} ${speed === 1 ? unit.slice(0, -1) : unit} a second`, speed)));
+// Wires up the controls of a replay from one time to another, in which so many `changes` happen.
+// `element.show` takes a tick, and the ticks that a dot takes to cross an arrow.
+function play(element, from, to, changes) {
+  const player = element.parentElement.querySelector(".player");
+  const [button, slider, output, speeds] = ["button", "input", "output", "select"].map((tag) => player.querySelector(tag));
+  const [clock, length] = [clockOf(element), to - from];
+  // About six changes a second, and at least ten seconds in all.
+  const usual = length / Math.max(10, changes / 6);
+  for (const factor of [0.25, 1, 4, 16, 64]) {
+    const [unit, size] = clock.handy(usual * factor, 1);
+    const speed = d3.tickStep(0, (usual * factor) / size, 1);
+    speeds.append(new Option(`${threeDigits(speed)} ${speed === 1 ? unit.slice(0, -1) : unit} a second`, speed * size));
+  }
   speeds.selectedIndex = 1;
 
-  const format = d3.format(`,.${Math.min(20, d3.precisionFixed(Math.min(length / 1000, usual / 2)))}f`);
   const ticksPerSecond = () => (speeds.value / length) * TICKS;
+  const timeAt = (tick) => from + (tick / TICKS) * length;
   let now = 0;
   let timer = null;
   function seek(tick) {
-    now = Math.min(tick, TICKS);
+    now = Math.max(0, Math.min(tick, TICKS));
     slider.value = (now / TICKS) * slider.max;
-    slider.ariaValueText = clock.value = `${format(from + (now / TICKS) * length)} ${unit}`;
-    show(now, CROSSING * ticksPerSecond());
+    slider.ariaValueText = output.value = clock.label(timeAt(now), Math.min(length / 1000, usual / 2));
+    element.show(now, CROSSING * ticksPerSecond());
   }
+  const move = (tick) => (seek(tick), chooseTime(timeAt(now), element));
   function pause() {
     timer?.stop();
     timer = null;
@@ -97,33 +105,37 @@ function play(player, { from, replay }, unit, show) {
     let last = 0;
     timer = d3.timer((elapsed) => {
       // A page that was in the background goes on from where it was.
-      seek(now + (Math.min(elapsed - last, 250) / 1000) * ticksPerSecond());
+      move(now + (Math.min(elapsed - last, 250) / 1000) * ticksPerSecond());
       last = elapsed;
       if (now >= TICKS || player.closest("[hidden]")) pause();
     });
   });
-  slider.addEventListener("input", () => seek((slider.value / slider.max) * TICKS));
-  seek(0);
+  slider.addEventListener("input", () => move((slider.value / slider.max) * TICKS));
+  element.showTime = (time) => {
+    seek((((time ?? from) - from) / length) * TICKS);
+    if (time !== null && (time < from || time > to)) output.value += ", the nearest in the replay";
+  };
 }
 
-function drawFlow(data, element) {
+// From left to right if that fits, and otherwise whichever way is narrower.
+function fittingLayout(data, room) {
+  const [across, upright] = [layOut(data, "LR", 24), layOut(data, "TB", 28)];
+  const widthOf = (graph) => graph.graph().width;
+  if (widthOf(across) * LEAST_SCALE > room) return widthOf(upright) < widthOf(across) ? upright : across;
+  const gaps = new Set(across.nodes().map((node) => across.node(node).x)).size - 1;
+  const spare = (room - widthOf(across)) / gaps;
+  return spare > 0 ? layOut(data, "LR", 24 + Math.min(spare, 160)) : across;
+}
+
+function drawFlow(data, element, room) {
   const { nodes, edges, replay } = data;
-  const { unit } = element.dataset;
-  // From left to right, unless that would make the words too small.
-  let graph = layOut(data, unit, "LR", 24);
-  if (graph.graph().width > 1.3 * PAGE_WIDTH) {
-    const upright = layOut(data, unit, "TB", 28);
-    if (upright.graph().width < graph.graph().width) graph = upright;
-  } else {
-    const gaps = new Set(graph.nodes().map((node) => graph.node(node).x)).size - 1;
-    const spare = (PAGE_WIDTH - graph.graph().width) / gaps;
-    if (spare > 0) graph = layOut(data, unit, "LR", 24 + Math.min(spare, 160));
-  }
+  const graph = fittingLayout(data, room);
   const { width, height } = graph.graph();
-  const svg = d3.create("svg").attr("viewBox", [0, 0, width, height]).attr("width", width);
+  const svg = d3.create("svg").attr("viewBox", [0, 0, width, height]).attr("width", Math.max(Math.min(width, room), LEAST_SCALE * width));
+  element.classList.add("diagram");
 
   // Each diagram has its own arrowhead, since one in a hidden diagram is not drawn.
-  const arrow = `arrow-${[...document.querySelectorAll("[data-chart=flow]")].indexOf(element)}`;
+  const arrow = `arrow-${element.closest(".view").dataset.view}`;
   svg.append("marker").attr("id", arrow).attr("viewBox", "0 0 10 10").attr("refX", 1).attr("refY", 5)
     .attr("markerUnits", "userSpaceOnUse").attr("markerWidth", 10).attr("markerHeight", 10).attr("orient", "auto")
     .append("path").attr("d", "M0,0L10,5L0,10z").attr("fill", "#7b8794");
@@ -136,31 +148,37 @@ function drawFlow(data, element) {
     return d3.line().curve(d3.curveBasis)([...points.slice(0, -1), d3.interpolate(last, before)(share)]);
   };
   const thickness = d3.scaleSqrt([0, d3.max(edges, (edge) => edge.count)], [0.6, 4]);
-  const paths = svg.append("g").selectAll("path").data(edges).join("path")
-    .attr("class", "edge").classed("indirect", (edge) => edge.is_indirect).attr("d", curve)
-    .attr("stroke-width", (edge) => thickness(edge.count)).attr("marker-end", `url(#${arrow})`).nodes();
+  const arrows = (items) => svg.append("g").selectAll("path").data(items).join("path").attr("class", "edge").attr("marker-end", `url(#${arrow})`);
+  const routes = arrows(edges).classed("indirect", (edge) => edge.is_indirect).attr("d", curve).attr("stroke-width", (edge) => thickness(edge.count));
+  // Those who come straight back go round the corner of the box.
+  const loop = ({ x, y, width, height }) => `M${x + width / 2 - 6},${y - height / 2}c4,-26 -30,-30 -30,-10`;
+  const loops = arrows(nodes).attr("d", (_, at) => loop(graph.node(at))).attr("display", (node) => (node.repeats ? null : "none"));
+  const paths = [...routes.nodes(), ...loops.nodes()];
   const tokens = svg.append("g");
   svg.append("g").selectAll("text").data(edges).join("text").attr("class", "count")
     .attr("x", (edge) => laid(edge).x).attr("y", (edge) => laid(edge).y).text((edge) => whole(edge.count));
+  const longest = d3.max(replay.levels.flat(), (it) => it[1]);
   const updates = nodes.map((node, at) => {
     const box = graph.node(at);
     const group = svg.append("g").attr("transform", `translate(${box.x - box.width / 2},${box.y - box.height / 2})`);
-    return drawNode(group, node, box, unit);
+    return drawNode(group, node, box, longest);
   });
 
-  const upToTick = d3.bisector((it) => it[0]).right;
-  const player = element.parentElement.querySelector(".player");
-  if (player.hidden) {
-    svg.selectAll(".node circle, .live, .track, .busy").remove();
-    return svg.node();
+  if (!(replay.to > data.from)) {
+    svg.selectAll(".live, .gauge, .queue, .busy").remove();
+    return [svg.node()];
   }
-  play(player, data, unit, (now, crossing) => {
+  const upToTick = d3.bisector((it) => it[0]).right;
+  element.show = (now, crossing) => {
     updates.forEach((update, at) => update(replay.levels[at][upToTick(replay.levels[at], now) - 1] ?? [0, 0, 0, null]));
     // A dot reaches the end of its arrow when its process does.
     const coming = replay.moves.slice(upToTick(replay.moves, now), upToTick(replay.moves, now + crossing));
     const point = ([tick, edge]) => paths[edge].getPointAtLength((1 - (tick - now) / crossing) * paths[edge].getTotalLength());
     tokens.selectAll("circle").data(coming.slice(0, MOST_TOKENS).map(point)).join("circle")
       .attr("class", "token").attr("r", 5).attr("cx", (it) => it.x).attr("cy", (it) => it.y);
-  });
-  return svg.node();
+  };
+  // The controls outlast a diagram that is drawn again at another width.
+  if (!element.showTime) play(element, data.from, replay.to, Math.max(replay.moves.length, d3.sum(replay.levels, (it) => it.length)));
+  element.showTime(chosenTime);
+  return [svg.node()];
 }

@@ -6,7 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod cell;
-#[cfg(feature = "html")]
+#[cfg(feature = "study")]
 mod clip;
 #[cfg(feature = "html")]
 mod flow;
@@ -22,4 +22,4 @@ mod trace;
 pub use study::{Page, Results, Warning, WarningKind};
 pub use trace::{Trace, TraceError};
 #[cfg(feature = "html")]
-pub use {flow::Flow, html::HtmlReport};
+pub use {flow::Flow, html::Hours, html::HtmlReport};

@@ -54,6 +54,8 @@ pub(crate) enum StepKind<'a> {
         unit: Option<&'a str>,
         #[cfg_attr(not(feature = "perfetto"), expect(dead_code))]
         until: Option<f64>,
+        #[cfg_attr(not(feature = "html"), expect(dead_code))]
+        warm_up: f64,
     },
     Open(Site),
     /// The span that opened at `since` closes.

@@ -137,7 +137,7 @@ impl<L: Listener> State<L> {
             self.run = Some(message.run);
             self.send(
                 0.0,
-                StepKind::Begin { unit: run.time_unit, until: run.until },
+                StepKind::Begin { unit: run.time_unit, until: run.until, warm_up: run.warm_up },
                 None,
                 1,
                 &message,

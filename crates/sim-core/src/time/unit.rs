@@ -33,6 +33,12 @@ impl TimeUnit {
         }
     }
 
+    /// The unit that has this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        let all = [Self::Seconds, Self::Minutes, Self::Hours, Self::Days];
+        all.into_iter().find(|unit| unit.name() == name)
+    }
+
     fn in_seconds(self) -> f64 {
         match self {
             Self::Seconds => 1.0,

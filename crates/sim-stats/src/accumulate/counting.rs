@@ -85,7 +85,7 @@ impl Level {
         let end = records.last().filter(|_| records.len() >= FEW)?.time;
         self.catch_up(records[0].time);
         let folded = &mut **self.folded.get_or_insert_default();
-        let mut bins = folded.timeline.extend_to(end)?;
+        let mut bins = folded.timeline.extend_to(end, self.unit)?;
         let (used, mut found) = (folded.times.len(), [0.0; CHUNK]);
         let mut pass = Pass { time: folded.last.time, count, highest: count };
         lengths.reserve(records.len() / 2);

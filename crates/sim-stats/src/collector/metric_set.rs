@@ -1,7 +1,7 @@
 //! The metrics of all of a run's names, and how spans and events change them.
 
-use sim_core::InstrumentId;
 use sim_core::spans::{Level, MeasureKind, Outcome, Shape};
+use sim_core::{InstrumentId, TimeUnit};
 
 use super::Metrics;
 use super::metrics::Lost;
@@ -68,6 +68,7 @@ pub(crate) struct MetricSet {
     pub(crate) all: Vec<Metrics>,
     /// When everything was last reset.
     pub(crate) from: f64,
+    pub(super) unit: Option<TimeUnit>,
     names: NameIndex,
 }
 
@@ -88,7 +89,7 @@ impl MetricSet {
         let (at, parent) = (self.all.len(), parent.map(InstrumentId::index));
         let parent = parent.filter(|&parent| parent < at);
         let mut metrics =
-            Metrics::new(title, time, parent.map(|at| (at, &self.all[at])), self.from);
+            Metrics::new(title, time, parent.map(|at| (at, &self.all[at])), (self.from, self.unit));
         match (parent.map(|at| &mut self.all[at]), measure) {
             (Some(parent), Some(kind)) => {
                 let measure = Measure::own(&metrics.name[parent.name.len() + 1..], kind);

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use sim_core::TimeUnit;
 use sim_core::spans::{Outcome, Shape};
 
 use super::span_log::SpanLog;
@@ -116,10 +117,11 @@ impl Metrics {
         (name, kind, shape): (&str, &str, Shape),
         made: f64,
         parent: Option<(usize, &Self)>,
-        from: f64,
+        (from, unit): (f64, Option<TimeUnit>),
     ) -> Self {
         let mut blank = parent.map(|(_, parent)| parent.blank.empty_like()).unwrap_or_default();
         if parent.is_none() {
+            blank.level.unit = unit;
             blank.level.switch(from, Switch::Reset);
         }
         let resource = parent.map(|it| it.1).filter(|_| shape == Shape::Class);

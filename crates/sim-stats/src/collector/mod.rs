@@ -70,7 +70,7 @@ impl Collector {
         }
     }
 
-    fn flush_all(&mut self) {
+    pub(crate) fn flush_all(&mut self) {
         (0..self.metrics.all.len()).for_each(|at| self.flush_thing(at));
     }
 
@@ -145,6 +145,7 @@ impl Collector {
         let time = message.time;
         match message.event {
             SpanEvent::Run(run) => {
+                self.metrics.unit = run.time_unit.and_then(sim_core::TimeUnit::named);
                 let time_unit = run.time_unit.map(str::to_owned);
                 self.heading = Heading { seed: run.seed, replication: run.replication, time_unit };
                 let batches =

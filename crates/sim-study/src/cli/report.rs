@@ -1,43 +1,60 @@
 //! The report that `--out` and `merge` write.
 //!
-//! All of it comes from the saved results, but for the flow. No run is slowed down to record
-//! that; the first replication is done again once the best scenario is known.
+//! All of it comes from the saved results, but for the flow and the typical day. No run is slowed
+//! down to record those; the first replications are done again once the best scenario is known.
 
 use std::error::Error;
 use std::ffi::OsString;
 
 use sim_analysis::Job;
 use sim_core::spans::Shape;
-use sim_view::Results;
-use sim_view::{Flow, HtmlReport};
+use sim_view::{Flow, Hours, HtmlReport, Results};
 
 use super::console::Console;
 use super::saved::{Folder, REPORT};
 use super::shell::command_line;
 use crate::StudyError;
-use crate::html::{follow, title};
+use crate::html::{follow, title, unobserved};
 use crate::plan::Plan;
-use crate::repeat::as_rerun;
 
 const REPLICATION: u64 = 1;
 
-/// The flows of the first scenario and of the best, each with its place in the design.
-fn flows(plan: &Plan<'_>, results: &Results) -> Result<Vec<(usize, Flow)>, StudyError> {
+/// What the report takes from runs that are done again.
+#[derive(Default)]
+struct Reruns {
+    /// Each with its scenario's place in the design.
+    flows: Vec<(usize, Flow)>,
+    hours: Vec<Hours>,
+}
+
+/// Follows the first scenario and the best, and the others that are `shown` if those have a cycle.
+fn rerun(plan: &Plan<'_>, results: &Results, shown: &[usize]) -> Result<Reruns, StudyError> {
     let is_place = |shape| {
         matches!(shape, Shape::Resource | Shape::Line | Shape::State | Shape::Store | Shape::Zone)
     };
-    if !results.things().iter().any(|thing| is_place(thing.shape)) {
-        // With nowhere to go there are no routes, and no need for a run.
-        return Ok(vec![(0, Flow::new())]);
-    }
+    // With nowhere to go there are no routes, and no need for a run.
+    let has_routes = results.things().iter().any(|thing| is_place(thing.shape));
     let best = results.ranking().and_then(|ranking| ranking.order.first().copied());
-    let flow = |scenario| {
-        let job = Job { scenario, replication: REPLICATION };
-        let flow = follow(&plan.simulation(job), |simulation| plan.start(job, simulation));
-        Ok((scenario, flow.map_err(|error| plan.failure(job, error))?))
-    };
-    let scenarios = [0].into_iter().chain(best.filter(|&at| at != 0));
-    plan.files().enter(|| as_rerun(|| scenarios.map(flow).collect()))
+    let mut reruns = Reruns::default();
+    for &scenario in shown {
+        let is_main = scenario == 0 || Some(scenario) == best;
+        let mut job = Job { scenario, replication: REPLICATION };
+        if is_main && has_routes {
+            let flow = follow(&plan.simulation(job), |simulation| plan.start(job, simulation));
+            reruns.flows.push((scenario, flow.map_err(|error| plan.failure(job, error))?));
+        }
+        if is_main || reruns.hours.iter().any(Hours::has_cycle) {
+            let hours = unobserved(&plan.simulation(job), |simulation| {
+                Hours::watch(results, scenario, |replication| {
+                    job.replication = replication;
+                    let number = plan.simulation(job).settings().replication;
+                    plan.start(job, &simulation.clone().replication(number))
+                })
+            });
+            reruns.hours.extend(hours.map_err(|error| plan.failure(job, error))?);
+        }
+    }
+    Ok(reruns)
 }
 
 /// The page, unless the folder has one already and this one would lack the diagram.
@@ -49,22 +66,28 @@ pub(super) fn page(
 ) -> Option<String> {
     let manifest = folder.manifest();
     let is_current = manifest.replications == Some(results.replications());
-    let flows = match plan {
-        Ok(plan) => flows(plan, results).map_err(|error| error.to_string()),
+    let title = title(manifest.model.name.as_ref());
+    let mut page = HtmlReport::new(&title, results);
+    let reruns = match plan {
+        Ok(plan) => plan
+            .files()
+            .enter(|| rerun(plan, results, &page.scenarios()))
+            .map_err(|error| error.to_string()),
         Err(why) => Err(why.to_string()),
     };
-    let flows = match flows {
-        Ok(flows) => flows,
+    let reruns = match reruns {
+        Ok(reruns) => reruns,
         Err(_) if is_current && folder.path().join(REPORT).exists() => return None,
         Err(why) => {
-            console.note(format!("Warning: the report has no diagram of the flow: {why}"));
-            Vec::new()
+            console.note(format!(
+                "Warning: the report has no diagram of the flow, nor a typical day: {why}"
+            ));
+            Reruns::default()
         }
     };
-    let title = title(manifest.model.name.as_ref());
     let command = command_line(&Vec::from_iter(manifest.command.iter().map(OsString::from)));
-    let mut page = HtmlReport::new(&title, results).command(&command);
-    for (scenario, flow) in &flows {
+    page = reruns.hours.iter().fold(page, HtmlReport::hours).command(&command);
+    for (scenario, flow) in &reruns.flows {
         page = page.flow(*scenario, REPLICATION, flow);
     }
     for (name, version) in &manifest.versions {

@@ -33,6 +33,7 @@ fn stage_of<'a>(
 struct Explorer<'e, 'a, 's, S> {
     stages: &'e mut Stages<'a, 's, S>,
     asked: Asked,
+    progress: Vec<(u64, f64)>,
 }
 
 impl<S: Source> Trials for Explorer<'_, '_, '_, S> {
@@ -52,9 +53,10 @@ impl<S: Source> Trials for Explorer<'_, '_, '_, S> {
 
     fn lead(&mut self, point: &[f64], cost: f64) {
         let Stages { runner, runs, .. } = &*self.stages;
+        let design = runner.plan().design();
+        let goal = design.goal.as_ref().expect("a search has a goal");
+        self.progress.extend(cost.is_finite().then(|| (*runs, goal.direction.sign() * cost)));
         runner.tell(|| {
-            let design = runner.plan().design();
-            let goal = design.goal.as_ref().expect("a search has a goal");
             format!(
                 "After {runs} of {} runs, the search is at `{}`, where {} is about {}.",
                 design.questions.budget.unwrap_or_default(),
@@ -81,8 +83,9 @@ impl<'a, S: Source> Stages<'a, '_, S> {
         let mut budget = Budget::new(all - self.runs, asked.has_requirement_on_outputs());
         let today = design.questions.search.iter().map(|it| Some(design.parameter(0, &it.key)?.1));
         let today = today.collect::<Option<Point>>().filter(|it| space.contains(it));
-        let mut finalists =
-            space.explore(today.as_ref(), budget, &mut Explorer { stages: self, asked })?;
+        let mut explorer = Explorer { stages: self, asked, progress: Vec::new() };
+        let mut finalists = space.explore(today.as_ref(), budget, &mut explorer)?;
+        let progress = explorer.progress;
 
         budget.confirming = all - self.runs - budget.estimating;
         finalists.retain(|it| Some(it) != today.as_ref());
@@ -92,7 +95,10 @@ impl<'a, S: Source> Stages<'a, '_, S> {
             it.replications = half.clamp(FEWEST_REPLICATIONS, FIRST_ROUND);
             it.max_replications = budget.confirming;
         })?;
-        let analysis = self.select(&confirming, Some(budget), today.is_some())?;
+        let mut analysis = self.select(&confirming, Some(budget), today.is_some())?;
+        if let Some(found) = &mut analysis.conclusions_mut().found {
+            found.progress = progress;
+        }
         Ok(Concluded { analysis, plan: Some(confirming) })
     }
 }

@@ -8,7 +8,7 @@ use std::panic::Location;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sim_analysis::{Direction, Goal, Precision, Reader};
+use sim_analysis::{Direction, Goal, Label, Precision, Reader};
 use sim_core::ProcessOutput;
 use sim_stats::Report;
 use sim_view::Results;
@@ -166,6 +166,11 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// Adds to the outputs that the table shows, in order. `--all` shows the rest.
     pub fn lead(self, outputs: impl IntoIterator<Item: Into<String>>) -> Self {
         self.with(|it| it.lead.extend(outputs.into_iter().map(Into::into)))
+    }
+
+    /// Gives an output, a thing or a parameter its name in the report, and an output its unit.
+    pub fn label(self, name: impl Into<String>, label: impl Into<Label>) -> Self {
+        self.with(|it| _ = it.labels.insert(name.into(), label.into()))
     }
 
     /// Shows this many decimals in the table, in place of those that each interval supports.

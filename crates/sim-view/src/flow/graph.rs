@@ -9,11 +9,21 @@ use sim_core::spans::Shape;
 use super::log::{Act, Log, Stop};
 use super::moves::{Key, Move, moves};
 use super::replay::Replay;
-use crate::clip::clip;
+use crate::Results;
+use crate::html::roughly;
+use crate::study::terms::{name_of, time_unit};
 
 /// The most places and edges in a diagram of everything, and in a digest of a larger model.
 const WHOLE: (usize, usize) = (16, 48);
 const DIGEST: (usize, usize) = (8, 18);
+
+/// What the whole study found of a scenario's places, which one stretch of one run may not show.
+pub(crate) struct Ranks<'a> {
+    pub(crate) results: &'a Results,
+    /// Names, from the place with most waiting and from the busiest.
+    pub(crate) waiting: Vec<&'a str>,
+    pub(crate) busiest: Vec<&'a str>,
+}
 
 #[derive(Serialize)]
 pub(crate) struct Graph {
@@ -33,11 +43,13 @@ pub(crate) struct Node {
     name: String,
     /// `process`, `resource`, `line`, `store` or `end`.
     role: &'static str,
-    is_bottleneck: bool,
-    /// The mean wait or stay.
-    time: Option<f64>,
+    /// Whether it has the most waiting, and whether it is the busiest, of several.
+    has_most_waiting: bool,
+    is_busiest: bool,
+    /// The mean wait or stay, in words.
+    time: Option<String>,
     gave_up: u64,
-    /// How many visits followed one to the same place. A loop would only clutter the diagram.
+    /// How many visits followed one to the same place.
     repeats: usize,
 }
 
@@ -78,11 +90,12 @@ fn edges(moves: &[Move], most: usize) -> (Traffic, usize) {
 }
 
 impl Node {
-    fn new(key: Key, log: &Log, loops: &[Move], bottleneck: Option<&str>) -> Self {
+    fn new(key: Key, log: &Log, loops: &[Move], ranks: &Ranks<'_>) -> Self {
         let named = |name: &str, role| Self {
-            name: clip(name),
+            name: name_of(ranks.results, name),
             role,
-            is_bottleneck: false,
+            has_most_waiting: false,
+            is_busiest: false,
             time: None,
             gave_up: 0,
             repeats: 0,
@@ -99,9 +112,15 @@ impl Node {
                     Some(Shape::Store | Shape::Zone) => "store",
                     _ => "line",
                 };
+                let leads = |ranking: &[&str]| ranking.len() > 1 && ranking[0] == place.name;
+                let in_words = |mean: f64| {
+                    let (unit, scale) = time_unit(ranks.results, mean);
+                    format!("{} {}", roughly(mean * scale), unit.trim_start_matches("time units"))
+                };
                 Self {
-                    is_bottleneck: bottleneck == Some(&*place.name),
-                    time: (*ended > 0).then(|| time / *ended as f64),
+                    has_most_waiting: leads(&ranks.waiting),
+                    is_busiest: leads(&ranks.busiest),
+                    time: (*time > 0.0).then(|| in_words(time / *ended as f64)),
                     gave_up: *gave_up,
                     repeats: loops.iter().filter(|it| it.edge.0 == key).count(),
                     ..named(&place.name, role)
@@ -112,7 +131,7 @@ impl Node {
 }
 
 impl Graph {
-    pub(super) fn of(log: &Log, bottleneck: Option<&str>) -> Self {
+    pub(super) fn of(log: &Log, ranks: &Ranks<'_>) -> Self {
         let mut is_visited = vec![false; log.stops.len()];
         for mark in &log.marks {
             if let Some(Act::Visit(at) | Act::Put(at) | Act::Take(at)) = mark.act {
@@ -122,16 +141,15 @@ impl Graph {
         let stops = log.stops.iter().flatten();
         let mut stops =
             Vec::from_iter(stops.filter(|it| !it.is_enclosing && is_visited[it.now.place]));
-        let weight = |stop: &Stop| match bottleneck {
-            Some(name) if name == stop.place.name => f64::INFINITY,
-            _ => stop.time,
-        };
-        stops.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        let ranked = Vec::from_iter(ranks.busiest.iter().take(1).chain(&ranks.waiting));
+        let ranked = ranked.into_iter().enumerate().rev();
+        let ranked = hashbrown::HashMap::<_, _>::from_iter(ranked.map(|(at, &name)| (name, at)));
+        stops.sort_by_key(|stop| ranked.get(&*stop.place.name).map_or(usize::MAX, |&at| at));
         let (most_places, most_edges) = if stops.len() <= WHOLE.0 { WHOLE } else { DIGEST };
         let shown = Vec::from_iter(stops.iter().take(most_places).map(|stop| stop.now.place));
 
-        let (loops, moves): (Vec<_>, Vec<_>) =
-            moves(log, &shown).into_iter().partition(|it| it.edge.0 == it.edge.1);
+        let all = moves(log, &shown);
+        let (loops, moves): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.edge.0 == it.edge.1);
         let (edges, hidden_edges) = edges(&moves, most_edges);
         let mut keys = Vec::from_iter(edges.keys().flat_map(|&(from, to)| [from, to]));
         keys.extend(loops.iter().map(|it| it.edge.0));
@@ -145,8 +163,8 @@ impl Graph {
             is_indirect,
         };
         Self {
-            nodes: keys.iter().map(|&key| Node::new(key, log, &loops, bottleneck)).collect(),
-            replay: Replay::of(log, &moves, &keys, &Vec::from_iter(edges.keys().copied())),
+            nodes: keys.iter().map(|&key| Node::new(key, log, &loops, ranks)).collect(),
+            replay: Replay::of(log, &all, &keys, &Vec::from_iter(edges.keys().copied())),
             edges: edges.iter().map(edge).collect(),
             from: log.from,
             to: log.to,

@@ -5,7 +5,7 @@ use sim_core::spans::{Level, Outcome, Shape, Site};
 
 use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
 
-/// The most steps that are followed before the end of the warm-up, and again after it.
+/// The most steps that are followed after the warm-up, and the most of it that are remembered.
 const MOST_STEPS: usize = 1_000_000;
 /// The most changes of level that are kept for the replay to choose from.
 const MOST_CHANGES: usize = 200_000;
@@ -74,6 +74,10 @@ pub(super) struct Log {
     pub(super) from: f64,
     pub(super) to: f64,
     pub(super) first_mark: usize,
+    /// The number of the first process whose whole route is remembered, and of the next to start.
+    pub(super) first_whole: u64,
+    next_process: u64,
+    is_warming_up: bool,
     pub(super) is_whole: bool,
     pub(super) sorts: Vec<String>,
     /// By index. Those that routes do not go through are `None`.
@@ -225,6 +229,14 @@ impl Log {
         }
     }
 
+    /// Drops the routes so far, so that a long warm-up takes no more memory than a short one.
+    fn forget(&mut self, time: f64) {
+        self.marks.clear();
+        self.travellers.values_mut().for_each(|it| (it.waits, it.last_put) = Default::default());
+        self.first_whole = self.next_process;
+        self.restart(time);
+    }
+
     /// Starts the counts and the replay afresh.
     fn restart(&mut self, time: f64) {
         (self.steps, self.from, self.first_mark) = (0, time, self.marks.len());
@@ -242,6 +254,9 @@ impl Listener for Log {
         if self.has_enough() {
             return;
         }
+        if self.steps >= MOST_STEPS {
+            self.forget(step.time);
+        }
         (self.steps, self.to) = (self.steps + 1, step.time);
         if let Some(process) = step.process
             && !matches!(step.kind, StepKind::Close { outcome: Outcome::Abandoned, .. })
@@ -250,7 +265,14 @@ impl Listener for Log {
             traveller.last_put = None;
         }
         match (step.kind, step.process, step.primitive) {
-            (StepKind::WarmUp, ..) => self.restart(step.time),
+            (StepKind::Begin { warm_up, .. }, ..) => self.is_warming_up = warm_up > 0.0,
+            (StepKind::Open(Site::Process), Some(process), _) => {
+                self.next_process = process.number + 1
+            }
+            (StepKind::WarmUp, ..) => {
+                self.is_warming_up = false;
+                self.restart(step.time);
+            }
             (StepKind::End, ..) => self.is_whole = true,
             (StepKind::Close { span: Site::Process, .. }, Some(process), _)
                 if self.travellers.contains_key(&process.number) =>
@@ -268,6 +290,6 @@ impl Listener for Log {
     }
 
     fn has_enough(&self) -> bool {
-        self.is_whole || self.steps >= MOST_STEPS
+        self.is_whole || self.steps >= MOST_STEPS && !self.is_warming_up
     }
 }

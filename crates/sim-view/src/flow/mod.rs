@@ -11,12 +11,12 @@ use tracing::Dispatch;
 
 use crate::step::Listener;
 use crate::subscriber::StepSubscriber;
-pub(crate) use graph::Graph;
+pub(crate) use graph::{Graph, Ranks};
 use log::Log;
 
 /// Watches one run for the diagram in an [`HtmlReport`](crate::HtmlReport).
 ///
-/// It follows a long run for a million steps after the warm-up, and no further.
+/// It follows a long run through its warm-up and for a million steps after it, and no further.
 pub struct Flow(StepSubscriber<Log>);
 
 impl Flow {
@@ -30,9 +30,8 @@ impl Flow {
         self.0.lock().listener.has_enough()
     }
 
-    /// The diagram, in which the place called `bottleneck` is marked.
-    pub(crate) fn graph(&self, bottleneck: Option<&str>) -> Graph {
-        Graph::of(&self.0.lock().listener, bottleneck)
+    pub(crate) fn graph(&self, ranks: &Ranks<'_>) -> Graph {
+        Graph::of(&self.0.lock().listener, ranks)
     }
 }
 

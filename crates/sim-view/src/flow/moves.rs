@@ -14,6 +14,7 @@ pub(super) enum Key {
 }
 
 /// One process going along an edge.
+#[derive(Clone, Copy)]
 pub(super) struct Move {
     pub(super) time: f64,
     pub(super) edge: (Key, Key),
@@ -36,7 +37,9 @@ pub(super) fn moves(log: &Log, shown: &[usize]) -> Vec<Move> {
     for (number, mark) in log.marks.iter().enumerate() {
         let home = Key::Sort(mark.sort);
         let start = Position { last: home, is_indirect: false, gave_up: false, is_worker: false };
-        let position = positions.entry(mark.process).or_insert(start);
+        // The beginning of its route may have been dropped with the early warm-up.
+        let first = Position { is_indirect: mark.process < log.first_whole, ..start };
+        let position = positions.entry(mark.process).or_insert(first);
         let Position { last, is_indirect, gave_up, is_worker } = *position;
         let is_shown = |at| shown.contains(&at);
         let edge = match mark.act {

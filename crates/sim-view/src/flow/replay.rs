@@ -17,7 +17,7 @@ pub(crate) struct Replay {
     pub(crate) to: f64,
     /// For each node.
     levels: Vec<Vec<Levels>>,
-    /// A time and an edge.
+    /// A time and an edge. After the edges come the nodes, each for a return to itself.
     moves: Vec<(u32, usize)>,
 }
 
@@ -27,8 +27,10 @@ impl Replay {
         let changes = log.changes.iter();
         let changes =
             changes.filter_map(|it| Some((nodes.binary_search(&Key::Place(it.place)).ok()?, it)));
-        let moves =
-            moves.iter().filter_map(|it| Some((it.time, edges.binary_search(&it.edge).ok()?)));
+        let moves = moves.iter().filter_map(|&Move { time, edge, .. }| match edge {
+            (from, to) if from == to => Some((time, edges.len() + nodes.binary_search(&to).ok()?)),
+            _ => Some((time, edges.binary_search(&edge).ok()?)),
+        });
         // The first instant of which something is missing.
         let cuts = [
             changes.clone().nth(MOST).map(|(_, change)| change.time),

@@ -1,73 +1,81 @@
-//! The first section: the key outputs, the best scenarios and the warnings.
+//! The first section: the verdict, whether to trust it, and the key outputs.
 
 use serde::Serialize;
 use sim_analysis::Column;
-use sim_stats::{Measure, figure};
+use sim_stats::figure;
 
-use super::labels::{Figure, Label, mean, mean_of, roughly, unit};
-use super::places::{UTILIZATION, bottleneck, close_behind};
-use super::scenarios::chosen;
+use super::bars::Tag;
+use super::compare::{judgement, signed};
+use super::doubts::{Assurance, Doubt};
+use super::load::Load;
+use super::number::Number;
+use super::scenarios::{chosen, role, verdict_tag};
+use super::sweep::Sweep;
 use crate::Results;
 use crate::clip::{clip, clip_to};
-use crate::study::phrases::list;
-use crate::study::verdict::verdict_in_words;
+use crate::study::terms::Term;
+use crate::study::voice::Voice;
 
-const MOST_OUTPUTS: usize = 12;
 const MOST_SCENARIOS: usize = 5;
-const MOST_WARNINGS_OF_A_KIND: usize = 3;
 const MOST_LETTERS: usize = 2_000;
 
 #[derive(Serialize)]
 pub(super) struct Answer {
-    /// Sentences, with names in backticks.
+    /// Paragraphs, with names in backticks.
     verdict: Vec<String>,
-    warnings: Vec<String>,
+    assurance: Assurance,
+    warnings: Vec<Doubt>,
     scenarios: Vec<Heading>,
     rows: Vec<Row>,
-    has_intervals: bool,
-    confidence: String,
     notes: Vec<String>,
-    left_out: Option<String>,
 }
 
 #[derive(Serialize)]
 struct Heading {
     name: String,
-    standing: Option<&'static str>,
-    /// Its verdict on the requirements, if there are any.
-    verdict: Option<&'static str>,
+    is_best: bool,
+    tags: Vec<Tag>,
 }
 
 #[derive(Serialize)]
 struct Row {
-    label: Label,
+    output: String,
+    words: String,
+    unit: String,
     is_goal: bool,
-    figures: Vec<Option<Figure>>,
+    cells: Vec<Cell>,
 }
 
-pub(super) fn key_outputs(results: &Results) -> Vec<&Column> {
-    results.most_telling(MOST_OUTPUTS)
+#[derive(Serialize)]
+struct Cell {
+    number: Option<Number>,
+    /// How it differs from the first scenario's, in a few words and in full.
+    change: Option<(Tag, String)>,
 }
 
-fn verdict(results: &Results, outputs: &[&Column]) -> Option<String> {
-    let column = outputs.first()?;
-    let label = Label::of(column, unit(results.at(0)));
-    if let Some(verdict) = results.verdict() {
-        // A share keeps its flat name, because the sentence does not give it as a percentage.
-        let words = if label.unit == "%" { label.name.clone() } else { label.with_unit() };
-        return Some(verdict.replacen(&format!(" {}, ", column.name()), &format!(" {words}, "), 1));
-    }
-    if results.scenarios().len() == 1 || !results.design().questions.varied.is_empty() {
+/// Whether a study's runs give intervals.
+pub(super) fn has_intervals(results: &Results) -> bool {
+    results.design().batches.is_some_and(|it| it > 1)
+        || results.replications() > 1 + u64::from(results.design().antithetic)
+}
+
+/// What to say of the first key output, if the study reaches no verdict.
+fn summary(results: &Results, column: &Column) -> Option<String> {
+    let term = Term::of(results, column);
+    if !results.findings().is_empty() {
         return None;
+    } else if results.scenarios().len() == 1 {
+        let amount = term.amount(results.at(0).estimate(column)?);
+        return Some(format!("The first figure, {}, is {amount}.", term.words));
     }
-    let found = results.scenarios().filter_map(|it| Some((it.name(), it.get(column.name())?)));
+    let found = results.scenarios().filter_map(|it| Some((it.name(), it.estimate(column)?)));
     let mut found = Vec::from_iter(found);
     found.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
     let [least, most] = [found.first()?, found.last()?]
-        .map(|&(name, estimate)| format!("{} in `{}`", label.scaled(estimate), clip(name)));
+        .map(|&(name, estimate)| format!("{} in `{}`", term.amount(estimate), clip(name)));
     Some(format!(
-        "The {} ranges from {least} to {most}. The study has no goal, so it names no best scenario.",
-        label.with_unit()
+        "The first figure, {}, ranges from {least} to {most}. The study has no goal, so it names no best scenario.",
+        term.words
     ))
 }
 
@@ -79,94 +87,96 @@ fn lead_and_rest(text: &str) -> impl Iterator<Item = String> {
     parts.into_iter().filter(|it| !it.is_empty()).map(|it| clip_to(it.trim(), MOST_LETTERS))
 }
 
-fn bottleneck_sentence(results: &Results) -> Option<String> {
-    let scenario = results.at(0);
-    let name = bottleneck(results, scenario)?;
-    let load = match 100.0 * mean(scenario, name, UTILIZATION)? {
-        100.0 => "100".to_owned(),
-        99.0.. => "over 99".to_owned(),
-        load => roughly(load),
+fn row(results: &Results, column: &Column, shown: &[usize]) -> Row {
+    let (term, name, base) =
+        (Term::of(results, column), column.name(), results.at(0).estimate(column));
+    let cell = |&at: &usize| {
+        let scenario = results.at(at);
+        let change = judgement(scenario, name, &term).zip(scenario.paired(column));
+        let change = change.filter(|_| !column.is_exact()).map(|(mut tag, difference)| {
+            let is_clear =
+                !difference.is_zero() && !difference.covers(0.0) && difference.half_width.is_some();
+            if let Some(size) = term.relative(difference, base).filter(|_| is_clear) {
+                tag.text = format!("{size} {}", tag.text);
+            }
+            (tag, signed(&term, difference, base))
+        });
+        Cell { number: Number::of(scenario, name, &term), change }
     };
-    let wait = mean(scenario, name, mean_of(Measure::Wait)).filter(|&wait| wait > 0.0);
-    let wait =
-        wait.map(|it| format!(", with a mean wait of about {} {}", roughly(it), unit(scenario)));
-    let start = match results.scenarios().len() {
-        1 => "The".to_owned(),
-        _ => format!("In `{}`, the", clip(scenario.name())),
-    };
-    let (name, wait) = (clip(name), wait.unwrap_or_default());
-    let rival = close_behind(results, scenario).into_iter().next();
-    let rival =
-        rival.map(|it| format!(" `{it}` is too close to it to tell apart.")).unwrap_or_default();
-    Some(format!("{start} bottleneck is `{name}`: it is {load}% busy{wait}.{rival}"))
-}
-
-fn warnings(results: &Results) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for alike in results.warnings().chunk_by(|a, b| a.kind == b.kind) {
-        let first = &alike[0].scenario;
-        let (shown, rest) = alike.split_at(
-            alike
-                .iter()
-                .take(MOST_WARNINGS_OF_A_KIND)
-                .take_while(|it| it.scenario == *first)
-                .count(),
-        );
-        let scenario = first.as_ref().filter(|_| results.scenarios().len() > 1);
-        let place = scenario.map(|name| format!("In `{}`: ", clip(name))).unwrap_or_default();
-        let mut texts = Vec::from_iter(shown.iter().map(|it| clip_to(&it.message, MOST_LETTERS)));
-        let mut others = Vec::from_iter(rest.iter().flat_map(|it| &it.scenario));
-        others.dedup();
-        if !others.is_empty() {
-            texts.push(format!(
-                "There are similar warnings for {}.",
-                list(others.iter().map(|it| format!("`{}`", clip(it))))
-            ));
-        } else if !rest.is_empty() {
-            texts.push(format!("There are {} more like this.", rest.len()));
-        }
-        warnings.push(place + &texts.join(" "));
+    Row {
+        output: clip(name),
+        is_goal: results.ranking().is_some_and(|it| it.goal.output == name),
+        cells: shown.iter().map(cell).collect(),
+        words: term.words,
+        unit: term.unit,
     }
-    let missed = results.precision_note().filter(|_| !results.shortfalls().is_empty());
-    warnings.extend(missed.map(|note| clip_to(&note, MOST_LETTERS)));
-    warnings
 }
 
 impl Answer {
-    pub(super) fn of(results: &Results, outputs: &[&Column]) -> Self {
-        let shown = chosen(results, MOST_SCENARIOS);
-        let row = |column: &&Column| Row {
-            label: Label::of(column, unit(results.at(0))),
-            is_goal: results.ranking().is_some_and(|it| it.goal.output == column.name()),
-            figures: shown.iter().map(|&at| Figure::of(results, at, column.name())).collect(),
+    /// `load` is that of the first scenario.
+    pub(super) fn of(
+        results: &Results,
+        outputs: &[&Column],
+        load: &Load<'_>,
+        sweep: Option<&Sweep>,
+    ) -> Self {
+        let is_tornado = !results.design().questions.varied.is_empty();
+        let shown = chosen(results, if is_tornado { 1 } else { MOST_SCENARIOS });
+        let heading = |&at: &usize| {
+            let standing = results.standing(at).map(|it| Tag::new(it, "best"));
+            let verdict =
+                (!results.requirements().is_empty()).then(|| verdict_tag(results.at(at).verdict()));
+            Heading {
+                name: clip(results.at(at).name()),
+                is_best: standing.is_some(),
+                tags: [standing, verdict, role(results, at)].into_iter().flatten().collect(),
+            }
         };
-        let heading = |&at: &usize| Heading {
-            name: clip(results.at(at).name()),
-            standing: results.standing(at),
-            verdict: (!results.requirements().is_empty())
-                .then(|| verdict_in_words(results.at(at).verdict())),
-        };
+
+        let voice = Voice::plain(results);
+        let lead = voice.verdict().or_else(|| summary(results, outputs.first()?));
+        let mut verdict =
+            Vec::from_iter(lead.iter().chain(&voice.findings()).flat_map(|it| lead_and_rest(it)));
+        let mut waiting = load.sentences();
+        if results.scenarios().len() > 1 && !waiting.is_empty() {
+            waiting.insert(0, format!("In `{}`:", clip(results.at(0).name())));
+        }
+        verdict.extend((!waiting.is_empty()).then(|| waiting.join(" ")));
+
+        let mut notes = Vec::from_iter(has_intervals(results).then(|| {
+            format!(
+                "Each ± gives a {}% confidence interval: how far chance alone may have moved the \
+                 figure, if the model is right.",
+                figure((results.design().confidence * 1e8).round() / 1e6)
+            )
+        }));
+        let scenarios = Vec::from_iter(shown.iter().map(|&at| results.at(at)));
+        let remarks = results.table_notes(&scenarios, outputs).into_iter();
+        notes.extend(remarks.map(|it| it.replace("An output with ± 0", "A figure with no ±")));
+        notes.extend(
+            (shown.len() > 1)
+                .then(|| format!("Changes are from `{}`.", clip(results.at(0).name()))),
+        );
+        notes.extend(sweep.and_then(|it| it.missing_today(results)));
         let counts = [
             (outputs.len(), results.lead().len(), "key outputs"),
-            (shown.len(), results.scenarios().len(), "scenarios"),
+            (shown.len(), if is_tornado { 1 } else { results.scenarios().len() }, "scenarios"),
         ];
         let parts = counts.iter().filter(|it| it.0 < it.1);
         let parts =
             Vec::from_iter(parts.map(|(some, all, what)| format!("{some} of {all} {what}")));
+        notes.extend(
+            (!parts.is_empty()).then(|| format!("The table shows {}.", parts.join(" and "))),
+        );
+
+        let warnings = Doubt::all(results);
         Self {
-            verdict: (verdict(results, outputs).iter().chain(&results.findings()))
-                .flat_map(|it| lead_and_rest(it))
-                .chain(bottleneck_sentence(results))
-                .collect(),
-            warnings: warnings(results),
+            verdict,
+            assurance: Assurance::of(results, outputs, &warnings),
+            warnings,
             scenarios: shown.iter().map(heading).collect(),
-            rows: outputs.iter().map(row).collect(),
-            has_intervals: results.design().batches.is_some_and(|it| it > 1)
-                || results.replications() > 1 + u64::from(results.design().antithetic),
-            confidence: figure((results.design().confidence * 1e8).round() / 1e6),
-            notes: results
-                .table_notes(&Vec::from_iter(shown.iter().map(|&at| results.at(at))), outputs),
-            left_out: (!parts.is_empty()).then(|| parts.join(" and ")),
+            rows: outputs.iter().map(|column| row(results, column, &shown)).collect(),
+            notes,
         }
     }
 }

@@ -5,22 +5,46 @@
 //! limit, so the page's size has one too.
 
 mod answer;
+mod bars;
 mod chart;
+mod clock;
 mod compare;
-mod labels;
+mod decisions;
+mod doubts;
+mod history;
+mod load;
+mod number;
 mod places;
+mod record;
 mod routes;
 mod scenarios;
+mod sweep;
 mod trust;
+mod typical;
 
 use std::fmt;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
+use sim_analysis::{Column, Scenario};
+use sim_stats::Timeline;
 
+pub(crate) use self::number::roughly;
+pub use self::typical::Hours;
+use self::{bars::Tag, doubts::Assurance, load::Load, sweep::Sweep};
 use crate::clip::clip;
+use crate::study::phrases::length;
 use crate::{Flow, Results};
+
+const MOST_OUTPUTS: usize = 12;
+/// The most scenarios that can be looked into.
+const MOST_VIEWS: usize = 6;
+/// The most places in one scenario, and in all of them together.
+const MOST_PLACES: usize = 200;
+const MOST_PANELS: usize = 400;
+/// The bins of one level in every panel together.
+const ALL_BINS: usize = 26_000;
 
 macro_rules! asset {
     ($name:literal) => {
@@ -29,10 +53,11 @@ macro_rules! asset {
 }
 
 /// The licences of the libraries, and of all that they bundle, ask to go with every copy.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     concat!("/*\n", asset!("vendor/NOTICES"), "*/\n", asset!("vendor/d3.min.js")),
     asset!("vendor/plot.umd.min.js"),
     asset!("vendor/dagre.min.js"),
+    asset!("clock.js"),
     asset!("flow.js"),
     asset!("charts.js"),
 ];
@@ -54,6 +79,7 @@ pub struct HtmlReport<'a> {
     title: &'a str,
     results: &'a Results,
     flows: Vec<(usize, u64, &'a Flow)>,
+    hours: Vec<&'a Hours>,
     command: Option<&'a str>,
     facts: Vec<(String, String)>,
 }
@@ -63,25 +89,81 @@ struct Page {
     title: String,
     subtitle: String,
     answer: answer::Answer,
-    comparison: Option<compare::Comparison>,
-    places: Vec<places::Places>,
-    routes: Vec<routes::Routes>,
-    trust: trust::Trust,
+    decisions: Vec<decisions::Section>,
+    comparisons: Vec<compare::Comparison>,
+    has_scenarios: bool,
+    views: Vec<View>,
+    observations: &'static str,
+    enough: Assurance,
+    record: record::Record,
     style: &'static str,
-    scripts: [&'static str; 5],
+    scripts: [&'static str; 6],
+}
+
+/// What the page shows of one scenario.
+#[derive(Serialize)]
+struct View {
+    name: String,
+    tags: Vec<Tag>,
+    clock: String,
+    summary: String,
+    rankings: Option<load::Rankings>,
+    typical: Option<typical::Typical>,
+    places: Option<places::Places>,
+    routes: Option<routes::Routes>,
+    checks: trust::Checks,
+}
+
+/// What was run, in a sentence.
+fn subtitle(results: &Results) -> String {
+    let (design, first) = (results.design(), results.at(0).design());
+    let is_alike = |it: &Scenario| {
+        (it.warm_up, it.until, it.starts) == (first.warm_up, first.until, first.starts)
+    };
+    let until = first.until.filter(|_| design.scenarios.iter().all(is_alike));
+    let stretch = until.map(|until| match (first.warm_up, first.starts) {
+        (0.0, None) => format!(", measured over {}", length(until, first)),
+        _ => format!(", measured over {}", clock::stretch(first.warm_up, until, first)),
+    });
+    format!("{}{}.", results.extent(), stretch.unwrap_or_default())
 }
 
 impl<'a> HtmlReport<'a> {
     /// A report on `results`.
     pub fn new(title: &'a str, results: &'a Results) -> Self {
-        Self { title, results, flows: Vec::new(), command: None, facts: Vec::new() }
+        Self {
+            title,
+            results,
+            flows: Vec::new(),
+            hours: Vec::new(),
+            command: None,
+            facts: Vec::new(),
+        }
     }
 
     /// Shows the routes that `flow` saw in a replication of the scenario at this place in the
-    /// design. The first two that are added are shown.
+    /// design.
     pub fn flow(mut self, scenario: usize, replication: u64, flow: &'a Flow) -> Self {
         self.flows.push((scenario, replication, flow));
         self
+    }
+
+    /// Shows the typical day or week of the scenario that these hours are of, if it has one.
+    pub fn hours(mut self, hours: &'a Hours) -> Self {
+        self.hours.push(hours);
+        self
+    }
+
+    /// The places in the design of the scenarios that the page looks into: the first, the best, and
+    /// as many more as there is room for.
+    pub fn scenarios(&self) -> Vec<usize> {
+        let results = self.results;
+        let places = places::ranked(results, 0, &Load::of(results, 0)).len();
+        let most = (MOST_PANELS / places.clamp(1, MOST_PLACES)).min(MOST_VIEWS);
+        scenarios::chosen(
+            results,
+            if results.design().questions.varied.is_empty() { most } else { 1 },
+        )
     }
 
     /// Gives the command that repeats the study.
@@ -96,19 +178,56 @@ impl<'a> HtmlReport<'a> {
         self
     }
 
+    /// `views` is how many scenarios share the page.
+    fn view(&self, at: usize, views: usize, outputs: &[&Column]) -> View {
+        let (results, scenario) = (self.results, self.results.at(at));
+        let load = Load::of(results, at);
+        let panels = views * places::ranked(results, at, &load).len().clamp(1, MOST_PLACES);
+        let bins = (ALL_BINS / panels).min(Timeline::BINS);
+        let standing = results.standing(at).map(|it| Tag::new(it, "best"));
+        let flow = self.flows.iter().find(|flow| flow.0 == at);
+        View {
+            name: clip(scenario.name()),
+            tags: standing.into_iter().chain(scenarios::role(results, at)).collect(),
+            clock: clock::clock(scenario.design()),
+            summary: load.sentences().join(" "),
+            rankings: load.rankings(),
+            typical: self
+                .hours
+                .iter()
+                .find(|it| it.scenario() == at)
+                .and_then(|it| it.typical(results)),
+            places: places::Places::of(
+                results,
+                at,
+                &load,
+                MOST_PLACES.min(MOST_PANELS / views),
+                bins,
+            ),
+            routes: flow
+                .and_then(|&(_, run, flow)| routes::Routes::of(results, at, &load, run, flow)),
+            checks: trust::Checks::of(results, at, &load, outputs),
+        }
+    }
+
     /// The page.
     pub fn render(&self) -> String {
         let results = self.results;
-        let outputs = answer::key_outputs(results);
-        let routes = self.flows.iter().take(2);
+        let (outputs, shown) = (results.most_telling(MOST_OUTPUTS), self.scenarios());
+        let questions = &results.design().questions;
+        let is_swept = questions.search.is_empty() && questions.varied.is_empty();
+        let sweep = is_swept.then(|| Sweep::of(results)).flatten();
         let page = Page {
             title: clip(self.title),
-            subtitle: results.title(),
-            answer: answer::Answer::of(results, &outputs),
-            comparison: compare::Comparison::of(results, &outputs),
-            places: places::of(results),
-            routes: routes.map(|&(at, run, it)| routes::Routes::of(results, at, run, it)).collect(),
-            trust: trust::Trust::of(results, &outputs, self.command, &self.facts),
+            subtitle: subtitle(results),
+            answer: answer::Answer::of(results, &outputs, &Load::of(results, 0), sweep.as_ref()),
+            decisions: decisions::sections(results, &outputs, sweep.as_ref()),
+            comparisons: compare::Comparison::all(results, &outputs, sweep.as_ref()),
+            has_scenarios: results.scenarios().len() > 1,
+            views: shown.iter().map(|&at| self.view(at, shown.len(), &outputs)).collect(),
+            observations: trust::observations(results),
+            enough: Assurance::enough_runs(results, &outputs),
+            record: record::Record::of(results, self.command, &self.facts),
             style: asset!("report.css"),
             scripts: SCRIPTS,
         };

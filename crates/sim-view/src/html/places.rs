@@ -1,38 +1,27 @@
-//! The third section: each resource and queue over time, and the distribution of its waits.
+//! Each resource and queue over time, and the distribution of its waits.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
-use sim_analysis::{Heading, LevelProfile, ScenarioResults, Track};
+use sim_analysis::{Heading, LevelProfile, ScenarioResults};
 use sim_core::spans::Shape;
-use sim_stats::{Measure, Number, Output, Sketch, Statistic};
+use sim_stats::{Measure, Number as Single, Output, Sketch, Statistic};
 
-use super::chart::{json, short};
-use super::labels::{Figure, mean, mean_of, roughly, unit};
-use super::scenarios::chosen;
+use super::bars::Tag;
+use super::chart::{Axis, Chart, Figure, Line, Positions, Rule, Style, short};
+use super::clock::Grid;
+use super::load::Load;
+use super::number::{Number, UTILIZATION, amount, counted, estimate, mean_of, percent};
 use crate::Results;
-use crate::clip::clip;
+use crate::study::phrases::length;
+use crate::study::terms::{Term, thing_name, time_unit};
 
-const MOST_SCENARIOS: usize = 6;
-/// The most places in one scenario, and in all of them together.
-const MOST_PLACES: usize = 250;
-const MOST_PANELS: usize = 500;
-/// The bins of one level in every panel together, and the most in one.
-const ALL_BINS: usize = 24_000;
-const MOST_BINS: usize = 128;
 const BARS: f64 = 24.0;
-
-pub(super) const UTILIZATION: Output = Output::Number(Number::Utilization);
 
 /// One scenario's places.
 #[derive(Serialize)]
 pub(super) struct Places {
-    scenario: String,
-    standing: Option<&'static str>,
-    /// How many replications the bands are from.
-    replications: usize,
-    has_warm_up: bool,
-    /// Those whose utilization cannot be told from the bottleneck's.
-    close_behind: Vec<String>,
+    /// How to read the charts.
+    note: String,
     places: Vec<Place>,
     left_out: usize,
 }
@@ -40,215 +29,117 @@ pub(super) struct Places {
 #[derive(Serialize)]
 struct Place {
     name: String,
-    kind: String,
-    is_bottleneck: bool,
-    /// The share of its capacity that is in use, in percent.
-    load: Option<f64>,
-    figures: Vec<(&'static str, Option<Figure>)>,
-    charts: Vec<Chart>,
+    tags: Vec<Tag>,
+    numbers: Vec<(String, Number)>,
+    charts: Vec<Figure>,
 }
 
-#[derive(Serialize)]
-struct Chart {
-    kind: &'static str,
-    title: &'static str,
-    note: Option<String>,
-    data: String,
-}
-
-/// Equal bins from time 0.
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct Grid {
-    width: f64,
-    end: f64,
-}
-
-#[derive(Serialize)]
-struct Level<'a> {
-    #[serde(flatten)]
-    grid: Grid,
-    unit: &'a str,
-    axis: &'static str,
-    warm_up: f64,
-    mean: Vec<f64>,
-    /// The 10th and 90th percentiles across replications, if there are several.
-    band: Vec<[f64; 2]>,
-    capacity: Vec<f64>,
-}
-
-#[derive(Serialize)]
-struct Histogram<'a> {
-    unit: &'a str,
-    noun: &'static str,
-    width: f64,
-    /// In percent.
-    shares: Vec<f64>,
-}
-
-impl Grid {
-    /// At most `most` bins, each a whole number of the tracks' own.
-    pub(super) fn of<'a>(tracks: impl Iterator<Item = &'a Track>, most: usize) -> Option<Self> {
-        let sizes = tracks.map(|track| (track.width(), track.end()));
-        let (width, end) = sizes.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
-        Some(Self { width: width * (end / width / most as f64).ceil(), end })
-    }
-
-    pub(super) fn bins(self) -> impl Iterator<Item = (f64, f64)> {
-        let count = (self.end / self.width).ceil() as usize;
-        (0..count).map(move |bin| (bin as f64 * self.width, (bin + 1) as f64 * self.width))
-    }
-
-    fn means(self, level: &LevelProfile) -> Vec<f64> {
-        self.bins().map(|(from, to)| short_or_whole(level.mean(from, to))).collect()
-    }
-
-    fn band(self, level: &LevelProfile) -> Vec<[f64; 2]> {
-        let bin = |(from, to)| {
-            let means = level.tracks.iter().map(|track| track.mean(from, to));
-            let mut means = Vec::from_iter(means.filter(|mean| !mean.is_nan()));
-            means.sort_by(f64::total_cmp);
-            let cut = means.len() / 10;
-            [means.get(cut), means.iter().rev().nth(cut)]
-                .map(|it| it.map_or(f64::NAN, |&it| short_or_whole(it)))
-        };
-        self.bins().filter(|_| level.tracks.len() > 1).map(bin).collect()
-    }
-}
-
-/// A level to the digits that a chart can show, or in full if it is whole.
-fn short_or_whole(level: f64) -> f64 {
-    if (level - level.round()).abs() < 1e-6 { level.round() } else { short(level) }
-}
-
-/// The resource with the highest utilization, unless nobody and nothing ever waits.
-///
-/// The waiting need not be at the resource itself: a model may keep its queue in a list.
-pub(super) fn bottleneck<'a>(
-    results: &'a Results,
-    scenario: ScenarioResults<'_>,
-) -> Option<&'a str> {
-    let things = results.things();
-    let has_queue = |it: &&&Heading| {
-        let mut levels = [Measure::Queue, Measure::Length].into_iter();
-        it.shape != Shape::Zone
-            && levels.any(|level| mean(scenario, &it.name, mean_of(level)) > Some(0.0))
+/// A scenario's places: those with most waiting, then the busiest, and then the rest.
+pub(super) fn ranked<'a>(results: &'a Results, at: usize, load: &Load<'a>) -> Vec<&'a Heading> {
+    let has = |thing: &Heading, output| {
+        estimate(results.at(at), thing, output).is_some_and(|it| it.mean > 0.0)
     };
-    things.iter().filter(|it| it.parent.is_none()).find(has_queue)?;
-    let resources = things.into_iter().filter(|it| it.shape == Shape::Resource);
-    let loads =
-        resources.rev().filter_map(|it| Some((&*it.name, mean(scenario, &it.name, UTILIZATION)?)));
-    loads.filter(|it| it.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name)
-}
-
-/// The first few resources whose utilization cannot be told from the bottleneck's.
-pub(super) fn close_behind(results: &Results, scenario: ScenarioResults<'_>) -> Vec<String> {
-    let load = |name: &str| scenario.get(&UTILIZATION.name(name));
-    let Some(top) = bottleneck(results, scenario).and_then(load) else { return Vec::new() };
-    let is_close = |thing: &&Heading| {
-        load(&thing.name).is_some_and(|it| {
-            let reach = it.half_width.unwrap_or(0.0).hypot(top.half_width.unwrap_or(0.0));
-            top.mean - it.mean <= reach
-        })
+    let is_place = |thing: &&Heading| match thing.shape {
+        // A line that is part of something else matters only if anyone waits in it.
+        Shape::Line | Shape::State => has(thing, mean_of(Measure::Queue)),
+        Shape::Resource | Shape::Store | Shape::Zone | Shape::Stock | Shape::Gauge => true,
+        _ => false,
     };
-    let others = ranked(results, scenario).into_iter().skip(1);
-    others.filter(is_close).take(5).map(|thing| clip(&thing.name)).collect()
+    let mut rest = Vec::from_iter(results.things().into_iter().filter(is_place));
+    rest.sort_by_key(|thing| thing.shape == Shape::Gauge);
+    // A zone tends to be the whole system, which a long list must not fold away.
+    let zones = rest.iter().copied().filter(|thing| thing.shape == Shape::Zone).take(2);
+    let (first, others) = load.waiting.split_at(load.waiting.len().min(2));
+    let ranked = first.iter().chain(load.busiest.first()).map(|it| it.0).chain(zones);
+    let ranked = ranked.chain(others.iter().chain(&load.busiest).map(|it| it.0));
+    let mut seen = HashSet::new();
+    ranked.chain(rest.iter().copied()).filter(|thing| seen.insert(&thing.name)).collect()
 }
 
-/// Where processes wait or things stay in a scenario: resources from the busiest, and then the rest.
-fn ranked<'a>(results: &'a Results, scenario: ScenarioResults<'_>) -> Vec<&'a Heading> {
-    let bottleneck = bottleneck(results, scenario);
-    let weigh = |thing: &'a Heading| {
-        let of = |output| mean(scenario, &thing.name, output);
-        let weight = match thing.shape {
-            Shape::Resource if bottleneck == Some(&*thing.name) => f64::INFINITY,
-            Shape::Resource => of(UTILIZATION)?,
-            // A line that is part of something else matters only if anyone waits in it.
-            Shape::Line | Shape::State if thing.parent.is_some() || thing.shape == Shape::State => {
-                of(Output::Statistic(Measure::Queue, Statistic::Max)).filter(|&it| it > 0.0)?;
-                -2.0
-            }
-            Shape::Store | Shape::Zone | Shape::Stock => -1.0,
-            Shape::Line => -1.5,
-            Shape::Gauge => -3.0,
-            _ => return None,
-        };
-        Some((weight, thing))
-    };
-    let mut things = Vec::from_iter(results.things().into_iter().filter_map(weigh));
-    things.sort_by(|a, b| b.0.total_cmp(&a.0));
-    things.into_iter().map(|(_, thing)| thing).collect()
-}
-
-/// The distribution of those times that are not zero, up to the 99th percentile of them.
-fn histogram(times: &Sketch, measure: Measure, unit: &str) -> Option<Chart> {
-    let positive: Sketch = times.points().filter(|point| point.0 > 0.0).collect();
-    let (top, all) = (positive.quantile(0.99)?, times.weight());
-    let power = 10_f64.powf((top / BARS).log10().floor());
-    let width =
-        [1.0, 2.0, 5.0, 10.0].map(|it| it * power).into_iter().find(|it| it * BARS >= top)?;
-    let mut shares = vec![0.0; (top / width).ceil() as usize];
-    for (time, count) in positive.points() {
-        if let Some(share) = shares.get_mut(((time / width).ceil() as usize).saturating_sub(1)) {
-            *share += 100.0 * count / all;
-        }
+/// The title of a level's chart, and what its values are.
+pub(super) fn level_words(measure: Measure) -> (&'static str, &'static str) {
+    match measure {
+        Measure::Queue => ("Queue", "waiting"),
+        Measure::Busy => ("In use", "in use"),
+        Measure::Length => ("How many are there", "present"),
+        _ => ("Level", "level"),
     }
-    let (title, noun) = match measure {
-        Measure::Wait => ("How long they wait", "wait"),
-        _ => ("How long they stay", "stay"),
-    };
-    let zeros = 100.0 * (1.0 - positive.weight() / all);
-    let zeros = match zeros {
-        0.0 => String::new(),
-        ..1.0 => format!("Under 1% have no {noun}. "),
-        99.0.. => format!("Over 99% have no {noun}. "),
-        _ => format!("{zeros:.0}% have no {noun}. "),
-    };
-    let p90 = times.quantile(0.9).filter(|&it| it > 0.0);
-    let p90 = p90.map(|it| format!("Nine in ten {noun} up to {} {unit}.", roughly(it)));
-    let shares = shares.into_iter().map(short).collect();
-    let data = json(&Histogram { unit, noun, width, shares });
-    Some(Chart { kind: "histogram", title, note: Some(zeros + &p90.unwrap_or_default()), data })
 }
 
 struct Panels<'a> {
     results: &'a Results,
-    at: usize,
+    scenario: ScenarioResults<'a>,
+    load: &'a Load<'a>,
     levels: HashMap<(&'a str, Measure), &'a LevelProfile>,
-    bins: usize,
-    bottleneck: Option<&'a str>,
+    grid: Option<Grid>,
 }
 
 impl Panels<'_> {
-    fn level(&self, thing: &str, measure: Measure) -> Option<Chart> {
-        let (title, axis) = match measure {
-            Measure::Queue => ("Queue", "waiting"),
-            Measure::Busy => ("In use", "units"),
-            Measure::Length => ("How many are there", "number"),
-            _ => ("Level", "amount"),
-        };
-        let scenario = self.results.at(self.at);
-        let level = self.levels.get(&(thing, measure))?;
+    fn level(&self, thing: &str, measure: Measure) -> Option<Figure> {
+        let (level, grid) = (self.levels.get(&(thing, measure))?, self.grid?);
         if measure == Measure::Queue && level.mean(0.0, f64::INFINITY) == 0.0 {
             return None;
         }
-        let grid = Grid::of(level.tracks.iter(), self.bins)?;
-        let capacity = self.levels.get(&(thing, Measure::Capacity));
-        let capacity = capacity.filter(|_| measure != Measure::Queue);
-        let data = json(&Level {
-            grid,
-            unit: unit(scenario),
-            axis,
-            warm_up: scenario.design().warm_up,
-            mean: grid.means(level),
-            band: grid.band(level),
-            capacity: capacity.map(|capacity| grid.means(capacity)).unwrap_or_default(),
-        });
-        Some(Chart { kind: "level", title, note: None, data })
+        let (title, axis) = level_words(measure);
+        let line = |name, style, level| Line::new(name, style, grid.positions(), grid.means(level));
+        let capacity =
+            self.levels.get(&(thing, Measure::Capacity)).filter(|_| measure != Measure::Queue);
+        let mut lines = vec![Line { band: grid.band(level), ..line(axis, Style::Line, level) }];
+        lines.extend(capacity.map(|it| line("capacity", Style::Capacity, it)));
+        let chart =
+            Chart { shade: self.scenario.design().warm_up, ..Chart::new(Axis::Time, axis, lines) };
+        Some(chart.figure("level", title.to_owned(), String::new()))
+    }
+
+    /// The distribution of those times that are not zero, up to the 99th percentile of them.
+    fn histogram(&self, thing: &Heading, measure: Measure) -> Option<Figure> {
+        let (scenario, noun) = (self.scenario, measure.as_str());
+        let times = scenario.sketch(&thing.name, measure)?;
+        let positive: Sketch = times.points().filter(|point| point.0 > 0.0).collect();
+        let (top, all) = (positive.quantile(0.99)?, times.weight());
+        let (unit, scale) = time_unit(self.results, positive.quantile(0.5)?);
+        let top = top * scale;
+        let power = 10_f64.powf((top / BARS).log10().floor());
+        let width =
+            [1.0, 2.0, 5.0, 10.0].map(|it| it * power).into_iter().find(|it| it * BARS >= top)?;
+        let mut shares = vec![0.0; (top / width).ceil() as usize];
+        for (time, count) in positive.points() {
+            if let Some(share) =
+                shares.get_mut(((time * scale / width).ceil() as usize).saturating_sub(1))
+            {
+                *share += 100.0 * count / all;
+            }
+        }
+        let bins = Positions::Bins { width, end: width * shares.len() as f64 };
+        let y = format!("% of {noun}s");
+        let line = Line::new(&*y, Style::Bars, bins, shares.into_iter().map(short).collect());
+        let mut chart =
+            Chart::new(Axis::Number { label: format!("{noun} ({unit})") }, y, vec![line]);
+
+        // The figures are the study's own, from every replication, and not those of the bars.
+        let figure = |output| amount(self.results, scenario, thing, output);
+        let mut note = Vec::new();
+        let zeros = 1.0 - positive.weight() / all;
+        note.extend(
+            (zeros > 0.0)
+                .then(|| format!("The bars leave out the {} with no {noun}.", percent(zeros))),
+        );
+        let p90 = Output::Statistic(measure, Statistic::P90);
+        let p90 =
+            figure(p90).filter(|_| estimate(scenario, thing, p90).is_some_and(|it| it.mean > 0.0));
+        note.extend(p90.map(|it| format!("In an average run, nine in ten {noun} up to {it}.")));
+        if let Some(target) = scenario.target(&thing.name) {
+            let size = length(target, scenario.design());
+            let met = figure(Output::Number(Single::WithinTarget));
+            note.extend(met.map(|it| format!("The target of {size} is met for {it}.")));
+            // One that is far beyond the bars would squeeze them out of sight.
+            let rule = Rule { at: target * scale, text: format!("target: {size}") };
+            chart.x_rules.extend((rule.at <= 4.0 * top).then_some(rule));
+        }
+        Some(chart.figure("histogram", format!("How long they {noun}"), note.join(" ")))
     }
 
     fn place(&self, thing: &Heading) -> Place {
-        let (scenario, name) = (self.results.at(self.at), &*thing.name);
-        let figure = |output: Output| Figure::of(self.results, self.at, &output.name(name));
         let (level, level_words, times) = match thing.shape {
             Shape::Resource | Shape::Line | Shape::State => {
                 (Measure::Queue, "mean queue", Some(Measure::Wait))
@@ -257,50 +148,71 @@ impl Panels<'_> {
             Shape::Stock => (Measure::Level, "mean level", None),
             _ => (Measure::Value, "mean level", None),
         };
-        let time_words = if times == Some(Measure::Wait) { "mean wait" } else { "mean stay" };
-        let spread = times.and_then(|it| histogram(scenario.sketch(name, it)?, it, unit(scenario)));
-        let charts = [self.level(name, Measure::Busy), self.level(name, level), spread];
+        let down = self.load.down(thing);
+        let target = self.scenario.target(&thing.name).map(|it| length(it, self.scenario.design()));
+        let mut outputs = vec![
+            (if down.is_some() { "busy while up" } else { "busy" }.to_owned(), UTILIZATION),
+            (level_words.to_owned(), mean_of(level)),
+        ];
+        outputs.extend(times.map(|it| (format!("mean {}", it.as_str()), mean_of(it))));
+        let target = format!("within {}", target.as_deref().unwrap_or("target"));
+        outputs.push((target, Output::Number(Single::WithinTarget)));
+        let number = |(words, output): (String, Output)| {
+            let name = output.name(&thing.name);
+            Some((words, Number::of(self.scenario, &name, &Term::named(self.results, &name)?)?))
+        };
+        let leads =
+            |ranking: &[(&Heading, _)]| ranking.len() > 1 && ranking[0].0.name == thing.name;
+        let tags = [
+            leads(&self.load.waiting).then(|| Tag::new("most waiting", "bad")),
+            leads(&self.load.busiest).then(|| Tag::new("busiest", "best")),
+            down.map(|it| Tag::new(it, "plain")),
+        ];
+        let charts = [
+            self.level(&thing.name, Measure::Busy),
+            self.level(&thing.name, level),
+            times.and_then(|it| self.histogram(thing, it)),
+        ];
         Place {
-            name: clip(name),
-            kind: clip(&thing.kind),
-            is_bottleneck: self.bottleneck == Some(name),
-            load: mean(scenario, name, UTILIZATION).map(|share| short(100.0 * share)),
-            figures: vec![
-                ("utilization", figure(UTILIZATION)),
-                (level_words, figure(mean_of(level))),
-                (time_words, times.and_then(|times| figure(mean_of(times)))),
-            ],
+            name: thing_name(self.results, thing),
+            tags: tags.into_iter().flatten().collect(),
+            numbers: outputs.into_iter().filter_map(number).collect(),
             charts: charts.into_iter().flatten().collect(),
         }
     }
 }
 
-pub(super) fn of(results: &Results) -> Vec<Places> {
-    let mut scenarios = Vec::new();
-    let mut panels = 0;
-    for at in chosen(results, MOST_SCENARIOS) {
-        let things = ranked(results, results.at(at));
-        let count = things.len().min(MOST_PLACES);
-        if panels + count <= MOST_PANELS {
-            panels += count;
-            scenarios.push((at, things));
-        }
+impl Places {
+    /// The first `most` of a scenario's places, with up to `bins` in each chart.
+    pub(super) fn of(
+        results: &Results,
+        at: usize,
+        load: &Load<'_>,
+        most: usize,
+        bins: usize,
+    ) -> Option<Self> {
+        let (scenario, things) = (results.at(at), ranked(results, at, load));
+        let profiles = scenario.profiles();
+        let levels = profiles.iter().map(|it| ((&*it.thing, it.measure), it)).collect();
+        let grid = Grid::of(profiles.iter().flat_map(|it| &it.tracks), bins, scenario.design());
+        let panels = Panels { results, scenario, load, levels, grid };
+
+        let runs = profiles.iter().map(|it| it.tracks.len()).max().unwrap_or(0);
+        let step = grid.map(|grid| grid.step(scenario.design()));
+        let note = [
+            step.map(|it| {
+                format!("Each point of a line is a mean over {it}, in {}.", counted(runs, "run"))
+            }),
+            (runs >= 10).then(|| "The band holds the middle 80% of the runs.".to_owned()),
+            (2..10).contains(&runs).then(|| "The band is the range of the runs.".to_owned()),
+            (scenario.design().warm_up > 0.0).then(|| "The warm-up is shaded.".to_owned()),
+            (scenario.replications() > 10)
+                .then(|| "The bars are from the first 10 runs.".to_owned()),
+        ];
+        (!things.is_empty()).then(|| Self {
+            note: Vec::from_iter(note.into_iter().flatten()).join(" "),
+            places: things.iter().take(most).map(|thing| panels.place(thing)).collect(),
+            left_out: things.len().saturating_sub(most),
+        })
     }
-    let bins = (ALL_BINS / panels.max(1)).min(MOST_BINS);
-    let places = |(at, things): (usize, Vec<&Heading>)| {
-        let scenario = results.at(at);
-        let levels = scenario.profiles().iter().map(|it| ((&*it.thing, it.measure), it)).collect();
-        let panels =
-            Panels { results, at, levels, bins, bottleneck: bottleneck(results, scenario) };
-        Places {
-            scenario: clip(scenario.name()),
-            standing: results.standing(at),
-            replications: scenario.profiles().iter().map(|it| it.tracks.len()).max().unwrap_or(0),
-            has_warm_up: scenario.design().warm_up > 0.0,
-            close_behind: close_behind(results, scenario),
-            places: things.iter().take(MOST_PLACES).map(|thing| panels.place(thing)).collect(),
-            left_out: things.len().saturating_sub(MOST_PLACES),
-        }
-    };
-    scenarios.into_iter().map(places).collect()
 }

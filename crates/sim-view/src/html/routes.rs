@@ -1,46 +1,48 @@
-//! The fourth section: the diagram of routes, and what it leaves out.
+//! The diagram of routes, and what it leaves out.
 
 use serde::Serialize;
-use sim_stats::figure;
 
 use super::chart::json;
-use super::labels::{counted, unit};
-use super::places::bottleneck;
-use crate::clip::clip;
+use super::clock::stretch;
+use super::load::Load;
+use super::number::counted;
+use crate::flow::Ranks;
 use crate::{Flow, Results};
 
 #[derive(Serialize)]
 pub(super) struct Routes {
-    scenario: String,
-    standing: Option<&'static str>,
-    unit: String,
-    /// None if no process went anywhere.
-    graph: Option<String>,
+    graph: String,
     can_play: bool,
-    notes: Vec<String>,
+    note: String,
 }
 
 impl Routes {
-    pub(super) fn of(results: &Results, at: usize, replication: u64, flow: &Flow) -> Self {
-        let scenario = results.at(at);
-        let (graph, unit) = (flow.graph(bottleneck(results, scenario)), unit(scenario));
-        let stretch = |to| format!("from {} to {} {unit}", figure(graph.from), figure(to));
+    /// There are none if no process went anywhere.
+    pub(super) fn of(
+        results: &Results,
+        at: usize,
+        load: &Load<'_>,
+        replication: u64,
+        flow: &Flow,
+    ) -> Option<Self> {
+        let scenario = results.at(at).design();
+        let [waiting, busiest] = [&load.waiting, &load.busiest]
+            .map(|it| Vec::from_iter(it.iter().map(|it| &*it.0.name)));
+        let graph = flow.graph(&Ranks { results, waiting, busiest });
         let can_play = graph.replay.to > graph.from;
-        let extent = match () {
-            _ if graph.is_whole => "",
-            _ if graph.from < scenario.design().warm_up => {
-                ": the run is long, and this is within its warm-up"
-            }
-            _ => ", as the run is too long to follow to its end",
-        };
+        let extent =
+            if graph.is_whole { "" } else { ", as the run is too long to follow to its end" };
         let mut notes = vec![format!(
-            "Counts and waits are from replication {replication} alone, {}{extent}.",
-            stretch(graph.to)
+            "Each arrow counts those who took it. Counts and waits are from replication {replication} alone, in {}{extent}.",
+            stretch(graph.from, graph.to, scenario)
         )];
         if !can_play {
             notes.push("There is no replay, as no time passes in the steps that would fit.".into());
         } else if graph.replay.to < graph.to {
-            notes.push(format!("The replay shows what fits: {}.", stretch(graph.replay.to)));
+            notes.push(format!(
+                "The replay shows what fits: {}.",
+                stretch(graph.from, graph.replay.to, scenario)
+            ));
         }
         if graph.hidden_places > 0 {
             notes.push(format!(
@@ -53,13 +55,10 @@ impl Routes {
             notes
                 .push(format!("It leaves out {}.", counted(graph.hidden_edges, "less-used route")));
         }
-        Self {
-            scenario: clip(scenario.name()),
-            standing: results.standing(at),
-            unit: unit.to_owned(),
-            graph: (!graph.nodes.is_empty()).then(|| json(&graph)),
+        (!graph.nodes.is_empty()).then(|| Self {
+            graph: json(&graph),
             can_play,
-            notes,
-        }
+            note: notes.join(" "),
+        })
     }
 }

@@ -1,57 +1,31 @@
-//! The last section: the warm-up, the precision, the unfinished, and how to repeat the study.
+//! The checks of one scenario: its warm-up, its precision and who was left unfinished.
 
 use serde::Serialize;
-use serde_json::Value;
-use sim_analysis::{Column, LevelProfile, ScenarioResults};
+use sim_analysis::{Column, LevelProfile, ScenarioResults, WarmUpVerdict};
 use sim_stats::{Measure, Number, Output, Statistic, figure};
 
-use super::chart::{json, short};
-use super::compare::typed;
-use super::labels::{Label, roughly, unit};
-use super::places::Grid;
-use super::scenarios::chosen;
+use super::chart::{Axis, Chart, Figure, Line, Positions, Rule, Style, short};
+use super::clock::Grid;
+use super::doubts::Assurance;
+use super::load::{Load, waits_at};
+use super::number::roughly;
 use crate::Results;
-use crate::clip::{clip, clip_to};
+use crate::clip::clip;
+use crate::study::phrases::{grouped, length};
+use crate::study::terms::{Term, thing_name};
 
 const BINS: usize = 128;
 const MOST_CURVES: usize = 4;
-const POINTS: usize = 60;
+const POINTS: usize = 30;
 const MOST_UNFINISHED: usize = 8;
-const MOST_SCENARIOS: usize = 25;
-const MOST_FACTS: usize = 100;
-const MOST_LETTERS: usize = 400;
-const MOST_COMMAND_LETTERS: usize = 20_000;
 
 #[derive(Serialize)]
-pub(super) struct Trust {
-    warm_up: Option<String>,
-    warm_up_note: String,
-    precision: Option<String>,
-    precision_note: Option<String>,
-    observations: &'static str,
+pub(super) struct Checks {
+    /// Whether the start of the run is kept from distorting the figures, unless it is meant to show.
+    start: Option<Assurance>,
+    warm_up: Option<Figure>,
+    precision: Option<Figure>,
     unfinished: Vec<Unfinished>,
-    command: Option<String>,
-    facts: Vec<(String, String)>,
-    parameters: Vec<(String, String)>,
-    scenarios: Vec<(String, String)>,
-}
-
-#[derive(Serialize)]
-struct WarmUp<'a> {
-    #[serde(flatten)]
-    grid: Grid,
-    unit: &'a str,
-    axis: String,
-    mean: Vec<f64>,
-    warm_up: f64,
-    suggested: Option<f64>,
-}
-
-#[derive(Serialize)]
-struct Precision {
-    observations: &'static str,
-    /// An output, and its half-width as a percentage of its mean after each number of observations.
-    curves: Vec<(String, Vec<(usize, f64)>)>,
 }
 
 #[derive(Serialize)]
@@ -61,71 +35,128 @@ struct Unfinished {
     ended: String,
 }
 
-/// Welch's plot of everyone who is waiting or, if nobody ever is, of the first level.
-fn warm_up(scenario: ScenarioResults<'_>, results: &Results) -> Option<String> {
-    let things = results.things();
-    let parts = things.iter().filter(|it| it.parent.is_some()).map(|it| &it.name);
-    let parts = hashbrown::HashSet::<_>::from_iter(parts);
-    let is_used = |level: &&LevelProfile| level.mean(0.0, f64::INFINITY) != 0.0;
-    let levels = scenario.profiles().iter().filter(is_used);
-    let queues =
-        levels.clone().filter(|it| it.measure == Measure::Queue && !parts.contains(&it.thing));
-    let (axis, levels) = match Vec::from_iter(queues) {
-        queues if !queues.is_empty() => ("waiting, in all queues".to_owned(), queues),
-        _ => levels.map(|level| (clip(&level.name()), vec![level])).next()?,
-    };
-    let grid = Grid::of(levels.iter().flat_map(|level| &level.tracks), BINS)?;
-    let total = |(from, to)| {
-        short(levels.iter().map(|it| it.mean(from, to)).filter(|mean| !mean.is_nan()).sum())
-    };
-    Some(json(&WarmUp {
-        grid,
-        unit: unit(scenario),
-        axis,
-        mean: grid.bins().map(total).collect(),
-        warm_up: scenario.design().warm_up,
-        suggested: longer_warm_up(scenario),
-    }))
+impl Checks {
+    pub(super) fn of(results: &Results, at: usize, load: &Load<'_>, outputs: &[&Column]) -> Self {
+        let scenario = results.at(at);
+        let start = start(scenario, results);
+        Self {
+            warm_up: start.as_ref().and_then(|_| warm_up(scenario, results, load)),
+            start,
+            precision: precision(scenario, results, outputs),
+            unfinished: unfinished(scenario, results),
+        }
+    }
 }
 
-fn warm_up_note(scenario: ScenarioResults<'_>, results: &Results) -> String {
-    let time = |time| format!("{} {}", figure(time), unit(scenario));
-    let used = match scenario.design().warm_up {
-        0.0 if results.design().terminating => {
-            "The system is meant to start as the run does, so nothing is left out.".to_owned()
-        }
-        0.0 => "There is no warm-up: the figures include the start of the run.".to_owned(),
-        warm_up => format!("The figures leave out the first {}.", time(warm_up)),
-    };
-    let longer = longer_warm_up(scenario).map(|it| format!("Try leaving out {}.", time(it)));
-    let found = longer.or_else(|| results.warm_up_note([scenario]));
-    format!("{used} {}", clip_to(&found.unwrap_or_default(), MOST_LETTERS))
+/// What each of a study's independent values is from.
+pub(super) fn observations(results: &Results) -> &'static str {
+    match results.design().batches {
+        Some(_) => "batches",
+        None if results.design().antithetic => "antithetic pairs",
+        None => "replications",
+    }
 }
 
 fn longer_warm_up(scenario: ScenarioResults<'_>) -> Option<f64> {
     scenario.suggested_warm_up().filter(|&it| it > scenario.design().warm_up)
 }
 
+fn start(scenario: ScenarioResults<'_>, results: &Results) -> Option<Assurance> {
+    let used = match scenario.design().warm_up {
+        _ if results.design().terminating => return None,
+        0.0 => "The figures include the start of each run, which may not be typical.".to_owned(),
+        time => format!(
+            "The start of a run is not typical, so the figures leave out its first {}.",
+            length(time, scenario.design())
+        ),
+    };
+    let verdict = scenario.warm_up_check().map(|check| check.verdict);
+    let (word, tone, found) = match (verdict, longer_warm_up(scenario)) {
+        (None, _) if scenario.findings().growing.is_empty() => return None,
+        (None, _) => ("No", "bad", "A queue is still growing at the end of the run.".to_owned()),
+        (Some(WarmUpVerdict::LongEnough), _) => {
+            ("Yes", "good", "Leaving out more would move no level by as much as its ±.".to_owned())
+        }
+        (Some(WarmUpVerdict::Unknown), _) => {
+            ("Probably", "plain", "Nothing shows that more should be left out, though the runs vary too much to prove it.".to_owned())
+        }
+        (_, Some(time)) => ("No", "bad", format!("Try leaving out {}.", length(time, scenario.design()))),
+        (_, None) => ("No", "bad", "It has not settled halfway through, so run it for much longer.".to_owned()),
+    };
+    Some(Assurance::new(word, tone, format!("{used} {found}")))
+}
+
+/// Welch's plot of all who wait and all who are served or, with neither, of the first level.
+fn warm_up(scenario: ScenarioResults<'_>, results: &Results, load: &Load<'_>) -> Option<Figure> {
+    let is_used = |level: &&LevelProfile| level.mean(0.0, f64::INFINITY) != 0.0;
+    let levels = Vec::from_iter(scenario.profiles().iter().filter(is_used));
+    let waiting =
+        load.waiting.iter().filter_map(|(it, _)| Some((&*it.name, waits_at(it, results)?.0)));
+    let waiting = hashbrown::HashSet::<_>::from_iter(waiting);
+    let those = |is_wanted: &dyn Fn(&LevelProfile) -> bool| {
+        Vec::from_iter(levels.iter().copied().filter(|it| is_wanted(it)))
+    };
+    let mut totals = vec![
+        ("waiting anywhere".to_owned(), those(&|it| waiting.contains(&(&*it.thing, it.measure)))),
+        ("in use anywhere".to_owned(), those(&|it| it.measure == Measure::Busy)),
+    ];
+    totals.retain(|it| !it.1.is_empty());
+    if totals.is_empty() {
+        totals.push(levels.first().map(|&level| (clip(&level.name()), vec![level]))?);
+    }
+    let grid = Grid::of(levels.iter().flat_map(|level| &level.tracks), BINS, scenario.design())?;
+    let line = |(name, levels): (String, Vec<&LevelProfile>)| {
+        let total = |(from, to)| {
+            short(levels.iter().map(|it| it.mean(from, to)).filter(|it| !it.is_nan()).sum())
+        };
+        Line::new(name, Style::Line, grid.positions(), grid.bins().map(total).collect())
+    };
+    let y = if let [(name, _)] = &totals[..] { name.clone() } else { "number".to_owned() };
+    let mut chart = Chart::new(Axis::Time, y, totals.into_iter().map(line).collect());
+    chart.shade = scenario.design().warm_up;
+    chart
+        .x_rules
+        .extend(longer_warm_up(scenario).map(|at| Rule { at, text: "suggested".to_owned() }));
+    let note = "The lines should have levelled off by the end of the shaded warm-up.";
+    Some(chart.figure(
+        "warm-up",
+        String::new(),
+        if chart.shade > 0.0 { note } else { "" }.to_owned(),
+    ))
+}
+
 fn precision(
     scenario: ScenarioResults<'_>,
+    results: &Results,
     outputs: &[&Column],
-    noun: &'static str,
-) -> Option<String> {
+) -> Option<Figure> {
     let curve = |column: &&Column| {
-        let last =
-            scenario.get(column.name()).filter(|it| it.half_width > Some(0.0) && it.mean != 0.0)?;
+        let last = scenario.estimate(column).filter(|it| it.has_varied() && !it.covers(0.0))?;
         let step = last.n.div_ceil(POINTS);
         // The first few intervals are so wide that they would flatten the rest.
-        let first = if last.n > 10 { 5 } else { 2 };
+        let first = if last.n > 10 { step.max(5) } else { 2 };
         let estimates = scenario.estimates_so_far(column.name(), |n| {
             n >= first && (n % step == 0 || n == first || n == last.n)
         });
         let share = |half_width: f64| short(100.0 * half_width / last.mean.abs());
-        let points = estimates.into_iter().filter_map(|it| Some((it.n, share(it.half_width?))));
-        Some((Label::of(column, unit(scenario)).words, points.collect()))
+        let points =
+            estimates.into_iter().filter_map(|it| Some((it.n as f64, share(it.half_width?))));
+        let (x, y): (Vec<_>, _) = points.unzip();
+        let words = Term::of(results, column).words;
+        (x.len() > 1).then(|| Line::new(words, Style::Dotted, Positions::Points(x), y))
     };
     let curves = Vec::from_iter(outputs.iter().filter_map(curve).take(MOST_CURVES));
-    (!curves.is_empty()).then(|| json(&Precision { observations: noun, curves }))
+    curves.first()?;
+    let chart = Chart::new(
+        Axis::Number { label: observations(results).to_owned() },
+        "± as % of the figure",
+        curves,
+    );
+    Some(chart.figure(
+        "precision",
+        String::new(),
+        "Halving a ± takes about four times as many.".to_owned(),
+    ))
 }
 
 /// The places with the most waits or stays left open, as means over the runs.
@@ -148,83 +179,12 @@ fn unfinished(scenario: ScenarioResults<'_>, results: &Results) -> Vec<Unfinishe
         }
     }
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let count = |mean: f64| if mean < 10.0 { roughly(mean) } else { figure(mean.round()) };
+    let count =
+        |mean: f64| if mean < 10.0 { roughly(mean) } else { grouped(&figure(mean.round())) };
     let rows = found.into_iter().take(MOST_UNFINISHED).map(|(left, ended, thing)| Unfinished {
-        name: clip(&thing.name),
+        name: thing_name(results, thing),
         left: count(left),
         ended: count(ended),
     });
     rows.collect()
-}
-
-/// Each parameter under `key` by its dotted key, with its value.
-fn leaves(key: &str, value: &Value) -> Vec<(String, String)> {
-    let dot = if key.is_empty() { "" } else { "." };
-    match value {
-        Value::Object(parts) => {
-            parts.iter().flat_map(|(part, it)| leaves(&format!("{key}{dot}{part}"), it)).collect()
-        }
-        Value::Null if key.is_empty() => Vec::new(),
-        _ => vec![(key.to_owned(), typed(value))],
-    }
-}
-
-/// The first few of some named values, and a count of the rest.
-fn listed<N: AsRef<str>>(
-    items: impl Iterator<Item = (N, String)>,
-    all: usize,
-    most: usize,
-) -> Vec<(String, String)> {
-    let shown =
-        items.take(most).map(|(name, it)| (clip(name.as_ref()), clip_to(&it, MOST_LETTERS)));
-    shown
-        .chain((all > most).then(|| ("…".to_owned(), format!("and {} more", all - most))))
-        .collect()
-}
-
-impl Trust {
-    pub(super) fn of(
-        results: &Results,
-        outputs: &[&Column],
-        command: Option<&str>,
-        facts: &[(String, String)],
-    ) -> Self {
-        let (first, design) = (results.at(0), results.design());
-        let observations = match design.batches {
-            Some(_) => "batches",
-            None if design.antithetic => "antithetic pairs",
-            None => "replications",
-        };
-        let changes = |at: usize| {
-            let scenario = &design.scenarios[at];
-            let changes = scenario.changes.iter().map(|(key, it)| format!("{key} = {}", typed(it)));
-            let seed =
-                (scenario.seed != first.design().seed).then(|| format!("seed {}", scenario.seed));
-            let changes = Vec::from_iter(changes.chain(seed)).join(", ");
-            (&scenario.name, if changes.is_empty() { "no change".to_owned() } else { changes })
-        };
-        let count = design.scenarios.len();
-        let scenarios = chosen(results, MOST_SCENARIOS).into_iter().filter(|_| count > 1);
-        let parameters = leaves("", &design.parameters);
-        let end = first.design().until.map(|until| format!("{until} {}", unit(first)));
-        let own = [
-            ("Seed", first.design().seed.to_string()),
-            ("Replications", results.replications().to_string()),
-            ("Warm-up", format!("{} {}", first.design().warm_up, unit(first))),
-            ("End of a run", end.unwrap_or("its last event".to_owned())),
-        ];
-        let own = own.map(|(name, value)| (name.to_owned(), value));
-        Self {
-            warm_up: warm_up(first, results),
-            warm_up_note: warm_up_note(first, results),
-            precision: precision(first, outputs, observations),
-            precision_note: results.precision_note().map(|it| clip_to(&it, MOST_LETTERS)),
-            observations,
-            unfinished: unfinished(first, results),
-            command: command.map(|command| clip_to(command, MOST_COMMAND_LETTERS)),
-            facts: listed(own.iter().chain(facts).cloned(), own.len() + facts.len(), MOST_FACTS),
-            parameters: listed(parameters.iter().cloned(), parameters.len(), MOST_FACTS),
-            scenarios: listed(scenarios.map(changes), count, MOST_SCENARIOS),
-        }
-    }
 }

@@ -82,6 +82,9 @@ impl Results {
         let (mut asked, mut rest): (Vec<_>, Vec<_>) = self.lead().partition(|it| self.is_asked(it));
         let room = most.saturating_sub(asked.len());
         if rest.len() > room && self.design().key_outputs.is_empty() {
+            rest.retain(|it| {
+                Sort::of(it) == Sort::Own || self.scenarios().any(|s| s.estimate(it).is_some())
+            });
             sort_by_number(&mut rest, |it| self.weight(it, true));
             let mut taken = [0; Sort::Other as usize + 1];
             let turns = rest.iter().map(|&column| {

@@ -7,6 +7,7 @@ use sim_stats::{Table, figure, paragraph, printable};
 
 use super::Results;
 use super::phrases::{list, span};
+use super::voice::Voice;
 
 /// The letters on each side of a tornado's axis.
 const BAR: usize = 10;
@@ -24,11 +25,17 @@ fn percent(share: Estimate) -> Estimate {
 impl Results {
     /// What the study found beside its [`verdict`](Self::verdict), a paragraph for each question.
     pub fn findings(&self) -> Vec<String> {
+        Voice::exact(self).findings()
+    }
+}
+
+impl Voice<'_> {
+    pub(crate) fn findings(&self) -> Vec<String> {
         let output = self.lead().find(|it| !it.is_exact());
         let tornado = output.and_then(|it| Some((it, self.tornado(it).into_iter().next()?)));
         let findings = [
             tornado.map(|(output, widest)| self.on_tornado(output, &widest)),
-            self.conclusions().shares.first().map(on_shares),
+            self.conclusions().shares.first().map(|shares| on_shares(self, shares)),
             self.history().map(|history| self.on_history(&history)),
         ];
         findings.into_iter().flatten().collect()
@@ -36,13 +43,15 @@ impl Results {
 
     fn on_tornado(&self, output: &Column, widest: &Swing<'_>) -> String {
         let changes = widest.changes.iter().zip(widest.values);
-        let changes = changes.filter_map(|(it, value)| Some(format!("{} at {value}", (*it)?)));
+        let changes = changes.filter_map(|(it, value)| {
+            Some(format!("{} at {value}", self.difference(output.name(), (*it)?, 0)))
+        });
         match widest.ends() {
-            [0.0, 0.0] => format!("None of the changes moved {}.", output.name()),
+            [0.0, 0.0] => format!("None of the changes moved {}.", self.name(output.name())),
             _ => format!(
                 "The widest swing in {} is from `{}`, which changes it by {}.",
-                output.name(),
-                widest.parameter,
+                self.name(output.name()),
+                self.parameter(widest.parameter),
                 list(changes)
             ),
         }
@@ -71,7 +80,7 @@ impl Results {
                     .to_owned()
             }
         };
-        let names = list(outside.iter().map(|it| it.output.clone()));
+        let names = list(outside.iter().map(|it| self.name(&it.output)));
         _ = write!(
             text,
             " Outside the range of single runs: {} of {count} figures, where chance would put up to {by_chance:.1}{}{names}.",
@@ -80,7 +89,9 @@ impl Results {
         );
         text
     }
+}
 
+impl Results {
     /// How the warm-up and control variates were used, if they were.
     pub(crate) fn method_notes(&self, columns: &[&Column]) -> Vec<String> {
         let (first, mut notes) = (self.at(0), Vec::new());
@@ -121,19 +132,21 @@ impl Results {
     }
 }
 
-fn on_shares(shares: &Shares) -> String {
-    let output = &shares.output;
+fn on_shares(voice: &Voice<'_>, shares: &Shares) -> String {
+    let output = voice.name(&shares.output);
+    let exactly = |mean| voice.amount(&shares.output, Estimate { mean, half_width: None, n: 0 });
     let (Some(mean), Some(variance)) = (shares.mean, shares.variance) else {
         return format!(
             "Some runs have no value for {output}, so its variance cannot be shared out."
         );
     };
     let Some(noise) = shares.noise.map(percent) else {
-        return format!("{output} is {} whatever the uncertain inputs are.", figure(mean.mean));
+        return format!("{output} is {} whatever the uncertain inputs are.", exactly(mean.mean));
     };
     let opening = format!(
-        "With the uncertain inputs, {output} has a mean of {mean} and a standard deviation of {}, in {} runs.",
-        figure(variance.mean.max(0.0).sqrt()),
+        "With the uncertain inputs, {output} has a mean of {} and a standard deviation of {}, in {} runs.",
+        voice.amount(&shares.output, mean),
+        exactly(variance.mean.max(0.0).sqrt()),
         shares.runs
     );
     let noise = match noise.is_zero() {
@@ -143,7 +156,7 @@ fn on_shares(shares: &Shares) -> String {
     match shares.inputs.iter().max_by(|a, b| a.total.mean.total_cmp(&b.total.mean)) {
         Some(most) => format!(
             "{opening} {noise} Of the rest, `{}` has the largest total share, {} percent.",
-            most.parameter,
+            voice.parameter(&most.parameter),
             percent(most.total)
         ),
         None => format!("{opening} {noise} The inputs are not shown to have any effect."),

@@ -8,8 +8,10 @@ mod page;
 pub(crate) mod phrases;
 mod results;
 mod sentences;
+pub(crate) mod terms;
 mod tidy;
 pub(crate) mod verdict;
+pub(crate) mod voice;
 mod warnings;
 
 pub use page::Page;

@@ -9,10 +9,9 @@ use super::Results;
 use super::phrases::{list, span};
 
 impl Results {
-    /// What was run, in a sentence.
-    pub fn title(&self) -> String {
+    /// How many scenarios and runs there are.
+    pub(crate) fn extent(&self) -> String {
         let design = self.design();
-        let first = &design.scenarios[0];
         let mut title = match design.scenarios.len() {
             1 => String::new(),
             count => format!("{count} scenarios, each with "),
@@ -29,6 +28,12 @@ impl Results {
             (None, _) if design.antithetic => format!("{} antithetic pairs", count(2)),
             (None, _) => format!("{} replications", count(1)),
         };
+        title
+    }
+
+    /// What was run, in a sentence.
+    pub fn title(&self) -> String {
+        let (design, first, mut title) = (self.design(), self.at(0).design(), self.extent());
         if design.scenarios.iter().all(|it| (it.warm_up, it.until) == (first.warm_up, first.until))
         {
             let end = first.until.map_or("the last event".to_owned(), |until| span(until, first));

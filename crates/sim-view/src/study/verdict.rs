@@ -5,6 +5,7 @@ use sim_stats::figure;
 
 use super::Results;
 use super::phrases::list;
+use super::voice::Voice;
 
 pub(crate) fn verdict_in_words(verdict: Verdict) -> &'static str {
     match verdict {
@@ -15,18 +16,24 @@ pub(crate) fn verdict_in_words(verdict: Verdict) -> &'static str {
     }
 }
 
-fn gap(gap: Estimate, other: &str) -> String {
-    if gap.is_zero() {
-        return format!("exactly the same as {other}");
-    }
-    let way = if gap.mean < 0.0 { "lower" } else { "higher" };
-    format!("{} {way} than {other}", Estimate { mean: gap.mean.abs(), ..gap })
-}
-
 impl Results {
     /// Which scenario is best, by how much and how surely, if the study has a goal, and which meet
     /// its requirements, if it has any.
     pub fn verdict(&self) -> Option<String> {
+        Voice::exact(self).verdict()
+    }
+
+    /// Whether the scenario at a place in the design is the best, or could be.
+    pub(crate) fn standing(&self, at: usize) -> Option<&'static str> {
+        let Ranking { contenders, undecided, .. } = self.ranking()?;
+        let is_alone = contenders[..] == [at] && undecided.is_empty();
+        let could_be = contenders.contains(&at) || undecided.contains(&at);
+        could_be.then_some(if is_alone { "best" } else { "could be best" })
+    }
+}
+
+impl Voice<'_> {
+    pub(crate) fn verdict(&self) -> Option<String> {
         let sentences = match (self.ranking(), &self.conclusions().found) {
             (Some(ranking), _) if !ranking.incomplete.is_empty() => vec![self.no_verdict(ranking)],
             (Some(ranking), _) if ranking.order.is_empty() => self.none_meets(&ranking.undecided),
@@ -38,12 +45,14 @@ impl Results {
         Some(sentences.join(" "))
     }
 
-    /// Whether the scenario at a place in the design is the best, or could be.
-    pub(crate) fn standing(&self, at: usize) -> Option<&'static str> {
-        let Ranking { contenders, undecided, .. } = self.ranking()?;
-        let is_alone = contenders[..] == [at] && undecided.is_empty();
-        let could_be = contenders.contains(&at) || undecided.contains(&at);
-        could_be.then_some(if is_alone { "best" } else { "could be best" })
+    /// The goal's `gap` from the scenario at `from`, which is called `other`.
+    fn gap(&self, ranking: &Ranking, gap: Estimate, from: usize, other: &str) -> String {
+        if gap.is_zero() {
+            return format!("exactly the same as {other}");
+        }
+        let (output, way) = (&ranking.goal.output, if gap.mean < 0.0 { "lower" } else { "higher" });
+        let size = self.of_goal(ranking, Estimate { mean: gap.mean.abs(), ..gap });
+        format!("{} {way} than {other}", self.difference(output, size, from))
     }
 
     fn quote(&self, at: usize) -> String {
@@ -74,6 +83,7 @@ impl Results {
     }
 
     fn headline(&self, ranking: &Ranking, estimate: Option<Estimate>) -> String {
+        let output = &ranking.goal.output;
         let extreme = match ranking.goal.direction {
             Direction::Minimize => "lowest",
             Direction::Maximize => "highest",
@@ -89,8 +99,10 @@ impl Results {
         format!(
             "{opening}: {} has the {extreme} {}{}{}.",
             self.quote(ranking.order[0]),
-            ranking.goal.output,
-            estimate.map(|it| format!(", {}", self.of_goal(ranking, it))).unwrap_or_default(),
+            self.name(output),
+            estimate
+                .map(|it| format!(", {}", self.amount(output, self.of_goal(ranking, it))))
+                .unwrap_or_default(),
             among.unwrap_or_default()
         )
     }
@@ -103,10 +115,11 @@ impl Results {
         let next = ranking.order.get(1);
         let from_first = best.difference(output).filter(|_| next != Some(&0));
         let from_next = ranking.margin.zip(next);
-        let gaps = (from_first.map(|it| (it, self.quote(0))).into_iter()).chain(
-            from_next.map(|(it, &next)| (it, format!("the next best, {}", self.quote(next)))),
-        );
-        let gaps = Vec::from_iter(gaps.map(|(it, other)| gap(self.of_goal(ranking, it), &other)));
+        let from_next = from_next.map(|(it, &next)| {
+            self.gap(ranking, it, next, &format!("the next best, {}", self.quote(next)))
+        });
+        let from_first = from_first.map(|it| self.gap(ranking, it, 0, &self.quote(0)));
+        let gaps = Vec::from_iter(from_first.into_iter().chain(from_next));
         text.extend((!gaps.is_empty()).then(|| format!("That is {}.", gaps.join(", and "))));
 
         let is_exact = self.is_exact(output);
@@ -147,9 +160,12 @@ impl Results {
     /// The verdict of a selection or a search.
     fn chosen(&self, ranking: &Ranking, found: &Found) -> Vec<String> {
         let mut text = vec![self.headline(ranking, found.goal)];
-        let from_first = found.difference.map(|it| gap(self.of_goal(ranking, it), &self.quote(0)));
+        let from_first = found.difference.map(|it| self.gap(ranking, it, 0, &self.quote(0)));
         text.extend(from_first.map(|gap| format!("That is {gap}.")));
-        let figures = list(found.requirements.iter().map(|(name, it)| format!("{name} is {it}")));
+        let figures = found.requirements.iter();
+        let figures = list(
+            figures.map(|(name, it)| format!("{} is {}", self.name(name), self.amount(name, *it))),
+        );
         text.extend((!figures.is_empty()).then(|| format!("There, {figures}.")));
         let fresh =
             found.goal.iter().chain(found.requirements.iter().map(|it| &it.1)).map(|it| it.n).max();
@@ -212,7 +228,7 @@ impl Results {
                         Verdict::NoValue => "not judged, since some runs have no value for it",
                         verdict => verdict_in_words(verdict),
                     };
-                    format!("`{}` is {verdict}", it.requirement)
+                    format!("`{}` is {verdict}", self.requirement(it))
                 });
                 (list(each) + ".", Vec::new())
             }

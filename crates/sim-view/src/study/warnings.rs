@@ -41,7 +41,7 @@ pub enum WarningKind {
     ShortRuns,
     /// Batches are too short to be independent.
     CorrelatedBatches,
-    /// An output that the model asked for has no value.
+    /// An output that the model asked for, or gave a label, has no value.
     NoValue,
 }
 
@@ -80,7 +80,22 @@ fn of_study(results: &Analysis) -> Vec<Warning> {
             )
         })
     });
-    missing.chain(unsettled).collect()
+    let things = results.things();
+    let mislabelled = design.labels.keys().filter_map(|name| {
+        let is_parameter =
+            !name.split('.').fold(&design.parameters, |it, word| &it[word]).is_null()
+                || design.parameter(0, name).is_some();
+        let is_known = is_parameter || things.iter().any(|it| it.name == *name);
+        let error = results.column(name).err().filter(|_| !is_known)?;
+        let message = format!("There is a label for `{name}`, but {error}");
+        Some(Warning {
+            kind: WarningKind::NoValue,
+            scenario: None,
+            subjects: vec![name.clone()],
+            message,
+        })
+    });
+    missing.chain(mislabelled).chain(unsettled).collect()
 }
 
 fn of_scenario(scenario: ScenarioResults<'_>, design: &Design) -> impl Iterator<Item = Warning> {

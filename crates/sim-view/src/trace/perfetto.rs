@@ -231,7 +231,7 @@ impl<W: Write + Send> Format for Perfetto<W> {
             self.slices(step, process, filter)?;
         }
         let mark = match (step.kind, step.process) {
-            (StepKind::Begin { unit, until }, _) => return self.begin(unit, until),
+            (StepKind::Begin { unit, until, .. }, _) => return self.begin(unit, until),
             (StepKind::Open(Site::Process), Some(process)) => {
                 self.lanes.insert(process.number, Vec::new());
                 None
