@@ -36,7 +36,9 @@ pub mod prelude {
         TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
         listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
     };
-    pub use sim_core::{Date, DateTime, Schedule, Weekday, date_time, date_time_at, time_of};
+    pub use sim_core::{
+        Date, DateTime, Period, Schedule, Weekday, date_time, date_time_at, time_of,
+    };
     #[cfg(feature = "files")]
     pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_random::{
@@ -73,7 +75,7 @@ pub mod core {
     };
     // Dates and schedules.
     pub use sim_core::{
-        Date, DateTime, Schedule, TimeBase, TimeError, ToWhen, Weekday, When, date_time,
+        Date, DateTime, Period, Schedule, TimeBase, TimeError, ToWhen, Weekday, When, date_time,
         date_time_at, time_of,
     };
     // Processes.
@@ -133,9 +135,10 @@ pub mod random {
 /// One run: its settings, its statistics and its report.
 pub mod stats {
     pub use sim_stats::{
-        Bar, Collision, Counter, Entry, Gauge, Histogram, LayerError, Measure, Measured, ModelTime,
-        Monitor, Monitors, Notice, Number, Output, Report, Running, Simulation, Sketch, Statistic,
-        Stats, StatsLayer, Summary, Tally, Thing, Timeline, Visit, Zone,
+        Bar, Collision, Counter, Entry, Extras, Gauge, Histogram, LayerError, Measure, Measured,
+        ModelTime, Monitor, Monitors, Notice, Number, Output, PeriodName, Report, Running,
+        Simulation, Sketch, Statistic, Stats, StatsLayer, Summary, Tally, Thing, Timeline, Visit,
+        Zone,
     };
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sim_stats::{Measure, Sketch};
+use sim_stats::{Measure, PeriodName, Sketch};
 
 use crate::controls::Adjuster;
 use crate::estimate::{Spread, Student};
@@ -106,6 +106,22 @@ impl Analysis {
         self.order.iter().map(|&id| &self.samples.catalog.columns[id])
     }
 
+    /// Those of them that are of the whole run, and of no period.
+    pub fn whole_columns(&self) -> impl Iterator<Item = &Column> {
+        self.columns().filter(|column| column.period().is_none())
+    }
+
+    /// Whether any output is of a period.
+    pub fn has_periods(&self) -> bool {
+        self.design().scenarios.iter().any(|scenario| !scenario.by.is_empty())
+    }
+
+    /// The output called `name` in each period that has it, each kind in the calendar's order.
+    pub fn by_period(&self, name: &str) -> impl Iterator<Item = (&PeriodName, &Column)> {
+        let columns = self.columns().filter_map(|column| Some((column.period()?, column)));
+        columns.filter(move |(_, column)| column.whole_name() == name)
+    }
+
     /// The outputs that lead the table.
     pub fn lead(&self) -> impl ExactSizeIterator<Item = &Column> {
         self.lead.iter().map(|&id| &self.samples.catalog.columns[id])
@@ -118,7 +134,8 @@ impl Analysis {
 
     /// Everything that was measured, in the order of the outputs.
     pub fn things(&self) -> Vec<&Heading> {
-        let mut things: Vec<_> = self.columns().filter_map(|it| Some(it.source()?.0)).collect();
+        let mut things: Vec<_> =
+            self.whole_columns().filter_map(|it| Some(it.source()?.0)).collect();
         things.dedup_by_key(|heading| &heading.name);
         things
     }

@@ -3,6 +3,8 @@
 //! A sum that is not just one output becomes a column of its own, so it is estimated, compared and
 //! exported as any output is.
 
+use sim_stats::Output;
+
 use crate::detail::FIRST_REPLICATIONS;
 use crate::estimate::{Spread, Student};
 use crate::sum::{Name, Requirement, Sum, sides};
@@ -150,6 +152,21 @@ impl Samples {
             }
         }
 
+        for level in &self.design.extras.distributions {
+            if self.catalog.get(&format!("{level}.at_0"), first).is_none() {
+                let levels =
+                    self.catalog.columns.iter().filter_map(|column| match column.source()? {
+                        (heading, Output::Statistic(measure, _))
+                            if measure.is_level(heading.shape) =>
+                        {
+                            column.name().strip_suffix(".mean")
+                        }
+                        _ => None,
+                    });
+                let nearest = nearest(level, levels).map(str::to_owned);
+                return Err(OutputError::NoLevel { name: level.clone(), nearest });
+            }
+        }
         let precise = self.design.precision.iter().filter_map(|it| it.output.as_ref());
         precise.into_iter().try_for_each(|name| self.catalog.find(name, first).map(drop))?;
         self.design.questions.history.iter().try_for_each(|it| {
@@ -165,8 +182,7 @@ impl Samples {
         let outputs = outputs.into_iter().map(|id| self.catalog.columns[id].name());
         let parameters = self.design.parameters.as_object().into_iter().flatten();
         let parameters = parameters.filter(|it| it.1.is_number()).map(|it| &**it.0);
-        let nearest = nearest(&name, outputs.chain(parameters)).map(str::to_owned);
-        OutputError::Unknown { name, nearest }
+        self.catalog.unknown(&name, u64::MAX, nearest(&name, outputs.chain(parameters)))
     }
 
     /// Works out the sums of a run that has been added.

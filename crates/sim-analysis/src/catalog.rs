@@ -5,9 +5,10 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use sim_core::spans::Shape;
 
+use crate::periods::Timed;
 use crate::sum::Sum;
 use crate::{Design, Heading, Layout};
-use sim_stats::{Measure, Number, Output, Statistic};
+use sim_stats::{Measure, Number, Output, PeriodName, Statistic};
 
 /// Where an output was first seen: the replication, scenario, row and thing. The least of these
 /// orders the outputs, so that the order in which runs finish does not.
@@ -25,6 +26,19 @@ pub enum OutputError {
         /// The real name that is most like it.
         nearest: Option<String>,
     },
+    /// A distribution is asked of something that is no level.
+    #[error("there is no level `{name}` to give the distribution of{}", hint(nearest.as_deref()))]
+    NoLevel {
+        /// The name that was asked for.
+        name: String,
+        /// The level whose name is most like it.
+        nearest: Option<String>,
+    },
+    /// The name is that of an output in a period, and the study has no periods.
+    #[error(
+        "there is no output `{0}`, since the study has no periods; add `--by weekday` or another, and for dates `--starts`"
+    )]
+    NoPeriods(String),
     /// One of the model's own outputs has the name of another output.
     #[error("there are two outputs called `{0}`; rename the one that is given to `output`")]
     Repeated(String),
@@ -94,6 +108,17 @@ impl Column {
         self.source.as_ref().map(|(heading, output)| (&**heading, *output))
     }
 
+    /// The period that it is of, unless it is of the whole run.
+    pub fn period(&self) -> Option<&PeriodName> {
+        self.source()?.0.period.as_ref()
+    }
+
+    /// Its name without any period, which is the name of the same output for the whole run.
+    pub fn whole_name(&self) -> &str {
+        let suffix = self.period().map_or(0, |period| period.label.len() + "[]".len());
+        &self.name[..self.name.len() - suffix]
+    }
+
     /// Whether it is a sum of parameters alone, which no run can change.
     pub fn is_exact(&self) -> bool {
         self.sum.as_ref().is_some_and(Sum::is_exact)
@@ -104,6 +129,7 @@ impl Column {
         use Measure::*;
         match self.source() {
             None => !self.is_exact(),
+            Some(_) if self.period().is_some() => false,
             Some((heading, Output::Statistic(measure, Statistic::Mean))) => match measure {
                 Wait | Interrupted | Stay | Level | Value | Own(..) => true,
                 Queue | Length => heading.shape != Shape::Class,
@@ -111,7 +137,8 @@ impl Column {
             },
             Some((heading, Output::Number(Number::Utilization))) => heading.shape != Shape::Class,
             Some((_, Output::Number(number))) => {
-                !matches!(number, Number::Unfinished | Number::Downtime | Number::Time)
+                use Number::*;
+                !matches!(number, Unfinished | Downtime | Time | ShareWaited | ShareFull | Rate)
             }
             Some(_) => false,
         }
@@ -131,6 +158,7 @@ pub(crate) struct Catalog {
     by_name: HashMap<String, usize>,
     by_heading: HashMap<Arc<Heading>, Vec<usize>>,
     own: usize,
+    pub(crate) timed: Timed,
     /// The last layout, where it was first seen, and the id of each value in its rows.
     last: Option<(Arc<Layout>, Position)>,
     pub(crate) ids: Vec<usize>,
@@ -190,12 +218,18 @@ impl Catalog {
     fn add(&mut self, heading: Arc<Heading>) -> Result<(), OutputError> {
         let mut ids = Vec::with_capacity(heading.outputs.len());
         for output in &heading.outputs {
-            let name = output.name(&heading.name);
+            let name = heading.name_of(*output);
             let id = *self.by_name.entry_ref(&name).or_insert(self.columns.len());
             if id < self.own {
                 return Err(OutputError::Repeated(name));
             } else if id == self.columns.len() {
-                let absent = output.if_absent(heading.shape).unwrap_or(f64::NAN);
+                let mut absent = output.if_absent(heading.shape).unwrap_or(f64::NAN);
+                if let Some(period) = &heading.period
+                    && output.needs_time(heading.shape)
+                    && !absent.is_nan()
+                {
+                    self.timed.add(id, period, std::mem::replace(&mut absent, f64::NAN));
+                }
                 let first = (u64::MAX, 0, 0, 0);
                 self.columns.push(Column { name, source: None, id, absent, first, sum: None });
             }
@@ -232,7 +266,10 @@ impl Catalog {
         }
         let mut order: Vec<_> = seen().map(|column| column.id).collect();
         order.sort_by_cached_key(|&id| match self.columns[id].source() {
-            Some((heading, output)) => (things[&*heading.name], Some(output)),
+            Some((heading, output)) => {
+                let period = heading.period.as_ref().map(|it| (it.kind, it.order));
+                (things[&*heading.name], Some((period.is_some(), output, period)))
+            }
             None => (self.columns[id].first, None),
         });
         order
@@ -248,9 +285,23 @@ impl Catalog {
     pub(crate) fn find(&self, name: &str, replications: u64) -> Result<&Column, OutputError> {
         self.get(name, replications).ok_or_else(|| {
             let names = self.order(replications).into_iter().map(|id| self.columns[id].name());
-            let nearest = nearest(name, names).map(str::to_owned);
-            OutputError::Unknown { name: name.to_owned(), nearest }
+            self.unknown(name, replications, nearest(name, names))
         })
+    }
+
+    /// The error for a name that no output has.
+    pub(crate) fn unknown(
+        &self,
+        name: &str,
+        replications: u64,
+        nearest: Option<&str>,
+    ) -> OutputError {
+        let whole = name.strip_suffix(']').and_then(|it| it.rsplit_once('[')).map(|it| it.0);
+        let has_periods = self.columns.iter().any(|column| column.period().is_some());
+        if !has_periods && whole.is_some_and(|whole| self.get(whole, replications).is_some()) {
+            return OutputError::NoPeriods(name.to_owned());
+        }
+        OutputError::Unknown { name: name.to_owned(), nearest: nearest.map(str::to_owned) }
     }
 
     /// The outputs that lead the table. `happens` says whether one is ever anything but zero.

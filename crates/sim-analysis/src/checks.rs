@@ -68,7 +68,7 @@ fn notices(scenario: ScenarioResults<'_>) -> Vec<NoticeCount> {
 
 fn levels(scenario: ScenarioResults<'_>) -> Vec<Level<'_>> {
     let (analysis, ends) = (scenario.analysis, scenario.ends());
-    let levels = analysis.columns().filter_map(|mean| {
+    let levels = analysis.whole_columns().filter_map(|mean| {
         let (heading, Output::Statistic(measure, Statistic::Mean)) = mean.source()? else {
             return None;
         };

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sim_core::Settings;
+use sim_stats::Extras;
 
 use crate::{Precision, Questions};
 
@@ -45,6 +46,9 @@ pub struct Design {
     /// What it is asked beyond its estimates and its goal.
     #[serde(default, skip_serializing_if = "Questions::is_empty")]
     pub questions: Questions,
+    /// The outputs that it keeps of each run beside the usual ones.
+    #[serde(default, skip_serializing_if = "Extras::is_empty")]
+    pub extras: Extras,
     /// Whether its runs only steer a later stage, and so keep nothing for checks or charts.
     #[serde(skip)]
     pub is_trial: bool,
@@ -70,6 +74,12 @@ pub struct Scenario {
     pub until: Option<f64>,
     /// The name of its unit of time.
     pub time_unit: Option<String>,
+    /// The date and time of its time 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<String>,
+    /// The names of the kinds of period by which its outputs are also given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<String>,
     /// How many replications come before its first, which gives a stage fresh random numbers.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub skipped: u64,
@@ -85,6 +95,8 @@ impl Scenario {
             warm_up: settings.warm_up,
             until: settings.until,
             time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
+            starts: settings.starts.map(|date| date.to_string()),
+            by: settings.periods.iter().map(|period| period.as_str().to_owned()).collect(),
             skipped: 0,
         }
     }
@@ -140,6 +152,7 @@ impl Design {
             key_outputs: Vec::new(),
             rules: Self::RULES,
             questions: Questions::default(),
+            extras: Extras::default(),
             is_trial: false,
         }
     }

@@ -29,7 +29,7 @@ pub(crate) struct Durations<'a> {
 
 impl<'a> Durations<'a> {
     pub(crate) fn all(analysis: &'a Analysis) -> Vec<Self> {
-        let durations = analysis.columns().filter_map(|mean| {
+        let durations = analysis.whole_columns().filter_map(|mean| {
             let (heading, Output::Statistic(measure, Statistic::Mean)) = mean.source()? else {
                 return None;
             };

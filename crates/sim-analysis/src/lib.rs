@@ -21,6 +21,7 @@ mod finish;
 mod growth;
 mod history;
 mod lengthening;
+mod periods;
 mod precision;
 mod questions;
 mod ranking;

@@ -34,6 +34,11 @@ pub struct Precision {
 pub struct PrecisionError(String);
 
 impl Precision {
+    /// The output that it is for, if it names one.
+    pub fn output(&self) -> Option<&String> {
+        self.output.as_ref()
+    }
+
     /// The fewest replications that a precision stops at. Fewer would too often be close by luck.
     pub const FEWEST_REPLICATIONS: u64 = 10;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use sim_core::spans::Shape;
 
 use crate::{Design, Detail, Job};
-use sim_stats::{Output, Report, Thing};
+use sim_stats::{Output, PeriodName, Report, Thing};
 
 /// What a study keeps of one run.
 #[derive(Clone, Debug)]
@@ -29,9 +29,10 @@ pub struct Row {
 impl Row {
     /// Each output that is defined, with its value. The model's own come first.
     pub fn outputs<'a>(&'a self, design: &'a Design) -> impl Iterator<Item = (String, f64)> + 'a {
-        let measured = self.layout.0.iter().flat_map(|heading| {
-            heading.outputs.iter().map(move |output| output.name(&heading.name))
-        });
+        let measured =
+            self.layout.0.iter().flat_map(|heading| {
+                heading.outputs.iter().map(move |output| heading.name_of(*output))
+            });
         let names = design.outputs.iter().cloned().chain(measured);
         names.zip(self.values.iter().copied()).filter(|(_, value)| !value.is_nan())
     }
@@ -67,7 +68,17 @@ pub struct Heading {
     pub shape: Shape,
     /// The name of the thing that it is a class, value or part of.
     pub parent: Option<String>,
+    /// The period that its outputs are of, unless they are of the whole run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<PeriodName>,
     pub(crate) outputs: Vec<Output>,
+}
+
+impl Heading {
+    /// The flat name of one of its outputs.
+    pub fn name_of(&self, output: Output) -> String {
+        output.name_in(&self.name, self.period.as_ref())
+    }
 }
 
 mod shape {
@@ -108,16 +119,17 @@ impl Reader {
         for part in parts {
             let mut values = Vec::with_capacity(design.outputs.len() + self.outputs.len());
             own(part, &mut values)?;
-            rows.push(self.row(part, values));
+            rows.push(self.row(design, part, values));
         }
         Ok(Replication { rows, detail: Detail::of(report, design, job) })
     }
 
-    fn row(&mut self, report: &Report, mut values: Vec<f64>) -> Row {
+    fn row(&mut self, design: &Design, report: &Report, mut values: Vec<f64>) -> Row {
         self.outputs.clear();
         self.ends.clear();
-        for thing in report.things() {
-            thing.visit(|output, value| {
+        let all = || report.things().chain(report.things_by_period());
+        for thing in all() {
+            thing.visit_with(&design.extras, |output, value| {
                 self.outputs.push(output);
                 values.push(value.unwrap_or(f64::NAN));
             });
@@ -125,12 +137,13 @@ impl Reader {
         }
         let things = || {
             let starts = [0].iter().chain(&self.ends);
-            report.things().zip(starts.zip(&self.ends).map(|(&from, &to)| &self.outputs[from..to]))
+            all().zip(starts.zip(&self.ends).map(|(&from, &to)| &self.outputs[from..to]))
         };
         let is_same = self.layout.0.len() == self.ends.len()
             && things().zip(&self.layout.0).all(|((thing, outputs), heading)| {
                 (thing.name(), thing.shape(), outputs)
                     == (&*heading.name, heading.shape, &*heading.outputs)
+                    && thing.period() == heading.period.as_ref()
                     && thing.kind() == heading.kind
                     && thing.parent().map(|it| it.name()) == heading.parent.as_deref()
             });
@@ -140,6 +153,7 @@ impl Reader {
                 kind: thing.kind().to_owned(),
                 shape: thing.shape(),
                 parent: thing.parent().map(|parent| parent.name().to_owned()),
+                period: thing.period().cloned(),
                 outputs: outputs.to_vec(),
             };
             self.layout = Arc::new(Layout(things().map(heading).collect()));

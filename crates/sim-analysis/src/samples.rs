@@ -47,13 +47,16 @@ impl Samples {
         if !self.is_planned(job) || self.has(job) {
             return Ok(());
         }
-        let Self { design, catalog, sheets, unseen, .. } = self;
-        let sheet = &mut sheets[job.scenario];
+        let design = &self.design;
         let (start, room) = (design.rows(job.replication - 1), design.rows(design.replications));
         for (at, row) in replication.rows.iter().enumerate() {
-            catalog.enter(&row.layout, (job.replication, job.scenario, at, 0))?;
-            sheet.set(start + at, room, &catalog.columns, &catalog.ids, &row.values);
+            self.catalog.enter(&row.layout, (job.replication, job.scenario, at, 0))?;
+            self.fill_periods(job.scenario, start + at, &row.layout);
+            let Catalog { columns, ids, .. } = &self.catalog;
+            self.sheets[job.scenario].set(start + at, room, columns, ids, &row.values);
         }
+        let Self { design, sheets, unseen, .. } = self;
+        let sheet = &mut sheets[job.scenario];
         replication.detail.migrate(design.scenarios[job.scenario].warm_up);
         sheet.close(job.replication, design.replications as usize, replication.detail);
 

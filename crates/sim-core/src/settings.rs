@@ -6,7 +6,7 @@ use std::time::Duration;
 use tracing::Dispatch;
 
 use crate::spans::packed::Recorder;
-use crate::{DateTime, TimeBase, TimeUnit};
+use crate::{DateTime, Period, TimeBase, TimeUnit};
 
 /// The settings of one run.
 #[derive(Clone, Debug)]
@@ -29,6 +29,8 @@ pub struct Settings {
     pub until: Option<f64>,
     /// How many equal stretches between the warm-up and `until` are also measured by themselves.
     pub batches: Option<usize>,
+    /// The periods by which every figure is also given.
+    pub periods: Vec<Period>,
     /// Whether the recorder is told of waits, stays, claims, levels and observations.
     pub statistics: bool,
     /// How many polls one instant may take, beside 100 for each live process.
@@ -58,6 +60,7 @@ impl Default for Settings {
             warm_up: 0.0,
             until: None,
             batches: None,
+            periods: Vec::new(),
             statistics: true,
             poll_limit: 5_000_000,
             event_limit: None,
@@ -83,6 +86,10 @@ impl Settings {
 
     /// Says what is wrong, if anything is.
     pub fn fault(&self) -> Option<String> {
+        self.fault_of_times().or_else(|| Period::fault(&self.periods, self.time_base(), self.until))
+    }
+
+    fn fault_of_times(&self) -> Option<String> {
         let is_time = |time: f64| time.is_finite() && time >= 0.0;
         let warm_up = self.warm_up;
         match self.until {

@@ -6,6 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Deserializer, Serialize};
 use sim_core::spans::{MeasureKind, Shape};
 
+use crate::{PeriodName, Statistic};
+
 macro_rules! word_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
@@ -52,6 +54,8 @@ pub enum Measure {
     Level,
     /// What a tally or gauge is given.
     Value,
+    /// How long each of those who are left at the end has waited or stayed.
+    UnfinishedAge,
     /// One that a primitive has declared for itself. [`Measure::own`] names it.
     Own(MeasureName, #[serde(with = "kind_as_word")] MeasureKind),
 }
@@ -61,14 +65,18 @@ pub enum Measure {
 pub struct MeasureName(&'static str);
 
 impl MeasureName {
-    /// Keeps one copy of each name for good, so that an output's key can be copied.
     fn new(name: &str) -> Self {
-        static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-        let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
-        names.insert(name);
-        Self(name)
+        Self(intern(name))
     }
+}
+
+/// Keeps one copy of each word for good, so that an output's key can be copied.
+pub(crate) fn intern(word: &str) -> &'static str {
+    static WORDS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut words = WORDS.lock().unwrap_or_else(PoisonError::into_inner);
+    let word = words.get(word).copied().unwrap_or_else(|| word.to_owned().leak());
+    words.insert(word);
+    word
 }
 
 impl<'de> Deserialize<'de> for MeasureName {
@@ -94,38 +102,16 @@ mod kind_as_word {
 }
 
 word_enum! {
-    /// A figure that sums up a [`Measure`].
-    Statistic {
-        /// The mean.
-        Mean = "mean",
-        /// The standard deviation.
-        Sd = "sd",
-        /// The least value.
-        Min = "min",
-        /// The greatest value.
-        Max = "max",
-        /// The median.
-        P50 = "p50",
-        /// The 90th percentile.
-        P90 = "p90",
-        /// The 95th percentile.
-        P95 = "p95",
-        /// The 99th percentile.
-        P99 = "p99",
-        /// The number of observations.
-        Count = "count",
-        /// The sum of the observations.
-        Sum = "sum",
-    }
-}
-
-word_enum! {
     /// An output that is one number, and no statistic of a measure.
     Number {
         /// Busy time over offered time.
         Utilization = "utilization",
         /// The share of waits or stays that met the target.
         WithinTarget = "within_target",
+        /// The share of requests that had to wait.
+        ShareWaited = "share_waited",
+        /// The share of the time with no unit free, or no room.
+        ShareFull = "share_full",
         /// Waits or stays that were given up.
         Abandoned = "abandoned",
         /// Requests that found the line too long to join.
@@ -146,6 +132,8 @@ word_enum! {
         Share = "share",
         /// A counter's count.
         Total = "",
+        /// A counter's count for each unit of time.
+        Rate = "rate",
     }
 }
 
@@ -168,7 +156,16 @@ impl Measure {
             Self::Stay => "stay",
             Self::Level => "level",
             Self::Value => "",
+            Self::UnfinishedAge => "unfinished_age",
             Self::Own(name, _) => name.0,
+        }
+    }
+
+    /// What follows its part at the start of `name`, with the dot before that part.
+    pub(crate) fn strip_from(self, name: &str) -> Option<&str> {
+        match self.as_str() {
+            "" => Some(name),
+            word => name.strip_prefix('.')?.strip_prefix(word),
         }
     }
 
@@ -195,7 +192,9 @@ impl Measure {
     /// How its values are weighted, on a thing of this role.
     pub fn kind(self, shape: Shape) -> MeasureKind {
         match self {
-            Self::Wait | Self::Service | Self::Interrupted | Self::Stay => MeasureKind::Durations,
+            Self::Wait | Self::Service | Self::Interrupted | Self::Stay | Self::UnfinishedAge => {
+                MeasureKind::Durations
+            }
             Self::Value if shape == Shape::Tally => MeasureKind::Observations,
             Self::Own(_, kind) => kind,
             _ => MeasureKind::Level,
@@ -206,12 +205,14 @@ impl Measure {
     pub fn is_level(self, shape: Shape) -> bool {
         self.kind(shape) == MeasureKind::Level
     }
-}
 
-impl Statistic {
-    /// The statistics of a level, or of observations.
-    pub(crate) fn of(is_level: bool) -> &'static [Self] {
-        &Self::ALL[..if is_level { Self::Count as usize } else { Self::ALL.len() }]
+    /// The statistics that it has without being asked, on a thing of this role.
+    pub(crate) fn statistics(self, shape: Shape) -> &'static [Statistic] {
+        match self {
+            Self::UnfinishedAge => &[Statistic::Mean, Statistic::Max],
+            _ if self.is_level(shape) => &Statistic::ALL[..Statistic::OF_LEVELS],
+            _ => &Statistic::ALL,
+        }
     }
 }
 
@@ -234,6 +235,23 @@ impl Output {
     /// The flat name of this output of the thing called `thing`.
     pub fn name(self, thing: &str) -> String {
         self.words().fold(thing.to_owned(), |name, word| name + "." + word)
+    }
+
+    /// The same with a `period`, if there is one, in brackets after it.
+    pub fn name_in(self, thing: &str, period: Option<&PeriodName>) -> String {
+        period.into_iter().fold(self.name(thing), |name, it| name + "[" + &it.label + "]")
+    }
+
+    /// Whether it is about the time that was measured, and not about what began in that time.
+    pub fn needs_time(self, shape: Shape) -> bool {
+        use Number::*;
+        match self {
+            Self::Statistic(measure, _) => measure.is_level(shape),
+            Self::Number(number) => matches!(
+                number,
+                Utilization | ShareFull | Downtime | Availability | Overtime | Time | Share | Rate
+            ),
+        }
     }
 
     /// What follows the thing's name, each after a dot.
@@ -263,9 +281,10 @@ impl Output {
             // Nothing was ever stopped, so every request lost no time.
             Self::Statistic(Measure::Interrupted, it) => (it != Statistic::Count).then_some(0.0),
             Self::Statistic(_, Statistic::Count | Statistic::Sum) => Some(0.0),
+            Self::Statistic(_, Statistic::At(0) | Statistic::FullAt(0)) => Some(1.0),
             Self::Statistic(measure, _) => measure.is_level(shape).then_some(0.0),
             Self::Number(Number::Utilization) => is_class.then_some(0.0),
-            Self::Number(Number::WithinTarget) => None,
+            Self::Number(Number::WithinTarget | Number::ShareWaited | Number::ShareFull) => None,
             Self::Number(Number::Availability) => Some(1.0),
             Self::Number(_) => Some(0.0),
         }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use sim_core::spans::packed;
 use sim_core::{Executor, Listing, ProcessOutput, RunError, Settings};
 
 use crate::recorder::{Home, Recorder};
@@ -36,7 +37,9 @@ impl<'a> Running<'a> {
         settings: Settings,
         root: impl Future<Output: ProcessOutput> + 'a,
     ) -> Result<Self, RunError> {
-        let executor = Executor::new(Settings { recorder: Some(|| &Recorder), ..settings }, root)?;
+        let recorder: fn() -> packed::Recorder =
+            if settings.periods.is_empty() { || &Recorder::<false> } else { || &Recorder::<true> };
+        let executor = Executor::new(Settings { recorder: Some(recorder), ..settings }, root)?;
         Ok(Self { home: executor.run().local(), executor })
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sim_core::{ProcessOutput, RunError, Settings, TimeError, TimeUnit, ToWhen, When};
+use sim_core::{Period, ProcessOutput, RunError, Settings, TimeError, TimeUnit, ToWhen, When};
 use tracing::Dispatch;
 
 use crate::report::Report;
@@ -117,6 +117,18 @@ impl Simulation {
     /// for [`Report::batches`].
     pub fn batches(mut self, count: usize) -> Self {
         self.settings.batches = Some(count);
+        self
+    }
+
+    /// Also gives every output for each period of this kind, as in `desk.wait.mean[Mon]`. It needs
+    /// a [`time_unit`](Self::time_unit), and may be called for several kinds.
+    ///
+    /// A wait, stay or service belongs to the period in which it began. Levels are weighted by time
+    /// within each period.
+    pub fn by(mut self, period: Period) -> Self {
+        if let Err(at) = self.settings.periods.binary_search(&period) {
+            self.settings.periods.insert(at, period);
+        }
         self
     }
 

@@ -5,9 +5,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use sim_analysis::{Design, Job, OutputError, Precision, Reader, Replication, Scenario, nearest};
-use sim_core::{RunError, Settings};
+use sim_core::{Period, RunError, Settings};
 use sim_random::Controls;
-use sim_stats::{Report, Running};
+use sim_stats::{Extras, Report, Running};
 use sim_table::Files;
 
 use crate::model::{Case, Model, OwnOutput};
@@ -45,6 +45,8 @@ pub(crate) struct Maker<'a> {
     pub(crate) first: Value,
     /// The settings that override the code's.
     overrides: Request,
+    /// The study is compared with figures by date, which are of days unless it has weeks or months.
+    needs_dates: bool,
 }
 
 /// A scenario, with the model and the settings that run it.
@@ -64,7 +66,11 @@ impl<'a> Maker<'a> {
         assignments: &[&Assignment],
     ) -> Result<(Made<'a>, Value), StudyError> {
         let (case, parameters) = assign(start, assignments, origin, |tree| self.model.case(tree))?;
-        let simulation = overridden(case.simulation(), &self.overrides);
+        let mut simulation = overridden(case.simulation(), &self.overrides);
+        let Settings { starts, periods, .. } = simulation.settings();
+        if self.needs_dates && starts.is_some() && periods.iter().all(|it| it.cycle().is_some()) {
+            simulation = simulation.by(Period::Day);
+        }
         let settings = simulation.settings();
         let is_empty = settings.warm_up > 0.0 && settings.until == Some(settings.warm_up);
         let empty = || "the run would end with its warm-up, so nothing would be measured".into();
@@ -112,12 +118,24 @@ impl<'a> Plan<'a> {
             .map_err(|error| ParameterError { origin: DEFAULTS.to_owned(), fault: error.into() })?;
         let assignments = Vec::from_iter(&request.assignments);
         let (_, base) = assign(&defaults, &assignments, DEFAULTS, |tree| model.case(tree))?;
-        let Request { seed, warm_up, until, antithetic, method, .. } = *request;
+        let history = questions::history(request)?;
+        let Request { seed, starts, warm_up, until, antithetic, method, .. } = *request;
+        let periods = request.periods.clone();
         let mut maker = Maker {
             model,
             base: base.leaves().into_iter().map(|(key, value)| (key, value.clone())).collect(),
             first: Value::None,
-            overrides: Request { seed, warm_up, until, antithetic, method, ..Request::default() },
+            overrides: Request {
+                seed,
+                starts,
+                warm_up,
+                until,
+                periods,
+                antithetic,
+                method,
+                ..Request::default()
+            },
+            needs_dates: history.iter().any(|it| questions::is_dated(&it.output)),
         };
 
         let (mut made, mut names) = (Vec::new(), HashSet::new());
@@ -132,7 +150,7 @@ impl<'a> Plan<'a> {
             made.push(scenario);
             Ok(())
         })?;
-        let questions = questions::of(request, &maker, &base, &mut made)?;
+        let questions = questions::of(request, history, &maker, &base, &mut made)?;
         let (scenarios, cases): (Vec<_>, Vec<_>) = made.into_iter().unzip();
 
         let method = |it: &Simulation| (it.settings().batches, it.settings().antithetic);
@@ -154,6 +172,7 @@ impl<'a> Plan<'a> {
             questions,
             ..Design::new(scenarios)
         };
+        design.extras = extras(&design, request);
         questions::check(&design, request)?;
         match batches {
             Some(batches) => check_batches(&design, batches)?,
@@ -306,10 +325,15 @@ impl<'a> Plan<'a> {
 }
 
 fn overridden(mut simulation: Simulation, request: &Request) -> Simulation {
+    simulation = request.starts.into_iter().fold(simulation, Simulation::starts);
+    simulation = request.warm_up.into_iter().fold(simulation, Simulation::warm_up);
+    simulation = request.until.into_iter().fold(simulation, Simulation::until);
+    if !request.periods.is_empty() {
+        simulation.settings_mut().periods.clear();
+        simulation = request.periods.iter().copied().fold(simulation, Simulation::by);
+    }
     let settings = simulation.settings_mut();
     settings.seed = request.seed.unwrap_or(settings.seed);
-    settings.warm_up = request.warm_up.unwrap_or(settings.warm_up);
-    settings.until = request.until.or(settings.until);
     settings.antithetic |= request.antithetic;
     match request.method {
         Some(Method::Batches(batches)) => settings.batches = Some(batches),
@@ -317,6 +341,18 @@ fn overridden(mut simulation: Simulation, request: &Request) -> Simulation {
         None => {}
     }
     simulation
+}
+
+/// What the request asks to keep, with the statistics that the design names.
+fn extras(design: &Design, request: &Request) -> Extras {
+    let Design { goal, precision, key_outputs, questions, outputs, .. } = design;
+    let named = (goal.iter().map(|goal| &goal.output).chain(key_outputs))
+        .chain(precision.iter().filter_map(Precision::output))
+        .chain(&questions.requirements)
+        .chain(questions.history.iter().map(|it| &it.output));
+    let mut extras = request.extras.clone();
+    named.filter(|name| !outputs.contains(name)).for_each(|text| extras.add_named_in(text));
+    extras
 }
 
 /// The fewest and the most replications.

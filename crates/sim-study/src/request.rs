@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use sim_analysis::{Goal, Precision};
+use sim_core::{Period, When};
+use sim_stats::Extras;
 
 use crate::parameters::Assignment;
 use crate::sweep::Sweep;
@@ -18,8 +20,12 @@ pub(crate) struct Request {
     pub(crate) max_replications: Option<u64>,
     pub(crate) precision: Vec<Precision>,
     pub(crate) seed: Option<u64>,
-    pub(crate) warm_up: Option<f64>,
-    pub(crate) until: Option<f64>,
+    pub(crate) starts: Option<When>,
+    pub(crate) warm_up: Option<When>,
+    pub(crate) until: Option<When>,
+    /// Periods in place of those in the code.
+    pub(crate) periods: Vec<Period>,
+    pub(crate) extras: Extras,
     pub(crate) antithetic: bool,
     pub(crate) independent: bool,
     pub(crate) terminating: bool,

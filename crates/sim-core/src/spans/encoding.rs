@@ -33,6 +33,7 @@ impl<'a> Message<'a> {
             SpanEvent::Run(run) => {
                 (it.seed, it.replication) = (Some(run.seed), Some(run.replication));
                 (it.unit, it.warm_up, it.until) = (run.time_unit, Some(run.warm_up), run.until);
+                (it.starts, it.by) = (run.starts, run.by);
                 (it.batches, it.statistics) = (run.batches, Some(run.statistics));
             }
             SpanEvent::Process { spawner, priority: own } => {
@@ -95,6 +96,8 @@ impl Fields {
                 seed: self.seed?,
                 replication: self.replication?,
                 time_unit: self.unit.as_deref(),
+                starts: self.starts.as_deref(),
+                by: self.by.as_deref(),
                 warm_up: self.warm_up?,
                 until: self.until,
                 batches: self.batches,

@@ -1,7 +1,7 @@
 //! Everything that a run can tell a subscriber, as one type.
 
 use super::{Control, Level, MeasureKind, NoticeKind, Outcome, Shape, Site};
-use crate::InstrumentId;
+use crate::{InstrumentId, Period, TimeBase, TimeUnit};
 
 /// What happened, with when, where and to what.
 ///
@@ -83,10 +83,26 @@ pub struct RunInfo<'a> {
     pub seed: u64,
     pub replication: u64,
     pub time_unit: Option<&'a str>,
+    pub starts: Option<&'a str>,
+    /// The names of the periods, with commas between them.
+    pub by: Option<&'a str>,
     pub warm_up: f64,
     pub until: Option<f64>,
     pub batches: Option<u64>,
     pub statistics: bool,
+}
+
+impl RunInfo<'_> {
+    /// What the run's model times stand for.
+    pub fn time_base(&self) -> TimeBase {
+        let starts = self.starts.and_then(|date| date.parse().ok());
+        TimeBase { unit: self.time_unit.and_then(TimeUnit::parse), starts }
+    }
+
+    /// The periods by which its figures are also given.
+    pub fn periods(&self) -> impl Iterator<Item = Period> {
+        self.by.into_iter().flat_map(|names| names.split(',')).filter_map(Period::parse)
+    }
 }
 
 /// How a `wait`, `stay` or `claim` opens.

@@ -43,7 +43,7 @@ macro_rules! fields {
 }
 
 fields! {
-    record_str(&str) -> S: name kind outcome measure shape unit message file;
+    record_str(&str) -> S: name kind outcome measure shape unit starts by message file;
     record_u64(u64) -> u64:
         run process instrument class at_once units parent subject seed replication batches sent line;
     record_i64(i64) -> i64: priority;

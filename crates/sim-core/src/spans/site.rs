@@ -55,7 +55,7 @@ macro_rules! sites {
 
 // Where a site has a `value` or `units`, `packed` needs that to come first.
 sites! {
-    Run = "run", SPAN, INFO: run seed replication unit warm_up until batches statistics start end outcome sent;
+    Run = "run", SPAN, INFO: run seed replication unit starts warm_up until batches by statistics start end outcome sent;
     Process = "process", SPAN, INFO: name process priority start end outcome parent run file line;
     Wait = "wait", SPAN, INFO: units name kind process priority start since end outcome instrument class repeat run file line;
     Stay = "stay", SPAN, INFO: name kind process start since end outcome instrument class at_once run file line;

@@ -33,6 +33,13 @@ impl TimeUnit {
         }
     }
 
+    /// The unit of that [`name`](Self::name).
+    pub(crate) fn parse(name: &str) -> Option<Self> {
+        [Self::Seconds, Self::Minutes, Self::Hours, Self::Days]
+            .into_iter()
+            .find(|it| it.name() == name)
+    }
+
     fn in_seconds(self) -> f64 {
         match self {
             Self::Seconds => 1.0,

@@ -53,7 +53,7 @@ impl Record {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Counted {
+pub(crate) struct Passed {
     /// How many spans ended.
     pub(crate) ended: u64,
     /// The most that were open at once.
@@ -63,7 +63,7 @@ pub(crate) struct Counted {
 impl Level {
     /// Counts the spans of `records` in this level, and adds the `lengths` of those that end.
     /// Neither has been switched.
-    pub(crate) fn count_spans(&mut self, records: &[Record], lengths: &mut Series) -> Counted {
+    pub(crate) fn count_spans(&mut self, records: &[Record], lengths: &mut Series) -> Passed {
         let before = self.count;
         let highest = self.fold_records(records, lengths).unwrap_or_else(|| {
             records.iter().fold(before, |highest, record| {
@@ -73,7 +73,7 @@ impl Level {
             })
         });
         let ended = (records.len() as i64 + before.wrapping_sub(self.count)) as u64 / 2;
-        Counted { ended, highest }
+        Passed { ended, highest }
     }
 
     /// Does that without a step for each record, if there are many, time passes and the counts are
@@ -86,6 +86,10 @@ impl Level {
         self.catch_up(records[0].time);
         let folded = &mut **self.folded.get_or_insert_default();
         let mut bins = folded.timeline.extend_to(end)?;
+        for split in self.by_period.splits() {
+            split.add_records(folded.last, records, self.limit.0);
+        }
+        lengths.add_to_periods(records);
         let (used, mut found) = (folded.times.len(), [0.0; CHUNK]);
         let mut pass = Pass { time: folded.last.time, count, highest: count };
         lengths.reserve(records.len() / 2);

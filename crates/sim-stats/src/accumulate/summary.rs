@@ -61,6 +61,11 @@ impl Figures {
             Statistic::Count | Statistic::Sum if self.is_level => return None,
             Statistic::Count => all.weight,
             Statistic::Sum => all.sum(),
+            // These need the values, which only a summary has.
+            Statistic::Percentile(_)
+            | Statistic::At(_)
+            | Statistic::Over(_)
+            | Statistic::FullAt(_) => return None,
         };
         Some(value + 0.0).filter(|value| value.is_finite())
     }
@@ -158,7 +163,39 @@ impl Summary {
 
     /// Any statistic.
     pub fn get(&self, statistic: Statistic) -> Option<f64> {
-        self.figures.get(statistic)
+        match statistic {
+            _ if !statistic.suits(self.is_level()) => None,
+            Statistic::Percentile(0) => self.min(),
+            Statistic::Percentile(10_000) => self.max(),
+            Statistic::Percentile(hundredths) => self.quantile(f64::from(hundredths) / 1e4),
+            Statistic::At(level) => self.shares().nth(level.into())?[0].1,
+            Statistic::Over(level) => self.shares().nth(level.into())?[1].1,
+            Statistic::FullAt(level) => self.shares().nth(level.into())?[2].1,
+            _ => self.figures.get(statistic),
+        }
+    }
+
+    /// `at`, `over` and `full_at` for each whole value from 0 up.
+    pub(crate) fn shares(&self) -> impl Iterator<Item = [(Statistic, Option<f64>); 3]> {
+        let (mut rest, mut up_to) = (&self.points[..], 0.0);
+        let share = |part: f64, whole: f64| (whole > 0.0).then(|| (part / whole).clamp(0.0, 1.0));
+        (0..=u16::MAX).map(move |level| {
+            let mut at = 0.0;
+            while let [(value, weight), others @ ..] = rest
+                && *value <= f64::from(level)
+            {
+                at += if *value == f64::from(level) { *weight } else { 0.0 };
+                (up_to, rest) = (up_to + weight, others);
+            }
+            let over = if rest.is_empty() { 0.0 } else { self.weight() - up_to };
+            // A level that is always higher would always fill so few places.
+            let full = share(at, up_to).or(share(over, over));
+            [
+                (Statistic::At(level), share(at, self.weight())),
+                (Statistic::Over(level), share(over, self.weight())),
+                (Statistic::FullAt(level), full),
+            ]
+        })
     }
 
     /// The same without the observations of zero, or the time at zero.

@@ -14,8 +14,8 @@ pub(crate) struct Batches {
 }
 
 impl Batches {
-    pub(super) fn new(count: usize, from: f64, until: f64) -> Self {
-        Self { set: MetricSet::default(), count, from, until, done: Vec::new() }
+    pub(super) fn new(count: usize, from: f64, until: f64, set: MetricSet) -> Self {
+        Self { set, count, from, until, done: Vec::new() }
     }
 
     /// When the open batch ends.

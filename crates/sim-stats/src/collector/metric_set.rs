@@ -1,10 +1,10 @@
 //! The metrics of all of a run's names, and how spans and events change them.
 
-use sim_core::InstrumentId;
 use sim_core::spans::{Level, MeasureKind, Outcome, Shape};
+use sim_core::{InstrumentId, Periods};
 
 use super::Metrics;
-use super::metrics::Lost;
+use super::metrics::{Lost, is_class};
 use super::names::{Collision, NameIndex};
 use crate::output::{Measure, Output};
 use crate::switch::Switch;
@@ -68,10 +68,30 @@ pub(crate) struct MetricSet {
     pub(crate) all: Vec<Metrics>,
     /// When everything was last reset.
     pub(crate) from: f64,
+    /// The kinds of period by which everything is also measured.
+    pub(crate) periods: Vec<Periods>,
     names: NameIndex,
 }
 
 impl MetricSet {
+    pub(super) fn by(periods: Vec<Periods>) -> Self {
+        Self { periods, ..Self::default() }
+    }
+
+    /// Gives the periods the rest of a run or batch, after which nothing may be added.
+    pub(crate) fn end_periods(&mut self, end: f64) {
+        self.all.iter_mut().for_each(|metrics| metrics.end_periods(end));
+    }
+
+    /// Sets the target of a thing, and of its classes that have none of their own.
+    pub(super) fn set_target(&mut self, at: usize, target: Option<f64>) {
+        let Some(metrics) = self.all.get_mut(at) else { return };
+        (metrics.target, metrics.inherits_target) = (target, false);
+        self.family(at, false, &|it| {
+            it.target = if it.inherits_target { target } else { it.target }
+        });
+    }
+
     #[inline]
     pub(super) fn get(&mut self, id: Option<InstrumentId>) -> Option<&mut Metrics> {
         self.all.get_mut(id?.index())
@@ -87,8 +107,13 @@ impl MetricSet {
     ) {
         let (at, parent) = (self.all.len(), parent.map(InstrumentId::index));
         let parent = parent.filter(|&parent| parent < at);
-        let mut metrics =
-            Metrics::new(title, time, parent.map(|at| (at, &self.all[at])), self.from);
+        let mut metrics = Metrics::new(
+            title,
+            time,
+            parent.map(|at| (at, &self.all[at])),
+            self.from,
+            &self.periods,
+        );
         match (parent.map(|at| &mut self.all[at]), measure) {
             (Some(parent), Some(kind)) => {
                 let measure = Measure::own(&metrics.name[parent.name.len() + 1..], kind);
@@ -209,7 +234,9 @@ impl MetricSet {
     pub(super) fn observe(&mut self, instrument: InstrumentId, time: f64, value: f64) {
         match self.get(Some(instrument)) {
             Some(it) if it.shape != Shape::Counter => it.main.series.observe(time, time, value),
-            Some(counter) if counter.main.series.is_on() => counter.counts.total += value,
+            Some(counter) if counter.main.series.is_on() => {
+                counter.counts.change(time, move |it| it.total += value)
+            }
             _ => {}
         }
     }
@@ -220,7 +247,9 @@ impl MetricSet {
         change(metrics);
         let own = metrics.own_measures.iter().map(|own| own.1);
         for part in Vec::from_iter(own.chain(metrics.parts.iter().copied())) {
-            if is_whole || self.all[part].shape == Shape::Class {
+            if is_whole
+                || !self.all[part].is_measure && is_class(self.all[part].shape, self.all[at].shape)
+            {
                 self.family(part, is_whole, change);
             }
         }

@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
+use sim_core::Periods;
 use sim_core::spans::{Outcome, Shape};
 
 use super::span_log::SpanLog;
-use crate::accumulate::{Level, Record, Series};
-use crate::output::{Measure, Number, Output, Statistic};
+use crate::accumulate::{Counted, Level, PeriodKey, Record, Series};
+use crate::output::Measure;
 use crate::switch::Switch;
 
 /// A collection keeps this many of its latest capacities, even without full history.
@@ -33,7 +34,7 @@ impl LevelAndSeries {
 }
 
 /// The counts that are cleared and switched with the waits or stays.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Counts {
     pub(crate) abandoned: u64,
     pub(crate) balked: u64,
@@ -43,6 +44,14 @@ pub(crate) struct Counts {
     pub(crate) judged: u64,
     /// A counter's count.
     pub(crate) total: f64,
+}
+
+impl Counts {
+    #[inline]
+    fn judge(&mut self, is_hit: bool) {
+        self.judged += 1;
+        self.hits += u64::from(is_hit);
+    }
 }
 
 /// The time for which a claim was stopped.
@@ -83,6 +92,8 @@ pub(crate) struct Metrics {
     /// of its capacity is in use.
     pub(crate) held: LevelAndSeries,
     pub(crate) target: Option<f64>,
+    /// It is a class, and has no target of its own, so it has its parent's.
+    pub(super) inherits_target: bool,
     /// The time that each claim lost. It is reported once claims can be stopped.
     pub(crate) interrupted: Series,
     pub(crate) name: String,
@@ -100,8 +111,8 @@ pub(crate) struct Metrics {
     units: i64,
     pub(crate) has_capacity: bool,
     pub(crate) supply: Option<Box<Supply>>,
-    pub(crate) counts: Counts,
-    pub(crate) preemptions: u64,
+    pub(crate) counts: Counted<Counts>,
+    pub(crate) preemptions: Counted<u64>,
     pub(super) is_interruptible: bool,
     /// How many of the open waits are of requests that are counted elsewhere.
     pub(crate) repeats: i64,
@@ -117,12 +128,14 @@ impl Metrics {
         made: f64,
         parent: Option<(usize, &Self)>,
         from: f64,
+        periods: &[Periods],
     ) -> Self {
-        let mut blank = parent.map(|(_, parent)| parent.blank.empty_like()).unwrap_or_default();
+        let fresh = || LevelAndSeries { level: Level::by(periods), series: Series::by(periods) };
+        let mut blank = parent.map_or_else(fresh, |(_, parent)| parent.blank.empty_like());
         if parent.is_none() {
             blank.level.switch(from, Switch::Reset);
         }
-        let resource = parent.map(|it| it.1).filter(|_| shape == Shape::Class);
+        let whole = parent.map(|it| it.1).filter(|parent| is_class(shape, parent.shape));
         let level = || blank.level.empty_like();
         let supply =
             || Supply { offered: level(), things: level(), down: level(), ..Supply::default() };
@@ -135,20 +148,19 @@ impl Metrics {
             parts: Vec::new(),
             own_measures: Vec::new(),
             is_measure: false,
-            target: resource.and_then(|resource| resource.target),
-            main: resource.map_or(&blank, |resource| &resource.main).empty_like(),
-            held: resource.map_or(&blank, |resource| &resource.held).empty_like(),
+            target: whole.and_then(|whole| whole.target),
+            inherits_target: whole.is_some(),
+            main: whole.map_or(&blank, |whole| &whole.main).empty_like(),
+            held: whole.map_or(&blank, |whole| &whole.held).empty_like(),
             capacity: level(),
             // Only a resource has to notice when it is busy past its capacity.
             units: if shape == Shape::Resource { 0 } else { i64::MAX },
             has_capacity: matches!(shape, Shape::Resource | Shape::Class),
             supply: (shape == Shape::Resource).then(|| Box::new(supply())),
-            counts: Counts::default(),
-            preemptions: 0,
-            interrupted: resource
-                .map_or(&blank.series, |resource| &resource.interrupted)
-                .empty_like(),
-            is_interruptible: resource.is_some_and(|resource| resource.is_interruptible),
+            counts: Counted::new(periods),
+            preemptions: Counted::new(periods),
+            interrupted: whole.map_or(&blank.series, |whole| &whole.interrupted).empty_like(),
+            is_interruptible: whole.is_some_and(|whole| whole.is_interruptible),
             repeats: 0,
             blank,
             deferred: None,
@@ -184,6 +196,8 @@ impl Metrics {
                 interrupted: self.interrupted.clone(),
                 capacity: self.capacity.clone(),
                 supply: self.supply.clone(),
+                counts: self.counts.clone(),
+                preemptions: self.preemptions.clone(),
                 // What a thing is called and what parts it has is read from the original.
                 name: String::new(),
                 kind: String::new(),
@@ -204,18 +218,38 @@ impl Metrics {
             let before = self.held.level.count();
             let counted = self.held.level.count_spans(records, &mut self.held.series);
             self.interrupted.add_zeros(counted.ended);
+            if self.is_interruptible && self.interrupted.has_periods() {
+                let ends = records.iter().filter_map(|record| record.span());
+                ends.for_each(|(start, _)| self.interrupted.add_zero_to_periods(start));
+            }
             if counted.highest > self.units {
                 self.offer_for(before, records);
             }
         } else {
             if self.target.is_some() {
-                self.counts.judged += *zeros;
-                self.counts.hits += *zeros;
+                self.counts.whole.judged += *zeros;
+                self.counts.whole.hits += *zeros;
                 let ends = records.iter().filter_map(|record| record.span());
                 ends.for_each(|(start, end)| self.judge(start, end));
             }
             self.main.level.count_spans(records, &mut self.main.series);
             self.main.series.add_zeros(*zeros);
+        }
+    }
+
+    /// Gives the periods a request that was granted at once, which its log counts without a time.
+    #[inline]
+    pub(super) fn date_at_once(&mut self, time: f64) {
+        self.main.series.add_zero_to_periods(time);
+        if self.target.is_some() {
+            self.counts.change_periods(time, |counts| counts.judge(true));
+        }
+    }
+
+    /// Starts to report the time that claims lose, which for those so far is none.
+    pub(super) fn make_interruptible(&mut self) {
+        if !std::mem::replace(&mut self.is_interruptible, true) {
+            self.interrupted.set_periods_to_zeros(&self.held.series);
         }
     }
 
@@ -242,8 +276,8 @@ impl Metrics {
         if let Some(target) = self.target
             && self.main.series.is_on()
         {
-            self.counts.judged += 1;
-            self.counts.hits += u64::from(is_within(start, end, target));
+            let is_hit = is_within(start, end, target);
+            self.counts.change(start, move |counts| counts.judge(is_hit));
         }
     }
 
@@ -258,20 +292,22 @@ impl Metrics {
     }
 
     fn fall_short(&mut self, start: f64, end: f64, outcome: Outcome) {
-        let (count, is_miss) = match outcome {
+        let is_miss = match outcome {
             Outcome::Diverted => return,
-            Outcome::Discarded | Outcome::Unfinished => {
-                let is_overdue = self.is_overdue(start, end);
-                (&mut self.counts.discarded, is_overdue)
-            }
-            Outcome::Balked => (&mut self.counts.balked, self.target.is_some()),
-            _ => (&mut self.counts.abandoned, self.target.is_some()),
+            Outcome::Discarded | Outcome::Unfinished => self.is_overdue(start, end),
+            _ => self.target.is_some(),
         };
-        *count += 1;
-        self.counts.judged += u64::from(is_miss);
+        self.counts.change(start, |counts| {
+            match outcome {
+                Outcome::Discarded | Outcome::Unfinished => counts.discarded += 1,
+                Outcome::Balked => counts.balked += 1,
+                _ => counts.abandoned += 1,
+            }
+            counts.judged += u64::from(is_miss);
+        });
     }
 
-    pub(super) fn is_overdue(&self, start: f64, now: f64) -> bool {
+    pub(crate) fn is_overdue(&self, start: f64, now: f64) -> bool {
         self.target.is_some_and(|target| !is_within(start, now, target))
     }
 
@@ -312,6 +348,11 @@ impl Metrics {
         }
         self.capacity.set(time, capacity);
         self.units = capacity as i64;
+        match self.shape {
+            Shape::Resource => self.held.level.set_limit(time, capacity),
+            Shape::Store | Shape::Stock => self.main.level.set_limit(time, capacity),
+            _ => {}
+        }
         self.offer(time, self.held.level.value());
     }
 
@@ -332,14 +373,18 @@ impl Metrics {
         }
         if covers(&[Measure::Wait, Measure::Stay, Measure::Value]) {
             self.main.series.switch(switch);
-            self.counts = if is_reset { Counts::default() } else { self.counts };
+            if is_reset {
+                self.counts.clear();
+            }
         }
         if covers(&[Measure::Busy]) {
             self.held.level.switch(time, switch);
         }
         if covers(&[Measure::Service]) {
             self.held.series.switch(switch);
-            self.preemptions = if is_reset { 0 } else { self.preemptions };
+            if is_reset {
+                self.preemptions.clear();
+            }
         }
         if covers(&[Measure::Interrupted]) {
             self.interrupted.switch(switch);
@@ -362,52 +407,28 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn measures(&self) -> impl Iterator<Item = Measure> {
-        let all = Measure::of(self.shape).iter().copied();
-        all.filter(|&measure| match measure {
-            Measure::Capacity => self.has_capacity,
-            Measure::Interrupted => self.is_interruptible,
-            _ => true,
-        })
-        .chain(self.own_measures.iter().map(|own| own.0))
+    /// Gives the periods of its levels the rest of the run.
+    pub(super) fn end_periods(&mut self, end: f64) {
+        let supply = self.supply.iter_mut().flat_map(|it| {
+            [&mut it.offered, &mut it.things, &mut it.down].into_iter().chain(&mut it.overtime)
+        });
+        let capacity = self.has_capacity.then_some(&mut self.capacity);
+        let levels = [&mut self.main.level, &mut self.held.level].into_iter();
+        levels.chain(capacity).chain(supply).for_each(|level| level.end_periods(end));
     }
 
-    pub(crate) fn has_number(&self, number: Number) -> bool {
-        let is_resource = matches!(self.shape, Shape::Resource | Shape::Class);
-        let has_outcomes = is_resource
-            || matches!(self.shape, Shape::Line | Shape::State | Shape::Store | Shape::Zone);
-        match number {
-            Number::Utilization => is_resource || self.shape == Shape::Zone && self.has_capacity,
-            Number::Preemptions => is_resource,
-            Number::WithinTarget => has_outcomes && self.target.is_some(),
-            Number::Abandoned | Number::Unfinished => has_outcomes,
-            Number::Balked => is_resource || self.counts.balked > 0,
-            Number::Downtime | Number::Availability => {
-                self.supply.as_ref().is_some_and(|supply| supply.was_down)
-            }
-            Number::Overtime => self.supply.as_ref().is_some_and(|it| it.overtime.is_some()),
-            Number::Time | Number::Share => matches!(
-                self.shape,
-                Shape::Value | Shape::Held | Shape::Unavailable | Shape::Working | Shape::Idle
-            ),
-            Number::Total => self.shape == Shape::Counter,
-        }
+    /// The periods in which something began that it has counted. Some may be repeated.
+    pub(crate) fn periods(&self) -> impl Iterator<Item = PeriodKey> {
+        let series = self.main.series.periods().chain(self.held.series.periods());
+        series.chain(self.counts.periods()).chain(self.preemptions.periods())
     }
+}
 
-    pub(super) fn outputs(&self) -> impl Iterator<Item = Output> {
-        let statistics = |measure: Measure| {
-            let all = Statistic::of(measure.is_level(self.shape)).iter();
-            all.map(move |&statistic| Output::Statistic(measure, statistic))
-        };
-        let numbers = Number::ALL.into_iter().filter(|&number| self.has_number(number));
-        self.measures().flat_map(statistics).chain(numbers.map(Output::Number))
-    }
-
-    /// Its output that has the flat name `name`.
-    pub(super) fn output_named(&self, name: &str) -> Option<Output> {
-        let rest = name.strip_prefix(&self.name)?;
-        self.outputs().find(|output| output.is_named(rest))
-    }
+/// Whether a part of this `shape` is one class of what its parent measures.
+pub(super) fn is_class(shape: Shape, parent: Shape) -> bool {
+    shape == Shape::Class
+        || shape == parent
+            && matches!(shape, Shape::Zone | Shape::Store | Shape::Tally | Shape::Counter)
 }
 
 /// A wait of exactly the target can come back from the clock's sums a little longer.

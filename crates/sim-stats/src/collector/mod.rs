@@ -4,11 +4,12 @@ mod batches;
 mod metric_set;
 mod metrics;
 mod names;
+mod outputs;
 mod span_log;
 mod spans;
 
 use sim_core::spans::{Control, Level, Message, NoticeKind, Outcome, Shape, SpanEvent};
-use sim_core::{InstrumentId, Slots};
+use sim_core::{InstrumentId, Periods, Slots, TimeBase};
 
 use batches::Batches;
 pub(crate) use metric_set::MetricSet;
@@ -26,6 +27,7 @@ pub(crate) struct Heading {
     pub(crate) seed: u64,
     pub(crate) replication: u64,
     pub(crate) time_unit: Option<String>,
+    pub(crate) time_base: TimeBase,
 }
 
 #[derive(Debug, Default)]
@@ -76,6 +78,9 @@ impl Collector {
 
     /// Gives each name the last of its logs, which it measures only if it is read.
     pub(crate) fn hand_over_logs(&mut self) {
+        if !self.metrics.periods.is_empty() {
+            return self.flush_all();
+        }
         let (logs, _) = self.logs[2..].as_chunks_mut();
         self.metrics.all.iter_mut().zip(logs).for_each(|(metrics, logs)| metrics.add_last(logs));
     }
@@ -119,12 +124,15 @@ impl Collector {
                 let conclude = move |it: &mut Metrics| it.conclude(time, time, outcome);
                 self.change(time, move |metrics| metrics.both([Some(id), class], conclude));
                 let is_first =
-                    |it: &mut Metrics| it.shape != Shape::Resource && it.counts.balked == 1;
+                    |it: &mut Metrics| it.shape != Shape::Resource && it.counts.whole.balked == 1;
                 outcome == Outcome::Balked && self.metrics.get(Some(id)).is_some_and(is_first)
             }
             SpanEvent::Level { level, value } => {
                 if let Level::Capacity | Level::Overtime = level {
                     self.flush(LogId::new(id, true));
+                    if self.metrics.get(Some(id)).is_some_and(|it| it.shape == Shape::Store) {
+                        self.flush(LogId::new(id, false));
+                    }
                 }
                 let is_first = self.metrics.get(Some(id)).is_some_and(|it| match level {
                     Level::Capacity => !it.has_capacity,
@@ -146,9 +154,13 @@ impl Collector {
         match message.event {
             SpanEvent::Run(run) => {
                 let time_unit = run.time_unit.map(str::to_owned);
-                self.heading = Heading { seed: run.seed, replication: run.replication, time_unit };
-                let batches =
-                    |(count, until)| Box::new(Batches::new(count as usize, run.warm_up, until));
+                let (seed, replication, time_base) = (run.seed, run.replication, run.time_base());
+                self.heading = Heading { seed, replication, time_unit, time_base };
+                let periods = run.periods().filter_map(|kind| Periods::new(kind, time_base));
+                self.metrics = MetricSet::by(periods.collect());
+                let batches = |(count, until)| {
+                    Box::new(Batches::new(count as usize, run.warm_up, until, self.metrics.clone()))
+                };
                 self.batches = run.batches.zip(run.until).map(batches);
                 self.has_options = self.batches.is_some();
             }
@@ -178,11 +190,11 @@ impl Collector {
                 return self.metrics.check(measure.and(parent).map_or(at, InstrumentId::index));
             }
             SpanEvent::Control { control: Control::Target, value, .. } => {
-                self.change(time, |metrics| metrics.family(at, false, &|it| it.target = value));
+                self.change(time, |metrics| metrics.set_target(at, value));
             }
             SpanEvent::Control { control: Control::Interruptible, .. } => {
                 self.change(time, |metrics| {
-                    metrics.family(at, false, &|it| it.is_interruptible = true)
+                    metrics.family(at, false, &Metrics::make_interruptible)
                 });
             }
             SpanEvent::Control { control, measure, .. } => {

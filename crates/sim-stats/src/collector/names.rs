@@ -50,7 +50,12 @@ impl NameIndex {
     }
 
     pub(super) fn find(&self, all: &[Metrics], name: &str) -> Option<(usize, Output)> {
-        self.owners(all, name).find_map(|at| Some((at, all[at].output_named(name)?)))
+        let usual = self.owners(all, name).find_map(|at| Some((at, all[at].output_named(name)?)));
+        usual.or_else(|| {
+            // A percentile may have a dot of its own.
+            let owners = self.owners(all, name).chain(self.owners(all, name.rsplit_once('.')?.0));
+            owners.into_iter().find_map(|at| Some((at, all[at].statistic_named(name)?)))
+        })
     }
 
     pub(super) fn check(&self, all: &[Metrics], at: usize) -> Result<(), Box<Collision>> {

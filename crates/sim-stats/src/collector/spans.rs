@@ -84,6 +84,17 @@ impl Collector {
             self.change(time, |metrics| metrics.both([line, None], |it| it.complete(time, time)));
         } else {
             self.log_at_once(line);
+            if !self.metrics.periods.is_empty() {
+                self.date_at_once(time, line);
+            }
+        }
+    }
+
+    /// Gives the periods such a request, which has been logged without its time.
+    #[inline]
+    pub(crate) fn date_at_once(&mut self, time: f64, line: Option<InstrumentId>) {
+        if let Some(metrics) = self.metrics.get(line) {
+            metrics.date_at_once(time);
         }
     }
 
@@ -226,7 +237,7 @@ impl Collector {
         self.flush_for(&before);
         if units == 0 {
             (span.was_stopped, span.stopped) = (true, time);
-            self.count_stop(before, time, 1);
+            self.count_stop(before, time, time, 1);
         } else if before.units == 0 {
             span.lost += time - span.stopped;
         }
@@ -241,37 +252,32 @@ impl Collector {
         let last = (span.units == 0).then_some(end - span.stopped);
         // Work that ends as it is stopped is complete.
         if outcome == Outcome::Done && last.is_some_and(|last| last <= end * ROUNDING) {
-            self.count_stop(span, end, -1);
+            self.count_stop(span, end, span.stopped, -1);
         }
         let in_all = span.lost + last.unwrap_or(0.0);
         Lost { in_all, waiting: if outcome == Outcome::Preempted { span.lost } else { in_all } }
     }
 
-    fn count_stop(&mut self, span: Span, time: f64, change: i64) {
+    fn count_stop(&mut self, span: Span, time: f64, stopped: f64, change: i64) {
         let count = |it: &mut Metrics| {
             if it.held.series.is_on() && !span.is_repeat {
-                it.preemptions = it.preemptions.saturating_add_signed(change);
+                it.preemptions
+                    .change(stopped, |count| *count = count.saturating_add_signed(change));
             }
         };
         self.change(time, |metrics| metrics.both(span.names(), count));
     }
 
-    /// For each name, how many of its open waits or stays are past its target at `time`. It is
-    /// empty if no name has a target.
-    pub(crate) fn overdue(&self, time: f64) -> Vec<u64> {
-        let all = &self.metrics.all;
-        if all.iter().all(|it| it.target.is_none()) {
-            return Vec::new();
-        }
-        let mut overdue = vec![0; all.len()];
+    /// For each name, when each of its open waits or stays began. It is empty if none is open.
+    pub(crate) fn open_starts(&self) -> Vec<Vec<f64>> {
+        let mut starts = Vec::new();
         let spans = self.spans.iter().filter_map(|(_, &open)| self.span(open));
         for span in spans.filter(|span| !span.is_claim && !span.is_repeat) {
+            starts.resize_with(self.metrics.all.len(), Vec::new);
             for at in span.names().into_iter().flatten().map(InstrumentId::index) {
-                if all.get(at).is_some_and(|it| it.is_overdue(span.start, time)) {
-                    overdue[at] += 1;
-                }
+                starts.get_mut(at).into_iter().for_each(|starts| starts.push(span.start));
             }
         }
-        overdue
+        starts
     }
 }

@@ -97,9 +97,10 @@ fn read<T>(instrument: &Instrument, judges: bool, look: impl FnOnce(Thing<'_>) -
         if set.from < warm_up && warm_up < end {
             set.to_mut().reset(warm_up);
         }
-        let has_target = judges && set.all[at].target.is_some();
-        let overdue = if has_target { collector.overdue(end) } else { Vec::new() };
-        look(Thing { set: &set, at, end, overdue: &overdue })
+        let mut family = set.all[at].parts.iter().chain([&at]);
+        let has_target = judges && family.any(|&at| set.all[at].target.is_some());
+        let open = if has_target { collector.open_starts() } else { Vec::new() };
+        look(Thing { set: &set, at, end, open: Some(&open), period: None })
     })
 }
 

@@ -67,7 +67,7 @@ macro_rules! stats {
             fn summaries(&self) -> impl Iterator<Item = (&'static str, &Summary)> {
                 let usual = self.measures.iter().filter_map(|measure| match measure {
                     $(Measure::$measure => Some((stringify!($field), &self.$field)),)*
-                    Measure::Own(..) => None,
+                    Measure::Own(..) | Measure::UnfinishedAge => None,
                 });
                 usual.chain(self.own.iter().map(|(measure, summary)| (measure.as_str(), summary)))
             }

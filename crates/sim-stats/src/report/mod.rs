@@ -1,6 +1,8 @@
 //! What a run found.
 
+mod numbers;
 mod page;
+mod periods;
 pub(crate) mod table;
 mod thing;
 
@@ -8,8 +10,11 @@ use std::fmt;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
+use sim_core::TimeBase;
 use sim_core::spans::NoticeKind;
 
+pub use periods::PeriodName;
+use periods::ReportPeriod;
 pub use thing::Thing;
 
 use crate::collector::{Collector, Heading, MetricSet};
@@ -50,7 +55,9 @@ pub struct Report {
     pub(crate) heading: Heading,
     pub(crate) end: f64,
     pub(crate) set: MetricSet,
-    pub(crate) overdue: Vec<u64>,
+    /// When each name's open waits and stays began. Only the last batch of a run knows.
+    open: Option<Vec<Vec<f64>>>,
+    periods: Vec<ReportPeriod>,
     pub(crate) notices: Vec<Notice>,
     pub(crate) batches: Vec<Report>,
 }
@@ -59,23 +66,45 @@ impl Report {
     /// The report of a run that ended at `end`.
     pub(crate) fn new(mut collector: Collector, end: f64) -> Self {
         collector.hand_over_logs();
-        let overdue = collector.overdue(end);
+        let open = collector.open_starts();
         let Collector { metrics: set, heading, notices, batches, .. } = collector;
+        // Whoever is left at the end of an earlier batch is judged in a later one.
         let batch = |(set, until)| {
-            // Whoever is overdue at the end of an earlier batch is judged in a later one.
-            let overdue = if until == end { overdue.clone() } else { Vec::new() };
-            let (notices, batches) = Default::default();
-            Self { heading: heading.clone(), end: until, set, overdue, notices, batches }
+            Self::of(heading.clone(), set, until, (until == end).then(|| open.clone()))
         };
         let batches = batches.into_iter().flat_map(|it| it.finish(end)).map(batch).collect();
-        let notices = notices.into_iter().map(|(kind, message)| Notice { kind, message }).collect();
-        Self { heading, end, set, overdue, notices, batches }
+        let mut report = Self::of(heading, set, end, Some(open));
+        report.notices =
+            notices.into_iter().map(|(kind, message)| Notice { kind, message }).collect();
+        report.batches = batches;
+        report
     }
 
-    /// The output with this flat name, such as `clerks.wait.mean`, if it exists and is defined.
+    fn of(heading: Heading, mut set: MetricSet, end: f64, open: Option<Vec<Vec<f64>>>) -> Self {
+        let periods = ReportPeriod::all(&mut set, end, open.as_deref().unwrap_or_default());
+        Self { heading, end, set, open, periods, notices: Vec::new(), batches: Vec::new() }
+    }
+
+    /// The output with this flat name, if it exists and is defined: `clerks.wait.mean`, any
+    /// percentile such as `clerks.wait.p92`, or with a period `clerks.wait.mean[Mon]`.
     pub fn get(&self, name: &str) -> Option<f64> {
+        if let Some((at, output)) = self.set.find(name) {
+            return self.thing(at).get(output);
+        }
+        let (name, label) = name.strip_suffix(']')?.rsplit_once('[')?;
+        let period = self.periods.iter().find(|period| period.name.label == label)?;
         let (at, output) = self.set.find(name)?;
-        self.thing(at).get(output)
+        Thing { period: Some(period), ..self.thing(at) }.get(output)
+    }
+
+    /// The periods that it has outputs for, each kind in the calendar's order.
+    pub fn periods(&self) -> impl Iterator<Item = &PeriodName> {
+        self.periods.iter().map(|period| &period.name)
+    }
+
+    /// What its model times stand for.
+    pub fn time_base(&self) -> TimeBase {
+        self.heading.time_base
     }
 
     /// When measuring began: at the end of the warm-up, or the start of a batch.
@@ -114,11 +143,21 @@ impl Report {
         all.filter(|(_, it)| !it.is_measure).map(|(at, _)| self.thing(at))
     }
 
+    /// The same for each [period](Thing::period) in turn.
+    pub fn things_by_period(&self) -> impl Iterator<Item = Thing<'_>> {
+        self.periods.iter().flat_map(|period| {
+            let things = self.things().filter(|thing| period.has(thing.at));
+            things.map(|thing| Thing { period: Some(period), ..thing })
+        })
+    }
+
     /// Every output that is defined, with its flat name. [`Thing::visit`] is cheaper.
     pub fn outputs(&self) -> impl Iterator<Item = (String, f64)> {
-        self.things().flat_map(|thing| {
+        self.things().chain(self.things_by_period()).flat_map(|thing| {
             let mut outputs = Vec::new();
-            thing.visit(|it, value| outputs.extend(value.map(|x| (it.name(thing.name()), x))));
+            thing.visit(|it, value| {
+                outputs.extend(value.map(|x| (it.name_in(thing.name(), thing.period()), x)))
+            });
             outputs
         })
     }
@@ -130,7 +169,7 @@ impl Report {
     }
 
     fn thing(&self, at: usize) -> Thing<'_> {
-        Thing { set: &self.set, at, end: self.end, overdue: &self.overdue }
+        Thing { set: &self.set, at, end: self.end, open: self.open.as_deref(), period: None }
     }
 }
 

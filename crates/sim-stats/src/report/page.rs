@@ -92,6 +92,11 @@ const TABLES: [(&str, &[Shape], &[Column]); 9] = [
 
 /// Adds a thing to the tables that it belongs in, and then its parts.
 fn add(tables: &mut [Table], thing: Thing<'_>) {
+    add_row(tables, thing);
+    thing.parts().for_each(|part| add(tables, part));
+}
+
+fn add_row(tables: &mut [Table], thing: Thing<'_>) {
     let mut outputs = Vec::new();
     thing.visit(|output, value| outputs.push((output, value)));
     let is_zero = |output| outputs.contains(&(output, Some(0.0)));
@@ -100,17 +105,19 @@ fn add(tables: &mut [Table], thing: Thing<'_>) {
         && (thing.parent().is_some() || thing.parts().next().is_some())
         && is_zero(Output::Statistic(Measure::Wait, Statistic::Count))
         && is_zero(Output::Statistic(Measure::Queue, Statistic::Max));
+    let name = thing
+        .period()
+        .map_or(thing.name().to_owned(), |it| format!("{}[{}]", thing.name(), it.label));
     for (table, (_, shapes, columns)) in tables.iter_mut().zip(TABLES) {
         if shapes.contains(&thing.shape()) && !(is_unused_part && columns == WAITS) {
             let found = |column: &Column| outputs.iter().find(|output| output.0 == column.1);
             let text = |column| found(column).map(|it| cell(it.0, it.1)).unwrap_or_default();
             let cells: Vec<_> = columns.iter().map(text).collect();
             if cells.iter().any(|cell| !cell.is_empty()) {
-                table.row(thing.name(), cells);
+                table.row(&name, cells);
             }
         }
     }
-    thing.parts().for_each(|part| add(tables, part));
 }
 
 /// A row for each measure that a primitive has declared for itself.
@@ -140,17 +147,28 @@ impl fmt::Display for Report {
             writeln!(page)?;
         }
         let (start, end) = (figure(self.start_time()), figure(self.end_time()));
+        let dates = [self.start_time(), self.end_time()].map(|time| self.time_base().label(time));
         let unit = self.time_unit().unwrap_or("time units");
         let (seed, replication) = (self.seed(), self.replication());
         let title = format!(
             "Measured from {start} to {end} {unit} (seed {seed}, replication {replication})"
         );
         paragraph(&mut page, &title)?;
+        if let [Some(start), Some(end)] = dates {
+            writeln!(page, "That is from {start} to {end}")?;
+        }
 
-        let mut tables = TABLES.map(|(title, _, it)| Table::new(title, it.iter().map(|it| it.0)));
+        let new_tables =
+            || TABLES.map(|(title, _, it)| Table::new(title, it.iter().map(|it| it.0)));
+        let mut tables = new_tables();
         self.things().filter(|it| it.parent().is_none()).for_each(|it| add(&mut tables, it));
         tables.iter().try_for_each(|table| write!(page, "{table}"))?;
         write!(page, "{}", own_measures(self))?;
+        let mut tables = new_tables();
+        let mut things = Vec::from_iter(self.things_by_period());
+        things.sort_by_key(|thing| thing.at);
+        things.into_iter().for_each(|thing| add_row(&mut tables, thing));
+        tables.iter().try_for_each(|table| write!(page, "{table}"))?;
         f.write_str(page.trim_end())
     }
 }

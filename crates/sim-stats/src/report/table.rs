@@ -28,7 +28,12 @@ pub(crate) fn cell(output: Output, value: Option<f64>) -> String {
     match (output, value) {
         (_, None) => "-".to_owned(),
         (Output::Number(Abandoned | Balked | Unfinished | Preemptions), Some(0.0)) => String::new(),
-        (Output::Number(Utilization | WithinTarget | Availability | Share), Some(share)) => {
+        (
+            Output::Number(
+                Utilization | WithinTarget | ShareWaited | ShareFull | Availability | Share,
+            ),
+            Some(share),
+        ) => {
             // Nearly all, or nearly none, must not read as all or none.
             let percent = if share % 1.0 == 0.0 { share } else { share.clamp(1e-3, 0.999) } * 100.0;
             let sign = match share {

@@ -1,12 +1,14 @@
 //! The outputs of one name, worked out when they are asked for.
 
+use std::cell::LazyCell;
 use std::fmt;
 
 use sim_core::spans::Shape;
 
-use crate::accumulate::{Figures, Level, Series};
+use super::periods::ReportPeriod;
+use crate::accumulate::{Figures, Level, PeriodKey, Series};
 use crate::collector::{MetricSet, Metrics};
-use crate::{Entry, Measure, Number, Output, Statistic, Summary, Timeline};
+use crate::{Entry, Extras, Measure, Number, Output, PeriodName, Statistic, Summary, Timeline};
 
 /// All the things of one kind and name in a [`Report`](crate::Report).
 ///
@@ -26,26 +28,47 @@ pub struct Thing<'a> {
     pub(crate) set: &'a MetricSet,
     pub(crate) at: usize,
     pub(crate) end: f64,
-    pub(crate) overdue: &'a [u64],
+    /// When each name's open waits and stays began, unless a later batch will count them.
+    pub(crate) open: Option<&'a [Vec<f64>]>,
+    pub(crate) period: Option<&'a ReportPeriod>,
 }
 
 enum Source<'a> {
     Level(&'a Level),
     Series(&'a Series),
+    Ages,
 }
 
 impl<'a> Thing<'a> {
-    fn metrics(&self) -> &'a Metrics {
+    pub(super) fn metrics(&self) -> &'a Metrics {
         &self.set.all[self.at]
     }
 
-    fn measured(&self) -> &'a Metrics {
+    pub(super) fn measured(&self) -> &'a Metrics {
         self.metrics().complete_with_logs()
     }
 
     /// The name that its outputs' names start with.
     pub fn name(&self) -> &'a str {
         &self.metrics().name
+    }
+
+    /// The period that its figures are of, unless they are of the whole run.
+    pub fn period(&self) -> Option<&'a PeriodName> {
+        self.period.map(|period| &period.name)
+    }
+
+    pub(super) fn key(&self) -> Option<PeriodKey> {
+        self.period.map(|period| period.key)
+    }
+
+    /// When its open waits or stays began.
+    pub(super) fn open_starts(&self) -> &'a [f64] {
+        let starts = match self.period {
+            Some(period) => period.open.get(&self.at),
+            None => self.open.and_then(|open| open.get(self.at)),
+        };
+        starts.map_or(&[], Vec::as_slice)
     }
 
     /// The name of its type, such as `Resource`.
@@ -82,66 +105,131 @@ impl<'a> Thing<'a> {
     /// Calls `visit` with each output, in a fixed order, and its value unless that is undefined.
     ///
     /// No name is built, and each measure is worked out once.
-    pub fn visit(&self, mut visit: impl FnMut(Output, Option<f64>)) {
-        for measure in self.measures() {
+    pub fn visit(&self, visit: impl FnMut(Output, Option<f64>)) {
+        self.visit_with(&Extras::default(), visit);
+    }
+
+    /// The same, with `extras` among the outputs.
+    pub fn visit_with(&self, extras: &Extras, mut visit: impl FnMut(Output, Option<f64>)) {
+        let shape = self.shape();
+        for measure in self.metrics().measures_and_ages() {
+            if !self.has(Output::Statistic(measure, Statistic::Mean)) {
+                continue;
+            }
             let values = self.figures(measure).unwrap_or_default();
-            for &statistic in Statistic::of(values.is_level) {
+            for &statistic in measure.statistics(shape) {
                 visit(Output::Statistic(measure, statistic), values.get(statistic));
+            }
+            if !extras.is_empty() {
+                self.visit_extras(measure, extras, &mut visit);
             }
         }
         self.numbers().for_each(|(number, value)| visit(Output::Number(number), value));
     }
 
+    fn visit_extras(
+        &self,
+        measure: Measure,
+        extras: &Extras,
+        visit: &mut dyn FnMut(Output, Option<f64>),
+    ) {
+        let (is_level, usual) = (measure.is_level(self.shape()), measure.statistics(self.shape()));
+        let summary = LazyCell::new(|| self.summary(measure).unwrap_or_default());
+        let mut levels = 0;
+        if is_level && extras.has_distribution(self.name(), measure) {
+            let highest = summary.max().unwrap_or(0.0).ceil().clamp(0.0, Extras::HIGHEST.into());
+            levels = highest as u16 + 1;
+            let shares = summary.shares().take(levels.into()).flatten();
+            shares
+                .for_each(|(statistic, value)| visit(Output::Statistic(measure, statistic), value));
+        }
+        for &statistic in extras.statistics.iter().filter(|it| it.suits(is_level)) {
+            let is_visited = match statistic {
+                Statistic::At(it) | Statistic::Over(it) | Statistic::FullAt(it) => it < levels,
+                _ => usual.contains(&statistic),
+            };
+            if !is_visited {
+                visit(Output::Statistic(measure, statistic), summary.get(statistic));
+            }
+        }
+    }
+
+    /// Whether its period, if it is of one, can have this output.
+    fn has(&self, output: Output) -> bool {
+        self.period.is_none_or(|it| it.name.is_measured || !output.needs_time(self.shape()))
+    }
+
     pub(crate) fn numbers(&self) -> impl Iterator<Item = (Number, Option<f64>)> {
         let own = Number::ALL.into_iter().filter(|&number| self.metrics().has_number(number));
+        let own = own.filter(|&number| self.has(Output::Number(number)));
         own.map(|number| (number, self.number(number)))
     }
 
     /// The value of one output, if it has that output and the value is defined.
     pub fn get(&self, output: Output) -> Option<f64> {
         match output {
-            Output::Statistic(measure, statistic) => self.figures(measure)?.get(statistic),
+            _ if !self.has(output) => None,
+            Output::Statistic(measure, statistic) if Statistic::ALL.contains(&statistic) => {
+                self.figures(measure)?.get(statistic)
+            }
+            Output::Statistic(measure, statistic) => self.summary(measure)?.get(statistic),
             Output::Number(number) => self.number(number),
         }
     }
 
     fn figures(&self, measure: Measure) -> Option<Figures> {
         Some(match self.source(measure)? {
-            Source::Level(level) => level.summary(self.end).figures(),
-            Source::Series(series) => series.figures(),
+            Source::Level(level) => level.summary(self.end, self.key()).figures(),
+            Source::Series(series) => {
+                series.part(self.key()).map(Series::figures).unwrap_or_default()
+            }
+            Source::Ages if self.open_starts().is_empty() => Figures::default(),
+            Source::Ages => self.ages().figures(),
         })
     }
 
     /// The values of one of its measures.
     pub fn summary(&self, measure: Measure) -> Option<Summary> {
         Some(match self.source(measure)? {
-            Source::Level(level) => level.summary(self.end),
-            Source::Series(series) => series.summary(),
+            Source::Level(level) => level.summary(self.end, self.key()),
+            Source::Series(series) => {
+                series.part(self.key()).map(Series::summary).unwrap_or_default()
+            }
+            Source::Ages => self.ages().summary(),
         })
     }
 
-    /// One of its levels from time 0, whatever was reset or disabled.
+    fn ages(&self) -> Series {
+        let mut starts = self.open_starts().to_vec();
+        // So that no sum depends on where the spans were kept.
+        starts.sort_unstable_by(f64::total_cmp);
+        Series::of(starts.into_iter().map(|start| self.end - start))
+    }
+
+    /// One of its levels over the whole run from time 0, whatever was reset or disabled.
     pub fn timeline(&self, measure: Measure) -> Option<Timeline> {
         let Source::Level(level) = self.source(measure)? else { return None };
         Some(level.timeline(self.end))
     }
 
-    /// Every value of one of its measures, if that keeps its history.
+    /// Every value of one of its measures in the whole run, if that keeps its history.
     pub fn history(&self, measure: Measure) -> Option<Vec<Entry>> {
         match self.source(measure)? {
             Source::Level(level) => level.history(self.end),
             Source::Series(series) => series.history(),
+            Source::Ages => None,
         }
     }
 
     /// Its own metrics or, for a class, its resource's.
-    fn supplier(&self) -> &'a Metrics {
+    pub(super) fn supplier(&self) -> &'a Metrics {
         self.parent().filter(|_| self.shape() == Shape::Class).unwrap_or(*self).measured()
     }
 
     fn source(&self, measure: Measure) -> Option<Source<'a>> {
         let metrics = self.measured();
-        self.measures().any(|own| own == measure).then(|| match measure {
+        self.metrics().measures_and_ages().any(|own| own == measure).then(|| match measure {
+            Measure::UnfinishedAge => Source::Ages,
             Measure::Own(..) => {
                 let own = self.metrics().own_measures.iter().find(|own| own.0 == measure);
                 let values = &self.set.all[own.map_or(self.at, |own| own.1)].main;
@@ -158,56 +246,6 @@ impl<'a> Thing<'a> {
             _ if measure.is_level(metrics.shape) => Source::Level(&metrics.main.level),
             _ => Source::Series(&metrics.main.series),
         })
-    }
-
-    fn number(&self, number: Number) -> Option<f64> {
-        let metrics = Some(self.measured()).filter(|metrics| metrics.has_number(number))?;
-        let (counts, supply) = (&metrics.counts, self.supplier().supply.as_deref());
-        let area = |level: &Level| level.area(self.end);
-        // Rounding must not take a share past the whole.
-        let share = |part: f64, whole: f64| (whole > 0.0).then(|| (part / whole).min(1.0));
-        Some(match number {
-            Number::Utilization => {
-                let offered = supply.map_or(&metrics.capacity, |supply| &supply.offered);
-                share(area(&metrics.held.level), area(offered))?
-            }
-            Number::WithinTarget => {
-                let overdue = self.overdue.get(self.at).filter(|_| metrics.main.series.is_on());
-                share(counts.hits as f64, (counts.judged + overdue.unwrap_or(&0)) as f64)?
-            }
-            Number::Abandoned => counts.abandoned as f64,
-            Number::Balked => counts.balked as f64,
-            Number::Unfinished => {
-                metrics.main.level.value() - metrics.repeats as f64 + counts.discarded as f64
-            }
-            Number::Preemptions => metrics.preemptions as f64,
-            Number::Downtime => area(&supply?.down),
-            Number::Availability => 1.0 - share(area(&supply?.down), area(&supply?.things))?,
-            Number::Overtime => area(supply?.overtime.as_ref()?),
-            Number::Time => self.time()?,
-            Number::Share => {
-                let whole = self.parent()?.measured();
-                let all = whole.supply.as_ref().map_or(&whole.held.level, |it| &it.things);
-                share(self.time()?, area(all))?
-            }
-            Number::Total => counts.total,
-        })
-    }
-
-    /// The time in a state. Working and idle are what the other states of the members leave.
-    fn time(&self) -> Option<f64> {
-        let own = |thing: Self| thing.measured().main.level.area(self.end);
-        let (parent, whole) = (self.parent()?, self.parent()?.measured());
-        let all = |shape| parent.parts().filter(|it| it.shape() == shape).map(own).sum::<f64>();
-        let busy = || whole.held.level.area(self.end);
-        let time = match self.shape() {
-            Shape::Working => busy() - all(Shape::Held),
-            Shape::Idle => {
-                whole.supply.as_ref()?.things.area(self.end) - busy() - all(Shape::Unavailable)
-            }
-            _ => own(*self),
-        };
-        Some(time.max(0.0))
     }
 }
 

@@ -7,6 +7,7 @@ mod misuse;
 mod monitors;
 mod names;
 mod outputs;
+mod periods;
 mod printing;
 mod resources;
 mod runs;

@@ -22,7 +22,7 @@ fn collisions_are_found_in_either_order_and_when_an_output_appears() {
     let cases: [(fn(), &str); 7] = [
         (|| drop((Counter::new("a.wait.p50"), Signal::new("a"))), "a.wait.p50"),
         (|| drop((Tally::new("a"), Gauge::new("a"))), "a.mean"),
-        (|| drop((Zone::new("a"), Resource::new("a", 1))), "a.abandoned"),
+        (|| drop((Zone::new("a"), Resource::new("a", 1))), "a.unfinished"),
         (
             || drop((Signal::new("a.receivers"), BlockingQueue::<()>::unbounded("a"))),
             "a.receivers.",

@@ -4,7 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sim_analysis::{Direction, Goal, Precision};
+use sim_core::{Period, TimeError, ToWhen, When};
+use sim_stats::{Extras, Statistic};
 
 use super::decisions::{DecisionArgs, WarmUp};
 use super::inputs;
@@ -35,12 +38,24 @@ pub(crate) struct StudyArgs {
     /// The seed of the random numbers
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<u64>,
-    /// Start the statistics at this model time; `auto` lengthens it and the run until they settle
+    /// The date of time 0, as in 2027-01-04 or "2027-01-04 06:00"
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    starts: Option<When>,
+    /// Start the statistics at this model time, length (4w) or date; `auto` lengthens it and the run until they settle
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
     warm_up: Option<WarmUp>,
-    /// End each run at this model time, which includes the warm-up
+    /// End each run at this model time, length (52w) or date, which includes the warm-up
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
-    until: Option<f64>,
+    until: Option<When>,
+    /// Also give every output for each period, as in NAME[Mon]; may be repeated
+    #[arg(long, value_name = "PERIOD", value_delimiter = ',', value_parser = period())]
+    by: Vec<Period>,
+    /// Also keep these statistics of every measure, as in p92,p99.9,over_10. An output's name in another flag does the same
+    #[arg(long, value_name = "STATISTICS", value_delimiter = ',', value_parser = statistic)]
+    statistics: Vec<Statistic>,
+    /// Also keep the share of time at each value of this level, as in ward.length
+    #[arg(long, value_name = "LEVEL")]
+    distribution: Vec<String>,
     /// Run replications in antithetic pairs
     #[arg(long)]
     antithetic: bool,
@@ -81,6 +96,21 @@ pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
+fn date(text: &str) -> Result<When, TimeError> {
+    text.to_date_time().map(When::Date)
+}
+
+fn period() -> impl TypedValueParser<Value = Period> {
+    let names = PossibleValuesParser::new(Period::ALL.map(Period::as_str));
+    names.try_map(|name| Period::parse(&name).ok_or("it is no period"))
+}
+
+fn statistic(text: &str) -> Result<Statistic, &'static str> {
+    Statistic::parse(text.trim()).ok_or(
+        "expected a percentile such as p92 or p99.9, or at_N, over_N or full_at_N for a whole N",
+    )
+}
+
 fn percent(text: &str) -> Result<f64, std::num::ParseFloatError> {
     text.trim_end_matches('%').parse()
 }
@@ -100,6 +130,14 @@ pub(crate) fn flags(name: &str, values: impl IntoIterator<Item: ToString>) -> Ve
 }
 
 impl StudyArgs {
+    /// These flags, with the statistics that `names` of outputs need.
+    pub(crate) fn keeping(&self, names: &[String]) -> Self {
+        let mut extras = Extras::default();
+        self.statistics.iter().for_each(|&statistic| extras.add(statistic));
+        names.iter().for_each(|name| extras.add_named_in(name));
+        Self { statistics: extras.statistics, ..self.clone() }
+    }
+
     /// What the code asked for, with these flags on top. It gives the files that they name.
     pub(crate) fn apply(
         &self,
@@ -159,6 +197,10 @@ impl StudyArgs {
             None => {}
         }
         request.until = self.until.or(request.until);
+        request.starts = self.starts;
+        request.periods.clone_from(&self.by);
+        self.statistics.iter().for_each(|&statistic| request.extras.add(statistic));
+        request.extras.distributions.extend_from_slice(&self.distribution);
         request.confidence = self.confidence.or(request.confidence);
         request.threads = self.threads.or(request.threads);
         request.antithetic |= self.antithetic;
@@ -181,6 +223,10 @@ impl StudyArgs {
             flags("seed", self.seed),
             flags("warm-up", self.warm_up),
             flags("until", self.until),
+            flags("starts", self.starts),
+            flags("by", self.by.iter().map(|period| period.as_str())),
+            flags("statistics", self.statistics.iter().map(|statistic| statistic.as_str())),
+            flags("distribution", &self.distribution),
             switch("--antithetic", self.antithetic),
             flags("confidence", self.confidence),
             flags("threads", self.threads),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::Args;
+use sim_core::When;
 
 use super::args::{flags, pair, pairs, switch};
 use crate::questions::varied;
@@ -105,18 +106,20 @@ impl DecisionArgs {
 /// The value of `--warm-up`.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum WarmUp {
-    Time(f64),
+    Time(When),
     Auto,
 }
 
 impl FromStr for WarmUp {
-    type Err = &'static str;
+    type Err = String;
 
-    fn from_str(text: &str) -> Result<Self, &'static str> {
+    fn from_str(text: &str) -> Result<Self, String> {
         if text.eq_ignore_ascii_case("auto") {
             return Ok(Self::Auto);
         }
-        text.parse().map(Self::Time).map_err(|_| "expected a model time, or `auto`")
+        text.parse()
+            .map(Self::Time)
+            .map_err(|error| format!("it is not `auto`, and otherwise {error}"))
     }
 }
 

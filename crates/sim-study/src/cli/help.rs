@@ -38,6 +38,8 @@ pub(super) fn about(model: &dyn Model, request: &Request) -> String {
         let simulation = case.simulation();
         let settings = simulation.settings();
         flags.push(format!("--seed {}", request.seed.unwrap_or(settings.seed)));
+        flags.extend(settings.starts.map(|date| format!("--starts {date}")));
+        flags.extend(settings.periods.iter().map(|period| format!("--by {}", period.as_str())));
         flags.push(format!("--warm-up {}", settings.warm_up));
         flags.extend(settings.until.map(|until| format!("--until {until}")));
     }

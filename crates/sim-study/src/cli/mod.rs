@@ -137,7 +137,7 @@ fn run(
     cli: &Cli,
     console: &mut Console<'_>,
 ) -> Result<(), CommandError> {
-    let check = || Checked::new(model, request, cli.study_args());
+    let check = || Checked::new(model, request, &cli.study_args().keeping(&cli.print.show));
     match &cli.command {
         None => {
             let study = check()?;

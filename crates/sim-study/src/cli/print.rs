@@ -27,7 +27,7 @@ pub(crate) struct PrintArgs {
     format: Format,
     /// Show this output in the text, or all that start with this name and a dot
     #[arg(long, value_name = "OUTPUT")]
-    show: Vec<String>,
+    pub(super) show: Vec<String>,
     /// Show every output, scenario and warning in the text
     #[arg(long)]
     all: bool,

@@ -3,7 +3,7 @@
 mod history;
 mod inputs;
 
-use sim_analysis::{Budget, Design, Questions, Shares, Space};
+use sim_analysis::{Budget, Design, Observed, Questions, Shares, Space};
 
 pub(crate) use self::inputs::{Uncertain, varied};
 use crate::StudyError;
@@ -15,9 +15,21 @@ use crate::strategy::least_for_shares;
 const SEARCH_BUDGET: u64 = 5_000;
 const SHARES_BUDGET: u64 = 10_000;
 
+/// The observed figures that `request` is to be compared with.
+pub(crate) fn history(request: &Request) -> Result<Vec<Observed>, StudyError> {
+    Ok(request.history.as_deref().map(history::read).transpose()?.unwrap_or_default())
+}
+
+/// Whether the name of an output ends in a date.
+pub(crate) fn is_dated(output: &str) -> bool {
+    let period = output.strip_suffix(']').and_then(|name| name.rsplit_once('['));
+    period.is_some_and(|(_, label)| label.parse::<sim_core::Date>().is_ok())
+}
+
 /// The questions of `request`. The scenarios of a tornado are added to those that are `made`.
 pub(crate) fn of<'a>(
     request: &Request,
+    history: Vec<Observed>,
     maker: &Maker<'a>,
     base: &Value,
     made: &mut Vec<Made<'a>>,
@@ -61,7 +73,7 @@ pub(crate) fn of<'a>(
         budget: request.budget.or(budget),
         varied: inputs::tornado(&request.varied, maker, base, made)?,
         uncertain: uncertain.collect::<Result<_, _>>()?,
-        history: request.history.as_deref().map(history::read).transpose()?.unwrap_or_default(),
+        history,
         auto_warm_up: request.auto_warm_up,
         control_variates: request.control_variates,
     })

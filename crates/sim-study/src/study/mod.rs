@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sim_analysis::{Direction, Goal, Precision, Reader};
 use sim_core::ProcessOutput;
-use sim_stats::Report;
+use sim_stats::{Report, Statistic};
 use sim_view::Results;
 
 use crate::model::{OwnOutput, Start};
@@ -166,6 +166,18 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// Adds to the outputs that the table shows, in order. `--all` shows the rest.
     pub fn lead(self, outputs: impl IntoIterator<Item: Into<String>>) -> Self {
         self.with(|it| it.lead.extend(outputs.into_iter().map(Into::into)))
+    }
+
+    /// Also keeps this statistic of every measure that can have it. That is done unasked for one
+    /// that a goal, a requirement, a precision or [`lead`](Self::lead) names, as in `desk.wait.p92`.
+    pub fn statistic(self, statistic: Statistic) -> Self {
+        self.with(|it| it.extras.add(statistic))
+    }
+
+    /// Also keeps `at_N`, `over_N` and `full_at_N` for each whole value that a `level`, such as
+    /// `ward.length`, reaches.
+    pub fn distribution(self, level: impl Into<String>) -> Self {
+        self.with(|it| it.extras.distributions.push(level.into()))
     }
 
     /// Shows this many decimals in the table, in place of those that each interval supports.

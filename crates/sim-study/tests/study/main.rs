@@ -11,6 +11,7 @@ mod inputs;
 mod models;
 mod own_measure;
 mod parameters;
+mod periods;
 mod precision;
 mod rates;
 mod repeats;

@@ -56,6 +56,9 @@ fn say<'a>(output: Output, thing: &str, time: &'a str) -> (String, &'a str) {
         Output::Number(number) => match number {
             Number::Utilization => ("utilization of", "%"),
             Number::WithinTarget => ("share within target at", "%"),
+            Number::ShareWaited => ("share who waited at", "%"),
+            Number::ShareFull => ("share of time full at", "%"),
+            Number::Rate => ("rate of", ""),
             Number::Abandoned => ("number who gave up at", ""),
             Number::Balked => ("number who would not join the queue at", ""),
             Number::Unfinished => ("number left at the end at", ""),
@@ -88,6 +91,7 @@ fn say_statistic<'a>(
         Measure::Length => ("number in ", "", ""),
         Measure::Stay => ("time in ", "stays in", time),
         Measure::Level => ("level of ", "", ""),
+        Measure::UnfinishedAge => ("age of those left at ", "those left at", time),
         Measure::Value => ("", "values of", ""),
         Measure::Own(_, MeasureKind::Durations) => (&*own, own.trim_end(), time),
         _ => (&*own, own.trim_end(), ""),
@@ -101,6 +105,10 @@ fn say_statistic<'a>(
         Statistic::P90 => "90th-percentile",
         Statistic::P95 => "95th-percentile",
         Statistic::P99 => "99th-percentile",
+        Statistic::Percentile(_) => statistic.as_str(),
+        Statistic::At(it) => return (format!("share of time with {noun}{thing} at {it}"), "%"),
+        Statistic::Over(it) => return (format!("share of time with {noun}{thing} over {it}"), "%"),
+        Statistic::FullAt(it) => return (format!("chance that {thing} is full at {it}"), "%"),
         Statistic::Sum => "total",
         Statistic::Count => return (format!("number of {plural} {thing}"), ""),
     };

@@ -19,8 +19,14 @@ pub(super) fn with_cause(error: csv::Error) -> io::Error {
     }
 }
 
+/// The cell of an output's period, which is empty for the whole run.
+pub(super) fn period_label(column: &Column) -> &str {
+    column.period().map_or("", |period| &period.label)
+}
+
 impl Results {
     /// Writes a row for each scenario and output. A cell is empty where its value is undefined.
+    /// A study with periods has a column `period` after `output`.
     pub fn write_csv(&self, to: impl io::Write) -> io::Result<()> {
         self.write_rows(&mut csv::Writer::from_writer(to)).map_err(with_cause)
     }
@@ -29,15 +35,20 @@ impl Results {
         let cells = |it: Option<Estimate>| {
             (it.map(|it| it.mean), it.and_then(|it| it.half_width), it.map(|it| it.n))
         };
+        let has_periods = self.has_periods();
         csv.serialize((
-            ["scenario", "output", "mean", "half_width", "n"],
+            ["scenario", "output"],
+            Vec::from_iter(has_periods.then_some("period")),
+            ["mean", "half_width", "n"],
             ["difference", "difference_half_width", "difference_n"],
         ))?;
         for scenario in self.scenarios() {
             for column in self.columns() {
                 if let estimate @ Some(_) = scenario.estimate(column) {
-                    let names = (as_text(scenario.name()), as_text(column.name()));
-                    csv.serialize((names, cells(estimate), cells(scenario.paired(column))))?;
+                    let names = (as_text(scenario.name()), as_text(column.whole_name()));
+                    let period = has_periods.then(|| period_label(column));
+                    let figures = (cells(estimate), cells(scenario.paired(column)));
+                    csv.serialize((names, period.as_slice(), figures))?;
                 }
             }
         }

@@ -3,17 +3,25 @@
 use std::io::{self, Write};
 
 use super::Results;
+use super::export::period_label;
 use crate::cell::as_text;
 
 impl Results {
-    /// Writes `scenario,replication,output,value`, and `batch` too for batch means. A value
-    /// that is undefined has no row.
+    /// Writes `scenario,replication,output,value`, with `batch` for batch means and `period` for
+    /// a study that has periods. A value that is undefined has no row.
     pub fn write_replications_csv(&self, to: &mut impl Write) -> io::Result<()> {
         let batches = self.design().batches;
         let batch = if batches.is_some() { "batch," } else { "" };
-        writeln!(to, "scenario,replication,{batch}output,value")?;
+        let period = if self.has_periods() { "period," } else { "" };
+        writeln!(to, "scenario,replication,{batch}output,{period}value")?;
         // There may be a hundred million rows, so each name is quoted once and not in every row.
-        let outputs = self.columns().map(|column| Ok((column.name(), cell(column.name())?)));
+        let outputs = self.columns().map(|column| {
+            let mut cells = cell(column.whole_name())?;
+            if !period.is_empty() {
+                write!(cells, "{},", period_label(column))?;
+            }
+            Ok((column.name(), cells))
+        });
         let outputs = outputs.collect::<io::Result<Vec<_>>>()?;
         let (mut rows, mut digits) = (Vec::new(), zmij::Buffer::new());
         for scenario in self.scenarios() {

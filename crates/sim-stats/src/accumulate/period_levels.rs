@@ -1,0 +1,149 @@
+//! The time that a level spends at each value, in each period.
+
+use super::by_period::Split;
+use super::level::Rare;
+use super::steps::{SMALL_COUNT, Step};
+use super::{Entry, Record, Summary};
+
+/// The values that are not small and whole are folded so many at a time.
+const BLOCK: usize = 64;
+/// The small whole values that are made room for at a time.
+const ROOM: usize = 8;
+
+/// A level in one period.
+#[derive(Clone, Debug, Default)]
+pub(super) struct PeriodLevel {
+    /// The time at each small whole value from `least` on.
+    times: Vec<f64>,
+    least: usize,
+    /// The time at or above the level's limit.
+    pub(super) full: f64,
+    others: Option<Box<(Rare, Vec<(f64, f64)>)>>,
+}
+
+impl PeriodLevel {
+    fn add(&mut self, value: f64, time: f64, limit: f64) {
+        self.full += if value >= limit { time } else { 0.0 };
+        let whole = value as i32 as usize;
+        if whole >= SMALL_COUNT || whole as i32 as f64 != value {
+            return self.add_other(value, time);
+        }
+        if whole.wrapping_sub(self.least) >= self.times.len() {
+            self.reach(whole);
+        }
+        self.times[whole - self.least] += time;
+    }
+
+    #[cold]
+    fn reach(&mut self, value: usize) {
+        let from = value / ROOM * ROOM;
+        if self.times.is_empty() {
+            self.least = from;
+        }
+        self.times.splice(..0, (from..self.least).map(|_| 0.0));
+        self.least = self.least.min(from);
+        self.times.resize(self.times.len().max(from + ROOM - self.least), 0.0);
+    }
+
+    #[inline(never)]
+    fn add_other(&mut self, value: f64, time: f64) {
+        let (rare, latest) = &mut **self.others.get_or_insert_default();
+        latest.extend((time > 0.0).then_some((value, time)));
+        if latest.len() == BLOCK {
+            rare.take_all(latest);
+        }
+    }
+
+    /// The same time, all of it at 0.
+    pub(super) fn emptied(&self) -> Self {
+        Self { times: vec![self.weight()], ..Self::default() }
+    }
+
+    /// The values that are kept one by one, with their times.
+    fn points(&self) -> impl Iterator<Item = (f64, f64)> {
+        let small = (self.least..).zip(&self.times).map(|(value, &time)| (value as f64, time));
+        small.chain(self.others.iter().flat_map(|others| others.1.iter().copied()))
+    }
+
+    fn rare(&self) -> Option<&Rare> {
+        self.others.as_ref().map(|others| &others.0)
+    }
+
+    pub(super) fn weight(&self) -> f64 {
+        self.points().fold(self.rare().map_or(0.0, Rare::weight), |sum, point| sum + point.1)
+    }
+
+    pub(super) fn area(&self) -> f64 {
+        let rare = self.rare().map_or(0.0, Rare::area);
+        self.points().fold(rare, |area, (value, time)| area + value * time)
+    }
+
+    pub(super) fn summary(&self) -> Summary {
+        let mut exact = Vec::with_capacity(self.times.len() + 1);
+        exact.extend(self.points().filter(|point| point.0 != 0.0 && point.1 > 0.0));
+        let zeros = self.times.first().filter(|_| self.least == 0).copied().unwrap_or(0.0);
+        match self.rare() {
+            Some(rare) => rare.summary(exact, zeros),
+            None => Summary::new(true, exact, None, zeros),
+        }
+    }
+}
+
+impl Split<PeriodLevel> {
+    /// Shares a stretch among its periods. It returns how late the next may end in the same part.
+    ///
+    /// A stretch that only rounding takes past an edge leaves nothing on the other side.
+    pub(super) fn add(&mut self, Entry { mut start, end, value }: Entry, limit: f64) -> f64 {
+        if let Some(cycle) = self.periods.kind().cycle()
+            && end - start > f64::from(cycle) * self.periods.width()
+        {
+            let length = f64::from(cycle) * self.periods.width();
+            let rounds = ((end - start) / length).floor();
+            let each = rounds * self.periods.width();
+            self.parts.iter_mut().for_each(|part| part.add(value, each, limit));
+            start += rounds * length;
+            if end - start <= self.periods.rounding(end) {
+                start = end;
+            }
+        }
+        loop {
+            let edge = self.move_to(start);
+            let reach = edge + self.periods.rounding(edge);
+            // Far out, the clock cannot tell one edge from the next.
+            let is_last = end <= reach || edge <= start;
+            let until = if is_last { end } else { edge };
+            self.parts[self.current].add(value, until - start, limit);
+            if is_last {
+                return reach;
+            }
+            start = edge;
+        }
+    }
+
+    /// Follows a count from `first` through the starts and ends of spans.
+    pub(super) fn add_records(&mut self, first: Step, records: &[Record], limit: f64) {
+        let (mut time, mut count, mut records) = (first.time, first.value as usize, records.iter());
+        let full_from = limit.ceil() as usize;
+        let mut next = records.next();
+        while let Some(record) = next {
+            let reach =
+                self.add(Entry { start: time, end: record.time(), value: count as f64 }, limit);
+            (time, count) = (record.time(), count.wrapping_add_signed(record.change() as isize));
+            let part = &mut self.parts[self.current];
+            let (times, least, mut full) = (&mut part.times[..], part.least, part.full);
+            // This loop calls nothing, and ends at the first record that needs more than a sum.
+            next = records.find(|record| {
+                let total = times.get_mut(count.wrapping_sub(least));
+                let Some(total) = total.filter(|_| record.time() <= reach) else { return true };
+                *total += record.time() - time;
+                if count >= full_from {
+                    full += record.time() - time;
+                }
+                (time, count) =
+                    (record.time(), count.wrapping_add_signed(record.change() as isize));
+                false
+            });
+            part.full = full;
+        }
+    }
+}
