@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sim_core::{DateTime, Settings, TimeBase, TimeUnit};
+use sim_core::{Settings, TimeBase, TimeUnit};
+use sim_stats::Extras;
 
 use crate::{Label, Precision, Questions};
 
@@ -50,6 +51,9 @@ pub struct Design {
     /// What the report calls outputs, things and parameters, by their names.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, Label>,
+    /// The outputs that it keeps of each run beside the usual ones.
+    #[serde(default, skip_serializing_if = "Extras::is_empty")]
+    pub extras: Extras,
     /// Whether its runs only steer a later stage, and so keep nothing for checks or charts.
     #[serde(skip)]
     pub is_trial: bool,
@@ -75,9 +79,12 @@ pub struct Scenario {
     pub until: Option<f64>,
     /// The name of its unit of time.
     pub time_unit: Option<String>,
-    /// The date of its time 0.
+    /// The date and time of its time 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub starts: Option<DateTime>,
+    pub starts: Option<String>,
+    /// The names of the kinds of period by which its outputs are also given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<String>,
     /// How many replications come before its first, which gives a stage fresh random numbers.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub skipped: u64,
@@ -93,14 +100,18 @@ impl Scenario {
             warm_up: settings.warm_up,
             until: settings.until,
             time_unit: settings.time_unit.map(|unit| unit.name().to_owned()),
-            starts: settings.starts,
+            starts: settings.starts.map(|date| date.to_string()),
+            by: settings.periods.iter().map(|period| period.as_str().to_owned()).collect(),
             skipped: 0,
         }
     }
 
     /// What turns its times into dates.
     pub fn time_base(&self) -> TimeBase {
-        TimeBase { unit: self.time_unit.as_deref().and_then(TimeUnit::named), starts: self.starts }
+        TimeBase {
+            unit: self.time_unit.as_deref().and_then(TimeUnit::parse),
+            starts: self.starts.as_ref().and_then(|date| date.parse().ok()),
+        }
     }
 }
 
@@ -155,6 +166,7 @@ impl Design {
             rules: Self::RULES,
             questions: Questions::default(),
             labels: BTreeMap::new(),
+            extras: Extras::default(),
             is_trial: false,
         }
     }

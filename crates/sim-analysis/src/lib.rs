@@ -23,6 +23,7 @@ mod growth;
 mod history;
 mod label;
 mod lengthening;
+mod periods;
 mod precision;
 mod questions;
 mod ranking;

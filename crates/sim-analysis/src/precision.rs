@@ -34,6 +34,11 @@ pub struct Precision {
 pub struct PrecisionError(String);
 
 impl Precision {
+    /// The output that it is for, if it names one.
+    pub fn output(&self) -> Option<&String> {
+        self.output.as_ref()
+    }
+
     /// The fewest replications that a precision stops at. Fewer would too often be close by luck.
     pub const FEWEST_REPLICATIONS: u64 = 10;
 
@@ -57,11 +62,6 @@ impl Precision {
     pub fn check(&self) -> Result<(), PrecisionError> {
         let is_valid = self.half_width > 0.0 && self.half_width.is_finite();
         if is_valid { Ok(()) } else { Err(PrecisionError(self.to_string())) }
-    }
-
-    /// The output that it is for, if it names one.
-    pub fn output(&self) -> Option<&str> {
-        self.output.as_deref()
     }
 
     /// The half-width alone, such as `5%`.

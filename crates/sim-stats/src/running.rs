@@ -3,6 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use sim_core::spans::packed;
 use sim_core::{Executor, Listing, ProcessOutput, RunError, Settings};
 
 use crate::recorder::{Home, Recorder};
@@ -37,7 +38,9 @@ impl<'a> Running<'a> {
         settings: Settings,
         root: impl Future<Output: ProcessOutput> + 'a,
     ) -> Result<Self, RunError> {
-        let executor = Executor::new(Settings { recorder: Some(|| &Recorder), ..settings }, root)?;
+        let recorder: fn() -> packed::Recorder =
+            if settings.periods.is_empty() { || &Recorder::<false> } else { || &Recorder::<true> };
+        let executor = Executor::new(Settings { recorder: Some(recorder), ..settings }, root)?;
         Ok(Self { home: executor.run().local(), executor })
     }
 
@@ -76,7 +79,8 @@ impl<'a> Running<'a> {
         self.home.with(|collector| {
             collector.flush_all();
             let (set, end) = (&collector.metrics, self.executor.run().reached());
-            let things = (0..set.all.len()).map(|at| Thing { set, at, end, overdue: &[] });
+            let things =
+                (0..set.all.len()).map(|at| Thing { set, at, end, open: None, period: None });
             for thing in things.filter(|thing| is_wanted(thing.name())) {
                 let levels = thing.measures().filter_map(|it| Some((it, thing.timeline(it)?)));
                 levels.for_each(|(measure, timeline)| visit(thing.name(), measure, timeline));

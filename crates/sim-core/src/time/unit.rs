@@ -33,10 +33,11 @@ impl TimeUnit {
         }
     }
 
-    /// The unit that has this [`name`](Self::name).
-    pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Seconds, Self::Minutes, Self::Hours, Self::Days];
-        all.into_iter().find(|unit| unit.name() == name)
+    /// The unit of that [`name`](Self::name).
+    pub fn parse(name: &str) -> Option<Self> {
+        [Self::Seconds, Self::Minutes, Self::Hours, Self::Days]
+            .into_iter()
+            .find(|it| it.name() == name)
     }
 
     fn in_seconds(self) -> f64 {

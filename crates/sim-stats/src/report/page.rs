@@ -135,6 +135,17 @@ impl Draft {
 
 /// Adds a thing to the tables that it belongs in, and then its parts.
 fn add(tables: &mut [Draft], thing: Thing<'_>) {
+    add_row(tables, thing);
+    // Members are in the table of time in state.
+    thing.parts().filter(|it| it.shape() != Shape::Member).for_each(|part| add(tables, part));
+}
+
+/// Its name, with its period if it is of one.
+fn name_of(thing: Thing<'_>) -> String {
+    thing.period().map_or(thing.name().to_owned(), |it| format!("{}[{}]", thing.name(), it.label))
+}
+
+fn add_row(tables: &mut [Draft], thing: Thing<'_>) {
     let mut outputs = Vec::new();
     thing.visit(|output, value| outputs.push((output, value)));
     let found = |output: Output| outputs.iter().find(|it| it.0 == output).map(|it| it.1);
@@ -167,12 +178,10 @@ fn add(tables: &mut [Draft], thing: Thing<'_>) {
                 _ => [size(0), 0.0],
             };
             if cells.iter().any(|cell| !cell.is_empty()) {
-                table.rows.push(Row { name: thing.name().to_owned(), cells, weight });
+                table.rows.push(Row { name: name_of(thing), cells, weight });
             }
         }
     }
-    // Members are in the table of time in state.
-    thing.parts().filter(|it| it.shape() != Shape::Member).for_each(|part| add(tables, part));
 }
 
 /// A row for each pool and each member that is measured, with its share of time in each state.
@@ -231,26 +240,38 @@ impl fmt::Display for Report {
             writeln!(page)?;
         }
         let (start, end) = (figure(self.start_time()), figure(self.end_time()));
+        let dates = [self.start_time(), self.end_time()].map(|time| self.time_base().label(time));
         let unit = self.time_unit().unwrap_or("time units");
         let (seed, replication) = (self.seed(), self.replication());
         let title = format!(
             "Measured from {start} to {end} {unit} (seed {seed}, replication {replication})"
         );
         paragraph(&mut page, &title)?;
+        if let [Some(start), Some(end)] = dates {
+            writeln!(page, "That is from {start} to {end}")?;
+        }
 
-        let mut tables = Vec::from(TABLES.map(|(title, _, columns)| Draft::new(title, columns)));
+        let drafts = || TABLES.map(|(title, _, columns)| Draft::new(title, columns));
+        let mut tables = Vec::from(drafts());
         let wholes = self.things().filter(|it| it.parent().is_none());
         wholes.for_each(|it| add(&mut tables, it));
         tables.insert(3, member_states(self));
         tables.push(own_measures(self));
+        let (mut by_period, mut things) = (drafts(), Vec::from_iter(self.things_by_period()));
+        things.sort_by_key(|thing| thing.at);
+        things.into_iter().for_each(|thing| add_row(&mut by_period, thing));
 
-        let lines = |most| tables.iter().map(|table| table.lines(most)).sum::<usize>();
-        let most = match f.alternate() {
-            true => usize::MAX,
-            false => (FEWEST_ROWS..SCREEN).rfind(|&it| lines(it) <= SCREEN).unwrap_or(FEWEST_ROWS),
-        };
-        let is_cut = tables.iter().any(|table| table.rows.len() > most);
-        tables.into_iter().try_for_each(|table| write!(page, "{}", table.table(most)))?;
+        let mut is_cut = false;
+        // Periods were asked for, so they get a screen of their own, and never less than a day.
+        for (tables, fewest) in [(tables, FEWEST_ROWS), (by_period.into(), 24)] {
+            let lines = |most| tables.iter().map(|table| table.lines(most)).sum::<usize>();
+            let most = match f.alternate() {
+                true => usize::MAX,
+                false => (fewest..SCREEN).rfind(|&it| lines(it) <= SCREEN).unwrap_or(fewest),
+            };
+            is_cut |= tables.iter().any(|table| table.rows.len() > most);
+            tables.into_iter().try_for_each(|table| write!(page, "{}", table.table(most)))?;
+        }
         if is_cut {
             write!(
                 page,

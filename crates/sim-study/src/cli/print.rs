@@ -30,7 +30,7 @@ pub(crate) struct PrintArgs {
     format: Format,
     /// Show these outputs in the text: a name, its start, or a pattern such as "*.wait.sum"
     #[arg(long, value_name = "PATTERN")]
-    show: Vec<String>,
+    pub(super) show: Vec<String>,
     /// Rank the outputs of each --show and keep the N greatest; by itself, the N most telling
     #[arg(long, value_name = "N", conflicts_with = "bottom")]
     top: Option<NonZeroUsize>,

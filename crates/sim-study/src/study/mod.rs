@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sim_analysis::{Direction, Goal, Label, Precision, Reader};
 use sim_core::ProcessOutput;
-use sim_stats::Report;
+use sim_stats::{Report, Statistic};
 use sim_view::Results;
 
 use crate::model::{OwnOutput, Start};
@@ -171,6 +171,18 @@ impl<P: Clone + Send + Sync + Serialize + DeserializeOwned + 'static> Study<P> {
     /// Gives an output, a thing or a parameter its name in the report, and an output its unit.
     pub fn label(self, name: impl Into<String>, label: impl Into<Label>) -> Self {
         self.with(|it| _ = it.labels.insert(name.into(), label.into()))
+    }
+
+    /// Also keeps this statistic of every measure that can have it. That is done unasked for one
+    /// that a goal, a requirement, a precision or [`lead`](Self::lead) names, as in `desk.wait.p92`.
+    pub fn statistic(self, statistic: Statistic) -> Self {
+        self.with(|it| it.extras.add(statistic))
+    }
+
+    /// Also keeps `at_N`, `over_N` and `full_at_N` for each whole value that a `level`, such as
+    /// `ward.length`, reaches.
+    pub fn distribution(self, level: impl Into<String>) -> Self {
+        self.with(|it| it.extras.distributions.push(level.into()))
     }
 
     /// Shows this many decimals in the table, in place of those that each interval supports.

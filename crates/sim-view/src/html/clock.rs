@@ -29,7 +29,7 @@ pub(super) fn clock(scenario: &Scenario) -> String {
 
 /// A time's date, with the time of day unless that is midnight, if the scenario has dates.
 fn date(time: f64, scenario: &Scenario) -> Option<String> {
-    let date = scenario.starts.and(scenario.time_base().date_time_at(time).ok())?;
+    let date = scenario.starts.as_ref().and(scenario.time_base().date_time_at(time).ok())?;
     let is_midnight = (date.hour(), date.minute()) == (0, 0);
     Some(date.strftime(if is_midnight { "%a %-d %b %Y" } else { "%a %-d %b %Y %H:%M" }).to_string())
 }

@@ -15,7 +15,7 @@ const MOST_DATES: usize = 1_500;
 const MOST_ROWS: usize = 60;
 
 /// An output's name without its period, and the period.
-pub(super) fn split_period(name: &str) -> Option<(&str, &str)> {
+fn split_period(name: &str) -> Option<(&str, &str)> {
     name.strip_suffix(']')?.rsplit_once('[')
 }
 

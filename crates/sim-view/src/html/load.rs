@@ -11,7 +11,7 @@ use crate::Results;
 use crate::clip::clip;
 use crate::study::choice::sort_by_number;
 use crate::study::phrases::list;
-use crate::study::terms::{part_name, thing_name};
+use crate::study::terms::{is_class, part_name, thing_name};
 
 /// The most rows of a ranking, folded ones included.
 const MOST_ROWS: usize = 120;
@@ -43,7 +43,7 @@ pub(super) fn waits_at(thing: &Heading, results: &Results) -> Option<(Measure, M
         results.get(&level).is_some()
     };
     match thing.shape {
-        Shape::Store => Some((Measure::Length, Measure::Stay)),
+        Shape::Store if !is_class(thing) => Some((Measure::Length, Measure::Stay)),
         Shape::Resource => Some((Measure::Queue, Measure::Wait)),
         Shape::Line if thing.parent.is_none() || is_at_stock() => {
             Some((Measure::Queue, Measure::Wait))
@@ -72,7 +72,7 @@ impl<'a> Load<'a> {
             all
         };
         let waiting = ranked(&|it| Some(mean_of(waits_at(it, results)?.0)));
-        let busiest = ranked(&|it| (it.shape != Shape::Class).then_some(UTILIZATION));
+        let busiest = ranked(&|it| (!is_class(it)).then_some(UTILIZATION));
         Self { results, scenario, waiting, busiest }
     }
 

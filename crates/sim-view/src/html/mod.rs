@@ -14,6 +14,7 @@ mod doubts;
 mod history;
 mod load;
 mod number;
+mod periods;
 mod places;
 mod record;
 mod routes;
@@ -109,6 +110,8 @@ struct View {
     summary: String,
     rankings: Option<load::Rankings>,
     typical: Option<typical::Typical>,
+    periods: Vec<periods::ByPeriod>,
+    groups: Vec<bars::Bars>,
     places: Option<places::Places>,
     routes: Option<routes::Routes>,
     checks: trust::Checks,
@@ -118,10 +121,10 @@ struct View {
 fn subtitle(results: &Results) -> String {
     let (design, first) = (results.design(), results.at(0).design());
     let is_alike = |it: &Scenario| {
-        (it.warm_up, it.until, it.starts) == (first.warm_up, first.until, first.starts)
+        (it.warm_up, it.until, &it.starts) == (first.warm_up, first.until, &first.starts)
     };
     let until = first.until.filter(|_| design.scenarios.iter().all(is_alike));
-    let stretch = until.map(|until| match (first.warm_up, first.starts) {
+    let stretch = until.map(|until| match (first.warm_up, &first.starts) {
         (0.0, None) => format!(", measured over {}", length(until, first)),
         _ => format!(", measured over {}", clock::stretch(first.warm_up, until, first)),
     });
@@ -182,7 +185,8 @@ impl<'a> HtmlReport<'a> {
     fn view(&self, at: usize, views: usize, outputs: &[&Column]) -> View {
         let (results, scenario) = (self.results, self.results.at(at));
         let load = Load::of(results, at);
-        let panels = views * places::ranked(results, at, &load).len().clamp(1, MOST_PLACES);
+        let places = places::ranked(results, at, &load);
+        let panels = views * places.len().clamp(1, MOST_PLACES);
         let bins = (ALL_BINS / panels).min(Timeline::BINS);
         let standing = results.standing(at).map(|it| Tag::new(it, "best"));
         let flow = self.flows.iter().find(|flow| flow.0 == at);
@@ -192,6 +196,8 @@ impl<'a> HtmlReport<'a> {
             clock: clock::clock(scenario.design()),
             summary: load.sentences().join(" "),
             rankings: load.rankings(),
+            periods: periods::by_period(results, at, outputs),
+            groups: periods::by_group(results, scenario, &places),
             typical: self
                 .hours
                 .iter()

@@ -13,7 +13,7 @@ use super::load::Load;
 use super::number::{Number, UTILIZATION, amount, counted, estimate, mean_of, percent};
 use crate::Results;
 use crate::study::phrases::length;
-use crate::study::terms::{Term, thing_name, time_unit};
+use crate::study::terms::{Term, is_class, thing_name, time_unit};
 
 const BARS: f64 = 24.0;
 
@@ -42,7 +42,9 @@ pub(super) fn ranked<'a>(results: &'a Results, at: usize, load: &Load<'a>) -> Ve
     let is_place = |thing: &&Heading| match thing.shape {
         // A line that is part of something else matters only if anyone waits in it.
         Shape::Line | Shape::State => has(thing, mean_of(Measure::Queue)),
-        Shape::Resource | Shape::Store | Shape::Zone | Shape::Stock | Shape::Gauge => true,
+        Shape::Resource | Shape::Store | Shape::Zone | Shape::Stock | Shape::Gauge => {
+            !is_class(thing)
+        }
         _ => false,
     };
     let mut rest = Vec::from_iter(results.things().into_iter().filter(is_place));
@@ -119,7 +121,8 @@ impl Panels<'_> {
         // The figures are the study's own, from every replication, and not those of the bars.
         let figure = |output| amount(self.results, scenario, thing, output);
         let mut note = Vec::new();
-        let zeros = 1.0 - positive.weight() / all;
+        let waited = estimate(scenario, thing, Output::Number(Single::ShareWaited));
+        let zeros = 1.0 - waited.map_or(positive.weight() / all, |it| it.mean);
         note.extend(
             (zeros > 0.0)
                 .then(|| format!("The bars leave out the {} with no {noun}.", percent(zeros))),

@@ -1,10 +1,10 @@
 //! Which outputs to show, where a model has too many: those that a pattern names, or the most telling.
 
 use sim_analysis::{Column, Direction};
-use sim_core::spans::Shape;
 use sim_stats::{Measure, Number, Output, Statistic};
 
 use super::Results;
+use super::terms::is_class;
 
 /// A sort of output. A short list takes one of each in turn, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +26,7 @@ impl Sort {
         let Some((thing, output)) = column.source() else { return Self::Own };
         match output {
             Output::Number(Number::WithinTarget) => Self::Target,
-            _ if thing.shape == Shape::Class => Self::Other,
+            _ if is_class(thing) => Self::Other,
             Output::Number(Number::Total) => Self::Count,
             Output::Number(Number::Abandoned | Number::Balked) => Self::Loss,
             Output::Number(Number::Utilization) => Self::Utilization,
@@ -73,7 +73,7 @@ impl Results {
         let (design, name) = (self.design(), column.name());
         design.goal.as_ref().is_some_and(|goal| goal.output == name)
             || self.requirements().iter().any(|it| it.figure == name)
-            || design.precision.iter().any(|it| it.output() == Some(name))
+            || design.precision.iter().any(|it| it.output().is_some_and(|it| it == name))
     }
 
     /// The leading outputs or, if there are over `most`, the most telling of them: those that were
@@ -108,7 +108,7 @@ impl Results {
     /// by all the time that is spent in it, since a long wait that few have matters little.
     fn weight(&self, column: &Column, in_total: bool) -> Option<f64> {
         let (thing, output) = column.source()?;
-        let of = |output: Output| Some(self.get(&output.name(&thing.name))?.mean);
+        let of = |output: Output| Some(self.get(&thing.name_of(output))?.mean);
         let level = |measure| of(Output::Statistic(measure, Statistic::Mean));
         match Sort::of(column) {
             Sort::Wait if in_total => Some(-level(Measure::Queue)?),

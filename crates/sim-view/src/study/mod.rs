@@ -1,6 +1,8 @@
 //! A study's numbers as sentences, tables, CSV and JSON.
 
 pub(crate) mod choice;
+#[cfg(feature = "parquet")]
+mod columnar;
 mod decisions;
 mod export;
 mod findings;
@@ -13,6 +15,8 @@ mod tidy;
 pub(crate) mod verdict;
 pub(crate) mod voice;
 mod warnings;
+#[cfg(feature = "xlsx")]
+mod workbook;
 
 pub use page::Page;
 pub use results::Results;

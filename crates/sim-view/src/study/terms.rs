@@ -21,6 +21,9 @@ pub(crate) struct Term {
     /// What its values are multiplied by to be in that unit.
     pub(crate) scale: f64,
     pub(crate) better: Option<Direction>,
+    /// Whether it adds up over the measured time, and whether what it adds up is a count.
+    pub(crate) is_total: bool,
+    pub(crate) is_count: bool,
 }
 
 /// What an output's values are.
@@ -30,6 +33,7 @@ enum Quantity {
     Share,
     /// Of all that happened in the measured time.
     Count,
+    Rate,
     Other,
 }
 
@@ -41,6 +45,12 @@ pub(crate) fn name_of(results: &Results, name: &str) -> String {
         None if name.contains(char::is_uppercase) => clip(name),
         None => clip(name).replace('_', " "),
     }
+}
+
+/// Whether a thing is one class of what its parent measures.
+pub(crate) fn is_class(thing: &Heading) -> bool {
+    use Shape::*;
+    thing.parent.is_some() && matches!(thing.shape, Class | Zone | Store | Tally | Counter)
 }
 
 /// What a part is called within its thing, such as `urgent`.
@@ -72,11 +82,16 @@ impl Term {
             None => (name_of(results, name), Quantity::Other, None),
             Some((thing, output)) => say(results, thing, output),
         };
-        let label = design.labels.get(name);
+        let label = design.labels.get(name).or_else(|| design.labels.get(column.whole_name()));
         let quantity = if label.is_some_and(|it| it.is_share) { Quantity::Share } else { quantity };
         let (unit, scale) = match (label.and_then(|it| it.unit.as_ref()), quantity) {
             (_, Quantity::Share) => ("%".to_owned(), 100.0),
+            (_, Quantity::Count) if column.period().is_some() => (String::new(), 1.0),
             (Some(unit), _) => (clip(unit), 1.0),
+            (None, Quantity::Rate) => {
+                let unit = results.at(0).design().time_unit.as_deref().unwrap_or("time units");
+                (format!("per {}", unit.trim_end_matches('s')), 1.0)
+            }
             (None, Quantity::Time) => {
                 let usual = results.scenarios().find_map(|it| it.estimate(column));
                 let (unit, scale) = time_unit(results, usual.map_or(0.0, |it| it.mean));
@@ -88,8 +103,21 @@ impl Term {
         let goal = design.goal.as_ref().filter(|it| it.output == name).map(|it| it.direction);
         let mut bounds = results.requirements().iter().filter(|it| it.figure == name);
         let bounded = bounds.next().filter(|_| bounds.next().is_none()).map(|it| it.bound.1);
+        let period = column.period().map(|it| format!(" [{}]", it.label)).unwrap_or_default();
+        let is_sum = matches!(
+            column.source(),
+            Some((
+                _,
+                Output::Statistic(_, Statistic::Sum)
+                    | Output::Number(
+                        Number::Downtime | Number::Overtime | Number::Time | Number::Unfinished
+                    )
+            ))
+        );
         Self {
-            words: label.map_or(words, |it| clip(&it.words)),
+            is_total: is_sum || quantity == Quantity::Count,
+            is_count: quantity == Quantity::Count,
+            words: label.map_or(words, |it| clip(&it.words)) + &period,
             better: goal.or(label.and_then(|it| it.better)).or(better).or(bounded),
             unit,
             scale,
@@ -252,7 +280,10 @@ fn say(
         Number::Overtime => (format!("overtime of {thing}"), Time, lower),
         Number::Time => (format!("total time of {whole}: {part}"), Time, None),
         Number::Share => (format!("share of the time of {whole}: {part}"), Share, None),
+        Number::ShareWaited => (format!("share who had to wait for {thing}"), Share, lower),
+        Number::ShareFull => (format!("time with no room: {thing}"), Share, None),
         Number::Total => (thing, Count, None),
+        Number::Rate => (thing, Quantity::Rate, None),
     }
 }
 
@@ -274,10 +305,25 @@ fn say_statistic(
         Measure::Length => ("number present: ", ""),
         Measure::Stay => ("length of stay: ", "stays: "),
         Measure::Level => ("level of ", ""),
+        Measure::UnfinishedAge => ("age of those left at the end: ", "those left at the end: "),
         Measure::Value => ("", "values of "),
         _ => (&*own, &*own),
     };
+    let (percentile, time_with) =
+        (format!("{}%-point of", statistic.as_str().trim_start_matches('p')), |words: String| {
+            (format!("time with {noun}{thing} {words}"), Quantity::Share, None)
+        });
     let adjective = match statistic {
+        Statistic::Percentile(_) => &percentile,
+        Statistic::At(level) => return time_with(format!("at {level}")),
+        Statistic::Over(level) => return time_with(format!("over {level}")),
+        Statistic::FullAt(level) => {
+            return (
+                format!("chance of finding {level} places full: {thing}"),
+                Quantity::Share,
+                Some(Direction::Minimize),
+            );
+        }
         Statistic::Mean => "mean",
         Statistic::Sd => "standard deviation of",
         Statistic::Min => "least",

@@ -44,6 +44,10 @@ pub(crate) fn publish(
 ) -> Result<(), SaveError> {
     folder.write("summary.csv", |to| results.write_csv(to))?;
     folder.write("replications.csv", |to| results.write_replications_csv(to))?;
+    #[cfg(feature = "xlsx")]
+    folder.write("summary.xlsx", |to| results.write_xlsx(to))?;
+    #[cfg(feature = "parquet")]
+    folder.write("replications.parquet", |to| results.write_replications_parquet(to))?;
     // One that an earlier question left must not stand beside these results.
     if results.has_decisions() || folder.path().join(DECISIONS).exists() {
         folder.write(DECISIONS, |to| results.write_decisions_csv(to))?;
