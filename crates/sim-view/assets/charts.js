@@ -8,6 +8,7 @@ const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9
 const SYMBOLS = ["circle", "square", "triangle", "diamond", "cross", "star"];
 const GLYPHS = ["●", "■", "▲", "◆", "✚", "★"];
 const LETTER = 7;
+const NARROWEST = 150;
 
 const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 const fourDigits = (x) => plain(Number.isInteger(x) ? x : +x.toPrecision(4));
@@ -119,7 +120,7 @@ function drawChart(data, element, width) {
     ],
   });
   if (data.x.kind === "time") followTime(element, svg, xs[1], height);
-  return lines.length > 1 || lines[0].style === "dotted" && lines[0].name ? [keyOf(lines), svg] : [svg];
+  return lines.length > 1 || lines[0].style === "dotted" && lines[0].name ? [svg, keyOf(lines)] : [svg];
 }
 
 function followTime(element, svg, end, height) {
@@ -135,7 +136,7 @@ const onShow = () => [...document.querySelectorAll("[data-chart]")].filter((it) 
 
 // Draws a chart, unless it is already drawn at this width.
 function draw([element, width]) {
-  if (element.drawnWidth === width) return;
+  if (element.drawnWidth === width || width < NARROWEST) return;
   element.drawnWidth = width;
   const drawing = { flow: drawFlow }[element.dataset.chart] ?? drawChart;
   element.replaceChildren(...drawing(JSON.parse(element.dataset.json), element, width));

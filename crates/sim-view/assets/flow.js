@@ -25,7 +25,7 @@ function facts(node) {
 }
 
 function layOut({ nodes, edges }, rankdir, ranksep) {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 24, edgesep: 14, ranksep, marginx: 14, marginy: 26 });
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 30, edgesep: 14, ranksep, marginx: 14, marginy: 26 });
   nodes.forEach((node, at) => {
     const height = 62 + 16 * facts(node).length + (node.role === "resource" ? 28 : 0);
     graph.setNode(at, isPlace(node) ? { width: BOX, height } : { width: 30 + 8 * shorten(node.name, 20).length, height: 32 });

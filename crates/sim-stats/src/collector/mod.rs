@@ -153,12 +153,12 @@ impl Collector {
         let time = message.time;
         match message.event {
             SpanEvent::Run(run) => {
-                self.metrics.unit = run.time_unit.and_then(sim_core::TimeUnit::parse);
                 let time_unit = run.time_unit.map(str::to_owned);
                 let (seed, replication, time_base) = (run.seed, run.replication, run.time_base());
                 self.heading = Heading { seed, replication, time_unit, time_base };
                 let periods = run.periods().filter_map(|kind| Periods::new(kind, time_base));
                 self.metrics = MetricSet::by(periods.collect());
+                self.metrics.unit = time_base.unit;
                 let batches = |(count, until)| {
                     Box::new(Batches::new(count as usize, run.warm_up, until, self.metrics.clone()))
                 };

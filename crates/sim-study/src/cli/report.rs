@@ -27,7 +27,7 @@ struct Reruns {
     hours: Vec<Hours>,
 }
 
-/// Follows the first scenario and the best, and the others that are `shown` if those have a cycle.
+/// Follows the first of the scenarios that are `shown` and the best, and the others if those have a cycle.
 fn rerun(plan: &Plan<'_>, results: &Results, shown: &[usize]) -> Result<Reruns, StudyError> {
     let is_place = |shape| {
         matches!(shape, Shape::Resource | Shape::Line | Shape::State | Shape::Store | Shape::Zone)
@@ -37,7 +37,7 @@ fn rerun(plan: &Plan<'_>, results: &Results, shown: &[usize]) -> Result<Reruns, 
     let best = results.ranking().and_then(|ranking| ranking.order.first().copied());
     let mut reruns = Reruns::default();
     for &scenario in shown {
-        let is_main = scenario == 0 || Some(scenario) == best;
+        let is_main = scenario == shown[0] || Some(scenario) == best;
         let mut job = Job { scenario, replication: REPLICATION };
         if is_main && has_routes {
             let flow = follow(&plan.simulation(job), |simulation| plan.start(job, simulation));

@@ -59,8 +59,8 @@ pub(super) struct Stop {
 struct Traveller {
     sort: usize,
     zones: Vec<usize>,
-    /// The places that it waits at, each with its mark.
-    waits: Vec<(usize, usize)>,
+    /// The places that it waits at, each with its mark and whether it repeats another wait.
+    waits: Vec<(usize, usize, bool)>,
     /// The mark of the item that it put somewhere, if it has done nothing since.
     last_put: Option<usize>,
     /// It calls others out of their queues, so its own waits for a signal are no route.
@@ -158,7 +158,7 @@ impl Log {
         match step.kind {
             _ if is_dispatcher && matches!(place.shape, Some(Shape::Line | Shape::State)) => {}
             StepKind::Open(Site::Wait) => {
-                self.mark(time, process, Act::Visit(at)).waits.push((at, next))
+                self.mark(time, process, Act::Visit(at)).waits.push((at, next, step.is_repeat))
             }
             StepKind::Open(Site::Stay) if is_zone => {
                 self.mark(time, process, Act::Visit(at)).zones.push(at)
@@ -187,10 +187,10 @@ impl Log {
                 traveller.zones.retain(|&zone| zone != at);
                 let wait = traveller.waits.iter().position(|wait| wait.0 == at);
                 match (wait.map(|it| traveller.waits.swap_remove(it)), outcome) {
-                    (Some((_, mark)), Outcome::Diverted | Outcome::Resumed) => {
+                    (Some((_, mark, _)), Outcome::Diverted | Outcome::Resumed) => {
                         self.marks[mark].act = None
                     }
-                    (Some((_, mark)), Outcome::Abandoned) if step.is_repeat => {
+                    (Some((_, mark, _)), Outcome::Abandoned) if step.is_repeat => {
                         self.marks[mark].act = None
                     }
                     (Some(_), Outcome::Abandoned) => _ = self.mark(time, process, Act::GiveUp),
@@ -273,7 +273,11 @@ impl Listener for Log {
                 self.is_warming_up = false;
                 self.restart(step.time);
             }
-            (StepKind::End, ..) => self.is_whole = true,
+            (StepKind::End, ..) => {
+                self.is_whole = true;
+                let open = self.travellers.values().flat_map(|it| &it.waits);
+                open.filter(|it| it.2).for_each(|it| self.marks[it.1].act = None);
+            }
             (StepKind::Close { span: Site::Process, .. }, Some(process), _)
                 if self.travellers.contains_key(&process.number) =>
             {

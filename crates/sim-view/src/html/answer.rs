@@ -66,7 +66,7 @@ fn summary(results: &Results, column: &Column) -> Option<String> {
         return None;
     } else if results.scenarios().len() == 1 {
         let amount = term.amount(results.at(0).estimate(column)?);
-        return Some(format!("The first figure, {}, is {amount}.", term.words));
+        return Some(format!("{}: {amount}.", term.words));
     }
     let found = results.scenarios().filter_map(|it| Some((it.name(), it.estimate(column)?)));
     let mut found = Vec::from_iter(found);
@@ -74,7 +74,7 @@ fn summary(results: &Results, column: &Column) -> Option<String> {
     let [least, most] = [found.first()?, found.last()?]
         .map(|&(name, estimate)| format!("{} in `{}`", term.amount(estimate), clip(name)));
     Some(format!(
-        "The first figure, {}, ranges from {least} to {most}. The study has no goal, so it names no best scenario.",
+        "{}: from {least} to {most}. The study has no goal, so it names no best scenario.",
         term.words
     ))
 }
@@ -84,7 +84,15 @@ fn lead_and_rest(text: &str) -> impl Iterator<Item = String> {
     let mut stops = text.match_indices(". ").map(|(at, _)| at + 1);
     let stop = stops.find(|&at| text[..at].matches('`').count().is_multiple_of(2));
     let parts: [_; 2] = text.split_at(stop.unwrap_or(text.len())).into();
-    parts.into_iter().filter(|it| !it.is_empty()).map(|it| clip_to(it.trim(), MOST_LETTERS))
+    parts
+        .into_iter()
+        .filter(|it| !it.is_empty())
+        .map(|it| capital(&clip_to(it.trim(), MOST_LETTERS)))
+}
+
+fn capital(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn row(results: &Results, column: &Column, shown: &[usize]) -> Row {
@@ -113,7 +121,7 @@ fn row(results: &Results, column: &Column, shown: &[usize]) -> Row {
 }
 
 impl Answer {
-    /// `load` is that of the first scenario.
+    /// `load` is that of the scenario that the page opens with.
     pub(super) fn of(
         results: &Results,
         outputs: &[&Column],
@@ -139,7 +147,7 @@ impl Answer {
             Vec::from_iter(lead.iter().chain(&voice.findings()).flat_map(|it| lead_and_rest(it)));
         let mut waiting = load.sentences();
         if results.scenarios().len() > 1 && !waiting.is_empty() {
-            waiting.insert(0, format!("In `{}`:", clip(results.at(0).name())));
+            waiting.insert(0, format!("In `{}`:", clip(load.scenario.name())));
         }
         verdict.extend((!waiting.is_empty()).then(|| waiting.join(" ")));
 

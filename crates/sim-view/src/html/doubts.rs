@@ -125,7 +125,8 @@ impl Assurance {
         );
         let needed = times * times * estimate.n as f64;
         let remedy = match results.design().batches {
-            _ if !needed.is_finite() => String::new(),
+            // So few values say little of their own spread.
+            _ if estimate.n < 10 || !needed.is_finite() => " Use more runs.".to_owned(),
             Some(_) => {
                 format!(" A run about {} times as long would mend that.", roughly(times * times))
             }

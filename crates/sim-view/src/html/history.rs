@@ -79,7 +79,11 @@ fn overall(results: &Results, mut figures: Vec<&Compared>) -> Option<Bars> {
     let row = |it: &&Compared| {
         let (term, [low, high]) = (Term::named(results, &it.output)?, it.range?);
         let mut row = Row::new(term.words.clone(), format!("was {}", term.exactly(it.observed)));
-        row.detail = format!("runs give {} to {}", term.exactly(low), term.exactly(high));
+        row.detail = format!(
+            "runs give {} to {}",
+            term.exactly(low).trim_end_matches(&term.unit).trim_end(),
+            term.exactly(high)
+        );
         row.tags.extend(it.is_outside.then(|| Tag::new("outside", "bad")));
         // Each has units of its own, so each range is drawn as long as the others.
         let place = match it.observed - low {

@@ -19,7 +19,7 @@ const MOST_ROWS: usize = 120;
 /// A scenario's places, ranked.
 pub(super) struct Load<'a> {
     results: &'a Results,
-    scenario: ScenarioResults<'a>,
+    pub(super) scenario: ScenarioResults<'a>,
     /// With the mean number that wait there, the most first. By Little's law, that is also the
     /// order of all the time that is spent waiting.
     pub(super) waiting: Vec<(&'a Heading, Estimate)>,
@@ -152,7 +152,7 @@ impl<'a> Load<'a> {
         let busiest = self.busiest.iter().take(MOST_ROWS).map(|&(thing, load)| {
             let text = amount(self.results, self.scenario, thing, UTILIZATION);
             let mut row = Row::new(self.name(thing), text.unwrap_or_default());
-            row.detail = self.down(thing).unwrap_or_default();
+            row.detail = self.down(thing).map(|it| format!("while up; {it}")).unwrap_or_default();
             row.bar("bar", load, SHARE)
         });
         let busiest = Bars::new("What is busiest".into(), busiest.collect(), None, &SHARE);

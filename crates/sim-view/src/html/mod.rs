@@ -157,16 +157,19 @@ impl<'a> HtmlReport<'a> {
         self
     }
 
-    /// The places in the design of the scenarios that the page looks into: the first, the best, and
-    /// as many more as there is room for.
+    /// The places in the design of the scenarios that the page looks into. It opens with today's
+    /// set-up or else the first, and has the best and as many more as there is room for.
     pub fn scenarios(&self) -> Vec<usize> {
         let results = self.results;
         let places = places::ranked(results, 0, &Load::of(results, 0)).len();
-        let most = (MOST_PANELS / places.clamp(1, MOST_PLACES)).min(MOST_VIEWS);
-        scenarios::chosen(
-            results,
-            if results.design().questions.varied.is_empty() { most } else { 1 },
-        )
+        let most = (MOST_PANELS / places.clamp(1, MOST_PLACES));
+        let is_tornado = !results.design().questions.varied.is_empty();
+        let (mut shown, today) =
+            (scenarios::chosen(results, MOST_VIEWS), scenarios::today(results));
+        let opening = today.unwrap_or(0);
+        shown.sort_by_key(|&at| (at != opening, Some(at) != scenarios::best(results)));
+        shown.truncate(if is_tornado { 1 } else { most });
+        shown
     }
 
     /// Gives the command that repeats the study.
@@ -226,7 +229,12 @@ impl<'a> HtmlReport<'a> {
         let page = Page {
             title: clip(self.title),
             subtitle: subtitle(results),
-            answer: answer::Answer::of(results, &outputs, &Load::of(results, 0), sweep.as_ref()),
+            answer: answer::Answer::of(
+                results,
+                &outputs,
+                &Load::of(results, shown[0]),
+                sweep.as_ref(),
+            ),
             decisions: decisions::sections(results, &outputs, sweep.as_ref()),
             comparisons: compare::Comparison::all(results, &outputs, sweep.as_ref()),
             has_scenarios: results.scenarios().len() > 1,

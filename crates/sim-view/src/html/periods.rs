@@ -10,6 +10,7 @@ use super::chart::{Axis, Chart, Figure, Line, Positions, Rule, Style, short};
 use super::compare::range_of;
 use super::number::{amount, estimate, mean_of};
 use crate::Results;
+use crate::study::choice::sort_by_number;
 use crate::study::phrases::length;
 use crate::study::terms::{Term, is_class, part_name, thing_name};
 
@@ -42,15 +43,13 @@ impl Course<'_> {
     fn extreme(&self) -> Option<(usize, Estimate)> {
         let sign = if self.term.better == Some(Direction::Maximize) { -1.0 } else { 1.0 };
         let known = self.periods.iter().enumerate().filter_map(|(at, it)| Some((at, it.1?)));
-        let extreme =
-            known.clone().rev().max_by(|a, b| (sign * a.1.mean).total_cmp(&(sign * b.1.mean)))?;
-        // One of many periods is the worst by chance alone, so it must stand clear of most others.
-        let is_apart = |it: &(usize, Estimate)| {
-            let reach =
-                2.0 * extreme.1.half_width.unwrap_or(0.0).hypot(it.1.half_width.unwrap_or(0.0));
-            (extreme.1.mean - it.1.mean).abs() > reach.max(1e-9 * it.1.mean.abs())
-        };
-        known.clone().any(|it| is_apart(&it)).then_some(extreme)
+        let mut known = Vec::from_iter(known);
+        sort_by_number(&mut known, |it| Some(-sign * it.1.mean));
+        // One of many periods is the worst by chance alone, so it must stand clear of the middle one.
+        let [extreme, middle] = [*known.first()?, known[known.len() / 2]];
+        let reach = extreme.1.half_width.unwrap_or(0.0).hypot(middle.1.half_width.unwrap_or(0.0));
+        let gap = (extreme.1.mean - middle.1.mean).abs();
+        (gap > (1.5 * reach).max(1e-9 * middle.1.mean.abs())).then_some(extreme)
     }
 
     fn word(&self) -> &'static str {
@@ -58,15 +57,17 @@ impl Course<'_> {
     }
 
     fn note(&self) -> String {
-        let extreme =
-            self.extreme().map_or("No period stands out from chance.".to_owned(), |(at, it)| {
+        let extreme = self.extreme().map_or(
+            format!("No period is clearly the {}.", self.word()),
+            |(at, it)| {
                 format!(
                     "The {} is `{}`, at {}.",
                     self.word(),
                     self.periods[at].0.label,
                     self.term.amount(it)
                 )
-            });
+            },
+        );
         let overall =
             self.overall.map(|it| format!(" Over the whole time it is {}.", self.term.amount(it)));
         extreme + &overall.unwrap_or_default()

@@ -62,7 +62,7 @@ pub(super) fn ranked<'a>(results: &'a Results, at: usize, load: &Load<'a>) -> Ve
 pub(super) fn level_words(measure: Measure) -> (&'static str, &'static str) {
     match measure {
         Measure::Queue => ("Queue", "waiting"),
-        Measure::Busy => ("In use", "in use"),
+        Measure::Busy => ("Busy", "in use"),
         Measure::Length => ("How many are there", "present"),
         _ => ("Level", "level"),
     }
@@ -125,7 +125,7 @@ impl Panels<'_> {
         let zeros = 1.0 - waited.map_or(positive.weight() / all, |it| it.mean);
         note.extend(
             (zeros > 0.0)
-                .then(|| format!("The bars leave out the {} with no {noun}.", percent(zeros))),
+                .then(|| format!("Those with no {noun}, {}, are in no bar.", percent(zeros))),
         );
         let p90 = Output::Statistic(measure, Statistic::P90);
         let p90 =

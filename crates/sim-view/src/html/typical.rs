@@ -122,8 +122,11 @@ impl Hours {
     }
 
     fn cycle(&self, levels: &BTreeMap<Measure, Hourly>) -> Option<Cycle> {
-        let tested = self.places.iter().map(|it| it.1.len()).sum();
-        levels.values().filter_map(|level| level.cycle(tested)).max()
+        levels.values().filter_map(|level| level.cycle(self.tested())).max()
+    }
+
+    fn tested(&self) -> usize {
+        self.places.iter().map(|it| it.1.len()).sum()
     }
 
     pub(super) fn typical(&self, results: &Results) -> Option<Typical> {
@@ -136,7 +139,7 @@ impl Hours {
         let days = runs.iter().map(Vec::len).sum::<usize>() / 24;
         let mut note = format!(
             "These are the means in each hour of {} from {}, and the band holds the middle 80% of \
-             them. A place is here only if its pattern is more than chance.",
+             them. A level is here only if its pattern is more than chance.",
             counted(days, "day"),
             counted(runs.len(), "run")
         );
@@ -144,9 +147,10 @@ impl Hours {
             note += &format!(" At least {} more have one.", cyclic.len() - MOST_DRAWN);
         }
         let drawn = &cyclic[..cyclic.len().min(MOST_DRAWN)];
-        let places = drawn
-            .iter()
-            .map(|&(thing, levels, cycle)| (thing_name(results, thing), charts(levels, cycle)));
+        let places = drawn.iter().map(|&(thing, levels, cycle)| {
+            (thing_name(results, thing), charts(levels, cycle, self.tested()))
+        });
+        let places = places.filter(|it| !it.1.is_empty());
         Some(Typical {
             is_weekly: drawn.iter().any(|it| it.2 == Cycle::Week),
             note,
@@ -155,7 +159,7 @@ impl Hours {
     }
 }
 
-fn charts(levels: &BTreeMap<Measure, Hourly>, cycle: Cycle) -> Vec<Figure> {
+fn charts(levels: &BTreeMap<Measure, Hourly>, cycle: Cycle, tested: usize) -> Vec<Figure> {
     let line = |name, style, level: &Hourly| {
         let hours = level.by_hour(cycle);
         // Differences of areas leave rounding error where a level is 0.
@@ -168,6 +172,11 @@ fn charts(levels: &BTreeMap<Measure, Hourly>, cycle: Cycle) -> Vec<Figure> {
     };
     let chart = |measure| {
         let (title, axis) = level_words(measure);
+        let capacity = levels.get(&Measure::Capacity).filter(|_| measure != Measure::Queue);
+        let is_cyclic = levels.get(&measure)?.cycle(tested).is_some();
+        if !is_cyclic && capacity.and_then(|it| it.cycle(tested)).is_none() {
+            return None;
+        }
         let mut lines = vec![line(axis, Style::Line, levels.get(&measure)?)];
         let hours = lines[0].y.iter().enumerate().rev();
         let (peak, &most) = hours.max_by(|a, b| a.1.total_cmp(b.1)).filter(|it| *it.1 != 0.0)?;
@@ -181,9 +190,12 @@ fn charts(levels: &BTreeMap<Measure, Hourly>, cycle: Cycle) -> Vec<Figure> {
             roughly(most),
             peak % 24
         );
-        let capacity = levels.get(&Measure::Capacity).filter(|_| measure != Measure::Queue);
         lines.extend(capacity.map(|it| line("capacity", Style::Capacity, it)));
-        Some(Chart::new(Axis::Hours, axis, lines).figure("typical", title.to_owned(), note))
+        Some(Chart::new(Axis::Hours, axis, lines).figure(
+            "typical",
+            title.to_owned(),
+            if is_cyclic { note } else { String::new() },
+        ))
     };
     let measures = [Measure::Busy, Measure::Queue, Measure::Length, Measure::Level, Measure::Value];
     measures.into_iter().filter_map(chart).collect()

@@ -50,7 +50,9 @@ pub(crate) fn length(time: f64, scenario: &Scenario) -> String {
             (unit.to(handy, time), handy.name())
         }
     };
-    match figure(amount).parse().unwrap_or(amount) {
+    let is_whole = (amount - amount.round()).abs() < 1e-9 * amount;
+    match if is_whole { amount.round() } else { format!("{amount:.2e}").parse().unwrap_or(amount) }
+    {
         1.0 => format!("1 {}", unit.trim_end_matches('s')),
         amount => format!("{} {unit}", grouped(&amount.to_string())),
     }

@@ -79,7 +79,7 @@ impl Term {
     pub(crate) fn of(results: &Results, column: &Column) -> Self {
         let (design, name) = (results.design(), column.name());
         let (words, quantity, better) = match column.source() {
-            None => (name_of(results, name), Quantity::Other, None),
+            None => (sum_in_words(results, name), Quantity::Other, None),
             Some((thing, output)) => say(results, thing, output),
         };
         let label = design.labels.get(name).or_else(|| design.labels.get(column.whole_name()));
@@ -184,13 +184,21 @@ impl Term {
         }
     }
 
-    /// Its words with its unit in brackets, for an axis.
+    /// What stands on its axis.
     pub(crate) fn title(&self) -> String {
-        match &*self.unit {
-            "" => self.words.clone(),
-            unit => format!("{} ({unit})", self.words),
-        }
+        if self.unit.is_empty() || self.is_count { &self.words } else { &self.unit }.clone()
     }
+}
+
+/// The name of an own output, or of a sum with each of its outputs in words.
+fn sum_in_words(results: &Results, name: &str) -> String {
+    let word = |piece: &str| {
+        let part = piece.trim_end_matches([' ', '*']);
+        let term = (part != name).then(|| Term::named(results, part)).flatten();
+        term.map_or_else(|| name_of(results, part), |it| it.words)
+            + &piece[part.len()..].replace('*', " × ")
+    };
+    clip(&name.split_inclusive([' ', '*']).map(word).collect::<String>())
 }
 
 /// The name of the unit in which to give a time of about this size, and how many are in the model's.
@@ -260,7 +268,7 @@ fn say(
         Number::Utilization => {
             let availability = Output::Number(Number::Availability).name(&heading.name);
             let is_ever_down = results.get(&availability).is_some_and(|it| it.mean < 1.0);
-            let when = if is_ever_down { " while not down" } else { "" };
+            let when = if is_ever_down { " while up" } else { "" };
             (format!("utilization of {thing}{when}"), Share, None)
         }
         Number::WithinTarget => {
@@ -269,22 +277,27 @@ fn say(
             let size = size.map_or("target".to_owned(), |it| length(it, results.at(0).design()));
             let has_waits = results.get(&format!("{}.wait.count", heading.name)).is_some();
             let what = if has_waits { "waits" } else { "stays" };
-            (format!("{what} within {size}: {thing}"), Share, higher)
+            (format!("{what} within {size} ({})", flat(&thing)), Share, higher)
         }
         Number::Abandoned => (format!("number who gave up on {thing}"), Count, lower),
         Number::Balked => (format!("number turned away from {thing}"), Count, lower),
-        Number::Unfinished => (format!("number left at the end: {thing}"), Other, lower),
+        Number::Unfinished => (format!("number left at the end ({})", flat(&thing)), Other, lower),
         Number::Preemptions => (format!("jobs interrupted at {thing}"), Count, lower),
         Number::Downtime => (format!("downtime of {thing}"), Time, lower),
         Number::Availability => (format!("availability of {thing}"), Share, higher),
         Number::Overtime => (format!("overtime of {thing}"), Time, lower),
-        Number::Time => (format!("total time of {whole}: {part}"), Time, None),
-        Number::Share => (format!("share of the time of {whole}: {part}"), Share, None),
+        Number::Time => (format!("total time of {whole} ({part})"), Time, None),
+        Number::Share => (format!("share of time for {whole} ({part})"), Share, None),
         Number::ShareWaited => (format!("share who had to wait for {thing}"), Share, lower),
-        Number::ShareFull => (format!("time with no room: {thing}"), Share, None),
+        Number::ShareFull => (format!("time with no room in {thing}"), Share, None),
         Number::Total => (thing, Count, None),
         Number::Rate => (thing, Quantity::Rate, None),
     }
+}
+
+/// A thing's name without brackets, to go within a pair of them.
+fn flat(thing: &str) -> String {
+    thing.replace(" (", ", ").replace(['(', ')'], "")
 }
 
 fn say_statistic(
@@ -293,19 +306,21 @@ fn say_statistic(
     shape: Shape,
     thing: &str,
 ) -> (String, Quantity, Option<Direction>) {
-    let own = format!("{} at ", measure.as_str().replace('_', " "));
     // A zone may be named after a place or after those in it, so no preposition fits them all.
+    let is_aside = matches!(measure, Measure::Length | Measure::Stay | Measure::UnfinishedAge);
+    let thing = &if is_aside { format!("({})", flat(thing)) } else { thing.to_owned() };
+    let own = format!("{} at ", measure.as_str().replace('_', " "));
     let (noun, plural) = match measure {
         Measure::Queue => ("queue for ", ""),
         Measure::Wait => ("wait for ", "waits for "),
-        Measure::Busy => ("number busy: ", ""),
-        Measure::Capacity => ("number in service: ", ""),
+        Measure::Busy => ("number in use of ", ""),
+        Measure::Capacity => ("number in service of ", ""),
         Measure::Service => ("service time at ", "services at "),
         Measure::Interrupted => ("time lost to interruptions at ", "services at "),
-        Measure::Length => ("number present: ", ""),
-        Measure::Stay => ("length of stay: ", "stays: "),
+        Measure::Length => ("number present ", ""),
+        Measure::Stay => ("length of stay ", "stays "),
         Measure::Level => ("level of ", ""),
-        Measure::UnfinishedAge => ("age of those left at the end: ", "those left at the end: "),
+        Measure::UnfinishedAge => ("age of those left at the end ", "those left at the end "),
         Measure::Value => ("", "values of "),
         _ => (&*own, &*own),
     };
@@ -319,7 +334,7 @@ fn say_statistic(
         Statistic::Over(level) => return time_with(format!("over {level}")),
         Statistic::FullAt(level) => {
             return (
-                format!("chance of finding {level} places full: {thing}"),
+                format!("chance of finding {level} places full ({})", flat(thing)),
                 Quantity::Share,
                 Some(Direction::Minimize),
             );

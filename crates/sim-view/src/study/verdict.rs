@@ -120,9 +120,17 @@ impl Voice<'_> {
         });
         let from_first = from_first.map(|it| self.gap(ranking, it, 0, &self.quote(0)));
         let gaps = Vec::from_iter(from_first.into_iter().chain(from_next));
-        text.extend((!gaps.is_empty()).then(|| format!("That is {}.", gaps.join(", and "))));
-
         let is_exact = self.is_exact(output);
+        // The gaps in a cost that is only of parameters tell a reader nothing.
+        let has_gaps = !(gaps.is_empty() || is_exact && self.is_plain);
+        text.extend(has_gaps.then(|| format!("That is {}.", gaps.join(", and "))));
+        let figures =
+            self.requirements().iter().filter(|it| self.is_plain && !self.is_exact(&it.figure));
+        text.extend(figures.filter_map(|it| {
+            let amount = self.amount(&it.figure, best.get(&it.figure)?);
+            Some(format!("The study requires {}, and there it is {amount}.", self.requirement(it)))
+        }));
+
         let count = self.scenarios().filter(|it| it.verdict() != Verdict::NotMet).count();
         let surely =
             format!("With {} confidence, allowing for {count} scenarios", self.confidence());
@@ -228,7 +236,12 @@ impl Voice<'_> {
                         Verdict::NoValue => "not judged, since some runs have no value for it",
                         verdict => verdict_in_words(verdict),
                     };
-                    format!("`{}` is {verdict}", self.requirement(it))
+                    match self.is_plain {
+                        true => {
+                            format!("the requirement for {} is `{verdict}`", self.requirement(it))
+                        }
+                        false => format!("`{}` is {verdict}", it.requirement),
+                    }
                 });
                 (list(each) + ".", Vec::new())
             }

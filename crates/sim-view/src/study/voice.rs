@@ -11,7 +11,7 @@ use super::terms::{Term, name_of};
 #[derive(Clone, Copy)]
 pub(crate) struct Voice<'a> {
     results: &'a Results,
-    is_plain: bool,
+    pub(super) is_plain: bool,
 }
 
 impl<'a> Voice<'a> {
@@ -55,7 +55,7 @@ impl<'a> Voice<'a> {
             return judged.requirement.clone();
         };
         let way = if judged.bound.1 == Direction::Minimize { "at most" } else { "at least" };
-        format!("{} of {way} {}", term.words, term.exactly(judged.bound.0))
+        format!("{} to be {way} {}", term.words, term.exactly(judged.bound.0))
     }
 }
 
