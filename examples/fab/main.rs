@@ -52,18 +52,16 @@ fn tools(group: &Group, fab: &Rc<Fab>, params: &Params) -> Pool<usize> {
         };
         tools = tools.breakdowns(due.after_job().named("maintenance"));
     }
-    let (has_ratio, has_minimum_run) =
-        (group.has_ratio || params.critical_ratio, group.has_minimum_run);
-    if !has_ratio && !group.has_setups {
+    let Group { has_ratio, has_setups, has_minimum_run, .. } = *group;
+    if !has_ratio && !has_setups {
         return tools;
     }
-    let (fab, has_setups) = (fab.clone(), group.has_setups);
+    let fab = fab.clone();
     tools.setups(move |from, to| fab.setup_time(from, to)).rank(move |lot, tool| {
-        let differs = has_setups && lot.family() != tool.family().as_deref();
-        let breaks_run = has_minimum_run && differs && tool.run_length() < MINIMUM_RUN;
-        let urgency = lot.tag::<Urgency>().filter(|_| has_ratio);
-        let ratio = urgency.map(|it| (it.due - now()) / it.work_left);
-        (breaks_run, lot.priority, differs && lot.family().is_some(), ratio)
+        let needs_setup = has_setups && tool.needs_setup(lot);
+        let breaks_run = has_minimum_run && needs_setup && tool.run_length() < MINIMUM_RUN;
+        let ratio = lot.tag::<Urgency>().map(|it| (it.due - now()) / it.work_left);
+        (breaks_run, lot.priority, needs_setup, ratio)
     })
 }
 
@@ -73,11 +71,13 @@ async fn process(
     step: &Step,
     time: f64,
     priority: i32,
-    due: f64,
+    due: Option<f64>,
     only: Option<usize>,
 ) -> (usize, f64) {
-    let mut request =
-        tools.seize().priority(priority).tag(Urgency { due, work_left: step.work_left });
+    let mut request = tools.seize().priority(priority);
+    if let Some(due) = due {
+        request = request.tag(Urgency { due, work_left: step.work_left });
+    }
     if let Some(only) = only {
         request = request.matching(move |&tool| tool == only);
     }
@@ -116,6 +116,7 @@ async fn lot(fab: &Fab, groups: &[Pool<usize>], order: &Order, mut at: usize, du
         };
         delay(own.draw(&fab.transport)).await;
         let only = dedicated.iter().rfind(|&&(step, _)| step == here).map(|&(_, tool)| tool);
+        let due = fab.groups[group].has_ratio.then_some(due);
         let (tool, started) = process(&groups[group], step, time, order.priority, due, only).await;
         dedicated.extend(step.dedicates.map(|later| (later, tool)));
         for (_, limit) in windows.extract_if(.., |&mut (step, _)| step <= here) {
@@ -133,7 +134,9 @@ async fn lot(fab: &Fab, groups: &[Pool<usize>], order: &Order, mut at: usize, du
 }
 
 async fn model(params: Params) {
-    let fab = Rc::new(Fab::read(&params.data));
+    let mut fab = Fab::read(&params.data);
+    fab.groups.iter_mut().for_each(|group| group.has_ratio |= params.critical_ratio);
+    let fab = Rc::new(fab);
     let groups: Rc<[_]> = fab.groups.iter().map(|group| tools(group, &fab, &params)).collect();
     let wip = Zone::new("wip");
     for &(order, step, due) in &fab.wip {

@@ -45,10 +45,12 @@ pub struct Waiting {
 }
 
 impl Waiting {
+    #[inline]
     pub(crate) fn of<R>(waiter: &Waiter<R>, run: &Run, tag: Option<&Tag>) -> Self {
         Self::new(waiter.process(run), waiter.since(), waiter.terms(), tag)
     }
 
+    #[inline]
     pub(crate) fn new(process: ProcessId, since: f64, terms: Terms, tag: Option<&Tag>) -> Self {
         let Terms { priority, units, .. } = terms;
         Self { process, since, priority, units, class: None, family: None, tag: tag.cloned() }
@@ -60,6 +62,7 @@ impl Waiting {
     }
 
     /// The family of its request to a pool, if it gave one.
+    #[inline]
     pub fn family(&self) -> Option<&str> {
         self.family.as_deref()
     }

@@ -61,6 +61,7 @@ pub struct ProcessId {
 }
 
 impl ProcessId {
+    #[inline]
     pub(crate) fn new(run: &Run, token: Token) -> Self {
         let is_nobody = token == Token::NOBODY;
         let number = if is_nobody { u64::MAX } else { run.0.processes.number(token) };

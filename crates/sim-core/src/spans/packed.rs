@@ -8,6 +8,7 @@
 //! Each encoder here is followed by its decoder.
 
 use std::fmt;
+use std::num::NonZeroU64;
 
 use tracing::field::{Field, ValueSet, Visit};
 use tracing::span::{Attributes, Id, Record};
@@ -95,6 +96,12 @@ fn flag(is_set: bool, flag: u64) -> u64 {
     if is_set { flag } else { 0 }
 }
 
+/// As `Id::from_u64`, which is inlined only with link-time optimisation.
+#[inline(always)]
+fn span_id(number: u64) -> Id {
+    Id::from_non_zero_u64(NonZeroU64::new(number).expect("no packed id is 0"))
+}
+
 /// Opens a span that is not backdated. `values` has its units, unless it is for one.
 #[inline(always)]
 pub(super) fn open(
@@ -108,7 +115,7 @@ pub(super) fn open(
         | flag(opening.is_repeat, IS_REPEAT)
         | flag(opening.is_batched, IS_BATCHED)
         | flag(opening.units != 1, HAS_UNITS);
-    let span = Attributes::child_of(Id::from_u64(parent), opening.site.metadata(), values);
+    let span = Attributes::child_of(span_id(parent), opening.site.metadata(), values);
     SpanId(to.new_span(&span).into_u64() as u32)
 }
 
@@ -164,7 +171,7 @@ impl Opened {
 
 /// Gives a claim its new units.
 pub(super) fn resize(to: Recorder, claim: SpanId, units: u64) {
-    let id = Id::from_u64(u64::from(claim.0) | HAS_UNITS);
+    let id = span_id(u64::from(claim.0) | HAS_UNITS);
     with_value(Site::Claim, Some(&units), |values| to.record(&id, &Record::new(values)));
 }
 
@@ -178,14 +185,14 @@ pub fn decode_resize(id: &Id, record: &Record<'_>) -> Option<(u32, u64)> {
 /// Ends a wait, and opens its claim under the same id.
 #[inline(always)]
 pub(super) fn grant(to: Recorder, wait: SpanId) {
-    to.enter(&Id::from_u64(wait.0.into()));
+    to.enter(&span_id(wait.0.into()));
 }
 
 /// Closes a span. The recorder's ids must fit 32 bits.
 #[inline(always)]
 pub(super) fn close(to: Recorder, span: SpanId, outcome: Outcome, at_once: Option<InstrumentId>) {
     let rest = number(at_once) | (outcome as u64) << BITS;
-    to.try_close(Id::from_u64(u64::from(span.0) | rest << u32::BITS));
+    to.try_close(span_id(u64::from(span.0) | rest << u32::BITS));
 }
 
 /// The recorder's own id for a span that closes, its outcome and its `at_once`.
@@ -213,7 +220,7 @@ pub(super) fn event(to: Recorder, id: InstrumentId, event: SpanEvent<'_>) -> boo
         _ => return false,
     };
     with_value(site, value.as_ref().map(|value| value as &dyn Value), |values| {
-        to.event(&Event::new_child_of(Id::from_u64(parent), site.metadata(), values));
+        to.event(&Event::new_child_of(span_id(parent), site.metadata(), values));
     });
     true
 }

@@ -118,6 +118,7 @@ impl<R> WaitList<R> {
     }
 
     /// Whether [`first_within`](Self::first_within) passes over a wait.
+    #[inline]
     pub fn is_skipped(&self, id: WaitId) -> bool {
         self.get(id).is_some_and(|waiter| waiter.is_skipped)
     }
@@ -184,6 +185,7 @@ impl<R> WaitList<R> {
     }
 
     /// Whether `id` is in line.
+    #[inline]
     pub fn contains(&self, id: WaitId) -> bool {
         let line = self.line.read();
         checked(&line, id).is_some_and(|key| line.is_linked(key))
@@ -194,6 +196,20 @@ impl<R> WaitList<R> {
     pub fn ids(&self) -> impl Iterator<Item = WaitId> {
         // `successors` finds each id before it yields the one ahead.
         std::iter::successors(self.first(), |&id| self.next(id))
+    }
+
+    /// The waits in line that `accepts`, in order. It may only look at the list.
+    #[inline]
+    #[track_caller]
+    pub fn ids_where(&self, mut accepts: impl FnMut(&Waiter<R>) -> bool) -> Vec<WaitId> {
+        let line = self.line.read();
+        let mut ids = Vec::with_capacity(line.len());
+        for (key, waiter) in line.keys().map(|key| (key, &line[key])) {
+            if accepts(waiter) {
+                ids.push(WaitId { key, place: waiter.place });
+            }
+        }
+        ids
     }
 
     /// A wait that has not ended, in line or not.
@@ -348,6 +364,7 @@ pub(super) fn checked<R>(line: &Sequence<Waiter<R>>, id: WaitId) -> Option<Key> 
 
 impl<R> Waiter<R> {
     /// The process that waits in `run`. A wait that is polled outside any has an id of nobody's.
+    #[inline]
     pub fn process(&self, run: &Run) -> ProcessId {
         ProcessId::new(run, self.process)
     }

@@ -75,6 +75,12 @@ impl Machine {
     }
 
     /// Lets it start no work until [`open`](Self::open). The caller acts on the change.
+    /// Whether it is open, and nothing depends on when it is in use.
+    #[inline]
+    pub(super) fn is_undisturbed(&self) -> bool {
+        self.is_open() && self.wear.borrow().is_empty()
+    }
+
     pub(super) fn close(&self) {
         self.closed_by.update(|count| count + 1);
     }

@@ -11,8 +11,9 @@ use sim_core::{
 };
 use smallvec::SmallVec;
 
+use super::Members;
+use super::members::one;
 use super::setups::Family;
-use super::{Indices, Members};
 use crate::resource::Discipline;
 use crate::resource::machine::Scope;
 use crate::resource::request::Request;
@@ -208,7 +209,12 @@ impl Members {
     }
 
     /// Whether a request needs no batch, or its family has one ready for `member`.
+    #[inline]
     pub(super) fn has_batch_for(&self, units: &Units, request: &Request, member: u32) -> bool {
+        !request.is_batched() || self.is_batch_ready(units, request, member)
+    }
+
+    fn is_batch_ready(&self, units: &Units, request: &Request, member: u32) -> bool {
         let Some((family, _)) = self.batch_of(request) else { return true };
         let waiters = family.waiters.borrow();
         let least = waiters.limits().map_or(1, |limits| limits.least);
@@ -279,7 +285,7 @@ impl Members {
         if is_open && !units.is_down(Scope::Member(member)) && self.matches(units, id, member) {
             family.waiters.borrow_mut().remove(id.place());
             self.sync_timer(units, &family);
-            self.assign(units, id, Indices::from_slice(&[member]));
+            self.assign(units, id, one(member));
             units.let_in(id);
         }
     }

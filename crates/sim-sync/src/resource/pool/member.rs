@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use sim_core::{Delay, Draw, delay};
 
+use crate::Waiting;
 use crate::resource::machine::{Condition, Scope};
 use crate::resource::units::Units;
 use crate::resource::{Breakdowns, Breaks, Claim, Down, Grant, Lease, Shifts};
@@ -129,6 +130,19 @@ impl<'a, T> MemberRef<'a, T> {
     /// The family that it is set up for.
     pub fn family(self) -> Option<Rc<str>> {
         self.units.pool().roster.read().all[self.index()].family.as_ref().map(|it| it.name.clone())
+    }
+
+    /// Whether a request in its pool's line has a family that it is not set up for.
+    #[inline]
+    pub fn needs_setup(self, request: &Waiting) -> bool {
+        request.family.as_ref().is_some_and(|wanted| {
+            let roster = self.units.pool().roster.read();
+            // A pool has one copy of each family's name.
+            roster.all[self.index()]
+                .family
+                .as_ref()
+                .is_none_or(|own| !Rc::ptr_eq(&own.name, wanted))
+        })
     }
 
     /// How many requests it has taken since its family last changed.

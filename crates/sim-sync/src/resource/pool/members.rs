@@ -23,6 +23,12 @@ use crate::resource::units::Units;
 /// Some members, by their indices.
 pub(in crate::resource) type Indices = SmallVec<[u32; 4]>;
 
+/// One member.
+#[inline(always)]
+pub(super) fn one(member: u32) -> Indices {
+    Indices::from_buf_and_len([member; 4], 1)
+}
+
 pub(in crate::resource) struct Members {
     pub(super) roster: Guarded<Roster>,
     /// Something other than being held can keep a member from work, or requests tell members apart.
@@ -84,6 +90,11 @@ impl MemberState {
     pub(super) fn users(&self) -> usize {
         self.holders.len() + self.set_aside.len()
     }
+
+    #[inline]
+    pub(super) fn has_family(&self, family: &Rc<Family>) -> bool {
+        self.family.as_ref().is_some_and(|own| Rc::ptr_eq(own, family))
+    }
 }
 
 impl Roster {
@@ -142,7 +153,7 @@ impl Units {
     pub(in crate::resource) fn members_of(&self, hold: Hold) -> Indices {
         let holding = self.stock.get(hold);
         let all = holding.request.try_details().map(|it| &it.members).filter(|it| !it.is_empty());
-        all.cloned().unwrap_or_else(|| Indices::from_buf_and_len([holding.member; 4], 1))
+        all.map_or_else(|| one(holding.member), |all| Indices::from_slice(all))
     }
 }
 
@@ -223,7 +234,6 @@ impl Members {
 
     pub(in crate::resource) fn track(&self, units: &Units) {
         if !self.is_tracked.replace(true) {
-            units.has_fast_path.set(false);
             units.holders().into_iter().for_each(|hold| units.give_place(hold));
         }
     }
@@ -242,6 +252,7 @@ impl Members {
         units.report_state(Status::OffShift);
     }
 
+    #[inline]
     pub(super) fn is_idle(&self, member: u32) -> bool {
         self.roster.read().is_idle(member)
     }
@@ -251,7 +262,7 @@ impl Members {
     }
 
     pub(in crate::resource) fn holders(&self, member: u32) -> SmallVec<[Hold; 4]> {
-        self.roster.read().all[member as usize].holders.clone()
+        SmallVec::from_slice(&self.roster.read().all[member as usize].holders)
     }
 
     /// How many members are held or set aside. The rest of the units that are taken are grants
@@ -325,11 +336,15 @@ impl Members {
         let mut holding = units.stock.get_mut(hold);
         let (kind, count, place) = (holding.kind, holding.terms.units, holding.arrival.place);
         if holding.request.try_details().is_some_and(|details| !details.members.is_empty()) {
-            let (mut roster, chosen) =
-                (self.roster.write(), holding.request.details().members.clone());
+            let mut roster = self.roster.write();
+            let chosen = Indices::from_slice(&holding.request.details().members);
             for &member in &chosen {
                 let state = &mut roster.all[member as usize];
-                state.set_aside.retain(|id| id.place() != place);
+                if state.set_aside.len() == 1 {
+                    state.set_aside.clear();
+                } else {
+                    state.set_aside.retain(|id| id.place() != place);
+                }
                 holding.is_follower = !state.holders.is_empty();
                 state.holders.push(hold);
                 state.run_length += 1;
@@ -357,19 +372,30 @@ impl Members {
         }
     }
 
-    /// The fast path of [`take_up`](Self::take_up), for a pool that is not tracked.
+    /// The fast path of [`take_up`](Self::take_up), for a pool whose members are all alike.
     #[inline(never)]
     pub(in crate::resource) fn take_up_quickly(&self, units: &Units, hold: Hold) {
         let mut holding = units.stock.get_mut(hold);
         if holding.terms.units > 1 {
             drop(holding);
+            units.give_place(hold);
             return self.take_up(units, hold);
         }
-        holding.member = self.take_next(units, hold);
-        if holding.kind == Kind::Claim {
-            drop(holding);
+        let (member, kind) = (self.take_next(units, hold), holding.kind);
+        holding.member = member;
+        drop(holding);
+        if self.is_tracked() {
+            self.track_holder(units, hold, member);
+        }
+        if kind == Kind::Claim {
             self.watch_blocking(units, hold);
         }
+    }
+
+    #[inline(never)]
+    fn track_holder(&self, units: &Units, hold: Hold, member: u32) {
+        units.give_place(hold);
+        self.refresh_use(units, member);
     }
 
     /// The fast path of [`give_up`](Self::give_up), for an ordinary holder that has been removed.
@@ -378,7 +404,18 @@ impl Members {
         let mut roster = self.roster.write();
         roster.all[member as usize].holders.clear();
         roster.vacate(member, units.run().now());
-        roster.make_idle(member);
+        if self.is_tracked() {
+            drop(roster);
+            self.track_job(units, member);
+        } else {
+            roster.make_idle(member);
+        }
+    }
+
+    #[inline(never)]
+    fn track_job(&self, units: &Units, member: u32) {
+        self.machines[member as usize].get().inspect(|machine| machine.count_job());
+        self.refresh_use(units, member);
     }
 
     #[inline(always)]
@@ -402,10 +439,13 @@ impl Members {
         let members = units.members_of(hold);
         members.iter().for_each(|&member| self.set_up(units, member, hold));
         let is_new = units.stock.get(hold).state == State::Working;
-        if is_new && self.is_setting_up_for(units, hold) {
+        let sets_up = |&member: &u32| self.roster.read().all[member as usize].setup.is_some();
+        if !is_new {
+            members.iter().for_each(|&member| self.refresh(units, member));
+        } else if members.iter().any(sets_up) {
             units.set_state(hold, State::SettingUp, sim_core::Preempt::Resume);
         } else {
-            members.into_iter().for_each(|member| self.refresh(units, member));
+            members.iter().for_each(|&member| self.refresh_use(units, member));
         }
     }
 
@@ -476,7 +516,9 @@ impl Members {
         if is_free {
             units.give_back(1);
             self.cancel_setup(member);
+            self.refresh_use(units, member);
+        } else {
+            self.refresh(units, member);
         }
-        self.refresh(units, member);
     }
 }

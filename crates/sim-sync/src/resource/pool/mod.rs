@@ -112,8 +112,7 @@ impl<T: 'static> Pool<T> {
     /// serve. Each is asked for its key at each choice, and the discipline orders equals.
     ///
     #[doc = example!(
-        "let same_colour = |job: &Waiting, booth: MemberRef<'_>| job.family() != booth.family().as_deref();"
-        "let booths = Pool::numbered(\"booths\", 1).rank(same_colour);"
+        "let booths = Pool::numbered(\"booths\", 1).rank(|job, booth| booth.needs_setup(job));"
         "let paint = async |colour| { booths.serve(1.0).family(colour).await; now() };"
         "assert_eq!(join3(paint(\"red\"), paint(\"blue\"), paint(\"red\")).await, (1.0, 3.0, 2.0));"
     )]

@@ -98,6 +98,30 @@ impl Members {
         }
     }
 
+    /// As [`refresh`](Self::refresh), after a member was only freed, or taken up by a holder that
+    /// works. Usually no count, level or wait depends on that.
+    #[inline(always)]
+    pub(super) fn refresh_use(&self, units: &Units, member: u32) {
+        let mut roster = self.roster.write();
+        let state = &mut roster.all[member as usize];
+        let is_usual = matches!(state.status, Status::Idle | Status::Working)
+            && state.is_on_shift
+            && state.set_aside.is_empty()
+            && (state.setup.is_none() && state.batch.is_none() && state.own_states.is_none())
+            && self.machines[member as usize].get().is_none_or(|it| it.is_undisturbed());
+        if !is_usual {
+            drop(roster);
+            self.refresh(units, member);
+        } else if state.holders.is_empty() {
+            state.status = Status::Idle;
+            roster.make_idle(member);
+            self.note_member(member);
+        } else {
+            state.status = Status::Working;
+            self.forget_plan();
+        }
+    }
+
     /// Works out whether a member is idle and what state it is in, after anything about it changed.
     #[inline(never)]
     pub(in crate::resource) fn refresh(&self, units: &Units, member: u32) {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use sim_core::{Guarded, Hold, Preempt, Prospect, WaitId, Waiter, misuse};
 
+use super::members::one;
 use super::{Indices, Members};
 use crate::resource::machine::Scope;
 use crate::resource::request::Request;
@@ -28,7 +29,6 @@ enum News {
 }
 
 /// The request that is next, and the members that it would get. They may be too few.
-#[derive(Clone)]
 struct Plan {
     id: WaitId,
     members: Indices,
@@ -55,13 +55,19 @@ pub(super) fn keep_least<T: Copy, K: PartialOrd>(
         Some(order) => order,
         None => misuse(format_args!("a key that {} was to choose by is NaN", units.instrument())),
     };
-    let keyed = items.iter().filter_map(|&item| Some((key_of(item)?, item)));
     if wanted == 1 {
-        let least = keyed.min_by(compare);
+        // A plain loop keeps the least in place, where `min_by` would move it at each step.
+        let mut least = None;
+        for &item in items.iter() {
+            let Some(next) = key_of(item).map(|key| (key, item)) else { continue };
+            if least.as_ref().is_none_or(|least| compare(&next, least).is_lt()) {
+                least = Some(next);
+            }
+        }
         items.clear();
         items.extend(least.map(|least| least.1));
     } else {
-        let mut keyed = Vec::from_iter(keyed);
+        let mut keyed = Vec::from_iter(items.iter().filter_map(|&it| Some((key_of(it)?, it))));
         keyed.sort_by(compare);
         *items = keyed.into_iter().take(wanted).map(|least| least.1).collect();
     }
@@ -87,6 +93,7 @@ impl Members {
 
     pub(super) fn expect_wishes(&self, units: &Units) {
         if !self.selection.is_needed.replace(true) {
+            units.has_fast_path.set(false);
             self.track(units);
             self.note_anything();
         }
@@ -99,6 +106,7 @@ impl Members {
             .update(|old| if old == News::Nothing || old == news { news } else { News::Anything });
     }
 
+    #[inline]
     pub(super) fn forget_plan(&self) {
         self.selection.plan.take();
     }
@@ -133,6 +141,7 @@ impl Members {
         units.line.get(id).is_some_and(|waiter| matches(&waiter.request, member))
     }
 
+    #[inline]
     fn accepts(&self, units: &Units, request: &Request, member: u32) -> bool {
         self.has_batch_for(units, request, member) && matches(request, member)
     }
@@ -159,14 +168,20 @@ impl Members {
         let mut best: Indices = if is_random && wishes.is_none() && terms.units == 1 {
             let key = roster.idle.nth(units.random_below(roster.idle.len()));
             key.map(|key| roster.idle[key].member).into_iter().collect()
+        } else if let Some(family) = family
+            && (!is_random && preference.is_none() && terms.units == 1)
+        {
+            let mut first = None;
+            let mut idle = idle.inspect(|&member| _ = first.get_or_insert(member));
+            let set_up = idle.find(|&member| roster.all[member as usize].has_family(family));
+            set_up.or(first).map(one).unwrap_or_default()
         } else if is_random || family.is_some() || preference.is_some() {
             let mut idle = Vec::from_iter(idle);
             for last in (1..idle.len()).rev().filter(|_| is_random) {
                 idle.swap(last, units.random_below(last + 1));
             }
             if let Some(family) = family {
-                let has = |member: u32| roster.all[member as usize].family.as_ref().map(Rc::as_ptr);
-                idle.sort_by_key(|&member| has(member) != Some(Rc::as_ptr(family)));
+                idle.sort_by_key(|&member| !roster.all[member as usize].has_family(family));
             }
             preference.inspect(|preference| preference(units, &mut idle, terms.units));
             idle.into_iter().take(terms.units).collect()
@@ -187,18 +202,32 @@ impl Members {
     }
 
     /// The plan for a request, if it could use any member. With `only`, no other is new to it.
+    #[inline(always)]
     fn plan_for(&self, units: &Units, id: WaitId, only: Option<u32>) -> Option<Plan> {
         let waiter = units.line.get(id)?;
         let usable = |member| {
             (self.is_idle(member) || self.may_evict(units, &waiter, member))
                 && self.accepts(units, &waiter.request, member)
         };
+        if only.is_some_and(|member| !usable(member)) {
+            return None;
+        }
+        self.plan_with(units, id, &waiter, only)
+    }
+
+    #[inline(never)]
+    fn plan_with(
+        &self,
+        units: &Units,
+        id: WaitId,
+        waiter: &Waiter<Request>,
+        only: Option<u32>,
+    ) -> Option<Plan> {
         let members = match only {
-            Some(member) if !usable(member) => return None,
-            Some(member) if waiter.terms().units == 1 => Indices::from_slice(&[member]),
-            _ => self.best_members(units, &waiter),
+            Some(member) if waiter.terms().units == 1 => one(member),
+            _ => self.best_members(units, waiter),
         };
-        let fits = || members.len() == waiter.terms().units && units.has_count_for(&waiter, true);
+        let fits = || members.len() == waiter.terms().units && units.has_count_for(waiter, true);
         let is_next = if units.is_first_fit() { fits() } else { !members.is_empty() };
         (is_next && !units.line.is_skipped(id)).then_some(Plan { id, members })
     }
@@ -275,21 +304,15 @@ impl Members {
     }
 
     fn plan_by_ranking(&self, units: &Units, member: u32) -> Option<Plan> {
-        let is_first_fit = units.is_first_fit();
-        let is_candidate = |&id: &WaitId| match is_first_fit {
-            true => self.plan_for(units, id, Some(member)).is_some(),
-            false => units.line.get(id).is_some_and(|it| self.accepts(units, &it.request, member)),
-        };
-        let mut candidates = Vec::from_iter(units.line.ids().filter(is_candidate));
+        let mut candidates = units.line.ids_where(|it| self.accepts(units, &it.request, member));
+        if units.is_first_fit() {
+            candidates.retain(|&id| self.plan_for(units, id, Some(member)).is_some());
+        }
         self.keep_best(units, member, &mut candidates, 1);
         let (id, waiter) = (*candidates.first()?, units.line.get(candidates[0])?);
         let has_choice = waiter.terms().units > 1
             || waiter.request.wishes().is_some_and(|it| it.preference.is_some());
-        let members = if has_choice {
-            self.best_members(units, &waiter)
-        } else {
-            Indices::from_slice(&[member])
-        };
+        let members = if has_choice { self.best_members(units, &waiter) } else { one(member) };
         Some(Plan { id, members })
     }
 
@@ -324,10 +347,10 @@ impl Members {
     /// The members that a request in line would get.
     fn members_for(&self, units: &Units, id: WaitId) -> Indices {
         let now = units.run().now();
-        let planned =
-            self.selection.plan.borrow().clone().filter(|it| it.0 == now && it.1.id == id);
+        let plan = self.selection.plan.borrow();
+        let planned = plan.as_ref().filter(|it| it.0 == now && it.1.id == id);
         let afresh = || units.line.get(id).map(|waiter| self.best_members(units, &waiter));
-        planned.map(|it| it.1.members).or_else(afresh).unwrap_or_default()
+        planned.map(|it| Indices::from_slice(&it.1.members)).or_else(afresh).unwrap_or_default()
     }
 
     pub(in crate::resource) fn has_enough_for(
@@ -345,7 +368,9 @@ impl Members {
     pub(in crate::resource) fn grant(&self, units: &Units, id: WaitId) {
         let members = self.members_for(units, id);
         let Some(&first) = members.first() else { return };
-        for victim in members.iter().filter_map(|&member| self.holders(member).first().copied()) {
+        let holder =
+            |&member: &u32| self.roster.read().all[member as usize].holders.first().copied();
+        for victim in members.iter().filter_map(holder) {
             units.evict(victim, Some(id), Preempt::Resume);
         }
         if units.taken.get() + members.len() > units.limit.get() {
@@ -353,7 +378,7 @@ impl Members {
         }
         self.assign(units, id, members);
         let others = self.form_batch(units, id, first);
-        others.iter().for_each(|&other| self.assign(units, other, Indices::from_slice(&[first])));
+        others.iter().for_each(|&other| self.assign(units, other, one(first)));
         [id].into_iter().chain(others).for_each(|id| units.let_in(id));
     }
 
@@ -396,6 +421,7 @@ impl Members {
     }
 }
 
+#[inline]
 fn matches(request: &Request, member: u32) -> bool {
     request
         .wishes()

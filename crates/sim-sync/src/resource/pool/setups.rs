@@ -54,7 +54,7 @@ impl Members {
         drop(holding);
         let mut roster = self.roster.write();
         let state = &mut roster.all[member as usize];
-        if state.family.as_ref().is_some_and(|from| Rc::ptr_eq(from, &to)) {
+        if state.has_family(&to) {
             return;
         }
         let from = state.family.replace(to.clone());
@@ -71,8 +71,7 @@ impl Members {
             );
             misuse_at(location, message);
         } else if time > 0.0 {
-            let (handle, name) =
-                (units.handle(), format!("{} setup", units.name_of(Scope::Member(member))));
+            let (handle, name) = (units.handle(), [units.instrument().name(), " setup"].concat());
             let setup = Spawner::new().name(name).at(location).spawn(async move {
                 Delay::new(time, location).await;
                 handle.pool().finish_setup(&handle, member);
