@@ -26,6 +26,9 @@
 //! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
+//!
+//! With `--no-default-features` dwell builds much faster, and keeps every primitive and distribution,
+//! the statistics, and the printed `Report` of one run.
 
 #![forbid(unsafe_code)]
 
