@@ -124,6 +124,11 @@ impl Dispatchers {
         !self.observers.is_empty()
     }
 
+    /// Whether any observer may want the spans or events of `site`.
+    pub(super) fn may_want(&self, site: Site) -> bool {
+        self.observers.iter().any(|observer| observer.sites & 1 << site as u32 != 0)
+    }
+
     /// Whether any subscriber is told of measured things.
     #[inline]
     pub(crate) fn wants_measures(&self) -> bool {
@@ -148,17 +153,21 @@ impl Dispatchers {
         self.recorder.filter(|_| is_wanted)
     }
 
-    pub(super) fn event(&self, message: &Message<'_>) {
-        let Some(site) = message.event.site() else { return };
+    /// Sends an event, and says whether any observer took it.
+    pub(super) fn event(&self, message: &Message<'_>) -> bool {
+        let Some(site) = message.event.site() else { return false };
         site.with_values(&message.encode(), |values| {
             let event = Event::new(site.metadata(), values);
             if let Some(recorder) = self.recorder_for(message) {
                 recorder.event(&event);
             }
+            let mut is_taken = false;
             for observer in self.observers.iter().filter(|it| it.wants(site)) {
                 observer.dispatch.event(&event);
+                is_taken = true;
             }
-        });
+            is_taken
+        })
     }
 
     /// Opens a span inside that of `process` or, failing that, the run's.

@@ -2,8 +2,8 @@
 
 use super::fields::FieldValues;
 use super::{
-    Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo, Shape,
-    Site, SpanEvent,
+    Control, Fields, Leg, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo,
+    Shape, Site, SpanEvent,
 };
 use crate::InstrumentId;
 
@@ -74,6 +74,19 @@ impl<'a> Message<'a> {
             SpanEvent::Notice { kind, message } => {
                 (it.kind, it.message) = (Some(kind.as_str()), Some(message))
             }
+            SpanEvent::Place { place, map, position } => {
+                (it.place, it.map, (it.x, it.y)) = (Some(place), Some(map), position.unzip());
+            }
+            SpanEvent::Link { from, to, length } => {
+                (it.from, it.to, it.length) = (Some(from), Some(to), Some(length));
+            }
+            SpanEvent::Leg(leg) => {
+                (it.mover, it.from, it.to) = (Some(leg.mover), Some(leg.from), Some(leg.to));
+                (it.from_share, it.to_share) = (Some(leg.from_share), Some(leg.to_share));
+                (it.start, it.end) = (Some(leg.start), Some(leg.end));
+                (it.loaded, it.subject) = (leg.is_loaded.then_some(true), leg.subject);
+            }
+            SpanEvent::Gone { mover } => it.mover = Some(mover),
         }
         it
     }
@@ -133,6 +146,26 @@ impl Fields {
                 kind: NoticeKind::parse(kind?)?,
                 message: self.message.as_deref()?,
             },
+            Some(Site::Place) => SpanEvent::Place {
+                place: self.place?,
+                map: self.map?,
+                position: self.x.zip(self.y),
+            },
+            Some(Site::Link) => {
+                SpanEvent::Link { from: self.from?, to: self.to?, length: self.length? }
+            }
+            Some(Site::Leg) => SpanEvent::Leg(Leg {
+                mover: self.mover?,
+                from: self.from?,
+                to: self.to?,
+                from_share: self.from_share?,
+                to_share: self.to_share?,
+                start: self.start?,
+                end: self.end?,
+                is_loaded: self.loaded.is_some(),
+                subject: self.subject,
+            }),
+            Some(Site::Gone) => SpanEvent::Gone { mover: self.mover? },
         };
         Some(Message {
             event,

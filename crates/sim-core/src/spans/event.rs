@@ -73,6 +73,40 @@ pub enum SpanEvent<'a> {
     End { sent: Option<u64> },
     /// Something that a report must lead with.
     Notice { kind: NoticeKind, message: &'a str },
+    /// A `place`, whose number no other of its run has, and whose name is the message's. The places
+    /// of one `map` belong in one picture.
+    Place { place: u64, map: u64, position: Option<(f64, f64)> },
+    /// A way from one place to another. A two-way link is sent once for each direction.
+    Link { from: u64, to: u64, length: f64 },
+    /// Something moves. The message names the thing that it belongs to.
+    Leg(Leg),
+    /// A `mover` is no longer on its map.
+    Gone { mover: u64 },
+}
+
+/// A move at a steady speed along the line between two places.
+///
+/// From its `start` on, it replaces the mover's earlier legs. The mover stays where it ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Leg {
+    /// What moves. No other mover of its run has this number.
+    pub mover: u64,
+    /// The place at the beginning of the line.
+    pub from: u64,
+    /// The place at its end.
+    pub to: u64,
+    /// How far along the line the mover is at the `start`, from 0 to 1.
+    pub from_share: f64,
+    /// The same at the `end`.
+    pub to_share: f64,
+    /// When it starts, which is now or later.
+    pub start: f64,
+    /// When it ends.
+    pub end: f64,
+    /// Whether the mover is, or carries, a load.
+    pub is_loaded: bool,
+    /// The number of the process that it moves for.
+    pub subject: Option<u64>,
 }
 
 /// The settings of a run.
@@ -145,6 +179,10 @@ impl SpanEvent<'_> {
             Self::WarmUp => Site::WarmUp,
             Self::End { .. } => Site::End,
             Self::Notice { .. } => Site::Notice,
+            Self::Place { .. } => Site::Place,
+            Self::Link { .. } => Site::Link,
+            Self::Leg(_) => Site::Leg,
+            Self::Gone { .. } => Site::Gone,
         })
     }
 }

@@ -45,10 +45,11 @@ macro_rules! fields {
 fields! {
     record_str(&str) -> S: name kind outcome measure shape unit message file;
     record_u64(u64) -> u64:
-        run process instrument class at_once units parent subject seed replication batches sent line;
+        run process instrument class at_once units parent subject seed replication batches sent line
+        place map from to mover;
     record_i64(i64) -> i64: priority;
-    record_f64(f64) -> f64: time start since end value warm_up until;
-    record_bool(bool) -> bool: repeat batched statistics;
+    record_f64(f64) -> f64: time start since end value warm_up until x y length from_share to_share;
+    record_bool(bool) -> bool: repeat batched statistics loaded;
 }
 
 impl Fields {

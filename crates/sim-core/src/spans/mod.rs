@@ -32,7 +32,7 @@ mod site;
 
 pub(crate) use dispatchers::Dispatchers;
 pub use dispatchers::SpanId;
-pub use event::{Message, Opening, RunInfo, SpanEvent};
+pub use event::{Leg, Message, Opening, RunInfo, SpanEvent};
 pub use fields::{FieldValues, Fields};
 pub use kinds::{Control, Level, MeasureKind, NoticeKind, Outcome, Shape};
 pub use site::Site;

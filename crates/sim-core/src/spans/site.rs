@@ -70,6 +70,10 @@ sites! {
     WarmUp = "warm_up", EVENT, DEBUG: time run;
     End = "end", EVENT, DEBUG: time sent run;
     Notice = "notice", EVENT, INFO: message kind time run;
+    Place = "place", EVENT, DEBUG: name place map x y time run;
+    Link = "link", EVENT, DEBUG: from to length time run;
+    Leg = "leg", EVENT, DEBUG: name kind mover from to from_share to_share start end loaded subject time run;
+    Gone = "gone", EVENT, DEBUG: name kind mover time run;
 }
 
 struct SiteCallsite(Site);

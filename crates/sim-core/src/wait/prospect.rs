@@ -41,6 +41,8 @@ pub enum Prospect {
         /// Those who hold them.
         holds: Vec<Hold>,
     },
+    /// The release of any one of some holds, which these words name after the thing's.
+    Behind(Vec<Hold>, String),
     /// Something else than a release, which these words name after the thing's.
     Other(String),
     /// What can never be, for the reason in these words.
@@ -69,19 +71,18 @@ pub(super) fn views<T: Stocked>(owner: &T) -> Vec<LineView> {
     });
     let view = |(prospect, waits)| {
         let view = line.view_of(waits);
+        let among = |capacity, among: Vec<Hold>, view| {
+            let among = HashSet::<Hold>::from_iter(among);
+            let holds = holds.iter().filter(|hold| among.contains(&hold.key.1)).cloned().collect();
+            LineView { limits: Some(Limits { capacity, overtaking: true }), holds, ..view }
+        };
         match prospect {
             Prospect::AnyUnit => {
                 LineView { limits: Some(stock.limits()), holds: holds.clone(), ..view }
             }
-            Prospect::Among { units, holds: among } => {
-                let among = HashSet::<Hold>::from_iter(among);
-                let holds =
-                    holds.iter().filter(|hold| among.contains(&hold.key.1)).cloned().collect();
-                LineView {
-                    limits: Some(Limits { capacity: units, overtaking: true }),
-                    holds,
-                    ..view
-                }
+            Prospect::Among { units, holds } => among(units, holds, view),
+            Prospect::Behind(holds, why) => {
+                LineView { obstacle: Some((why, false)), ..among(holds.len(), holds, view) }
             }
             Prospect::Other(why) => LineView { obstacle: Some((why, false)), ..view },
             Prospect::Never(why) => LineView { obstacle: Some((why, true)), ..view },

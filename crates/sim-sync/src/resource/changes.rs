@@ -80,6 +80,9 @@ impl Units {
         if scope != Scope::Whole {
             self.sync_machine(Scope::Whole);
         }
+        if let Change::Down(_) | Change::Up = change {
+            self.machine(scope).tell_listener();
+        }
     }
 }
 

@@ -39,7 +39,11 @@ pub(super) struct Machine {
     /// Its own breakdowns and breaks, and the model's processes, that wait for a [`Condition`].
     keepers: OnceCell<Rc<WaitList<Condition>>>,
     watchers: OnceCell<Rc<WaitList<Condition>>>,
+    listener: RefCell<Option<Rc<Listener>>>,
 }
+
+/// Is told whether its machine is down.
+type Listener = dyn Fn(bool);
 
 #[derive(Clone, Copy)]
 pub(super) enum Condition {
@@ -63,6 +67,15 @@ impl Machine {
 
     pub(super) fn downs(&self) -> SmallVec<[Hold; 2]> {
         self.downs.borrow().iter().map(|down| down.0).collect()
+    }
+
+    pub(super) fn set_listener(&self, listener: Rc<Listener>) {
+        self.listener.replace(Some(listener));
+    }
+
+    pub(super) fn tell_listener(&self) {
+        let listener = self.listener.borrow().clone();
+        listener.inspect(|listener| listener(self.is_down()));
     }
 
     pub(super) fn is_on_break(&self) -> bool {
@@ -189,6 +202,12 @@ impl Resource {
     pub fn is_down(&self) -> bool {
         self.0.instrument().check_read();
         self.0.is_down(Scope::Whole)
+    }
+
+    /// For a primitive that is built on this resource: has `listener` told whether it is down, as
+    /// each downtime begins or ends. It replaces any earlier one, and must not keep the resource alive.
+    pub fn on_downtime(&self, listener: impl Fn(bool) + 'static) {
+        self.0.machine(Scope::Whole).set_listener(Rc::new(listener));
     }
 
     /// Waits until the resource is not down. The wait is measured as `NAME.watchers`.

@@ -102,6 +102,11 @@ impl Shifts {
         Self { timetable, cycle, closes: true, stop: None }
     }
 
+    /// Whether they [`preempt`](Self::preempt) the work in hand.
+    pub fn preempts(&self) -> bool {
+        self.stop.is_some()
+    }
+
     /// Starts again after the last shift, for ever, so the run needs an `until` or a `stop`.
     #[must_use]
     #[track_caller]

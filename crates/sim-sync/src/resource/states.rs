@@ -21,11 +21,16 @@ pub(super) enum Status {
     Down,
     /// Down for the cause of this number.
     DownFor(u16),
+    /// Held, and at the activity of this number.
+    Doing(u16),
+    /// Free, and at the activity of this number.
+    Idling(u16),
 }
 
 #[derive(Default)]
 pub(super) struct States {
-    causes: Vec<Rc<str>>,
+    /// The names of causes and activities.
+    names: Vec<Rc<str>>,
     parts: Vec<(Status, Instrument)>,
     /// The cause that a resource is down for, if it has a name.
     pub(super) of_whole: Option<Status>,
@@ -37,12 +42,17 @@ impl Units {
     }
 
     pub(super) fn cause(&self, name: &str) -> Status {
-        let causes = &mut self.states().borrow_mut().causes;
-        let known = causes.iter().position(|cause| **cause == *name);
+        Status::DownFor(self.number_of(name))
+    }
+
+    /// The number of a cause or an activity.
+    pub(super) fn number_of(&self, name: &str) -> u16 {
+        let names = &mut self.states().borrow_mut().names;
+        let known = names.iter().position(|known| **known == *name);
         if known.is_none() {
-            causes.push(name.into());
+            names.push(name.into());
         }
-        Status::DownFor(known.unwrap_or(causes.len() - 1).try_into().expect("causes are few"))
+        known.unwrap_or(names.len() - 1).try_into().expect("causes and activities are few")
     }
 
     pub(super) fn name_of_state(&self, status: Status) -> String {
@@ -56,7 +66,10 @@ impl Units {
             Status::OffShift => "off_shift",
             Status::Down => "down",
             Status::DownFor(cause) => {
-                return format!("down.{}", self.states().borrow().causes[usize::from(cause)]);
+                return format!("down.{}", self.states().borrow().names[usize::from(cause)]);
+            }
+            Status::Doing(activity) | Status::Idling(activity) => {
+                return self.states().borrow().names[usize::from(activity)].to_string();
             }
         };
         name.to_owned()
@@ -71,7 +84,7 @@ impl Units {
         let shape = match status {
             Status::Working => Shape::Working,
             Status::Idle => Shape::Idle,
-            Status::Setup | Status::Blocked => Shape::Held,
+            Status::Setup | Status::Blocked | Status::Doing(_) => Shape::Held,
             _ => Shape::Unavailable,
         };
         let part = self.instrument().part_of_kind(&self.name_of_state(status), "state", shape);

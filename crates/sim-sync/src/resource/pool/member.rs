@@ -168,6 +168,11 @@ impl<'a, T> MemberRef<'a, T> {
         self.units.take_down(&[self.scope()])
     }
 
+    /// As [`Resource::on_downtime`](crate::Resource::on_downtime), for this member alone.
+    pub fn on_downtime(self, listener: impl Fn(bool) + 'static) {
+        self.units.machine(self.scope()).set_listener(Rc::new(listener));
+    }
+
     /// Whether it is down.
     pub fn is_down(self) -> bool {
         self.units.is_down(self.scope())

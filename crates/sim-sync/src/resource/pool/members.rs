@@ -68,6 +68,8 @@ pub(super) struct MemberState {
     pub(super) key: Key,
     pub(super) is_on_shift: bool,
     pub(super) status: Status,
+    /// What it does in the place of working, or of being idle.
+    pub(super) activity: Option<Status>,
     /// Its part of the pool's counts.
     pub(super) counts: Counts,
     /// The time for which it has been held, less the time now if it is held now.
@@ -166,6 +168,7 @@ impl Members {
             key: idle.push(Rank { worked: 0.0, member }),
             is_on_shift: true,
             status: Status::Idle,
+            activity: None,
             counts: one,
             worked: 0.0,
             run_length: 0,

@@ -4,6 +4,7 @@
 //! will do, the line is served by counts as a resource's is, and members are handed out as grants
 //! are taken. Once requests or members differ, [`selection`] chooses both together.
 
+mod activity;
 mod batches;
 mod member;
 mod members;
@@ -17,6 +18,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::rc::Rc;
 
+pub use activity::Activity;
 pub use batches::Batches;
 pub use member::{Member, MemberRef};
 pub(super) use members::{Indices, Members};

@@ -60,12 +60,14 @@ fn status(units: &Units, state: &MemberState, machine: Option<&Machine>) -> Stat
     match state.holders.first() {
         Some(&first) if !units.stock.get(first).state.is_busy() => Status::Stopped,
         Some(_) if state.setup.is_some() => Status::Setup,
+        Some(_) if let Some(activity @ Status::Doing(_)) = state.activity => activity,
         Some(_) if state.holders.iter().all(|&it| units.stock.get(it).is_blocked) => {
             Status::Blocked
         }
         Some(_) => Status::Working,
         None if !state.is_on_shift => Status::OffShift,
         None if machine.is_some_and(Machine::is_on_break) => Status::Break,
+        None if let Some(activity @ Status::Idling(_)) = state.activity => activity,
         None => Status::Idle,
     }
 }
