@@ -10,12 +10,13 @@ use toml_writer::ToTomlValue;
 use crate::cargo::{cargo, check, root};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PACKAGED: [&str; 11] = [
+const PACKAGED: [&str; 12] = [
     "dwell",
     "sim-analysis",
     "sim-core",
     "sim-data",
     "sim-fit",
+    "sim-move",
     "sim-random",
     "sim-stats",
     "sim-study",

@@ -99,8 +99,8 @@ pub mod core {
     /// each means.
     pub mod spans {
         pub use sim_core::spans::{
-            Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo,
-            Shape, Site, SpanEvent, SpanId,
+            Control, Fields, Leg, Level, MeasureKind, Message, NoticeKind, Opening, Outcome,
+            RunInfo, Shape, Site, SpanEvent, SpanId,
         };
     }
 }
@@ -108,7 +108,7 @@ pub mod core {
 /// Resources, queues and signals, with their futures and errors.
 pub mod sync {
     pub use sim_sync::{
-        Balked, Balking, Barrier, BatchQueue, Batches, Blockage, BlockageWait, Blocking,
+        Activity, Balked, Balking, Barrier, BatchQueue, Batches, Blockage, BlockageWait, Blocking,
         BlockingActivity, BlockingQueue, Breakdowns, Breaks, CapacityExceeded, Change, Choose,
         Claim, Collection, Container, Discipline, Down, Either, Eviction, FairShare, Grant, Held,
         HoldQueue, Holder, Holding, Items, Join, JoinBatch, Lease, List, Meet, Member, MemberRef,
@@ -116,6 +116,14 @@ pub mod sync {
         Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
         SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work, join,
         join_all, race, race_all, seize_all, seize_any, share_all,
+    };
+}
+
+/// Networks, fleets of vehicles, and conveyors.
+pub mod movement {
+    pub use sim_move::{
+        Boarding, Conveyor, Dispatch, Fleet, Item, Network, NetworkError, Order, Ride, Trip,
+        Vehicle, Walk,
     };
 }
 
@@ -181,6 +189,6 @@ pub mod view {
 #[cfg(all(test, feature = "files", feature = "study"))]
 #[deny(ambiguous_glob_reexports)]
 pub mod every_name {
-    pub use crate::{core::spans::*, core::*, data::*, random::*, stats::*};
+    pub use crate::{core::spans::*, core::*, data::*, movement::*, random::*, stats::*};
     pub use crate::{study::*, sync::*, view::*};
 }

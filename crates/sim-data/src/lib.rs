@@ -1,4 +1,4 @@
-//! A model's data from CSV and XLSX files: rates, shifts, times, observations and any rows.
+//! A model's data from CSV and XLSX files: rates, shifts, times, observations, networks and any rows.
 //!
 //! Models use this crate through `dwell`.
 
@@ -9,6 +9,7 @@ mod data_file;
 mod extract;
 mod heading;
 mod lists;
+mod networks;
 mod periods;
 mod rows;
 mod skipped;
