@@ -13,6 +13,8 @@ mod outputs;
 mod bank;
 mod comparisons;
 mod crashes;
+mod forecast;
+mod health;
 mod inputs;
 mod inventory;
 mod ksl_tables;

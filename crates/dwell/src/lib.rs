@@ -48,8 +48,8 @@ pub mod prelude {
         Stream, Triangular, Uniform, UniformInt, Weibull,
     };
     pub use sim_stats::{
-        Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
-        StatsLayer, Tally, Visit, Zone,
+        Counter, Gauge, Log, Measure, Measured, ModelTime, Number, Report, Running, Simulation,
+        Stats, StatsLayer, Tally, Visit, Zone,
     };
     #[cfg(feature = "html")]
     pub use sim_study::RunWithReport;
@@ -114,10 +114,10 @@ pub mod sync {
         BlockingActivity, BlockingQueue, Breakdowns, Breaks, CapacityExceeded, Change, Choose,
         Claim, Collection, Container, Discipline, Down, Either, Eviction, FairShare, Grant, Held,
         HoldQueue, Holder, Holding, Items, Join, JoinBatch, Lease, List, Meet, Member, MemberRef,
-        Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous, Requests,
-        Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
-        SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work, join,
-        join_all, race, race_all, seize_all, seize_any, share_all,
+        NewItem, Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous,
+        Requests, Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts,
+        Signal, SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work,
+        join, join_all, race, race_all, seize_all, seize_any, share_all,
     };
 }
 
@@ -135,10 +135,10 @@ pub mod random {
 /// One run: its settings, its statistics and its report.
 pub mod stats {
     pub use sim_stats::{
-        Bar, Collision, Counter, Entry, Extras, Gauge, Histogram, LayerError, Measure, Measured,
-        ModelTime, Monitor, Monitors, Notice, Number, Output, PeriodName, Report, Running,
-        Simulation, Sketch, Statistic, Stats, StatsLayer, Summary, Tally, Thing, Timeline, Visit,
-        Zone,
+        Bar, Class, Collision, Counter, Entry, Extras, Gauge, Histogram, LayerError, Log,
+        LoggedRows, Measure, Measured, ModelTime, Monitor, Monitors, Notice, Number, Output,
+        PeriodName, Report, Running, Simulation, Sketch, Statistic, Stats, StatsLayer, Summary,
+        Tally, Thing, Timeline, Visit, Zone,
     };
 }
 
@@ -168,7 +168,7 @@ pub mod data {
 /// Distributions and arrival rates that are fitted to data.
 #[cfg(feature = "fit")]
 pub mod fit {
-    pub use sim_data::{Extract, Extracted, Timestamps};
+    pub use sim_data::{Extract, Extracted, Fitted, Timestamps};
     pub use sim_fit::{
         Cycle, Figures, Fit, FitError, FitWarning, Fits, PeriodRate, RateFit, Sample,
     };

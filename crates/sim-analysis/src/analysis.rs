@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sim_stats::{Measure, PeriodName, Sketch};
+use sim_stats::{LoggedRows, Measure, PeriodName, Sketch};
 
 use crate::controls::Adjuster;
 use crate::estimate::{Spread, Student};
@@ -313,6 +313,12 @@ impl<'a> ScenarioResults<'a> {
     /// A thing's waits or stays in the first 10 replications, for the first 32 scenarios.
     pub fn sketch(&self, thing: &str, measure: Measure) -> Option<&'a Sketch> {
         self.sheet().sketches.get(&(thing.to_owned(), measure))
+    }
+
+    /// What its runs pushed to each log, with the replication, in order.
+    pub fn logs(&self) -> impl Iterator<Item = (u64, &'a LoggedRows)> + use<'a> {
+        let runs = self.sheet().logs.range(..=self.replications());
+        runs.flat_map(|(&replication, logs)| logs.iter().map(move |log| (replication, log)))
     }
 
     /// Whether its warm-up is long enough. There is no check if the study is terminating, if a

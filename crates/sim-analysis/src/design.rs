@@ -52,6 +52,9 @@ pub struct Design {
     /// Whether its runs only steer a later stage, and so keep nothing for checks or charts.
     #[serde(skip)]
     pub is_trial: bool,
+    /// Whether only the names of its logs are kept, since nothing could read their rows.
+    #[serde(skip)]
+    pub drops_logs: bool,
 }
 
 /// A saved design without the field must keep its hash.
@@ -154,6 +157,7 @@ impl Design {
             questions: Questions::default(),
             extras: Extras::default(),
             is_trial: false,
+            drops_logs: false,
         }
     }
 

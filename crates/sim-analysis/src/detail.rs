@@ -8,7 +8,7 @@ use sim_core::spans::Shape;
 
 use crate::course::Course;
 use crate::{Design, Job, Precision, Track};
-use sim_stats::{Measure, Report, Sketch, Thing, Timeline};
+use sim_stats::{LoggedRows, Measure, Report, Sketch, Thing, Timeline};
 
 /// The first scenarios are kept in full, for charts. The rest keep their queues and amounts.
 const CHARTED_SCENARIOS: usize = 32;
@@ -39,6 +39,8 @@ pub struct Detail {
     pub(crate) tracks: Vec<(String, Measure, Track)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) sketches: Vec<(String, Measure, Sketch)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) logs: Vec<LoggedRows>,
     /// For each stream, the sum of its draws less their known mean, in each stretch of the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub controls: Vec<(String, Vec<f64>)>,
@@ -68,6 +70,10 @@ impl Detail {
         let notices = report.notices().iter();
         let notices = notices.map(|it| (it.kind.as_str().to_owned(), it.message.clone())).collect();
         let mut detail = Self { end: Some(report.end_time()), notices, ..Self::default() };
+        detail.logs.extend(report.logs().iter().map(|log| {
+            let lines = if design.drops_logs { String::new() } else { log.lines.clone() };
+            LoggedRows { name: log.name.clone(), lines }
+        }));
         let measures = |wanted: fn(Measure, Shape) -> bool| {
             report.things().flat_map(move |thing| {
                 let measures = thing.measures().filter(move |&it| wanted(it, thing.shape()));

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use crate::course::Course;
 use crate::estimate::{Observation, Spread};
 use crate::{Column, Design, Detail, LevelProfile, Track};
-use sim_stats::{Measure, Sketch};
+use sim_stats::{LoggedRows, Measure, Sketch};
 
 /// The runs that ended with one kind of notice, and the message of the first of them.
 #[derive(Debug, Default)]
@@ -30,6 +30,8 @@ pub(crate) struct Sheet {
     /// Their weights are counts, so the order of merging changes nothing.
     pub(crate) sketches: HashMap<(String, Measure), Sketch>,
     pub(crate) notices: BTreeMap<String, Noticed>,
+    /// The logs of each replication that has any.
+    pub(crate) logs: BTreeMap<u64, Vec<LoggedRows>>,
     /// Each stream's controls in each run. Those that are left off were 0.
     pub(crate) controls: BTreeMap<String, Vec<Vec<f64>>>,
 }
@@ -87,6 +89,9 @@ impl Sheet {
             let runs = self.controls.entry(stream).or_default();
             runs.resize(runs.len().max(run + 1), Vec::new());
             runs[run] = sums;
+        }
+        if !detail.logs.is_empty() {
+            self.logs.insert(replication, detail.logs);
         }
         if !detail.tracks.is_empty() {
             self.tracks.insert(replication, detail.tracks);

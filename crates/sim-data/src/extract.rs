@@ -137,7 +137,8 @@ impl Extract {
         }))
     }
 
-    /// The time from one column to another. A row with no end is a stay that is not over.
+    /// The time from one column to another. A row with no end is a stay that is not over, and one
+    /// with neither time has not begun, and is left out.
     ///
     /// It has lasted until `as_of`, which is otherwise the latest time in either column.
     pub fn between(
@@ -157,6 +158,9 @@ impl Extract {
         });
         let (limit, mut latest) = (limit.transpose()?, f64::NEG_INFINITY);
         let mut extracted = self.grouped(moments.unit, |row| {
+            if row.cell(from).is_missing() && row.cell(to).is_missing() {
+                return Ok(None);
+            }
             let ((start, weekday), cell) = (moments.read(row.cell(from))?, row.cell(to));
             let end = if cell.is_missing() { f64::INFINITY } else { moments.read(cell)?.0 };
             if end < start {

@@ -7,6 +7,8 @@
 mod data_file;
 #[cfg(feature = "fit")]
 mod extract;
+#[cfg(feature = "fit")]
+mod fitted;
 mod heading;
 mod lists;
 mod periods;
@@ -23,6 +25,8 @@ use sim_table::{Cell, FileError, Files, Table};
 pub use data_file::DataFile;
 #[cfg(feature = "fit")]
 pub use extract::{Extract, Extracted, Timestamps};
+#[cfg(feature = "fit")]
+pub use fitted::Fitted;
 pub use lists::FromColumn;
 pub use rows::{DataFolder, Rows};
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
+use sim_core::TimeBase;
 use sim_core::spans::{Fields, Outcome, Site, SpanEvent};
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Subscriber};
@@ -178,7 +179,8 @@ impl fmt::Debug for StatsLayer {
     }
 }
 
-/// A timer for `tracing_subscriber::fmt` that shows the model time, or a dash outside a run.
+/// A timer for `tracing_subscriber::fmt` that shows the model time, after the date if the run has a
+/// start date, or a dash outside a run.
 ///
 /// ```
 /// let subscriber = tracing_subscriber::fmt().with_timer(sim_stats::ModelTime).finish();
@@ -188,6 +190,9 @@ pub struct ModelTime;
 
 impl FormatTime for ModelTime {
     fn format_time(&self, out: &mut Writer<'_>) -> fmt::Result {
+        if let Some(date) = sim_core::try_now().and_then(|time| TimeBase::current().label(time)) {
+            write!(out, "{date} ")?;
+        }
         match sim_core::try_now() {
             // Three decimals would make all of a very short run look like its start.
             Some(time) if time > 0.0 && time < 0.1 => write!(out, "{time:>10.3e}"),

@@ -61,7 +61,7 @@ handles! {
     /// ```
     Gauge: Gauge;
 
-    /// A count since the warm-up, reported as `NAME`.
+    /// A count since the warm-up, reported as `NAME`, and for each unit of time as `NAME.rate`.
     ///
     /// ```
     /// # use sim_core::*;
@@ -87,7 +87,57 @@ handles! {
     Zone: Zone;
 }
 
+/// One class of a [`Tally`] or a [`Counter`]. What it is given counts for the whole too.
+///
+/// ```
+/// # use {sim_core::*, sim_stats::*};
+/// let report = Simulation::new().run(async {
+///     let orders = Tally::new("order");
+///     orders.class("trade").record(90.0);
+///     orders.class("retail").record(10.0);
+/// })?;
+/// assert_eq!((report.get("order.trade.sum"), report.get("order.sum")), (Some(90.0), Some(100.0)));
+/// # Ok::<(), RunError>(())
+/// ```
+#[derive(Debug)]
+pub struct Class<'a, T> {
+    whole: &'a T,
+    own: Instrument,
+}
+
+impl Class<'_, Tally> {
+    /// As [`Tally::record`].
+    #[track_caller]
+    pub fn record(&self, value: f64) {
+        if self.whole.0.check_finite(value) {
+            self.whole.0.observe(value);
+            self.own.observe(value);
+        }
+    }
+}
+
+impl Class<'_, Counter> {
+    /// Counts one.
+    #[track_caller]
+    pub fn increment(&self) {
+        self.add(1);
+    }
+
+    /// Counts `count`.
+    #[track_caller]
+    pub fn add(&self, count: usize) {
+        self.whole.add(count);
+        self.own.observe(count as f64);
+    }
+}
+
 impl Tally {
+    /// The class whose values are also reported under `NAME.CLASS`.
+    #[track_caller]
+    pub fn class(&self, class: impl AsRef<str>) -> Class<'_, Self> {
+        Class { whole: self, own: self.0.class(class.as_ref(), Shape::Tally) }
+    }
+
     /// Observes a finite `value`.
     #[inline]
     #[track_caller]
@@ -125,6 +175,12 @@ impl Gauge {
 }
 
 impl Counter {
+    /// The class whose count is also reported as `NAME.CLASS`.
+    #[track_caller]
+    pub fn class(&self, class: impl AsRef<str>) -> Class<'_, Self> {
+        Class { whole: self, own: self.0.class(class.as_ref(), Shape::Counter) }
+    }
+
     /// Counts one.
     #[inline]
     #[track_caller]
@@ -146,6 +202,13 @@ impl Zone {
     #[track_caller]
     pub fn target(self, target: f64) -> Self {
         self.0.set_target(target);
+        self
+    }
+
+    /// Gives the stays of one [class](Visit::class) a target of their own, in place of the zone's.
+    #[track_caller]
+    pub fn class_target(self, class: impl AsRef<str>, target: f64) -> Self {
+        self.0.class(class.as_ref(), Shape::Zone).set_target(target);
         self
     }
 
@@ -180,6 +243,24 @@ pub struct Visit {
 }
 
 impl Visit {
+    /// Measures the stay under `NAME.CLASS` too.
+    ///
+    /// It may be called later in the stay, as after triage. Each class's `length` has the stay while
+    /// it is in that class, and the last class has the whole `stay`.
+    #[track_caller]
+    pub fn class(self, class: impl AsRef<str>) -> Self {
+        self.zone.amend_stay(self.span, self.zone.class_id(class.as_ref(), Shape::Zone), None);
+        self
+    }
+
+    /// Has the stay count as begun at `time`, which may be before the run began.
+    #[track_caller]
+    pub fn since(self, time: f64) -> Self {
+        self.zone.check_since(time);
+        self.zone.amend_stay(self.span, None, Some(time));
+        self
+    }
+
     /// Ends the stay as abandoned: it counts in `length`, but not in `stay`.
     pub fn abandon(mut self) {
         self.end(Outcome::Abandoned);

@@ -75,8 +75,10 @@ impl<'a> Running<'a> {
 
     /// Runs to the end.
     pub fn finish(self) -> Result<Report, RunError> {
-        let end = self.executor.finish()?;
-        Ok(Report::new(self.home.take(), end))
+        let (home, end) = (self.home, self.executor.finish()?);
+        let mut report = Report::new(home.take(), end);
+        report.logs = home.logs.take();
+        Ok(report)
     }
 }
 

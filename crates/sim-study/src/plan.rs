@@ -169,6 +169,7 @@ impl<'a> Plan<'a> {
             goal: request.goal.clone(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
             key_outputs: request.lead.clone(),
+            drops_logs: request.drops_logs,
             questions,
             ..Design::new(scenarios)
         };

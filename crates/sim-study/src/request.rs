@@ -26,6 +26,8 @@ pub(crate) struct Request {
     /// Periods in place of those in the code.
     pub(crate) periods: Vec<Period>,
     pub(crate) extras: Extras,
+    /// Whether the results are only printed, so that nothing could read a log.
+    pub(crate) drops_logs: bool,
     pub(crate) antithetic: bool,
     pub(crate) independent: bool,
     pub(crate) terminating: bool,

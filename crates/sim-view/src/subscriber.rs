@@ -290,6 +290,9 @@ impl<L: Listener> Subscriber for StepSubscriber<L> {
             (id, SpanEvent::Close { outcome, at_once, .. }) => {
                 state.close(id as usize - 1, outcome, at_once, &message)
             }
+            (id, SpanEvent::Amend { since: since @ Some(_), .. }) => {
+                state.open[id as usize - 1].fields.since = since
+            }
             (id, SpanEvent::Resize { units }) => {
                 _ = state.resize(id as usize - 1, message.time, units)
             }

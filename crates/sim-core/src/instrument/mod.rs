@@ -1,5 +1,6 @@
 //! The name of a thing, through which it sends its spans and events.
 
+mod classes;
 mod emptying;
 mod guards;
 mod measure;

@@ -97,6 +97,18 @@ impl Names {
         &mut self.entries[id.index()]
     }
 
+    pub(super) fn find(
+        &self,
+        parent: Option<InstrumentId>,
+        name: &str,
+        kind: &str,
+    ) -> Option<InstrumentId> {
+        let key = (name, kind, parent);
+        self.by_name
+            .find(self.hasher.hash_one(key), |id| self.entries[id.index()].key() == key)
+            .copied()
+    }
+
     /// The id of that name, and whether it is new.
     pub(super) fn find_or_add(
         &mut self,

@@ -37,6 +37,11 @@ impl Instrument {
         self.run.resize_span(claim, units as u64);
     }
 
+    /// Puts an open stay in a [`class`](Self::class) from now on, or backdates it to `since`.
+    pub fn amend_stay(&self, stay: SpanId, class: Option<InstrumentId>, since: Option<f64>) {
+        self.run.amend_span(stay, class, since);
+    }
+
     /// Closes a span.
     #[inline]
     pub fn close(&self, span: SpanId, outcome: Outcome) {
@@ -63,7 +68,7 @@ impl Instrument {
 
     /// Reports a request that was granted or balked without waiting.
     #[inline]
-    pub(crate) fn report_request(&self, terms: &Terms, outcome: Outcome) {
+    pub fn report_request(&self, terms: &Terms, outcome: Outcome) {
         if self.id.is_some() {
             self.send(SpanEvent::Request { outcome, class: terms.class }, terms.location);
         }

@@ -201,12 +201,11 @@ impl Dispatchers {
     /// Sends a record on a span, which may close it.
     pub(super) fn record(&self, span: SpanId, message: &Message<'_>) {
         if !self.is_observed() {
-            // The recorder knows a span by its id, and a claim has every field of a record.
+            // The recorder knows a span by its id, and a claim has the fields of any other record.
+            let is_stay = matches!(message.event, SpanEvent::Amend { .. });
+            let site = if is_stay { Site::Stay } else { Site::Claim };
             let recorded = Some(Id::from_u64(span.0.into()));
-            self.record_on(
-                &OpenSpan { site: Site::Claim, recorded, observed: Vec::new() },
-                message,
-            );
+            self.record_on(&OpenSpan { site, recorded, observed: Vec::new() }, message);
         } else if let SpanEvent::Close { .. } = message.event {
             let open = self.open.borrow_mut().remove(span.index());
             self.record_on(&open, message);

@@ -48,6 +48,7 @@ impl<'a> Message<'a> {
                 it.since = open.since;
             }
             SpanEvent::Resize { units } => it.units = Some(units),
+            SpanEvent::Amend { class, since } => (it.class, it.since) = (number(class), since),
             SpanEvent::Close { outcome, at_once, sent } => {
                 (it.outcome, it.at_once, it.sent) = (word(outcome), number(at_once), sent);
             }
@@ -90,6 +91,9 @@ impl Fields {
         let event = match site {
             None if self.end.is_some() => {
                 SpanEvent::Close { outcome, at_once: id(self.at_once), sent: self.sent }
+            }
+            None if self.class.is_some() || self.since.is_some() => {
+                SpanEvent::Amend { class: id(self.class), since: self.since }
             }
             None => SpanEvent::Resize { units: self.units? },
             Some(Site::Run) => SpanEvent::Run(RunInfo {

@@ -48,6 +48,8 @@ pub enum SpanEvent<'a> {
     Open(Opening),
     /// A claim now works with this many `units`, which are 0 while it is stopped.
     Resize { units: u64 },
+    /// A stay is in this `class` from now on, or counts as having begun at `since`.
+    Amend { class: Option<InstrumentId>, since: Option<f64> },
     /// A span ends. `at_once` is the line whose request ended a stay without waiting. The `run` span
     /// says how many notices were `sent`.
     Close { outcome: Outcome, at_once: Option<InstrumentId>, sent: Option<u64> },
@@ -150,7 +152,7 @@ impl SpanEvent<'_> {
             Self::Run(_) => Site::Run,
             Self::Process { .. } => Site::Process,
             Self::Open(opening) => opening.site,
-            Self::Resize { .. } | Self::Close { .. } => return None,
+            Self::Resize { .. } | Self::Amend { .. } | Self::Close { .. } => return None,
             Self::Instrument { .. } => Site::Instrument,
             Self::Level { .. } => Site::Level,
             Self::Observation { .. } => Site::Observation,

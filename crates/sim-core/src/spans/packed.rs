@@ -175,6 +175,17 @@ pub fn decode_resize(id: &Id, record: &Record<'_>) -> Option<(u32, u64)> {
     (id.into_u64() & HAS_UNITS != 0).then(|| (id.into_u64() as u32, units()))
 }
 
+/// Puts a stay in a class.
+pub(super) fn classify(to: Recorder, stay: SpanId, class: InstrumentId, values: &ValueSet<'_>) {
+    to.record(&Id::from_u64(u64::from(stay.0) | class.get() << u32::BITS), &Record::new(values));
+}
+
+/// The recorder's own id for a stay and its new class, if a record is of that.
+#[inline]
+pub fn decode_classify(id: &Id) -> Option<(u32, InstrumentId)> {
+    Some((id.into_u64() as u32, InstrumentId::new(id.into_u64() >> u32::BITS & MOST_NAMES)?))
+}
+
 /// Ends a wait, and opens its claim under the same id.
 #[inline(always)]
 pub(super) fn grant(to: Recorder, wait: SpanId) {

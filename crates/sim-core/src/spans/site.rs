@@ -58,7 +58,7 @@ sites! {
     Run = "run", SPAN, INFO: run seed replication unit starts warm_up until batches by statistics start end outcome sent;
     Process = "process", SPAN, INFO: name process priority start end outcome parent run file line;
     Wait = "wait", SPAN, INFO: units name kind process priority start since end outcome instrument class repeat run file line;
-    Stay = "stay", SPAN, INFO: name kind process start since end outcome instrument class at_once run file line;
+    Stay = "stay", SPAN, INFO: name kind process time start since end outcome instrument class at_once run file line;
     Claim = "claim", SPAN, INFO: units name kind process priority time start end outcome instrument class at_once repeat batched run file line;
     Instrument = "instrument", EVENT, DEBUG: name kind process measure time instrument shape parent run file line;
     Level = "level", EVENT, DEBUG: value name kind process measure time instrument run file line;

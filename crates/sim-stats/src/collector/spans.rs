@@ -221,11 +221,33 @@ impl Collector {
     pub(crate) fn record(&mut self, key: usize, message: &Message<'_>) {
         match message.event {
             SpanEvent::Resize { units } => self.resize(key, message.time, units),
+            SpanEvent::Amend { class, since } => self.amend(key, message.time, class, since),
             SpanEvent::Close { outcome, at_once, .. } => {
                 self.close(key, message.time, outcome, at_once)
             }
             _ => {}
         }
+    }
+
+    /// Moves a stay to another `class`, or backdates it. It ends in the class that it has last.
+    pub(crate) fn amend(
+        &mut self,
+        key: usize,
+        time: f64,
+        class: Option<InstrumentId>,
+        since: Option<f64>,
+    ) {
+        let Some(before) = self.spans.get_mut(key).copied().and_then(|it| self.take(it)) else {
+            return;
+        };
+        let span =
+            Span { start: since.unwrap_or(before.start), class: class.or(before.class), ..before };
+        if span.class != before.class {
+            let alone = |class| Span::new(span.start, class, false);
+            before.class.inspect(|&old| self.end(&alone(old), time, Outcome::Diverted));
+            class.inspect(|&new| self.begin(&alone(new), time));
+        }
+        self.spans[key] = self.keep(span);
     }
 
     /// Gives a claim its new number of units, which is 0 while it is stopped.

@@ -8,6 +8,7 @@ mod thing;
 
 use std::fmt;
 
+use serde::de::{DeserializeOwned, Error};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use sim_core::TimeBase;
@@ -17,6 +18,7 @@ pub use periods::PeriodName;
 use periods::ReportPeriod;
 pub use thing::Thing;
 
+use crate::LoggedRows;
 use crate::collector::{Collector, Heading, MetricSet};
 
 /// Something amiss at the end of a run.
@@ -60,6 +62,7 @@ pub struct Report {
     periods: Vec<ReportPeriod>,
     pub(crate) notices: Vec<Notice>,
     pub(crate) batches: Vec<Report>,
+    pub(crate) logs: Vec<LoggedRows>,
 }
 
 impl Report {
@@ -82,7 +85,16 @@ impl Report {
 
     fn of(heading: Heading, mut set: MetricSet, end: f64, open: Option<Vec<Vec<f64>>>) -> Self {
         let periods = ReportPeriod::all(&mut set, end, open.as_deref().unwrap_or_default());
-        Self { heading, end, set, open, periods, notices: Vec::new(), batches: Vec::new() }
+        Self {
+            heading,
+            end,
+            set,
+            open,
+            periods,
+            notices: Vec::new(),
+            batches: Vec::new(),
+            logs: Vec::new(),
+        }
     }
 
     /// The output with this flat name, if it exists and is defined: `clerks.wait.mean`, any
@@ -160,6 +172,20 @@ impl Report {
             });
             outputs
         })
+    }
+
+    /// The rows of the [`Log`](crate::Log) called `name`. It fails if the run made no such log, or
+    /// its rows cannot be read as `Row`.
+    pub fn log<Row: DeserializeOwned>(&self, name: &str) -> serde_json::Result<Vec<Row>> {
+        let log = self.logs.iter().find(|log| log.name == name);
+        log.ok_or_else(|| Error::custom(format_args!("the run has no log `{name}`")))?
+            .rows()
+            .collect()
+    }
+
+    /// Every log, in the order in which they were made.
+    pub fn logs(&self) -> &[LoggedRows] {
+        &self.logs
     }
 
     /// A report for each batch, if the run was split into batches. A batch that `stop` cut short

@@ -2,10 +2,12 @@
 
 mod accuracy;
 mod batches;
+mod groups;
 mod memory;
 mod misuse;
 mod monitors;
 mod names;
+mod numbers;
 mod outputs;
 mod periods;
 mod printing;

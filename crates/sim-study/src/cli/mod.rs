@@ -137,6 +137,8 @@ fn run(
     cli: &Cli,
     console: &mut Console<'_>,
 ) -> Result<(), CommandError> {
+    let drops_logs = cli.command.is_none() && cli.save.out.is_none();
+    let request = &Request { drops_logs, ..request.clone() };
     let check = || Checked::new(model, request, &cli.study_args().keeping(&cli.print.show));
     match &cli.command {
         None => {
@@ -148,7 +150,12 @@ fn run(
                 None => {
                     let analysis = strategy::conduct(&runner, &mut InMemory)?.analysis;
                     runner.finish();
-                    cli.print.print(&Results::new(analysis, study.request.decimals), console)
+                    let results = Results::new(analysis, study.request.decimals);
+                    cli.print.print(&results, console)?;
+                    for name in results.log_names() {
+                        console.note(format!("To save the log `{name}`, add --out DIR."));
+                    }
+                    Ok(())
                 }
             }
         }

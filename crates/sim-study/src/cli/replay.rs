@@ -2,11 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 
 use clap::Args;
 use sim_analysis::{Job, Reader};
+use sim_core::{TimeBase, When};
 use sim_stats::Report;
 use sim_view::{Trace, TraceError};
 
@@ -31,12 +33,12 @@ pub(crate) struct ReplayArgs {
     /// Write a trace for the Perfetto UI to this file, in place of the readable trace
     #[arg(long, value_name = "FILE")]
     perfetto: Option<PathBuf>,
-    /// Show nothing before this model time
+    /// Show nothing before this model time, length or date
     #[arg(long, value_name = "TIME", value_parser = time, allow_negative_numbers = true)]
-    from: Option<f64>,
-    /// Stop after this model time
+    from: Option<When>,
+    /// Stop after this model time, length or date
     #[arg(long, value_name = "TIME", value_parser = time, allow_negative_numbers = true)]
-    to: Option<f64>,
+    to: Option<When>,
     /// Show only these processes, as in customer or "customer #12"; can be repeated
     #[arg(long, value_name = "NAME")]
     process: Vec<String>,
@@ -47,8 +49,12 @@ pub(crate) struct ReplayArgs {
     pub(crate) study: StudyArgs,
 }
 
-fn time(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|&time| time >= 0.0).ok_or("expected a model time of 0 or more")
+fn time(text: &str) -> Result<When, &'static str> {
+    let when = text
+        .parse()
+        .ok()
+        .filter(|when| !matches!(when, When::Time(time) if !(0.0..).contains(time)));
+    when.ok_or("expected a model time of 0 or more, a length such as 2w, or a date")
 }
 
 /// Carries a trace, which must own its writer, to a console that only lends its own.
@@ -123,13 +129,14 @@ impl ReplayArgs {
         replacements: &mut Vec<Replacement>,
     ) -> Result<(), CommandError> {
         let job = plan.job(self.scenario.as_deref(), self.replication)?;
+        let stretch = self.stretch(plan.simulation(job).settings().time_base())?;
         let (relay, relayed) = mpsc::channel();
-        let mut traces = self.files(replacements)?;
+        let mut traces = self.files(&stretch, replacements)?;
         let is_text = traces.is_empty();
         if is_text {
             let trace =
                 if console.is_own { Trace::text(io::stdout()) } else { Trace::text(Relay(relay)) };
-            traces.push((STANDARD_OUTPUT.to_owned(), self.narrowed(trace)));
+            traces.push((STANDARD_OUTPUT.to_owned(), self.narrowed(trace, &stretch)));
         }
         let mut pass_on = || {
             let written = relayed.try_iter().try_for_each(|bytes| console.out.write_all(&bytes));
@@ -150,7 +157,7 @@ impl ReplayArgs {
         let is_narrowed = self.from.or(self.to).is_some()
             || !(self.process.is_empty() && self.primitive.is_empty());
         match report {
-            Some(report) if self.from > Some(report.end_time()) => {
+            Some(report) if *stretch.start() > report.end_time() => {
                 let fault = format!("--from is after the end of the run, at {}", report.end_time());
                 Err(StudyError::Setting(fault).into())
             }
@@ -181,11 +188,9 @@ impl ReplayArgs {
     /// The traces that go to files, each with its path. No file is touched if a flag is refused.
     fn files(
         &self,
+        stretch: &RangeInclusive<f64>,
         replacements: &mut Vec<Replacement>,
     ) -> Result<Vec<(String, Trace)>, CommandError> {
-        if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {
-            return Err(StudyError::Setting(format!("--from {from} is after --to {to}")).into());
-        }
         let whole = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
         if whole(&self.events).is_some_and(|events| Some(events) == whole(&self.perfetto)) {
             return Err(
@@ -194,7 +199,7 @@ impl ReplayArgs {
         }
         let mut create = |path: &Path, format: fn(File) -> Trace| {
             let file = open(path, replacements).map_err(|error| fault(path.display(), error))?;
-            Ok((path.display().to_string(), self.narrowed(format(file))))
+            Ok((path.display().to_string(), self.narrowed(format(file), stretch)))
         };
         let events = self.events.as_ref().map(|path| create(path, Trace::events));
         events
@@ -203,8 +208,25 @@ impl ReplayArgs {
             .collect()
     }
 
-    fn narrowed(&self, trace: Trace) -> Trace {
-        let trace = trace.during(self.from.unwrap_or(0.0)..=self.to.unwrap_or(f64::INFINITY));
+    /// The model times from `--from` to `--to`.
+    fn stretch(&self, base: TimeBase) -> Result<RangeInclusive<f64>, StudyError> {
+        let time = |flag: &str, when: Option<When>| {
+            let time = when.map(|when| base.time_of(when)).transpose();
+            time.map_err(|error| StudyError::Setting(format!("{flag}: {error}")))
+        };
+        let from = time("--from", self.from)?.unwrap_or(0.0).max(0.0);
+        let to = time("--to", self.to)?.unwrap_or(f64::INFINITY);
+        match self.to.filter(|_| from > to) {
+            Some(to) => {
+                let from = self.from.unwrap_or(When::Time(0.0));
+                Err(StudyError::Setting(format!("--from {from} is after --to {to}")))
+            }
+            None => Ok(from..=to),
+        }
+    }
+
+    fn narrowed(&self, trace: Trace, stretch: &RangeInclusive<f64>) -> Trace {
+        let trace = trace.during(stretch.clone());
         let trace = self.process.iter().fold(trace, |trace, name| trace.process(name));
         self.primitive.iter().fold(trace, |trace, name| trace.primitive(name))
     }

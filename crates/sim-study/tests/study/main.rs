@@ -8,6 +8,7 @@ mod extending;
 mod failures;
 mod folder;
 mod inputs;
+mod logs;
 mod models;
 mod own_measure;
 mod parameters;

@@ -69,6 +69,8 @@ pub struct BlockingQueue<T>(Rc<Channel<T>>);
 handle!(BlockingQueue<T>, |channel| &channel.instrument);
 
 impl<T: 'static> BlockingQueue<T> {
+    crate::item::item_options!();
+
     /// A queue that is never full.
     #[track_caller]
     pub fn unbounded(name: impl AsRef<str>) -> Self {

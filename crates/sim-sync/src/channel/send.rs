@@ -4,7 +4,8 @@ use std::panic::Location;
 
 use sim_core::{InstrumentId, Primitive, Terms, Wait, WaitList, Waiter};
 
-use super::Channel;
+use super::{BlockingQueue, Channel};
+use crate::item::{ItemTerms, NewItem};
 
 pub(super) struct Parcel<T> {
     /// There until it is sent.
@@ -37,6 +38,19 @@ impl<'a, T> Sending<'a, T> {
     }
 }
 
+impl<'a, T> NewItem<'a, BlockingQueue<T>, T> {
+    /// As [`BlockingQueue::send`].
+    ///
+    /// # Cancel safety
+    ///
+    /// The item is dropped unsent.
+    #[track_caller]
+    pub fn send(self) -> impl Future<Output = ()> + use<'a, T> {
+        let rules = WithTerms(Rules(&self.store.0), self.terms);
+        Wait::new(rules, Parcel { item: Some(self.item), number: 0 })
+    }
+}
+
 impl<T> Channel<T> {
     /// Senders wait only while this is false, so a newcomer that finds room overtakes nobody.
     #[inline]
@@ -62,6 +76,16 @@ impl<T> Channel<T> {
         self.room.update(|room| room - 1);
         let stay = self.instrument.open_stay(at, line);
         self.offer_newest(item, stay);
+    }
+
+    /// Adds the item of a sender that has been given a slot.
+    #[inline(always)]
+    fn put_promised(&self, sender: Waiter<Parcel<T>>, terms: ItemTerms) {
+        self.promised.update(|promised| promised - 1);
+        let stay = self.instrument.open_stay(sender.terms().location, None);
+        terms.amend(&self.instrument, stay);
+        let Parcel { item, number } = sender.request;
+        self.offer(item.expect("a sender that waited has its item"), number, stay);
     }
 
     #[cold]
@@ -109,10 +133,7 @@ impl<T> Primitive for Rules<'_, T> {
     }
 
     fn take(&self, sender: Waiter<Parcel<T>>) {
-        self.0.promised.update(|promised| promised - 1);
-        let stay = self.0.instrument.open_stay(sender.terms().location, None);
-        let Parcel { item, number } = sender.request;
-        self.0.offer(item.expect("a sender that waited has its item"), number, stay);
+        self.0.put_promised(sender, ItemTerms::default());
     }
 
     fn withdrawn(&self, sender: &mut Waiter<Parcel<T>>) {
@@ -120,5 +141,29 @@ impl<T> Primitive for Rules<'_, T> {
             self.0.promised.update(|promised| promised - 1);
             self.0.room.update(|room| room + 1);
         }
+    }
+}
+
+/// The same rules for an item with options, so that an ordinary one carries none.
+struct WithTerms<'a, T>(Rules<'a, T>, ItemTerms);
+
+impl<T> Primitive for WithTerms<'_, T> {
+    type Request = Parcel<T>;
+    type Output = ();
+
+    fn list(&self) -> &WaitList<Parcel<T>> {
+        self.0.list()
+    }
+
+    fn review(&self) {
+        self.0.review();
+    }
+
+    fn take(&self, sender: Waiter<Parcel<T>>) {
+        self.0.0.put_promised(sender, self.1);
+    }
+
+    fn withdrawn(&self, sender: &mut Waiter<Parcel<T>>) {
+        self.0.withdrawn(sender);
     }
 }

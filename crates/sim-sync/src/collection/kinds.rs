@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 use std::marker::PhantomData;
-use std::panic::Location;
 
 use super::store::{Store, least_by};
 use super::{CapacityExceeded, Collection, Take, Ticket};
+use crate::NewItem;
 
 /// Marks a [`Queue`].
 ///
@@ -74,13 +74,21 @@ impl<T: 'static> Queue<T> {
     /// As [`add`](Collection::add), which uses priority 0. A smaller priority goes first.
     #[track_caller]
     pub fn add_with_priority(&self, item: T, priority: i32) -> Result<Ticket, CapacityExceeded<T>> {
-        self.changing().add(item, priority, Location::caller(), None)
+        self.item(item).priority(priority).add()
     }
 
     /// Gives an item a new priority, if it is still here. It keeps its entry time.
     #[track_caller]
     pub fn set_priority(&self, ticket: Ticket, priority: i32) -> bool {
         self.changing().rerank(ticket, |entry| entry.priority = priority)
+    }
+}
+
+impl<T> NewItem<'_, Queue<T>, T> {
+    /// Ranks it in its queue: a smaller priority goes first. The default is 0.
+    pub fn priority(mut self, priority: i32) -> Self {
+        self.terms.priority = priority;
+        self
     }
 }
 

@@ -16,6 +16,8 @@ use sim_core::{Draw, Instrument, Instrumented, Key, Place, misuse};
 use store::Store;
 pub use waits::{Join, Take};
 
+use crate::item::{ItemTerms, NewItem, item_options};
+
 /// Names one item in one collection, until the item leaves.
 ///
 #[doc = example!(
@@ -87,11 +89,21 @@ pub enum Change {
 )]
 pub struct Collection<T, Kind>(Rc<Store<T>>, PhantomData<Kind>);
 
+impl<T: 'static, Kind> NewItem<'_, Collection<T, Kind>, T> {
+    /// As [`Collection::add`].
+    #[track_caller]
+    pub fn add(self) -> Result<Ticket, CapacityExceeded<T>> {
+        self.store.changing().add(self.item, self.terms, Location::caller(), None)
+    }
+}
+
 impl<T: 'static, Kind> Collection<T, Kind> {
+    item_options!();
+
     /// Adds an item, unless the collection is full, which counts as `balked`.
     #[track_caller]
     pub fn add(&self, item: T) -> Result<Ticket, CapacityExceeded<T>> {
-        self.changing().add(item, 0, Location::caller(), None)
+        self.changing().add(item, ItemTerms::default(), Location::caller(), None)
     }
 
     /// Adds an item, and waits until it has been taken or removed.

@@ -7,10 +7,11 @@ use std::panic::Location;
 use std::rc::Rc;
 
 use sim_core::spans::{Outcome, Shape, SpanId};
-use sim_core::{Guarded, Instrument, InstrumentId, Key, Place, Sequence, WaitId, WaitList};
+use sim_core::{Guarded, Instrument, InstrumentId, Key, Place, Sequence, Terms, WaitId, WaitList};
 
 use super::waits::Taker;
 use super::{CapacityExceeded, Change, Ticket};
+use crate::item::ItemTerms;
 
 type Order<T> = Box<dyn Fn(&T, &T) -> Ordering>;
 type Listener<T> = Box<dyn FnMut(Change, &T)>;
@@ -90,17 +91,21 @@ impl<T> Store<T> {
     pub(super) fn add(
         &self,
         item: T,
-        priority: i32,
+        terms: ItemTerms,
         location: &'static Location<'static>,
         joiner: Option<WaitId>,
     ) -> Result<Ticket, CapacityExceeded<T>> {
         let (run, mut items) = (self.instrument.run(), self.items.write());
         if let Some(capacity) = self.capacity.get().filter(|&capacity| self.len.get() >= capacity) {
-            self.instrument.report_balk(location);
+            let mut request = Terms::at(location);
+            request.class = terms.class;
+            self.instrument.report_request(&request, Outcome::Balked);
             return Err(CapacityExceeded { item, len: capacity + 1, capacity });
         }
-        let (since, place) = (run.now(), run.next_place());
+        let (priority, since, place) =
+            (terms.priority, terms.since.unwrap_or(run.now()), run.next_place());
         let stay = self.instrument.open_stay(location, None);
+        terms.amend(&self.instrument, stay);
         let key = items.store(Entry { item, priority, since, place, stay, joiner, taker: None });
         self.len.update(|len| len + 1);
         self.link(&mut items, key);
@@ -190,7 +195,9 @@ impl<T> Store<T> {
 
 fn compare<T>(by: Option<&Order<T>>, a: &Entry<T>, b: &Entry<T>) -> Ordering {
     let by_order = || by.map_or(Ordering::Equal, |by| by(&a.item, &b.item));
-    a.priority.cmp(&b.priority).then_with(by_order).then(a.place.cmp(&b.place))
+    let by_entry =
+        || (a.since, a.place).partial_cmp(&(b.since, b.place)).unwrap_or(Ordering::Equal);
+    a.priority.cmp(&b.priority).then_with(by_order).then_with(by_entry)
 }
 
 /// The least item in line, or the first of equals.

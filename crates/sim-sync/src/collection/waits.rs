@@ -11,6 +11,7 @@ use sim_core::{Draw, Key, Primitive, Terms, Wait, WaitId, WaitList, Waiter, time
 
 use super::store::{Store, least_by};
 use super::{CapacityExceeded, Ranked, Ticket};
+use crate::item::ItemTerms;
 use crate::race::before;
 
 type Chooser<T> = Box<dyn FnMut(&T, &T) -> Ordering>;
@@ -184,7 +185,7 @@ pub(super) fn batch<T: 'static, D: Draw>(
 )]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Join<'a, T, Kind> {
-    item: Option<(T, i32)>,
+    item: Option<(T, ItemTerms)>,
     ticket: Option<Ticket>,
     wait: Wait<Joiners<'a, T>>,
     kind: PhantomData<Kind>,
@@ -198,11 +199,29 @@ impl<'a, T, Kind> Join<'a, T, Kind> {
             .joiners
             .get_or_init(|| WaitList::silent(store.instrument.unmeasured_copy("a turn in")));
         Self {
-            item: Some((item, 0)),
+            item: Some((item, ItemTerms::default())),
             ticket: None,
             wait: Wait::new(Joiners { store, line }, ()).priority(0),
             kind: PhantomData,
         }
+    }
+
+    /// As [`NewItem::class`](crate::NewItem::class).
+    #[track_caller]
+    pub fn class(mut self, class: impl AsRef<str>) -> Self {
+        if let Some((_, terms)) = &mut self.item {
+            terms.set_class(&self.wait.primitive().store.instrument, class.as_ref());
+        }
+        self
+    }
+
+    /// As [`NewItem::since`](crate::NewItem::since).
+    #[track_caller]
+    pub fn since(mut self, time: f64) -> Self {
+        if let Some((_, terms)) = &mut self.item {
+            terms.set_since(&self.wait.primitive().store.instrument, time);
+        }
+        self
     }
 }
 
@@ -210,7 +229,7 @@ impl<T> Join<'_, T, Ranked> {
     /// Ranks the item in its queue: a smaller priority goes first. The default is 0.
     pub fn priority(mut self, priority: i32) -> Self {
         if let Some(item) = &mut self.item {
-            item.1 = priority;
+            item.1.priority = priority;
         }
         self
     }
@@ -225,9 +244,9 @@ impl<T, Kind> Future for Join<'_, T, Kind> {
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let poll = Pin::new(&mut self.wait).poll(cx);
         let Some(id) = self.wait.id() else { return poll.map(Ok) };
-        if let Some((item, priority)) = self.item.take() {
+        if let Some((item, terms)) = self.item.take() {
             let (store, location) = (self.wait.primitive().store, self.wait.terms().location);
-            match store.add(item, priority, location, Some(id)) {
+            match store.add(item, terms, location, Some(id)) {
                 Ok(ticket) => self.ticket = Some(ticket),
                 Err(full) => {
                     self.wait.withdraw();

@@ -38,6 +38,8 @@ pub(super) struct Details {
     pub(super) returning: Option<Hold>,
     /// When it began to wait, if that was before it joined this line.
     pub(super) since: Option<f64>,
+    /// Its work began before the run, so it is not counted if it gets its units at once.
+    pub(super) is_in_progress: bool,
     /// What it asks of a pool.
     pub(super) wishes: Option<Rc<Wishes>>,
     /// The members that were chosen for it, or that it holds if they are several.
@@ -78,11 +80,16 @@ impl Request {
         self.wishes().is_some_and(|wishes| wishes.batch.is_some())
     }
 
+    pub(super) fn is_in_progress(&self) -> bool {
+        self.try_details().is_some_and(|details| details.is_in_progress)
+    }
+
     /// Whether the count of idle units is enough to tell that it can be granted at once.
     #[inline]
     pub(super) fn is_simple(&self) -> bool {
-        let is_simple =
-            |it: &Details| it.group.is_none() && it.wishes.is_none() && it.since.is_none();
+        let is_simple = |it: &Details| {
+            it.group.is_none() && it.wishes.is_none() && it.since.is_none() && !it.is_in_progress
+        };
         self.try_details().is_none_or(is_simple)
     }
 
@@ -141,6 +148,9 @@ impl Granted {
     #[inline(always)]
     pub(super) fn open_claim(&self, units: &Units) -> SpanId {
         match self.wait {
+            Some(SpanId::NONE) if self.request.is_in_progress() => {
+                units.instrument().open_repeat(Site::Claim, &self.terms)
+            }
             Some(wait) => units.instrument().claim_after(wait, &self.terms),
             None => units.instrument().claim_at_once(&self.terms),
         }
@@ -167,7 +177,9 @@ impl Granted {
         let instrument = units.instrument();
         self.wait.inspect(|&wait| instrument.close(wait, Outcome::Done));
         let at_once = instrument.id().filter(|_| self.wait.is_none());
-        let opening = Opening { at_once, is_batched: true, ..self.terms.opening(Site::Claim) };
+        let is_repeat = self.wait == Some(SpanId::NONE) && self.request.is_in_progress();
+        let opening =
+            Opening { at_once, is_repeat, is_batched: true, ..self.terms.opening(Site::Claim) };
         instrument.open(opening, self.terms.location)
     }
 }
@@ -249,6 +261,8 @@ impl Primitive for Rules<'_> {
             (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
         let wait = if waiter.waited() {
             Some(waiter.span())
+        } else if waiter.request.is_in_progress() {
+            Some(SpanId::NONE)
         } else {
             let since =
                 Self::since(&waiter.request).filter(|_| Self::has_own_span(&waiter.request));

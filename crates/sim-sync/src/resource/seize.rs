@@ -94,6 +94,15 @@ macro_rules! request {
                 self
             }
 
+            /// Says that the work began before the run did, as for a patient who is in a bed already.
+            /// Its units are busy, but it counts as no request, wait or service.
+            ///
+            /// Make these before any others. One that finds no unit free is an ordinary request.
+            pub fn in_progress(mut self) -> Self {
+                self.wait().into_iter().for_each(super::seize::mark_in_progress);
+                self
+            }
+
             /// Gives up at once if the request would have to wait and `limit` others are in line.
             ///
             /// This comes last among the options.
@@ -133,6 +142,14 @@ pub(super) fn backdate(wait: &mut Wait<Rules<'_>>, time: f64) {
     }
     if let Some(request) = wait.request_mut() {
         request.details().since = Some(time);
+        wait.set_place(wait.primitive().0.run().next_place());
+    }
+}
+
+pub(super) fn mark_in_progress(wait: &mut Wait<Rules<'_>>) {
+    if let Some(request) = wait.request_mut() {
+        request.details().is_in_progress = true;
+        // With a place, it joins by the route on which the line is reviewed.
         wait.set_place(wait.primitive().0.run().next_place());
     }
 }

@@ -149,6 +149,11 @@ impl<'a> Parts<'a> {
         let mut granted = self.all[at].granted.take().expect("the part was granted");
         if self.has_waited {
             granted.wait = Some(SpanId::NONE);
+            if granted.request.is_in_progress() {
+                granted.request.details().is_in_progress = false;
+            }
+        } else if granted.request.is_in_progress() {
+            granted.wait = Some(SpanId::NONE);
         } else if self.group.is_some() {
             let since = Rules::since(&granted.request).filter(|_| is_counted);
             granted.wait = since.map(|_| Rules(resource).open_backdated_wait(since, granted.terms));

@@ -3,6 +3,7 @@
 mod decisions;
 mod export;
 mod findings;
+mod logs;
 mod page;
 pub(crate) mod phrases;
 mod results;

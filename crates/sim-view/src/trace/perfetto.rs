@@ -7,8 +7,8 @@
 use std::io::{self, Write};
 
 use hashbrown::HashMap;
-use sim_core::TimeUnit;
 use sim_core::spans::{Level, Outcome, Shape, Site};
+use sim_core::{TimeBase, TimeUnit};
 
 use super::filter::Filter;
 use super::format::Format;
@@ -26,6 +26,7 @@ pub(super) struct Perfetto<W> {
     out: W,
     /// Nanoseconds to a unit of model time.
     scale: f64,
+    base: TimeBase,
     last_track: u64,
     /// Each live process's lanes, with when each became free. The first is for its life.
     lanes: HashMap<u64, Vec<(u64, f64)>>,
@@ -81,7 +82,7 @@ fn annotated(r#type: i32, track: u64, name: String, step: &Step<'_>) -> TrackEve
 impl<W: Write> Perfetto<W> {
     pub(super) fn new(out: W) -> Self {
         let (lanes, counters, early) = Default::default();
-        Self { out, scale: 1e9, last_track: 0, lanes, counters, early }
+        Self { out, scale: 1e9, base: TimeBase::default(), last_track: 0, lanes, counters, early }
     }
 
     fn track(&mut self, track: TrackDescriptor) -> io::Result<u64> {
@@ -90,7 +91,11 @@ impl<W: Write> Perfetto<W> {
         Ok(self.last_track)
     }
 
-    fn event(&mut self, time: f64, event: TrackEvent) -> io::Result<()> {
+    fn event(&mut self, time: f64, mut event: TrackEvent) -> io::Result<()> {
+        // Perfetto's own clock shows only the time since the start.
+        if let (SLICE_BEGIN | INSTANT, Some(date)) = (event.r#type, self.base.label(time)) {
+            event.debug_annotations.push(("date".to_owned(), date.to_string()));
+        }
         let nanoseconds = (time * self.scale).round();
         if nanoseconds > MOST_NANOSECONDS {
             return Err(io::Error::other(format!(
@@ -107,7 +112,8 @@ impl<W: Write> Perfetto<W> {
         let known = units.into_iter().find(|known| Some(known.name()) == unit);
         let true_scale = known.map_or(1e9, |unit| unit.to(TimeUnit::Seconds, 1e9));
         let mut title = "Processes".to_owned();
-        self.scale = true_scale;
+        (self.scale, self.base) = (true_scale, TimeBase::current());
+        title.extend(self.base.label(0.0).map(|date| format!(" from {date}")));
         let length = until.filter(|until| until.is_normal()).map(|until| until * true_scale);
         if let Some(length) = length.filter(|it| !(1e6..=MOST_NANOSECONDS).contains(it)) {
             let power = (length / 1e15).log10().ceil() as i32;

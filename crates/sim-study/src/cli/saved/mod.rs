@@ -14,9 +14,11 @@ mod shard;
 mod stores;
 
 use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::io::Write;
 
 use sim_analysis::{Analysis, Job, Replication, Samples};
+use sim_stats::LoggedRows;
 use sim_view::Results;
 
 pub(crate) use self::error::{Context, SaveError};
@@ -44,6 +46,16 @@ pub(crate) fn publish(
 ) -> Result<(), SaveError> {
     folder.write("summary.csv", |to| results.write_csv(to))?;
     folder.write("replications.csv", |to| results.write_replications_csv(to))?;
+    let mut logs = HashSet::new();
+    // A journal is a file, and could name anything.
+    for name in results.log_names().filter(|name| LoggedRows::is_name(name)) {
+        // Some file systems take names that differ only in case for one.
+        let files = (1..).map(|at| {
+            if at == 1 { format!("log-{name}.csv") } else { format!("log-{name} ({at}).csv") }
+        });
+        let file = files.into_iter().find(|file| logs.insert(file.to_lowercase()));
+        folder.write(file.expect("the names have no end"), |to| results.write_log_csv(name, to))?;
+    }
     // One that an earlier question left must not stand beside these results.
     if results.has_decisions() || folder.path().join(DECISIONS).exists() {
         folder.write(DECISIONS, |to| results.write_decisions_csv(to))?;

@@ -167,6 +167,12 @@ impl<T: 'static> Pool<T> {
         Self { resource: self.resource.target(target), ..self }
     }
 
+    /// As [`Resource::class_target`].
+    #[track_caller]
+    pub fn class_target(self, class: impl AsRef<str>, target: f64) -> Self {
+        Self { resource: self.resource.class_target(class, target), ..self }
+    }
+
     /// Lets no more members work at once than `shifts` says, whichever they are, as
     /// [`Resource::shifts`] does. [`MemberRef::shifts`] says when one member works.
     #[track_caller]
