@@ -124,6 +124,11 @@ impl Dispatchers {
         !self.observers.is_empty()
     }
 
+    /// Whether any observer may want the spans or events of `site`.
+    pub(super) fn may_want(&self, site: Site) -> bool {
+        self.observers.iter().any(|observer| observer.sites & 1 << site as u32 != 0)
+    }
+
     /// Whether any subscriber is told of measured things.
     #[inline]
     pub(crate) fn wants_measures(&self) -> bool {
@@ -148,17 +153,21 @@ impl Dispatchers {
         self.recorder.filter(|_| is_wanted)
     }
 
-    pub(super) fn event(&self, message: &Message<'_>) {
-        let Some(site) = message.event.site() else { return };
+    /// Sends an event, and says whether any observer took it.
+    pub(super) fn event(&self, message: &Message<'_>) -> bool {
+        let Some(site) = message.event.site() else { return false };
         site.with_values(&message.encode(), |values| {
             let event = Event::new(site.metadata(), values);
             if let Some(recorder) = self.recorder_for(message) {
                 recorder.event(&event);
             }
+            let mut is_taken = false;
             for observer in self.observers.iter().filter(|it| it.wants(site)) {
                 observer.dispatch.event(&event);
+                is_taken = true;
             }
-        });
+            is_taken
+        })
     }
 
     /// Opens a span inside that of `process` or, failing that, the run's.
@@ -201,12 +210,11 @@ impl Dispatchers {
     /// Sends a record on a span, which may close it.
     pub(super) fn record(&self, span: SpanId, message: &Message<'_>) {
         if !self.is_observed() {
-            // The recorder knows a span by its id, and a claim has every field of a record.
+            // The recorder knows a span by its id, and a claim has the fields of any other record.
+            let is_stay = matches!(message.event, SpanEvent::Amend { .. });
+            let site = if is_stay { Site::Stay } else { Site::Claim };
             let recorded = Some(Id::from_u64(span.0.into()));
-            self.record_on(
-                &OpenSpan { site: Site::Claim, recorded, observed: Vec::new() },
-                message,
-            );
+            self.record_on(&OpenSpan { site, recorded, observed: Vec::new() }, message);
         } else if let SpanEvent::Close { .. } = message.event {
             let open = self.open.borrow_mut().remove(span.index());
             self.record_on(&open, message);

@@ -2,8 +2,8 @@
 
 use super::fields::FieldValues;
 use super::{
-    Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo, Shape,
-    Site, SpanEvent,
+    Control, Fields, Leg, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo,
+    Shape, Site, SpanEvent,
 };
 use crate::InstrumentId;
 
@@ -33,6 +33,7 @@ impl<'a> Message<'a> {
             SpanEvent::Run(run) => {
                 (it.seed, it.replication) = (Some(run.seed), Some(run.replication));
                 (it.unit, it.warm_up, it.until) = (run.time_unit, Some(run.warm_up), run.until);
+                (it.starts, it.by) = (run.starts, run.by);
                 (it.batches, it.statistics) = (run.batches, Some(run.statistics));
             }
             SpanEvent::Process { spawner, priority: own } => {
@@ -47,6 +48,7 @@ impl<'a> Message<'a> {
                 it.since = open.since;
             }
             SpanEvent::Resize { units } => it.units = Some(units),
+            SpanEvent::Amend { class, since } => (it.class, it.since) = (number(class), since),
             SpanEvent::Close { outcome, at_once, sent } => {
                 (it.outcome, it.at_once, it.sent) = (word(outcome), number(at_once), sent);
             }
@@ -74,6 +76,19 @@ impl<'a> Message<'a> {
             SpanEvent::Notice { kind, message } => {
                 (it.kind, it.message) = (Some(kind.as_str()), Some(message))
             }
+            SpanEvent::Place { place, map, position } => {
+                (it.place, it.map, (it.x, it.y)) = (Some(place), Some(map), position.unzip());
+            }
+            SpanEvent::Link { from, to, length } => {
+                (it.from, it.to, it.length) = (Some(from), Some(to), Some(length));
+            }
+            SpanEvent::Leg(leg) => {
+                (it.mover, it.from, it.to) = (Some(leg.mover), Some(leg.from), Some(leg.to));
+                (it.from_share, it.to_share) = (Some(leg.from_share), Some(leg.to_share));
+                (it.start, it.end) = (Some(leg.start), Some(leg.end));
+                (it.loaded, it.subject) = (leg.is_loaded.then_some(true), leg.subject);
+            }
+            SpanEvent::Gone { mover } => it.mover = Some(mover),
         }
         it
     }
@@ -90,11 +105,16 @@ impl Fields {
             None if self.end.is_some() => {
                 SpanEvent::Close { outcome, at_once: id(self.at_once), sent: self.sent }
             }
+            None if self.class.is_some() || self.since.is_some() => {
+                SpanEvent::Amend { class: id(self.class), since: self.since }
+            }
             None => SpanEvent::Resize { units: self.units? },
             Some(Site::Run) => SpanEvent::Run(RunInfo {
                 seed: self.seed?,
                 replication: self.replication?,
                 time_unit: self.unit.as_deref(),
+                starts: self.starts.as_deref(),
+                by: self.by.as_deref(),
                 warm_up: self.warm_up?,
                 until: self.until,
                 batches: self.batches,
@@ -133,6 +153,26 @@ impl Fields {
                 kind: NoticeKind::parse(kind?)?,
                 message: self.message.as_deref()?,
             },
+            Some(Site::Place) => SpanEvent::Place {
+                place: self.place?,
+                map: self.map?,
+                position: self.x.zip(self.y),
+            },
+            Some(Site::Link) => {
+                SpanEvent::Link { from: self.from?, to: self.to?, length: self.length? }
+            }
+            Some(Site::Leg) => SpanEvent::Leg(Leg {
+                mover: self.mover?,
+                from: self.from?,
+                to: self.to?,
+                from_share: self.from_share?,
+                to_share: self.to_share?,
+                start: self.start?,
+                end: self.end?,
+                is_loaded: self.loaded.is_some(),
+                subject: self.subject,
+            }),
+            Some(Site::Gone) => SpanEvent::Gone { mover: self.mover? },
         };
         Some(Message {
             event,

@@ -1,7 +1,7 @@
 //! Everything that a run can tell a subscriber, as one type.
 
 use super::{Control, Level, MeasureKind, NoticeKind, Outcome, Shape, Site};
-use crate::InstrumentId;
+use crate::{InstrumentId, Period, TimeBase, TimeUnit};
 
 /// What happened, with when, where and to what.
 ///
@@ -48,6 +48,8 @@ pub enum SpanEvent<'a> {
     Open(Opening),
     /// A claim now works with this many `units`, which are 0 while it is stopped.
     Resize { units: u64 },
+    /// A stay is in this `class` from now on, or counts as having begun at `since`.
+    Amend { class: Option<InstrumentId>, since: Option<f64> },
     /// A span ends. `at_once` is the line whose request ended a stay without waiting. The `run` span
     /// says how many notices were `sent`.
     Close { outcome: Outcome, at_once: Option<InstrumentId>, sent: Option<u64> },
@@ -73,6 +75,40 @@ pub enum SpanEvent<'a> {
     End { sent: Option<u64> },
     /// Something that a report must lead with.
     Notice { kind: NoticeKind, message: &'a str },
+    /// A `place`, whose number no other of its run has, and whose name is the message's. The places
+    /// of one `map` belong in one picture.
+    Place { place: u64, map: u64, position: Option<(f64, f64)> },
+    /// A way from one place to another. A two-way link is sent once for each direction.
+    Link { from: u64, to: u64, length: f64 },
+    /// Something moves. The message names the thing that it belongs to.
+    Leg(Leg),
+    /// A `mover` is no longer on its map.
+    Gone { mover: u64 },
+}
+
+/// A move at a steady speed along the line between two places.
+///
+/// From its `start` on, it replaces the mover's earlier legs. The mover stays where it ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Leg {
+    /// What moves. No other mover of its run has this number.
+    pub mover: u64,
+    /// The place at the beginning of the line.
+    pub from: u64,
+    /// The place at its end.
+    pub to: u64,
+    /// How far along the line the mover is at the `start`, from 0 to 1.
+    pub from_share: f64,
+    /// The same at the `end`.
+    pub to_share: f64,
+    /// When it starts, which is now or later.
+    pub start: f64,
+    /// When it ends.
+    pub end: f64,
+    /// Whether the mover is, or carries, a load.
+    pub is_loaded: bool,
+    /// The number of the process that it moves for.
+    pub subject: Option<u64>,
 }
 
 /// The settings of a run.
@@ -83,10 +119,26 @@ pub struct RunInfo<'a> {
     pub seed: u64,
     pub replication: u64,
     pub time_unit: Option<&'a str>,
+    pub starts: Option<&'a str>,
+    /// The names of the periods, with commas between them.
+    pub by: Option<&'a str>,
     pub warm_up: f64,
     pub until: Option<f64>,
     pub batches: Option<u64>,
     pub statistics: bool,
+}
+
+impl RunInfo<'_> {
+    /// What the run's model times stand for.
+    pub fn time_base(&self) -> TimeBase {
+        let starts = self.starts.and_then(|date| date.parse().ok());
+        TimeBase { unit: self.time_unit.and_then(TimeUnit::parse), starts }
+    }
+
+    /// The periods by which its figures are also given.
+    pub fn periods(&self) -> impl Iterator<Item = Period> {
+        self.by.into_iter().flat_map(|names| names.split(',')).filter_map(Period::parse)
+    }
 }
 
 /// How a `wait`, `stay` or `claim` opens.
@@ -134,7 +186,7 @@ impl SpanEvent<'_> {
             Self::Run(_) => Site::Run,
             Self::Process { .. } => Site::Process,
             Self::Open(opening) => opening.site,
-            Self::Resize { .. } | Self::Close { .. } => return None,
+            Self::Resize { .. } | Self::Amend { .. } | Self::Close { .. } => return None,
             Self::Instrument { .. } => Site::Instrument,
             Self::Level { .. } => Site::Level,
             Self::Observation { .. } => Site::Observation,
@@ -145,6 +197,10 @@ impl SpanEvent<'_> {
             Self::WarmUp => Site::WarmUp,
             Self::End { .. } => Site::End,
             Self::Notice { .. } => Site::Notice,
+            Self::Place { .. } => Site::Place,
+            Self::Link { .. } => Site::Link,
+            Self::Leg(_) => Site::Leg,
+            Self::Gone { .. } => Site::Gone,
         })
     }
 }

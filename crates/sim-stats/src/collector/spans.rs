@@ -84,6 +84,17 @@ impl Collector {
             self.change(time, |metrics| metrics.both([line, None], |it| it.complete(time, time)));
         } else {
             self.log_at_once(line);
+            if !self.metrics.periods.is_empty() {
+                self.date_at_once(time, line);
+            }
+        }
+    }
+
+    /// Gives the periods such a request, which has been logged without its time.
+    #[inline]
+    pub(crate) fn date_at_once(&mut self, time: f64, line: Option<InstrumentId>) {
+        if let Some(metrics) = self.metrics.get(line) {
+            metrics.date_at_once(time);
         }
     }
 
@@ -210,11 +221,33 @@ impl Collector {
     pub(crate) fn record(&mut self, key: usize, message: &Message<'_>) {
         match message.event {
             SpanEvent::Resize { units } => self.resize(key, message.time, units),
+            SpanEvent::Amend { class, since } => self.amend(key, message.time, class, since),
             SpanEvent::Close { outcome, at_once, .. } => {
                 self.close(key, message.time, outcome, at_once)
             }
             _ => {}
         }
+    }
+
+    /// Moves a stay to another `class`, or backdates it. It ends in the class that it has last.
+    pub(crate) fn amend(
+        &mut self,
+        key: usize,
+        time: f64,
+        class: Option<InstrumentId>,
+        since: Option<f64>,
+    ) {
+        let Some(before) = self.spans.get_mut(key).copied().and_then(|it| self.take(it)) else {
+            return;
+        };
+        let span =
+            Span { start: since.unwrap_or(before.start), class: class.or(before.class), ..before };
+        if span.class != before.class {
+            let alone = |class| Span::new(span.start, class, false);
+            before.class.inspect(|&old| self.end(&alone(old), time, Outcome::Diverted));
+            class.inspect(|&new| self.begin(&alone(new), time));
+        }
+        self.spans[key] = self.keep(span);
     }
 
     /// Gives a claim its new number of units, which is 0 while it is stopped.
@@ -226,7 +259,7 @@ impl Collector {
         self.flush_for(&before);
         if units == 0 {
             (span.was_stopped, span.stopped) = (true, time);
-            self.count_stop(before, time, 1);
+            self.count_stop(before, time, time, 1);
         } else if before.units == 0 {
             span.lost += time - span.stopped;
         }
@@ -241,37 +274,32 @@ impl Collector {
         let last = (span.units == 0).then_some(end - span.stopped);
         // Work that ends as it is stopped is complete.
         if outcome == Outcome::Done && last.is_some_and(|last| last <= end * ROUNDING) {
-            self.count_stop(span, end, -1);
+            self.count_stop(span, end, span.stopped, -1);
         }
         let in_all = span.lost + last.unwrap_or(0.0);
         Lost { in_all, waiting: if outcome == Outcome::Preempted { span.lost } else { in_all } }
     }
 
-    fn count_stop(&mut self, span: Span, time: f64, change: i64) {
+    fn count_stop(&mut self, span: Span, time: f64, stopped: f64, change: i64) {
         let count = |it: &mut Metrics| {
             if it.held.series.is_on() && !span.is_repeat {
-                it.preemptions = it.preemptions.saturating_add_signed(change);
+                it.preemptions
+                    .change(stopped, |count| *count = count.saturating_add_signed(change));
             }
         };
         self.change(time, |metrics| metrics.both(span.names(), count));
     }
 
-    /// For each name, how many of its open waits or stays are past its target at `time`. It is
-    /// empty if no name has a target.
-    pub(crate) fn overdue(&self, time: f64) -> Vec<u64> {
-        let all = &self.metrics.all;
-        if all.iter().all(|it| it.target.is_none()) {
-            return Vec::new();
-        }
-        let mut overdue = vec![0; all.len()];
+    /// For each name, when each of its open waits or stays began. It is empty if none is open.
+    pub(crate) fn open_starts(&self) -> Vec<Vec<f64>> {
+        let mut starts = Vec::new();
         let spans = self.spans.iter().filter_map(|(_, &open)| self.span(open));
         for span in spans.filter(|span| !span.is_claim && !span.is_repeat) {
+            starts.resize_with(self.metrics.all.len(), Vec::new);
             for at in span.names().into_iter().flatten().map(InstrumentId::index) {
-                if all.get(at).is_some_and(|it| it.is_overdue(span.start, time)) {
-                    overdue[at] += 1;
-                }
+                starts.get_mut(at).into_iter().for_each(|starts| starts.push(span.start));
             }
         }
-        overdue
+        starts
     }
 }
