@@ -26,6 +26,9 @@
 //! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
+//!
+//! With `--no-default-features` dwell builds much faster, and keeps every primitive and distribution,
+//! the statistics, and the printed `Report` of one run.
 
 #![forbid(unsafe_code)]
 
@@ -48,8 +51,8 @@ pub mod prelude {
         Stream, Triangular, Uniform, UniformInt, Weibull,
     };
     pub use sim_stats::{
-        Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
-        StatsLayer, Tally, Visit, Zone,
+        Counter, Gauge, Log, Measure, Measured, ModelTime, Number, Report, Running, Simulation,
+        Stats, StatsLayer, Tally, Visit, Zone,
     };
     #[cfg(feature = "html")]
     pub use sim_study::RunWithReport;
@@ -101,8 +104,8 @@ pub mod core {
     /// each means.
     pub mod spans {
         pub use sim_core::spans::{
-            Control, Fields, Level, MeasureKind, Message, NoticeKind, Opening, Outcome, RunInfo,
-            Shape, Site, SpanEvent, SpanId,
+            Control, Fields, Leg, Level, MeasureKind, Message, NoticeKind, Opening, Outcome,
+            RunInfo, Shape, Site, SpanEvent, SpanId,
         };
     }
 }
@@ -110,14 +113,22 @@ pub mod core {
 /// Resources, queues and signals, with their futures and errors.
 pub mod sync {
     pub use sim_sync::{
-        Balked, Balking, Barrier, BatchQueue, Batches, Blockage, BlockageWait, Blocking,
+        Activity, Balked, Balking, Barrier, BatchQueue, Batches, Blockage, BlockageWait, Blocking,
         BlockingActivity, BlockingQueue, Breakdowns, Breaks, CapacityExceeded, Change, Choose,
         Claim, Collection, Container, Discipline, Down, Either, Eviction, FairShare, Grant, Held,
         HoldQueue, Holder, Holding, Items, Join, JoinBatch, Lease, List, Meet, Member, MemberRef,
-        Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous, Requests,
-        Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
-        SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work, join,
-        join_all, race, race_all, seize_all, seize_any, share_all,
+        NewItem, Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous,
+        Requests, Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts,
+        Signal, SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work,
+        join, join_all, race, race_all, seize_all, seize_any, share_all,
+    };
+}
+
+/// Networks, fleets of vehicles, and conveyors.
+pub mod movement {
+    pub use sim_move::{
+        Boarding, Conveyor, Dispatch, Fleet, Item, Network, NetworkError, Order, Ride, Trip,
+        Vehicle, Walk,
     };
 }
 
@@ -135,10 +146,10 @@ pub mod random {
 /// One run: its settings, its statistics and its report.
 pub mod stats {
     pub use sim_stats::{
-        Bar, Collision, Counter, Entry, Extras, Gauge, Histogram, LayerError, Measure, Measured,
-        ModelTime, Monitor, Monitors, Notice, Number, Output, PeriodName, Report, Running,
-        Simulation, Sketch, Statistic, Stats, StatsLayer, Summary, Tally, Thing, Timeline, Visit,
-        Zone,
+        Bar, Class, Collision, Counter, Entry, Extras, Gauge, Histogram, LayerError, Log,
+        LoggedRows, Measure, Measured, ModelTime, Monitor, Monitors, Notice, Number, Output,
+        PeriodName, Report, Running, Simulation, Sketch, Statistic, Stats, StatsLayer, Summary,
+        Tally, Thing, Timeline, Visit, Zone,
     };
 }
 
@@ -168,7 +179,7 @@ pub mod data {
 /// Distributions and arrival rates that are fitted to data.
 #[cfg(feature = "fit")]
 pub mod fit {
-    pub use sim_data::{Extract, Extracted, Timestamps};
+    pub use sim_data::{Extract, Extracted, Fitted, Timestamps};
     pub use sim_fit::{
         Cycle, Figures, Fit, FitError, FitWarning, Fits, PeriodRate, RateFit, Sample,
     };
@@ -184,6 +195,6 @@ pub mod view {
 #[cfg(all(test, feature = "files", feature = "study"))]
 #[deny(ambiguous_glob_reexports)]
 pub mod every_name {
-    pub use crate::{core::spans::*, core::*, data::*, random::*, stats::*};
+    pub use crate::{core::spans::*, core::*, data::*, movement::*, random::*, stats::*};
     pub use crate::{study::*, sync::*, view::*};
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sim_stats::{Measure, PeriodName, Sketch};
+use sim_stats::{LoggedRows, Measure, PeriodName, Sketch};
 
 use crate::controls::Adjuster;
 use crate::estimate::{Spread, Student};
@@ -318,6 +318,12 @@ impl<'a> ScenarioResults<'a> {
     /// The longest wait or stay that is within a thing's target, as its first run ended.
     pub fn target(&self, thing: &str) -> Option<f64> {
         self.sheet().targets.get(thing).copied()
+    }
+
+    /// What its runs pushed to each log, with the replication, in order.
+    pub fn logs(&self) -> impl Iterator<Item = (u64, &'a LoggedRows)> + use<'a> {
+        let runs = self.sheet().logs.range(..=self.replications());
+        runs.flat_map(|(&replication, logs)| logs.iter().map(move |log| (replication, log)))
     }
 
     /// Whether its warm-up is long enough. There is no check if the study is terminating, if a

@@ -57,6 +57,9 @@ pub struct Design {
     /// Whether its runs only steer a later stage, and so keep nothing for checks or charts.
     #[serde(skip)]
     pub is_trial: bool,
+    /// Whether only the names of its logs are kept, since nothing could read their rows.
+    #[serde(skip)]
+    pub drops_logs: bool,
 }
 
 /// A saved design without the field must keep its hash.
@@ -168,6 +171,7 @@ impl Design {
             labels: BTreeMap::new(),
             extras: Extras::default(),
             is_trial: false,
+            drops_logs: false,
         }
     }
 

@@ -1,4 +1,4 @@
-//! A model's data from CSV and XLSX files: rates, shifts, times, observations and any rows.
+//! A model's data from CSV and XLSX files: rates, shifts, times, observations, networks and any rows.
 //!
 //! Models use this crate through `dwell`.
 
@@ -7,8 +7,11 @@
 mod data_file;
 #[cfg(feature = "fit")]
 mod extract;
+#[cfg(feature = "fit")]
+mod fitted;
 mod heading;
 mod lists;
+mod networks;
 mod periods;
 mod rows;
 mod skipped;
@@ -23,6 +26,8 @@ use sim_table::{Cell, FileError, Files, Table};
 pub use data_file::DataFile;
 #[cfg(feature = "fit")]
 pub use extract::{Extract, Extracted, Timestamps};
+#[cfg(feature = "fit")]
+pub use fitted::Fitted;
 pub use lists::FromColumn;
 pub use rows::{DataFolder, Rows};
 

@@ -170,6 +170,7 @@ impl<'a> Plan<'a> {
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
             key_outputs: request.lead.clone(),
             labels: request.labels.clone(),
+            drops_logs: request.drops_logs,
             questions,
             ..Design::new(scenarios)
         };

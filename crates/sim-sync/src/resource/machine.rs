@@ -39,7 +39,11 @@ pub(super) struct Machine {
     /// Its own breakdowns and breaks, and the model's processes, that wait for a [`Condition`].
     keepers: OnceCell<Rc<WaitList<Condition>>>,
     watchers: OnceCell<Rc<WaitList<Condition>>>,
+    listener: RefCell<Option<Rc<Listener>>>,
 }
+
+/// Is told whether its machine is down.
+type Listener = dyn Fn(bool);
 
 #[derive(Clone, Copy)]
 pub(super) enum Condition {
@@ -65,6 +69,15 @@ impl Machine {
         self.downs.borrow().iter().map(|down| down.0).collect()
     }
 
+    pub(super) fn set_listener(&self, listener: Rc<Listener>) {
+        self.listener.replace(Some(listener));
+    }
+
+    pub(super) fn tell_listener(&self) {
+        let listener = self.listener.borrow().clone();
+        listener.inspect(|listener| listener(self.is_down()));
+    }
+
     pub(super) fn is_on_break(&self) -> bool {
         self.is_on_break.get()
     }
@@ -75,6 +88,12 @@ impl Machine {
     }
 
     /// Lets it start no work until [`open`](Self::open). The caller acts on the change.
+    /// Whether it is open, and nothing depends on when it is in use.
+    #[inline]
+    pub(super) fn is_undisturbed(&self) -> bool {
+        self.is_open() && self.wear.borrow().is_empty()
+    }
+
     pub(super) fn close(&self) {
         self.closed_by.update(|count| count + 1);
     }
@@ -189,6 +208,12 @@ impl Resource {
     pub fn is_down(&self) -> bool {
         self.0.instrument().check_read();
         self.0.is_down(Scope::Whole)
+    }
+
+    /// For a primitive that is built on this resource: has `listener` told whether it is down, as
+    /// each downtime begins or ends. It replaces any earlier one, and must not keep the resource alive.
+    pub fn on_downtime(&self, listener: impl Fn(bool) + 'static) {
+        self.0.machine(Scope::Whole).set_listener(Rc::new(listener));
     }
 
     /// Waits until the resource is not down. The wait is measured as `NAME.watchers`.

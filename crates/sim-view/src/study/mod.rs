@@ -6,6 +6,7 @@ mod columnar;
 mod decisions;
 mod export;
 mod findings;
+mod logs;
 mod page;
 pub(crate) mod phrases;
 mod results;

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use sim_core::{Delay, Draw, delay};
 
+use crate::Waiting;
 use crate::resource::machine::{Condition, Scope};
 use crate::resource::units::Units;
 use crate::resource::{Breakdowns, Breaks, Claim, Down, Grant, Lease, Shifts};
@@ -131,6 +132,19 @@ impl<'a, T> MemberRef<'a, T> {
         self.units.pool().roster.read().all[self.index()].family.as_ref().map(|it| it.name.clone())
     }
 
+    /// Whether a request in its pool's line has a family that it is not set up for.
+    #[inline]
+    pub fn needs_setup(self, request: &Waiting) -> bool {
+        request.family.as_ref().is_some_and(|wanted| {
+            let roster = self.units.pool().roster.read();
+            // A pool has one copy of each family's name.
+            roster.all[self.index()]
+                .family
+                .as_ref()
+                .is_none_or(|own| !Rc::ptr_eq(&own.name, wanted))
+        })
+    }
+
     /// How many requests it has taken since its family last changed.
     pub fn run_length(self) -> u64 {
         self.units.pool().roster.read().all[self.index()].run_length
@@ -166,6 +180,11 @@ impl<'a, T> MemberRef<'a, T> {
     #[track_caller]
     pub fn take_down(self) -> Down {
         self.units.take_down(&[self.scope()])
+    }
+
+    /// As [`Resource::on_downtime`](crate::Resource::on_downtime), for this member alone.
+    pub fn on_downtime(self, listener: impl Fn(bool) + 'static) {
+        self.units.machine(self.scope()).set_listener(Rc::new(listener));
     }
 
     /// Whether it is down.

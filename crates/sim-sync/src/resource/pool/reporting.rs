@@ -60,12 +60,14 @@ fn status(units: &Units, state: &MemberState, machine: Option<&Machine>) -> Stat
     match state.holders.first() {
         Some(&first) if !units.stock.get(first).state.is_busy() => Status::Stopped,
         Some(_) if state.setup.is_some() => Status::Setup,
+        Some(_) if let Some(activity @ Status::Doing(_)) = state.activity => activity,
         Some(_) if state.holders.iter().all(|&it| units.stock.get(it).is_blocked) => {
             Status::Blocked
         }
         Some(_) => Status::Working,
         None if !state.is_on_shift => Status::OffShift,
         None if machine.is_some_and(Machine::is_on_break) => Status::Break,
+        None if let Some(activity @ Status::Idling(_)) = state.activity => activity,
         None => Status::Idle,
     }
 }
@@ -95,6 +97,30 @@ impl Members {
                 let own = OwnStates { member, parts: Vec::new(), stay: SpanId::NONE };
                 state.own_states.insert(Box::new(own)).enter(units, state.status);
             }
+        }
+    }
+
+    /// As [`refresh`](Self::refresh), after a member was only freed, or taken up by a holder that
+    /// works. Usually no count, level or wait depends on that.
+    #[inline(always)]
+    pub(super) fn refresh_use(&self, units: &Units, member: u32) {
+        let mut roster = self.roster.write();
+        let state = &mut roster.all[member as usize];
+        let is_usual = matches!(state.status, Status::Idle | Status::Working)
+            && state.is_on_shift
+            && state.set_aside.is_empty()
+            && (state.setup.is_none() && state.batch.is_none() && state.own_states.is_none())
+            && self.machines[member as usize].get().is_none_or(|it| it.is_undisturbed());
+        if !is_usual {
+            drop(roster);
+            self.refresh(units, member);
+        } else if state.holders.is_empty() {
+            state.status = Status::Idle;
+            roster.make_idle(member);
+            self.note_member(member);
+        } else {
+            state.status = Status::Working;
+            self.forget_plan();
         }
     }
 
