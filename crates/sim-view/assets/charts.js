@@ -73,8 +73,8 @@ function keyOf(lines) {
   const key = d3.create("p").attr("class", "key");
   lines.forEach(({ name, style }, at) => {
     const item = key.append("span");
-    const glyph = { capacity: "╌", observed: "●", dotted: GLYPHS[at % GLYPHS.length] }[style] ?? "━";
-    item.append("b").style("color", ["capacity", "observed"].includes(style) ? INK : COLOURS[at % COLOURS.length]).text(glyph);
+    const glyph = { capacity: "╌", observed: "●", mover: "■", dotted: GLYPHS[at % GLYPHS.length] }[style] ?? "━";
+    item.append("b").style("color", ["capacity", "observed"].includes(style) ? INK : COLOURS[at] ?? INK).text(glyph);
     item.append("span").text(name);
   });
   return key.node();
@@ -138,7 +138,7 @@ const onShow = () => [...document.querySelectorAll("[data-chart]")].filter((it) 
 function draw([element, width]) {
   if (element.drawnWidth === width || width < NARROWEST) return;
   element.drawnWidth = width;
-  const drawing = { flow: drawFlow }[element.dataset.chart] ?? drawChart;
+  const drawing = { flow: drawFlow, map: drawMap }[element.dataset.chart] ?? drawChart;
   element.replaceChildren(...drawing(JSON.parse(element.dataset.json), element, width));
 }
 

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use sim_core::spans::{Level, Outcome, Shape, Site};
+use sim_core::spans::{Level, Message, Outcome, Shape, Site};
 
 /// A process, by its number and name.
 #[derive(Clone, Debug)]
@@ -108,6 +108,14 @@ pub(crate) struct Step<'a> {
 /// Takes a run's steps in order.
 pub(crate) trait Listener: Send + 'static {
     fn on_step(&mut self, step: &Step<'_>);
+
+    /// Takes a place, a link or a leg, which is no step of any process.
+    fn on_movement(&mut self, _: &Message<'_>) {}
+
+    /// Whether it has a use for the spans or events of a site, for now.
+    fn wants(&self, _: Site) -> bool {
+        true
+    }
 
     /// Whether it needs no more steps.
     fn has_enough(&self) -> bool;

@@ -253,6 +253,12 @@ impl<L: Listener> State<L> {
             SpanEvent::Observation { value } => StepKind::Observe(value),
             SpanEvent::Request { outcome, .. } => StepKind::AtOnce(outcome),
             SpanEvent::Delay { end } => StepKind::Delay { end },
+            SpanEvent::Place { .. }
+            | SpanEvent::Link { .. }
+            | SpanEvent::Leg(_)
+            | SpanEvent::Gone { .. } => {
+                return self.listener.on_movement(message);
+            }
             SpanEvent::WarmUp => StepKind::WarmUp,
             SpanEvent::End { .. } => StepKind::End,
             SpanEvent::Notice { message, .. } => StepKind::Notice(message),
@@ -265,7 +271,10 @@ impl<L: Listener> State<L> {
 impl<L: Listener> Subscriber for StepSubscriber<L> {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         // Spans that are open still close, and a second run is still counted.
-        Site::of(metadata).is_some_and(|it| it == Site::Run || !self.lock().listener.has_enough())
+        Site::of(metadata).is_some_and(|site| {
+            let listener = &self.lock().listener;
+            site == Site::Run || !listener.has_enough() && listener.wants(site)
+        })
     }
 
     // A run calls its observers directly, and any other hint would slow the user's own macros.

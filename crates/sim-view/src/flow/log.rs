@@ -1,8 +1,9 @@
 //! Notes each process's route and each place's levels, step by step.
 
 use hashbrown::HashMap;
-use sim_core::spans::{Level, Outcome, Shape, Site};
+use sim_core::spans::{Level, Message, Outcome, Shape, Site};
 
+use super::movement::Movement;
 use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
 
 /// The most steps that are followed after the warm-up, and the most of it that are remembered.
@@ -87,6 +88,7 @@ pub(super) struct Log {
     pub(super) changes: Vec<Change>,
     /// The time of the first change that was dropped, past `MOST_CHANGES`.
     pub(super) changes_end: Option<f64>,
+    pub(super) movement: Movement,
 }
 
 impl Log {
@@ -291,6 +293,17 @@ impl Listener for Log {
             }
             _ => {}
         }
+    }
+
+    fn on_movement(&mut self, message: &Message<'_>) {
+        // It counts as a step, so that a run that only moves things is not followed for ever.
+        (self.steps, self.to) = (self.steps + usize::from(!self.is_warming_up), message.time);
+        self.movement.add(message, self.is_warming_up);
+    }
+
+    fn wants(&self, site: Site) -> bool {
+        // After the warm-up these tell how far the run has come.
+        !(self.is_warming_up && matches!(site, Site::Delay | Site::Observation))
     }
 
     fn has_enough(&self) -> bool {

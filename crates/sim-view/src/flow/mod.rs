@@ -2,6 +2,7 @@
 
 mod graph;
 mod log;
+mod movement;
 mod moves;
 mod replay;
 
@@ -13,6 +14,7 @@ use crate::step::Listener;
 use crate::subscriber::StepSubscriber;
 pub(crate) use graph::{Graph, Ranks};
 use log::Log;
+pub(crate) use movement::Map;
 
 /// Watches one run for the diagram in an [`HtmlReport`](crate::HtmlReport).
 ///
@@ -32,6 +34,11 @@ impl Flow {
 
     pub(crate) fn graph(&self, ranks: &Ranks<'_>) -> Graph {
         Graph::of(&self.0.lock().listener, ranks)
+    }
+
+    pub(crate) fn map(&self) -> Option<Map> {
+        let log = &self.0.lock().listener;
+        log.movement.map(log.from, log.to)
     }
 }
 

@@ -54,12 +54,13 @@ macro_rules! asset {
 }
 
 /// The licences of the libraries, and of all that they bundle, ask to go with every copy.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     concat!("/*\n", asset!("vendor/NOTICES"), "*/\n", asset!("vendor/d3.min.js")),
     asset!("vendor/plot.umd.min.js"),
     asset!("vendor/dagre.min.js"),
     asset!("clock.js"),
     asset!("flow.js"),
+    asset!("map.js"),
     asset!("charts.js"),
 ];
 
@@ -98,7 +99,7 @@ struct Page {
     enough: Assurance,
     record: record::Record,
     style: &'static str,
-    scripts: [&'static str; 6],
+    scripts: [&'static str; 7],
 }
 
 /// What the page shows of one scenario.
@@ -114,6 +115,7 @@ struct View {
     groups: Vec<bars::Bars>,
     places: Option<places::Places>,
     routes: Option<routes::Routes>,
+    map: Option<routes::Routes>,
     checks: trust::Checks,
 }
 
@@ -162,7 +164,7 @@ impl<'a> HtmlReport<'a> {
     pub fn scenarios(&self) -> Vec<usize> {
         let results = self.results;
         let places = places::ranked(results, 0, &Load::of(results, 0)).len();
-        let most = (MOST_PANELS / places.clamp(1, MOST_PLACES));
+        let most = MOST_PANELS / places.clamp(1, MOST_PLACES);
         let is_tornado = !results.design().questions.varied.is_empty();
         let (mut shown, today) =
             (scenarios::chosen(results, MOST_VIEWS), scenarios::today(results));
@@ -215,6 +217,7 @@ impl<'a> HtmlReport<'a> {
             ),
             routes: flow
                 .and_then(|&(_, run, flow)| routes::Routes::of(results, at, &load, run, flow)),
+            map: flow.and_then(|&(_, run, flow)| routes::Routes::map(results, at, run, flow)),
             checks: trust::Checks::of(results, at, &load, outputs),
         }
     }

@@ -1,4 +1,4 @@
-//! The diagram of routes, and what it leaves out.
+//! The diagram of routes and the map of what moves, and what they leave out.
 
 use serde::Serialize;
 
@@ -11,7 +11,8 @@ use crate::{Flow, Results};
 
 #[derive(Serialize)]
 pub(super) struct Routes {
-    graph: String,
+    kind: &'static str,
+    data: String,
     can_play: bool,
     note: String,
 }
@@ -56,9 +57,27 @@ impl Routes {
                 .push(format!("It leaves out {}.", counted(graph.hidden_edges, "less-used route")));
         }
         (!graph.nodes.is_empty()).then(|| Self {
-            graph: json(&graph),
+            kind: "flow",
+            data: json(&graph),
             can_play,
             note: notes.join(" "),
         })
+    }
+
+    /// The vehicles and items on their networks, if anything moves.
+    pub(super) fn map(results: &Results, at: usize, replication: u64, flow: &Flow) -> Option<Self> {
+        let map = flow.map()?;
+        let mut note = format!(
+            "This is replication {replication}, in {}. A hollow square is an empty vehicle, and a small one is an \
+             item on a belt or someone on foot. Places with no position of their own are laid out from their links.",
+            stretch(map.from, map.to, results.at(at).design())
+        );
+        if map.hidden_places > 0 {
+            note += &format!(
+                " It leaves out {} that nothing went to.",
+                counted(map.hidden_places, "place")
+            );
+        }
+        Some(Self { kind: "map", data: json(&map), can_play: true, note })
     }
 }

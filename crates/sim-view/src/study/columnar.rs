@@ -1,95 +1,160 @@
-//! The table with one row for each value, as Parquet.
+//! The large tables as Parquet: each replication's values, and the model's logs.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use parquet::basic::Compression;
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
-use parquet::schema::parser::parse_message_type;
-use parquet::schema::types::ColumnPath;
+use parquet::schema::types::Type;
+use serde_json::Value;
 
 use super::Results;
 use super::export::period_label;
+use super::logs::heading;
 
 /// The rows that are held in memory and written together.
-const GROUP: usize = 1 << 19;
+const GROUP: usize = 1 << 17;
+const TEXT: Physical = Physical::BYTE_ARRAY;
 
-/// A value, with its scenario's place, its run or batch from 0, and its output's place.
-struct Row {
-    scenario: usize,
-    run: usize,
-    output: usize,
-    value: f64,
+/// Writes a table of these columns. `write` gives each of them in turn for some of the rows.
+fn write_table<W: Write + Send, Row>(
+    to: W,
+    columns: &[(&str, Physical)],
+    mut rows: impl Iterator<Item = io::Result<Row>>,
+    write: impl Fn(&mut SerializedRowGroupWriter<'_, W>, &[Row]) -> Result<(), ParquetError>,
+) -> io::Result<()> {
+    let field = |&(name, physical): &(&str, Physical)| {
+        let field =
+            Type::primitive_type_builder(name, physical).with_repetition(Repetition::OPTIONAL);
+        field
+            .with_logical_type((physical == TEXT).then_some(LogicalType::String))
+            .build()
+            .map(Arc::new)
+    };
+    let fields = columns.iter().map(field).collect::<Result<_, _>>()?;
+    let schema = Type::group_type_builder("schema").with_fields(fields).build()?;
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let mut file = SerializedFileWriter::new(to, Arc::new(schema), Arc::new(properties))?;
+    loop {
+        let chunk = rows.by_ref().take(GROUP).collect::<io::Result<Vec<_>>>()?;
+        if chunk.is_empty() {
+            return Ok(file.close().map(drop)?);
+        }
+        let mut group = file.next_row_group()?;
+        write(&mut group, &chunk)?;
+        group.close()?;
+    }
 }
 
 fn write_column<T: DataType>(
     group: &mut SerializedRowGroupWriter<'_, impl Write + Send>,
-    values: impl Iterator<Item = T::T>,
+    cells: impl Iterator<Item = Option<T::T>>,
 ) -> Result<(), ParquetError> {
+    let mut is_there = Vec::new();
+    let values =
+        Vec::from_iter(cells.inspect(|cell| is_there.push(cell.is_some().into())).flatten());
     let mut column = group.next_column()?.expect("the schema has each column that is written");
-    column.typed::<T>().write_batch(&Vec::from_iter(values), None, None)?;
+    column.typed::<T>().write_batch(&values, Some(&is_there), None)?;
     column.close()
+}
+
+/// The narrowest type that holds `value` and the values of a column so far.
+fn widened(so_far: Option<Physical>, value: &Value) -> Option<Physical> {
+    let own = match value {
+        Value::Null => return so_far,
+        Value::Bool(_) => Physical::BOOLEAN,
+        _ if value.is_i64() => Physical::INT64,
+        // A whole number past those of 64 bits with a sign would lose digits as a double.
+        _ if value.is_f64() => Physical::DOUBLE,
+        _ => TEXT,
+    };
+    Some(match (so_far.unwrap_or(own), own) {
+        (before, own) if before == own => own,
+        (Physical::INT64 | Physical::DOUBLE, Physical::INT64 | Physical::DOUBLE) => {
+            Physical::DOUBLE
+        }
+        _ => TEXT,
+    })
 }
 
 impl Results {
     /// Writes the columns of [`write_replications_csv`](Self::write_replications_csv) as Parquet.
     /// The rows go output by output within each scenario, and names are as the model has them.
     pub fn write_replications_parquet(&self, to: impl Write + Send) -> io::Result<()> {
-        Ok(self.write_groups(to)?)
-    }
-
-    fn write_groups(&self, to: impl Write + Send) -> Result<(), ParquetError> {
         let (batches, has_periods) = (self.design().batches, self.has_periods());
-        let schema = parse_message_type(&format!(
-            "message replications {{ required binary scenario (STRING); required int64 replication; \
-             {} required binary output (STRING); {} required double value; }}",
-            if batches.is_some() { "required int64 batch;" } else { "" },
-            if has_periods { "required binary period (STRING);" } else { "" },
-        ))?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_column_dictionary_enabled(ColumnPath::from("value"), false);
-        let mut file =
-            SerializedFileWriter::new(to, Arc::new(schema), Arc::new(properties.build()))?;
+        let mut columns = vec![("scenario", TEXT), ("replication", Physical::INT64)];
+        columns.extend(batches.map(|_| ("batch", Physical::INT64)));
+        columns.push(("output", TEXT));
+        columns.extend(has_periods.then_some(("period", TEXT)));
+        columns.push(("value", Physical::DOUBLE));
 
         let scenarios = Vec::from_iter(self.scenarios().map(|it| ByteArray::from(it.name())));
         let outputs = Vec::from_iter(self.columns().map(|it| ByteArray::from(it.whole_name())));
-        let periods = Vec::from_iter(self.columns().map(|it| ByteArray::from(period_label(it))));
-        let mut rows = self.scenarios().flat_map(|scenario| {
+        let periods =
+            self.columns().map(|it| it.period().map(|_| ByteArray::from(period_label(it))));
+        let periods = Vec::from_iter(periods);
+        // A scenario's place, a run or batch from 0, an output's place, and the value.
+        let rows = self.scenarios().flat_map(|scenario| {
             self.columns().enumerate().flat_map(move |(output, column)| {
                 let values = scenario.values(column.name()).enumerate();
                 values.filter_map(move |(run, it)| {
-                    Some(Row { scenario: scenario.place(), run, output, value: it? })
+                    Some(Ok((scenario.place(), run as i64, output, it?)))
                 })
             })
         });
-        loop {
-            let chunk = Vec::from_iter(rows.by_ref().take(GROUP));
-            if chunk.is_empty() {
-                return file.close().map(drop);
-            }
-            let (mut group, rows, each) =
-                (file.next_row_group()?, || chunk.iter(), batches.unwrap_or(1));
+        let each = batches.unwrap_or(1) as i64;
+        write_table(to, &columns, rows, |group, rows| {
             write_column::<ByteArrayType>(
-                &mut group,
-                rows().map(|it| scenarios[it.scenario].clone()),
+                group,
+                rows.iter().map(|it| Some(scenarios[it.0].clone())),
             )?;
-            write_column::<Int64Type>(&mut group, rows().map(|it| (it.run / each + 1) as i64))?;
+            write_column::<Int64Type>(group, rows.iter().map(|it| Some(it.1 / each + 1)))?;
             if batches.is_some() {
-                write_column::<Int64Type>(&mut group, rows().map(|it| (it.run % each + 1) as i64))?;
+                write_column::<Int64Type>(group, rows.iter().map(|it| Some(it.1 % each + 1)))?;
             }
-            write_column::<ByteArrayType>(&mut group, rows().map(|it| outputs[it.output].clone()))?;
+            write_column::<ByteArrayType>(
+                group,
+                rows.iter().map(|it| Some(outputs[it.2].clone())),
+            )?;
             if has_periods {
-                write_column::<ByteArrayType>(
-                    &mut group,
-                    rows().map(|it| periods[it.output].clone()),
-                )?;
+                write_column::<ByteArrayType>(group, rows.iter().map(|it| periods[it.2].clone()))?;
             }
-            write_column::<DoubleType>(&mut group, rows().map(|it| it.value))?;
-            group.close()?;
-        }
+            write_column::<DoubleType>(group, rows.iter().map(|it| Some(it.3)))
+        })
+    }
+
+    /// Writes the table of [`write_log_csv`](Self::write_log_csv) as Parquet. A column is of
+    /// booleans, whole numbers or doubles if all its values are, and otherwise of text.
+    pub fn write_log_parquet(&self, name: &str, to: impl Write + Send) -> io::Result<()> {
+        let fields = self.log_columns(name, widened)?;
+        let headings = Vec::from_iter(fields.iter().map(|it| heading(&it.0)));
+        let mut columns = vec![("scenario", TEXT), ("replication", Physical::INT64)];
+        columns
+            .extend(headings.iter().zip(&fields).map(|(name, it)| (&**name, it.1.unwrap_or(TEXT))));
+        write_table(to, &columns, self.log_rows(name), |group, rows| {
+            write_column::<ByteArrayType>(group, rows.iter().map(|it| Some(it.0.into())))?;
+            write_column::<Int64Type>(group, rows.iter().map(|it| Some(it.1 as i64)))?;
+            fields.iter().try_for_each(|(field, physical)| {
+                let cells = rows.iter().map(|it| it.2.get(field).filter(|it| !it.is_null()));
+                let text = |it: &Value| {
+                    it.as_str().map_or_else(|| it.to_string().into_bytes().into(), ByteArray::from)
+                };
+                match physical {
+                    Some(Physical::BOOLEAN) => {
+                        write_column::<BoolType>(group, cells.map(|it| it?.as_bool()))
+                    }
+                    Some(Physical::INT64) => {
+                        write_column::<Int64Type>(group, cells.map(|it| it?.as_i64()))
+                    }
+                    Some(Physical::DOUBLE) => {
+                        write_column::<DoubleType>(group, cells.map(|it| it?.as_f64()))
+                    }
+                    _ => write_column::<ByteArrayType>(group, cells.map(|it| it.map(text))),
+                }
+            })
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! A study's numbers as sentences, tables, CSV and JSON.
 
+mod by_period;
 pub(crate) mod choice;
 #[cfg(feature = "parquet")]
 mod columnar;

@@ -19,7 +19,7 @@ const MOST_WARNINGS: usize = 3;
 /// What is shown of some [`Results`] as text. They print as their [`page`](Results::page).
 #[derive(Clone)]
 pub struct Page<'a> {
-    results: &'a Results,
+    pub(super) results: &'a Results,
     /// The outputs to show.
     pub columns: Vec<&'a Column>,
     /// The decimals to show, if not those that each interval supports.
@@ -38,7 +38,8 @@ impl Results {
             _ => 2 + scenarios.min(self.most_rows()),
         };
         let shares = self.conclusions().shares.first().map_or(0, |it| 3 + it.inputs.len());
-        let columns = self.most_telling((SCREEN / (lines + shares)).max(1));
+        let room = if self.has_periods() { SCREEN / 2 } else { SCREEN };
+        let columns = self.most_telling((room / (lines + shares)).max(1));
         Page { results: self, columns, decimals: self.decimals, is_whole: false }
     }
 
@@ -76,7 +77,7 @@ impl Page<'_> {
         })
     }
 
-    fn cells(&self, estimate: Option<Estimate>) -> [String; 2] {
+    pub(super) fn cells(&self, estimate: Option<Estimate>) -> [String; 2] {
         let (mean, half_width) =
             estimate.map_or(("-".into(), None), |it| it.rounded(self.decimals));
         [mean, half_width.unwrap_or_default()]
@@ -187,6 +188,7 @@ impl fmt::Display for Page<'_> {
             }
             _ => self.comparison(&mut out, &interval)?,
         }
+        self.by_period(&mut out)?;
         findings::shares(&mut out, results, &self.columns)?;
         if let Some(history) = results.history() {
             findings::history(&mut out, &history, self.is_whole)?;

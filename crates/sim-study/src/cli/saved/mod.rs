@@ -54,11 +54,13 @@ pub(crate) fn publish(
     // A journal is a file, and could name anything.
     for name in results.log_names().filter(|name| LoggedRows::is_name(name)) {
         // Some file systems take names that differ only in case for one.
-        let files = (1..).map(|at| {
-            if at == 1 { format!("log-{name}.csv") } else { format!("log-{name} ({at}).csv") }
-        });
-        let file = files.into_iter().find(|file| logs.insert(file.to_lowercase()));
-        folder.write(file.expect("the names have no end"), |to| results.write_log_csv(name, to))?;
+        let mut stems = (1..)
+            .map(|at| if at == 1 { format!("log-{name}") } else { format!("log-{name} ({at})") });
+        let stem =
+            stems.find(|stem| logs.insert(stem.to_lowercase())).expect("the names have no end");
+        folder.write(format!("{stem}.csv"), |to| results.write_log_csv(name, to))?;
+        #[cfg(feature = "parquet")]
+        folder.write(format!("{stem}.parquet"), |to| results.write_log_parquet(name, to))?;
     }
     // One that an earlier question left must not stand beside these results.
     if results.has_decisions() || folder.path().join(DECISIONS).exists() {
