@@ -16,6 +16,7 @@ mod crashes;
 mod inputs;
 mod inventory;
 mod ksl_tables;
+mod movement;
 mod pools;
 mod reasoned;
 mod references;

@@ -20,6 +20,7 @@ mod interaction;
 mod invariants;
 mod measures;
 mod memory;
+mod movement;
 mod outputs;
 mod pitfalls;
 mod pools;

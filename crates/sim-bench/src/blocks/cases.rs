@@ -5,6 +5,7 @@ use dwell::prelude::*;
 use futures::future::LocalBoxFuture;
 
 use super::Bench;
+use super::movement::*;
 use super::pools::*;
 
 pub(super) type Case = fn(Bench) -> LocalBoxFuture<'static, Result<()>>;
@@ -67,6 +68,9 @@ cases! {
     "Pool: members that fail" => failing_members(),
     "FairShare" => fair_share(),
     "FairShare: four links into one" => shared_links(),
+    "Conveyor: ride on a flowing belt" => flowing_belt(),
+    "Conveyor: ride on a belt that has backed up" => backed_up_belt(),
+    "Fleet: carry among 10,000 places, up to 500 vehicles" => carries(),
     "Queue: add and take" => queue_add_and_take(),
     "Queue: re-rank" => queue_rerank(),
     "Queue: join and batch" => queue_batch(),

@@ -4,6 +4,7 @@
 //! the next wait of its process, and usually one delay of the process that drives it.
 
 mod cases;
+mod movement;
 mod pools;
 
 use std::cell::Cell;

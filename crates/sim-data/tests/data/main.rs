@@ -1,6 +1,7 @@
 //! A model's data, from files.
 
 mod meanings;
+mod networks;
 mod rows;
 mod schedules;
 

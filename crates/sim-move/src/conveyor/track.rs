@@ -225,6 +225,9 @@ impl Track {
     fn pass(&mut self, section: usize) -> usize {
         let next = self.after(section).expect("no goal lies beyond the end");
         let load = self.sections[section].pop(self.odometer);
+        if self.sections[section].limit != NO_LIMIT {
+            self.redraw(section, Redraw::All);
+        }
         self.enter(next, load);
         self.update(section);
         next
