@@ -26,6 +26,9 @@
 //! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
+//!
+//! With `--no-default-features` dwell builds much faster, and keeps every primitive and distribution,
+//! the statistics, and the printed `Report` of one run.
 
 #![forbid(unsafe_code)]
 
@@ -36,7 +39,9 @@ pub mod prelude {
         TimeUnit, current_process, days, delay, delay_until, hours, interruptible, interval,
         listing, minutes, now, schedule, seconds, spawn, start, stop, timeout, try_now, yield_now,
     };
-    pub use sim_core::{Date, DateTime, Schedule, Weekday, date_time, date_time_at, time_of};
+    pub use sim_core::{
+        Date, DateTime, Period, Schedule, Weekday, date_time, date_time_at, time_of,
+    };
     #[cfg(feature = "files")]
     pub use sim_data::{DataFile, DataFolder, FromColumn, FromFile, Rows};
     pub use sim_random::{
@@ -46,8 +51,8 @@ pub mod prelude {
         Stream, Triangular, Uniform, UniformInt, Weibull,
     };
     pub use sim_stats::{
-        Counter, Gauge, Measure, Measured, ModelTime, Number, Report, Running, Simulation, Stats,
-        StatsLayer, Tally, Visit, Zone,
+        Counter, Gauge, Log, Measure, Measured, ModelTime, Number, Report, Running, Simulation,
+        Stats, StatsLayer, Tally, Visit, Zone,
     };
     #[cfg(feature = "html")]
     pub use sim_study::RunWithReport;
@@ -73,7 +78,7 @@ pub mod core {
     };
     // Dates and schedules.
     pub use sim_core::{
-        Date, DateTime, Schedule, TimeBase, TimeError, ToWhen, Weekday, When, date_time,
+        Date, DateTime, Period, Schedule, TimeBase, TimeError, ToWhen, Weekday, When, date_time,
         date_time_at, time_of,
     };
     // Processes.
@@ -112,10 +117,10 @@ pub mod sync {
         BlockingActivity, BlockingQueue, Breakdowns, Breaks, CapacityExceeded, Change, Choose,
         Claim, Collection, Container, Discipline, Down, Either, Eviction, FairShare, Grant, Held,
         HoldQueue, Holder, Holding, Items, Join, JoinBatch, Lease, List, Meet, Member, MemberRef,
-        Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous, Requests,
-        Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts, Signal,
-        SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work, join,
-        join_all, race, race_all, seize_all, seize_any, share_all,
+        NewItem, Pool, Preempt, Preempted, Queue, Race, Ranks, Recv, RecvMany, Rendezvous,
+        Requests, Resource, Seizable, Seize, SeizeLease, Sending, Serve, ShiftError, Shifts,
+        Signal, SignalWait, State, StateWait, Suspension, Take, Ticket, Transfer, Waiting, Work,
+        join, join_all, race, race_all, seize_all, seize_any, share_all,
     };
 }
 
@@ -141,9 +146,10 @@ pub mod random {
 /// One run: its settings, its statistics and its report.
 pub mod stats {
     pub use sim_stats::{
-        Bar, Collision, Counter, Entry, Gauge, Histogram, LayerError, Measure, Measured, ModelTime,
-        Monitor, Monitors, Notice, Number, Output, Report, Running, Simulation, Sketch, Statistic,
-        Stats, StatsLayer, Summary, Tally, Thing, Timeline, Visit, Zone,
+        Bar, Class, Collision, Counter, Entry, Extras, Gauge, Histogram, LayerError, Log,
+        LoggedRows, Measure, Measured, ModelTime, Monitor, Monitors, Notice, Number, Output,
+        PeriodName, Report, Running, Simulation, Sketch, Statistic, Stats, StatsLayer, Summary,
+        Tally, Thing, Timeline, Visit, Zone,
     };
 }
 
@@ -173,7 +179,7 @@ pub mod data {
 /// Distributions and arrival rates that are fitted to data.
 #[cfg(feature = "fit")]
 pub mod fit {
-    pub use sim_data::{Extract, Extracted, Timestamps};
+    pub use sim_data::{Extract, Extracted, Fitted, Timestamps};
     pub use sim_fit::{
         Cycle, Figures, Fit, FitError, FitWarning, Fits, PeriodRate, RateFit, Sample,
     };

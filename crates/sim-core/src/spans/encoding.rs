@@ -33,6 +33,7 @@ impl<'a> Message<'a> {
             SpanEvent::Run(run) => {
                 (it.seed, it.replication) = (Some(run.seed), Some(run.replication));
                 (it.unit, it.warm_up, it.until) = (run.time_unit, Some(run.warm_up), run.until);
+                (it.starts, it.by) = (run.starts, run.by);
                 (it.batches, it.statistics) = (run.batches, Some(run.statistics));
             }
             SpanEvent::Process { spawner, priority: own } => {
@@ -47,6 +48,7 @@ impl<'a> Message<'a> {
                 it.since = open.since;
             }
             SpanEvent::Resize { units } => it.units = Some(units),
+            SpanEvent::Amend { class, since } => (it.class, it.since) = (number(class), since),
             SpanEvent::Close { outcome, at_once, sent } => {
                 (it.outcome, it.at_once, it.sent) = (word(outcome), number(at_once), sent);
             }
@@ -103,11 +105,16 @@ impl Fields {
             None if self.end.is_some() => {
                 SpanEvent::Close { outcome, at_once: id(self.at_once), sent: self.sent }
             }
+            None if self.class.is_some() || self.since.is_some() => {
+                SpanEvent::Amend { class: id(self.class), since: self.since }
+            }
             None => SpanEvent::Resize { units: self.units? },
             Some(Site::Run) => SpanEvent::Run(RunInfo {
                 seed: self.seed?,
                 replication: self.replication?,
                 time_unit: self.unit.as_deref(),
+                starts: self.starts.as_deref(),
+                by: self.by.as_deref(),
                 warm_up: self.warm_up?,
                 until: self.until,
                 batches: self.batches,

@@ -1,7 +1,7 @@
 //! Everything that a run can tell a subscriber, as one type.
 
 use super::{Control, Level, MeasureKind, NoticeKind, Outcome, Shape, Site};
-use crate::InstrumentId;
+use crate::{InstrumentId, Period, TimeBase, TimeUnit};
 
 /// What happened, with when, where and to what.
 ///
@@ -48,6 +48,8 @@ pub enum SpanEvent<'a> {
     Open(Opening),
     /// A claim now works with this many `units`, which are 0 while it is stopped.
     Resize { units: u64 },
+    /// A stay is in this `class` from now on, or counts as having begun at `since`.
+    Amend { class: Option<InstrumentId>, since: Option<f64> },
     /// A span ends. `at_once` is the line whose request ended a stay without waiting. The `run` span
     /// says how many notices were `sent`.
     Close { outcome: Outcome, at_once: Option<InstrumentId>, sent: Option<u64> },
@@ -117,10 +119,26 @@ pub struct RunInfo<'a> {
     pub seed: u64,
     pub replication: u64,
     pub time_unit: Option<&'a str>,
+    pub starts: Option<&'a str>,
+    /// The names of the periods, with commas between them.
+    pub by: Option<&'a str>,
     pub warm_up: f64,
     pub until: Option<f64>,
     pub batches: Option<u64>,
     pub statistics: bool,
+}
+
+impl RunInfo<'_> {
+    /// What the run's model times stand for.
+    pub fn time_base(&self) -> TimeBase {
+        let starts = self.starts.and_then(|date| date.parse().ok());
+        TimeBase { unit: self.time_unit.and_then(TimeUnit::parse), starts }
+    }
+
+    /// The periods by which its figures are also given.
+    pub fn periods(&self) -> impl Iterator<Item = Period> {
+        self.by.into_iter().flat_map(|names| names.split(',')).filter_map(Period::parse)
+    }
 }
 
 /// How a `wait`, `stay` or `claim` opens.
@@ -168,7 +186,7 @@ impl SpanEvent<'_> {
             Self::Run(_) => Site::Run,
             Self::Process { .. } => Site::Process,
             Self::Open(opening) => opening.site,
-            Self::Resize { .. } | Self::Close { .. } => return None,
+            Self::Resize { .. } | Self::Amend { .. } | Self::Close { .. } => return None,
             Self::Instrument { .. } => Site::Instrument,
             Self::Level { .. } => Site::Level,
             Self::Observation { .. } => Site::Observation,

@@ -114,8 +114,7 @@ impl<T: 'static> Pool<T> {
     /// serve. Each is asked for its key at each choice, and the discipline orders equals.
     ///
     #[doc = example!(
-        "let same_colour = |job: &Waiting, booth: MemberRef<'_>| job.family() != booth.family().as_deref();"
-        "let booths = Pool::numbered(\"booths\", 1).rank(same_colour);"
+        "let booths = Pool::numbered(\"booths\", 1).rank(|job, booth| booth.needs_setup(job));"
         "let paint = async |colour| { booths.serve(1.0).family(colour).await; now() };"
         "assert_eq!(join3(paint(\"red\"), paint(\"blue\"), paint(\"red\")).await, (1.0, 3.0, 2.0));"
     )]
@@ -167,6 +166,12 @@ impl<T: 'static> Pool<T> {
     #[track_caller]
     pub fn target(self, target: f64) -> Self {
         Self { resource: self.resource.target(target), ..self }
+    }
+
+    /// As [`Resource::class_target`].
+    #[track_caller]
+    pub fn class_target(self, class: impl AsRef<str>, target: f64) -> Self {
+        Self { resource: self.resource.class_target(class, target), ..self }
     }
 
     /// Lets no more members work at once than `shifts` says, whichever they are, as
