@@ -18,6 +18,7 @@ mod health;
 mod inputs;
 mod inventory;
 mod ksl_tables;
+mod movement;
 mod pools;
 mod reasoned;
 mod references;
