@@ -15,39 +15,73 @@ pub(super) struct Split<T> {
     pub(super) periods: Periods,
     first: i32,
     pub(super) parts: Vec<T>,
-    /// The times that are in the occurrence last used, and the place of its part.
+    window: Window,
+}
+
+/// Consecutive occurrences of one length around the time last used, among which a time is placed by
+/// a multiplication: a whole cycle, or else one day, week or month.
+#[derive(Clone, Copy, Debug, Default)]
+struct Window {
+    start: f64,
+    /// Its start, less what rounding may take off a time on an edge.
     from: f64,
-    to: f64,
-    pub(super) current: usize,
+    rounding: f64,
+    width: f64,
+    per_width: f64,
+    count: f64,
+    /// The place of its first part.
+    first: usize,
 }
 
 impl<T: Default> Split<T> {
     fn new(periods: Periods) -> Self {
         let mut parts = Vec::new();
         parts.resize_with(periods.kind().cycle().unwrap_or(0) as usize, T::default);
-        let (from, to) = (f64::INFINITY, f64::NEG_INFINITY);
-        Self { periods, first: 0, parts, from, to, current: 0 }
+        Self { periods, first: 0, parts, window: Window::default() }
     }
 
     /// The part that `time` belongs to.
     #[inline(always)]
     pub(super) fn at(&mut self, time: f64) -> &mut T {
-        if !(time >= self.from && time < self.to) {
-            self.move_to(time);
-        }
-        &mut self.parts[self.current]
+        let place = self.locate(time).0;
+        &mut self.parts[place]
     }
 
-    /// Makes the part that `time` belongs to the current one, and says when its occurrence ends.
+    /// The place of that part, and when its occurrence ends.
+    #[inline(always)]
+    pub(super) fn locate(&mut self, time: f64) -> (usize, f64) {
+        let Window { start, from, width, per_width, count, first, .. } = self.window;
+        let widths = (time - from) * per_width;
+        if widths >= 0.0 && widths < count {
+            let step = widths as u8;
+            (first + usize::from(step), start + (f64::from(step) + 1.0) * width)
+        } else {
+            self.move_to(time)
+        }
+    }
+
+    /// How near to an edge around the time last used the clock's sums may leave what is on it.
+    #[inline(always)]
+    pub(super) fn rounding(&self) -> f64 {
+        self.window.rounding
+    }
+
     #[inline(never)]
-    pub(super) fn move_to(&mut self, time: f64) -> f64 {
+    fn move_to(&mut self, time: f64) -> (usize, f64) {
         let it = self.periods.at(time);
-        (self.from, self.to) = (it.start, it.end - self.periods.rounding(it.end.min(f64::MAX)));
-        self.current = it.index.wrapping_sub(self.first) as usize;
-        if self.current >= self.parts.len() {
+        if it.index.wrapping_sub(self.first) as usize >= self.parts.len() {
             self.reach(it.index);
         }
-        it.end
+        let place = (it.index - self.first) as usize;
+        let (first, count, width) = match self.periods.kind().cycle() {
+            Some(cycle) => (0, f64::from(cycle), self.periods.width()),
+            None => (place, 1.0, it.end - it.start),
+        };
+        let start = it.start - (place - first) as f64 * width;
+        let rounding = self.periods.rounding(time.abs() + count * self.periods.width());
+        let (from, per_width) = (start - rounding, width.recip());
+        self.window = Window { start, from, rounding, width, per_width, count, first };
+        (place, it.end)
     }
 
     #[cold]
@@ -60,8 +94,8 @@ impl<T: Default> Split<T> {
             self.parts.splice(..0, (0..more).map(|_| T::default()));
             self.first -= more;
         }
-        self.current = (index - self.first) as usize;
-        self.parts.resize_with(self.parts.len().max(self.current + 1), T::default);
+        let place = (index - self.first) as usize;
+        self.parts.resize_with(self.parts.len().max(place + 1), T::default);
     }
 }
 

@@ -10,20 +10,28 @@ const BLOCK: usize = 64;
 /// The small whole values that are made room for at a time.
 const ROOM: usize = 8;
 
+/// The longest cycle, in periods.
+const HOURS_OF_A_WEEK: f64 = 168.0;
+
 /// A level in one period.
 #[derive(Clone, Debug, Default)]
 pub(super) struct PeriodLevel {
     /// The time at each small whole value from `least` on.
     times: Vec<f64>,
     least: usize,
-    /// The time at or above the level's limit.
-    pub(super) full: f64,
+    /// The level's limit when this was last added to.
+    limit: f64,
+    /// The time that it was full, less what `times` shows from that limit up.
+    full: f64,
     others: Option<Box<(Rare, Vec<(f64, f64)>)>>,
 }
 
 impl PeriodLevel {
+    #[inline(always)]
     fn add(&mut self, value: f64, time: f64, limit: f64) {
-        self.full += if value >= limit { time } else { 0.0 };
+        if limit != self.limit {
+            self.set_limit(limit);
+        }
         let whole = value as i32 as usize;
         if whole >= SMALL_COUNT || whole as i32 as f64 != value {
             return self.add_other(value, time);
@@ -32,6 +40,20 @@ impl PeriodLevel {
             self.reach(whole);
         }
         self.times[whole - self.least] += time;
+    }
+
+    #[inline(never)]
+    fn set_limit(&mut self, limit: f64) {
+        (self.full, self.limit) = (self.time_full() - self.time_from(limit), limit);
+    }
+
+    fn time_from(&self, limit: f64) -> f64 {
+        let below = (limit.ceil() as usize).saturating_sub(self.least);
+        self.times.iter().skip(below).fold(0.0, |sum, time| sum + time)
+    }
+
+    pub(super) fn time_full(&self) -> f64 {
+        self.full + self.time_from(self.limit)
     }
 
     #[cold]
@@ -47,6 +69,7 @@ impl PeriodLevel {
 
     #[inline(never)]
     fn add_other(&mut self, value: f64, time: f64) {
+        self.full += if value >= self.limit { time } else { 0.0 };
         let (rare, latest) = &mut **self.others.get_or_insert_default();
         latest.extend((time > 0.0).then_some((value, time)));
         if latest.len() == BLOCK {
@@ -56,7 +79,7 @@ impl PeriodLevel {
 
     /// The same time, all of it at 0.
     pub(super) fn emptied(&self) -> Self {
-        Self { times: vec![self.weight()], ..Self::default() }
+        Self { times: vec![self.weight()], limit: f64::INFINITY, ..Self::default() }
     }
 
     /// The values that are kept one by one, with their times.
@@ -90,60 +113,62 @@ impl PeriodLevel {
 }
 
 impl Split<PeriodLevel> {
-    /// Shares a stretch among its periods. It returns how late the next may end in the same part.
+    /// Shares a stretch among its periods. It returns the place of the last, and how late another
+    /// stretch may end there.
     ///
     /// A stretch that only rounding takes past an edge leaves nothing on the other side.
-    pub(super) fn add(&mut self, Entry { mut start, end, value }: Entry, limit: f64) -> f64 {
-        if let Some(cycle) = self.periods.kind().cycle()
-            && end - start > f64::from(cycle) * self.periods.width()
-        {
-            let length = f64::from(cycle) * self.periods.width();
-            let rounds = ((end - start) / length).floor();
-            let each = rounds * self.periods.width();
-            self.parts.iter_mut().for_each(|part| part.add(value, each, limit));
-            start += rounds * length;
-            if end - start <= self.periods.rounding(end) {
-                start = end;
-            }
+    #[inline(always)]
+    pub(super) fn add(&mut self, Entry { mut start, end, value }: Entry, limit: f64) -> (usize, f64) {
+        if end - start > HOURS_OF_A_WEEK * self.periods.width() {
+            start = self.add_cycles(Entry { start, end, value }, limit);
         }
         loop {
-            let edge = self.move_to(start);
-            let reach = edge + self.periods.rounding(edge);
+            let (place, edge) = self.locate(start);
+            let reach = edge + self.rounding();
             // Far out, the clock cannot tell one edge from the next.
             let is_last = end <= reach || edge <= start;
-            let until = if is_last { end } else { edge };
-            self.parts[self.current].add(value, until - start, limit);
+            self.parts[place].add(value, if is_last { end } else { edge } - start, limit);
             if is_last {
-                return reach;
+                return (place, reach);
             }
             start = edge;
         }
     }
 
+    /// Adds the whole cycles at the start of a stretch, and says when the rest starts.
+    #[cold]
+    fn add_cycles(&mut self, Entry { start, end, value }: Entry, limit: f64) -> f64 {
+        let Some(cycle) = self.periods.kind().cycle() else { return start };
+        let length = f64::from(cycle) * self.periods.width();
+        let rounds = ((end - start) / length).floor();
+        let each = rounds * self.periods.width();
+        self.parts.iter_mut().for_each(|part| part.add(value, each, limit));
+        let rest = start + rounds * length;
+        if end - rest > self.periods.rounding(end) { rest } else { end }
+    }
+
     /// Follows a count from `first` through the starts and ends of spans.
+    #[inline(never)]
     pub(super) fn add_records(&mut self, first: Step, records: &[Record], limit: f64) {
         let (mut time, mut count, mut records) = (first.time, first.value as usize, records.iter());
-        let full_from = limit.ceil() as usize;
         let mut next = records.next();
         while let Some(record) = next {
-            let reach =
-                self.add(Entry { start: time, end: record.time(), value: count as f64 }, limit);
-            (time, count) = (record.time(), count.wrapping_add_signed(record.change() as isize));
-            let part = &mut self.parts[self.current];
-            let (times, least, mut full) = (&mut part.times[..], part.least, part.full);
+            let stretch = Entry { start: time, end: record.time(), value: count as i64 as f64 };
+            let (place, reach) = self.add(stretch, limit);
+            let PeriodLevel { times, least, .. } = &mut self.parts[place];
+            let mut at = count.wrapping_sub(*least).wrapping_add_signed(record.change() as isize);
+            time = record.time();
             // This loop calls nothing, and ends at the first record that needs more than a sum.
+            let times = &mut times[..];
             next = records.find(|record| {
-                let total = times.get_mut(count.wrapping_sub(least));
-                let Some(total) = total.filter(|_| record.time() <= reach) else { return true };
+                let Some(total) = times.get_mut(at).filter(|_| record.time() <= reach) else {
+                    return true;
+                };
                 *total += record.time() - time;
-                if count >= full_from {
-                    full += record.time() - time;
-                }
-                (time, count) =
-                    (record.time(), count.wrapping_add_signed(record.change() as isize));
+                (time, at) = (record.time(), at.wrapping_add_signed(record.change() as isize));
                 false
             });
-            part.full = full;
+            count = at.wrapping_add(*least);
         }
     }
 }
