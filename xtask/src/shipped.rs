@@ -37,13 +37,21 @@ fn main() {
 ";
 
 pub(crate) fn run() -> Result<()> {
-    for features in ["", "cli", "files", "fit", "html", "perfetto", "study", "trace", "xlsx"] {
+    for features in
+        ["", "cli", "files", "fit", "html", "parquet", "perfetto", "study", "trace", "xlsx"]
+    {
         check(
             cargo()
                 .args(["clippy", "--locked", "--package", "dwell", "--no-default-features"])
                 .args(["--features", features, "--", "--deny", "warnings"]),
         )?;
     }
+    // Parquet takes too long to build for the usual tests.
+    check(
+        cargo()
+            .args(["test", "--locked", "--package", "sim-view", "--lib"])
+            .args(["--features", "parquet"]),
+    )?;
     check(packaged("doc").arg("--no-deps").env("RUSTDOCFLAGS", "--deny warnings"))?;
 
     let folder = tempfile::tempdir()?;

@@ -16,16 +16,17 @@
 //! # Ok::<(), RunError>(())
 //! ```
 //!
-//! | Feature, all on by default | Adds |
+//! | Feature, on by default but for `parquet` | Adds |
 //! |---|---|
 //! | `study` | `Study`: replications and scenarios |
 //! | `cli` | `Study::main`: the command line, with saved results, shards and Slurm |
 //! | `html` | The HTML report |
 //! | `files` | Rates, shifts, observations and rows from CSV files |
 //! | `fit` | Distributions and arrival rates that are fitted to data |
-//! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
+//! | `xlsx` | XLSX workbooks wherever a CSV file will do, and a study's `summary.xlsx`. Without it, reading a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
+//! | `parquet` | A study's large tables as Parquet |
 //!
 //! With `--no-default-features` dwell builds much faster, and keeps every primitive and distribution,
 //! the statistics, and the printed `Report` of one run.

@@ -115,7 +115,8 @@ function drawChart(data, element, width) {
       Plot.ruleY(y_rules, { y: "at", strokeDasharray: "4 3" }),
       label(x_rules.filter(isRight), { x: "at", frameAnchor: "top", textAnchor: "end", dx: -5, dy: 2 }),
       label(x_rules.filter((it) => !isRight(it)), { x: "at", frameAnchor: "top", textAnchor: "start", dx: 5, dy: 2 }),
-      label(y_rules, { y: "at", frameAnchor: "right", dy: -9 }),
+      // On the side of the rule where the lines do not end.
+      y_rules.map((rule) => label([rule], { y: "at", frameAnchor: "right", dy: each[0].at(-1).y > rule.at && rule.at > scale.invert(0.1) ? 10 : -9 })),
       Plot.tip(places, Plot.pointerX({ x: ([it]) => it.x, y: ([it]) => it.y, lineWidth: Math.min(36, width / 16), title: (all) => [nameOf(all[0]), ...all.map(reading)].join("\n") })),
     ],
   });

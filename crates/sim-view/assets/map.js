@@ -18,7 +18,7 @@ function layOutPlaces(count, links) {
   for (const [a, b, length] of links) if (a !== b) far[a][b] = far[b][a] = Math.min(far[a][b], Math.max(length / longest, 0.15));
   for (const via of far.keys()) for (const row of far) for (const to of far.keys()) row[to] = Math.min(row[to], row[via] + far[via][to]);
   const apart = 1 + d3.max(far.flat().filter(Number.isFinite));
-  for (let round = 0; round < 300; round++) {
+  for (let round = 0; round < Math.max(300, 5e4 / count ** 2); round++) {
     points.forEach((point, a) => {
       let [x, y, all] = [0, 0, 0];
       points.forEach((other, b) => {
@@ -58,9 +58,18 @@ function arrange({ places, links }, width) {
   return [points, top];
 }
 
+// A table of distances has no links, so it gets one for each way that was taken, as long as that took.
+function withWaysTaken({ places, links, movers }) {
+  const linked = new Set(links.map(([from]) => places[from].map));
+  const legs = movers.flatMap(([, legs]) => legs).filter(([, , a, b, first, last]) => a !== b && first !== last && !linked.has(places[a].map));
+  const length = ([start, end, , , first, last]) => (end - start) / Math.abs(last - first);
+  return [...links, ...d3.flatRollup(legs, (all) => d3.median(all, length), (leg) => leg[2], (leg) => leg[3])];
+}
+
 function drawMap(data, element, width) {
-  const { places, links, movers, things } = data;
-  const [points, height] = arrange(data, width);
+  const { places, movers, things } = data;
+  const links = withWaysTaken(data);
+  const [points, height] = arrange({ places, links }, width);
   const svg = d3.create("svg").attr("viewBox", [0, 0, width, height]).attr("width", width).attr("class", "map");
   const linked = new Set(links.map(([a, b]) => `${a} ${b}`));
   // The point a share of the way from one place to another. Traffic keeps right on a two-way link.
@@ -83,7 +92,6 @@ function drawMap(data, element, width) {
   const stops = [...places.keys()].filter((at) => points[at]);
   svg.append("g").selectAll("circle").data(stops).join("circle").attr("class", "stop").attr("r", stops.length > MOST_NAMED ? 1.5 : 3)
     .attr("cx", (at) => points[at][0]).attr("cy", (at) => points[at][1]).append("title").text((at) => places[at].name);
-  const layer = svg.append("g");
 
   // A name that would run into another is left to the pointer.
   const taken = [];
@@ -97,6 +105,7 @@ function drawMap(data, element, width) {
     svg.append("text").attr("class", "count").attr("x", x).attr("y", y - 4).text(name);
   }
 
+  const layer = svg.append("g");
   const upToTick = d3.bisector((leg) => leg[0]).right;
   // Whatever is ever empty is a vehicle, and is drawn larger than an item.
   const isVehicle = movers.map(([, legs]) => legs.some((leg) => !leg[6]));

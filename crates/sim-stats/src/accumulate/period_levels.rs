@@ -118,7 +118,11 @@ impl Split<PeriodLevel> {
     ///
     /// A stretch that only rounding takes past an edge leaves nothing on the other side.
     #[inline(always)]
-    pub(super) fn add(&mut self, Entry { mut start, end, value }: Entry, limit: f64) -> (usize, f64) {
+    pub(super) fn add(
+        &mut self,
+        Entry { mut start, end, value }: Entry,
+        limit: f64,
+    ) -> (usize, f64) {
         if end - start > HOURS_OF_A_WEEK * self.periods.width() {
             start = self.add_cycles(Entry { start, end, value }, limit);
         }

@@ -15,6 +15,7 @@ mod parameters;
 mod periods;
 mod precision;
 mod rates;
+mod reading;
 mod repeats;
 mod replay;
 mod report;

@@ -8,19 +8,27 @@ use serde_json::{Value, json};
 use sim_core::{Spawner, delay, spawn, timeout};
 use sim_random::{Dist, Exponential};
 use sim_stats::{Tally, Zone};
-use sim_study::{ReportError, RunWithReport, Simulation, Study};
+use sim_study::{Estimate, ReportError, RunWithReport, Simulation, Study};
 use sim_sync::{BlockingQueue, Choose, Queue, Resource, seize_any};
 
 use crate::folder::Scratch;
 use crate::support::{assert_says, command, queue};
 
-fn page_of(simulation: Simulation, model: impl AsyncFn()) -> String {
+pub(crate) fn page_of(simulation: Simulation, model: impl AsyncFn()) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     simulation.run_with_report(file.path(), model).unwrap();
     fs::read_to_string(file).unwrap()
 }
 
-fn charts(page: &str, kind: &str) -> Vec<Value> {
+/// The text of some HTML, up to its scripts. Only bold runs on into its neighbours.
+pub(crate) fn words(html: &str) -> String {
+    let body = html.rsplit("</style>").next().unwrap().split("<script>").next().unwrap();
+    let body = body.replace("<b>", "").replace("</b>", "");
+    let texts = body.split('<').map(|it| it.split_once('>').map_or(it, |it| it.1));
+    Vec::from_iter(texts.flat_map(str::split_whitespace)).join(" ")
+}
+
+pub(crate) fn charts(page: &str, kind: &str) -> Vec<Value> {
     let start = format!("data-chart=\"{kind}\" data-json=\"");
     let texts = page.split(&start).skip(1).map(|rest| rest.split('"').next().unwrap());
     texts.map(|text| serde_json::from_str(&text.replace("&quot;", "\"")).unwrap()).collect()
@@ -68,13 +76,13 @@ fn the_diagram_counts_routes_and_waits() {
     assert_eq!(routes(&page), expected);
     let flow = &charts(&page, "flow")[0];
     let nurse = json!({
-        "name": "nurse", "role": "resource", "is_bottleneck": true, "time": 3.0, "gave_up": 1,
-        "repeats": 0
+        "name": "nurse", "role": "resource", "has_most_waiting": false, "is_busiest": true,
+        "time": "3", "gave_up": 1, "repeats": 0
     });
     assert_eq!(flow["nodes"][1], nurse);
     // At time 3, which is 15% of the way, three wait and the one nurse is busy.
     assert!(flow["replay"]["levels"][1].as_array().unwrap().contains(&json!([150_000, 3, 1, 1.0])));
-    assert_says(&page, "<b>nurse</b>: it is 60% busy, with a mean wait of about 3 time units.");
+    assert_says(words(&page), "at nurse (mean wait 3 time units). It is also the busiest, at 60%,");
     assert_says(&page, "from a single run, so they have no intervals");
 }
 
@@ -123,7 +131,9 @@ fn a_process_that_stays_at_one_place_is_counted_there() {
         }
     });
     // It asks again at 3, 4, … 10.
-    assert_eq!(charts(&page, "flow")[0]["nodes"][0]["repeats"], 8);
+    let flow = &charts(&page, "flow")[0];
+    assert_eq!(flow["nodes"][0]["repeats"], 8);
+    assert_eq!(flow["replay"]["moves"].as_array().unwrap().len(), 8);
 }
 
 #[test]
@@ -137,7 +147,7 @@ fn a_large_model_and_a_long_run_say_what_is_left_out() {
         });
     });
     assert_says(&page, "It leaves out the 12 places where the least time is spent waiting");
-    assert_says(&page, "The replay shows what fits: from 0 to ");
+    assert_says(&page, "The replay shows what fits: the first ");
 }
 
 #[test]
@@ -146,7 +156,7 @@ fn a_large_ward_is_drawn_with_all_of_its_beds() {
         Resource::new("beds", 10_603).serve(20.0).units(10_603).await;
     });
     let busy = &charts(&page, "level")[0];
-    assert_eq!([&busy["mean"][5], &busy["capacity"][5]], [10_603.0; 2]);
+    assert_eq!([0, 1].map(|line| &busy["lines"][line]["y"][5]), [10_603.0; 2]);
 }
 
 #[test]
@@ -182,15 +192,11 @@ fn a_merged_study_has_the_page_of_a_whole_one_with_the_numbers_of_its_json() {
 
     assert_eq!(charts(&page, "flow").len(), 2);
     let of = |at: usize, part: &str| json["scenarios"][at][part]["clerks.wait.mean"].clone();
-    let (best, difference) = (&charts(&page, "forest")[0]["rows"][0], of(1, "differences"));
-    assert_eq!(best["name"], "service=0.4");
-    assert_eq!(
-        [&best["mean"], &best["half_width"]],
-        [&difference["mean"], &difference["half_width"]]
-    );
-    let point = |x: f64, at| json!([x, of(at, "outputs")["mean"], of(at, "outputs")["half_width"]]);
-    let curve = json!([point(0.4, 1), point(0.6, 2), point(0.8, 0)]);
-    assert_eq!(charts(&page, "sweep")[0]["lines"][0]["points"], curve);
+    let difference: Estimate = serde_json::from_value(of(1, "differences")).unwrap();
+    assert_says(words(&page), &format!("{difference} time units ("));
+    let line = &charts(&page, "sweep")[0]["lines"][0];
+    assert_eq!(line["x"], json!([0.4, 0.6, 0.8]));
+    assert_eq!(line["y"], json!([1, 2, 0].map(|at| of(at, "outputs")["mean"].clone())));
 }
 
 #[test]
@@ -211,9 +217,11 @@ fn a_number_within_a_distribution_or_a_list_has_a_curve() {
     };
     for (key, heights) in [("service.mean", [2.0, 2.0]), ("rates.1", [3.0, 4.5])] {
         let curve = &curves(&format!("{key}=4.5,3"))[0];
-        assert_eq!(curve["key"], key);
-        let points = json!([[3.0, heights[0], 0.0], [4.5, heights[1], 0.0]]);
-        assert_eq!(curve["lines"][0]["points"], points);
+        assert_eq!(curve["x"]["label"], key);
+        assert_eq!(
+            [&curve["lines"][0]["x"], &curve["lines"][0]["y"]],
+            [&json!([3.0, 4.5]), &json!(heights)]
+        );
     }
     assert!(curves("service=uniform(1,2),uniform(3,4)").is_empty());
 }

@@ -115,7 +115,9 @@ impl Node {
                 let leads = |ranking: &[&str]| ranking.len() > 1 && ranking[0] == place.name;
                 let in_words = |mean: f64| {
                     let (unit, scale) = time_unit(ranks.results, mean);
-                    format!("{} {}", roughly(mean * scale), unit.trim_start_matches("time units"))
+                    let unit =
+                        if unit == "time units" { String::new() } else { format!(" {unit}") };
+                    roughly(mean * scale) + &unit
                 };
                 Self {
                     has_most_waiting: leads(&ranks.waiting),

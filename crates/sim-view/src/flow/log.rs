@@ -98,7 +98,7 @@ impl Log {
         let is_stop = match place.shape? {
             Shape::Resource | Shape::Store | Shape::Zone | Shape::State => true,
             // Those who wait to send or take are shown by the items that they move.
-            Shape::Line => place.parent.is_none() || place.parent_shape == Some(Shape::Stock),
+            Shape::Line => matches!(place.parent_shape, None | Some(Shape::Stock | Shape::Zone)),
             _ => false,
         };
         if !is_stop {
@@ -308,5 +308,33 @@ impl Listener for Log {
 
     fn has_enough(&self) -> bool {
         self.is_whole || self.steps >= MOST_STEPS && !self.is_warming_up
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warm_up_of_any_length_is_followed_to_its_end() {
+        let mut log = Log::default();
+        let mut step = |time, kind| {
+            let (process, primitive, opener, is_repeat, source) = Default::default();
+            log.on_step(&Step {
+                time,
+                kind,
+                process,
+                primitive,
+                opener,
+                units: 1,
+                is_repeat,
+                source,
+            });
+        };
+        step(0.0, StepKind::Begin { unit: None, until: None, warm_up: 5.0 });
+        (0..=MOST_STEPS).for_each(|_| step(1.0, StepKind::Observe(0.0)));
+        step(5.0, StepKind::WarmUp);
+        step(7.0, StepKind::End);
+        assert_eq!((log.from, log.to, log.is_whole), (5.0, 7.0, true));
     }
 }

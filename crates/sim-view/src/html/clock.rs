@@ -36,11 +36,13 @@ fn date(time: f64, scenario: &Scenario) -> Option<String> {
 
 /// Such as `from Mon 4 Jan 2027 to Mon 1 Feb 2027`, or `the 28 days after the first 2 days`.
 pub(super) fn stretch(from: f64, to: f64, scenario: &Scenario) -> String {
-    let long = length(to - from, scenario);
+    // "The day", and not "the 1 day".
+    let after_the = |time| length(time, scenario).trim_start_matches("1 ").to_owned();
+    let long = after_the(to - from);
     match date(from, scenario).zip(date(to, scenario)) {
         Some((from, to)) => format!("the {long} from {from} to {to}"),
         None if from == 0.0 => format!("the first {long}"),
-        None => format!("the {long} after the first {}", length(from, scenario)),
+        None => format!("the {long} after the first {}", after_the(from)),
     }
 }
 

@@ -36,18 +36,19 @@ pub(super) struct Rankings {
 
 /// The level and the times of those who wait at a thing, if it is a place to wait at.
 ///
-/// A collection's own lines are not: those in them are idle, or their items are counted already.
+/// The own lines of a collection or a resource are not, since those in them are idle or only watch.
 pub(super) fn waits_at(thing: &Heading, results: &Results) -> Option<(Measure, Measure)> {
-    let is_at_stock = || {
-        let level = mean_of(Measure::Level).name(thing.parent.as_deref().unwrap_or_default());
-        results.get(&level).is_some()
+    let is_collection = |name: &str| {
+        let length = mean_of(Measure::Length).name(name);
+        let column = results.get(&length).and_then(|_| results.column(&length).ok()?.source());
+        column.is_some_and(|(parent, _)| parent.shape == Shape::Store)
     };
+    let is_pool = |name: &str| results.get(&mean_of(Measure::Busy).name(name)).is_some();
+    let is_own_line = || thing.parent.as_deref().is_some_and(|it| is_collection(it) || is_pool(it));
     match thing.shape {
         Shape::Store if !is_class(thing) => Some((Measure::Length, Measure::Stay)),
         Shape::Resource => Some((Measure::Queue, Measure::Wait)),
-        Shape::Line if thing.parent.is_none() || is_at_stock() => {
-            Some((Measure::Queue, Measure::Wait))
-        }
+        Shape::Line if !is_own_line() => Some((Measure::Queue, Measure::Wait)),
         _ => None,
     }
 }
@@ -174,7 +175,7 @@ impl<'a> Load<'a> {
         for &part in &things {
             let share = estimate(self.scenario, part, Output::Number(Number::Share));
             if let Some((parent, share)) =
-                part.parent.as_ref().zip(share.filter(|it| it.mean > 0.0))
+                part.parent.as_ref().zip(share.filter(|it| it.mean > 1e-9))
             {
                 parts.entry(parent).or_default().push((part, share.mean));
             }

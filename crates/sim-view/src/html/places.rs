@@ -12,6 +12,7 @@ use super::clock::Grid;
 use super::load::Load;
 use super::number::{Number, UTILIZATION, amount, counted, estimate, mean_of, percent};
 use crate::Results;
+use crate::study::choice::sort_by_number;
 use crate::study::phrases::length;
 use crate::study::terms::{Term, is_class, thing_name, time_unit};
 
@@ -50,7 +51,11 @@ pub(super) fn ranked<'a>(results: &'a Results, at: usize, load: &Load<'a>) -> Ve
     let mut rest = Vec::from_iter(results.things().into_iter().filter(is_place));
     rest.sort_by_key(|thing| thing.shape == Shape::Gauge);
     // A zone tends to be the whole system, which a long list must not fold away.
-    let zones = rest.iter().copied().filter(|thing| thing.shape == Shape::Zone).take(2);
+    let mut zones = Vec::from_iter(rest.iter().copied().filter(|thing| thing.shape == Shape::Zone));
+    sort_by_number(&mut zones, |it| {
+        Some(-estimate(results.at(at), it, mean_of(Measure::Length))?.mean)
+    });
+    zones.truncate(2);
     let (first, others) = load.waiting.split_at(load.waiting.len().min(2));
     let ranked = first.iter().chain(load.busiest.first()).map(|it| it.0).chain(zones);
     let ranked = ranked.chain(others.iter().chain(&load.busiest).map(|it| it.0));

@@ -179,7 +179,7 @@ fn charts(levels: &BTreeMap<Measure, Hourly>, cycle: Cycle, tested: usize) -> Ve
         }
         let mut lines = vec![line(axis, Style::Line, levels.get(&measure)?)];
         let hours = lines[0].y.iter().enumerate().rev();
-        let (peak, &most) = hours.max_by(|a, b| a.1.total_cmp(b.1)).filter(|it| *it.1 != 0.0)?;
+        let (peak, &most) = hours.max_by(|a, b| a.1.total_cmp(b.1))?;
         let day = if cycle == Cycle::Week {
             format!(" on {}", WEEKDAYS[peak / 24])
         } else {

@@ -158,3 +158,39 @@ impl Results {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use parquet::file::reader::{FileReader, SerializedFileReader};
+    use serde_json::json;
+    use sim_analysis::Analysis;
+    use sim_stats::{Counter, Log, Simulation};
+
+    use super::*;
+
+    fn rows(write: impl FnOnce(&std::fs::File) -> io::Result<()>) -> Vec<String> {
+        let file = tempfile::tempfile().unwrap();
+        write(&file).unwrap();
+        let reader = SerializedFileReader::new(file).unwrap();
+        reader.get_row_iter(None).unwrap().map(|row| row.unwrap().to_string()).collect()
+    }
+
+    #[test]
+    fn values_and_logs_read_back_with_their_types() {
+        let simulation = Simulation::new();
+        let report = simulation.run(async {
+            Counter::new("=sales").add(3);
+            let log = Log::new("cases");
+            log.push(json!({ "age": 7, "cost": 1, "is_new": true, "ward": "a" }));
+            log.push(json!({ "cost": 2.5, "ward": 4 }));
+        });
+        let results = Results::new(Analysis::of_run(simulation.settings(), &report.unwrap()), None);
+        let values = rows(|to| results.write_replications_parquet(to));
+        assert_eq!(values[0], r#"{scenario: "", replication: 1, output: "=sales", value: 3.0}"#);
+        let cases = [
+            r#"{scenario: "", replication: 1, age: 7, cost: 1.0, is_new: true, ward: "a"}"#,
+            r#"{scenario: "", replication: 1, age: null, cost: 2.5, is_new: null, ward: "4"}"#,
+        ];
+        assert_eq!(rows(|to| results.write_log_parquet("cases", to)), cases);
+    }
+}

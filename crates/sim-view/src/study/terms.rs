@@ -12,6 +12,9 @@ use crate::clip::clip;
 /// A figure that is under this, and cannot be told from 0, is given as about 0.
 const NEGLIGIBLE: f64 = 1e-3;
 
+/// A half-width under this share of its mean is rounding error.
+const ROUNDING: f64 = 1e-8;
+
 /// An output's words and unit.
 #[derive(Clone)]
 pub(crate) struct Term {
@@ -135,7 +138,9 @@ impl Term {
 
     /// The mean and the half-width in its unit, with the digits that the interval supports.
     pub(crate) fn digits(&self, estimate: Estimate) -> (String, Option<String>) {
-        let scaled = self.scaled(estimate);
+        let mut scaled = self.scaled(estimate);
+        // A time that never varies is still a difference of two readings of the clock.
+        scaled.half_width.take_if(|it| *it < ROUNDING * scaled.mean.abs());
         if scaled.covers(0.0) && scaled.has_varied() && scaled.half_width < Some(NEGLIGIBLE / 2.0) {
             return ("about 0".to_owned(), None);
         }
@@ -308,13 +313,17 @@ fn say_statistic(
 ) -> (String, Quantity, Option<Direction>) {
     // A zone may be named after a place or after those in it, so no preposition fits them all.
     let is_aside = matches!(measure, Measure::Length | Measure::Stay | Measure::UnfinishedAge);
-    let thing = &if is_aside { format!("({})", flat(thing)) } else { thing.to_owned() };
+    let thing = &match measure {
+        Measure::Busy => format!("{thing} in use"),
+        Measure::Capacity => format!("{thing} in service"),
+        _ if is_aside => format!("({})", flat(thing)),
+        _ => thing.to_owned(),
+    };
     let own = format!("{} at ", measure.as_str().replace('_', " "));
     let (noun, plural) = match measure {
         Measure::Queue => ("queue for ", ""),
         Measure::Wait => ("wait for ", "waits for "),
-        Measure::Busy => ("number in use of ", ""),
-        Measure::Capacity => ("number in service of ", ""),
+        Measure::Busy | Measure::Capacity => ("number of ", ""),
         Measure::Service => ("service time at ", "services at "),
         Measure::Interrupted => ("time lost to interruptions at ", "services at "),
         Measure::Length => ("number present ", ""),

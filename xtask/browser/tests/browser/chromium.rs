@@ -78,6 +78,8 @@ impl Tab {
         for domain in ["Runtime", "Log", "Network"] {
             tab.call(&format!("{domain}.enable"), json!({}));
         }
+        // A tab in the background gets no frames, and so no events of resizing or pointing.
+        tab.call("Page.bringToFront", json!({}));
         tab.call("Performance.enable", json!({ "timeDomain": "threadTicks" }));
         tab.call("Page.navigate", json!({ "url": format!("file://{}", file.display()) }));
         tab.wait_for("performance.getEntriesByName('drawn').length > 0");

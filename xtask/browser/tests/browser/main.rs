@@ -1,6 +1,7 @@
 //! What a browser makes of `report.html`.
 
 mod chromium;
+mod layout;
 
 use std::fs;
 use std::process::Command;
@@ -49,7 +50,15 @@ fn assert_sound(tab: &mut Tab) {
 
 /// Checks that `mean ± half-width` is `estimate` × `scale`, to the last digit that is shown.
 fn assert_shows(text: &str, estimate: &Value, scale: f64) {
-    let (mean, half_width) = text.split_once(" ± ").unwrap();
+    let text = &text.replace(',', "");
+    let Some((mean, half_width)) = text.split_once(" ± ") else {
+        // It never varied.
+        let gap = text.parse::<f64>().unwrap() - estimate["mean"].as_f64().unwrap() * scale;
+        return assert!(
+            gap.abs() < 1e-3 && estimate["half_width"] == 0.0,
+            "{text} is not {estimate}"
+        );
+    };
     for (shown, exact) in [(mean, &estimate["mean"]), (half_width, &estimate["half_width"])] {
         let step = match shown.split_once('.') {
             Some((_, decimals)) => 0.1_f64.powi(decimals.len() as i32),
@@ -62,17 +71,19 @@ fn assert_shows(text: &str, estimate: &Value, scale: f64) {
 }
 
 #[test]
-fn the_page_has_its_five_sections_and_neither_errors_nor_requests() {
+fn the_page_has_its_sections_and_neither_errors_nor_requests() {
     let tab = &mut usual().tab;
     let sections = [
         "The answer",
         "Scenarios compared",
+        "Where the time goes",
         "Resources and queues",
         "The flow",
         "Whether to trust it",
+        "How to repeat it",
     ];
     assert_eq!(tab.value("all('h2').map(it => it.textContent)"), json!(sections));
-    let kinds = ["forest", "sweep", "level", "histogram", "flow", "warmUp", "precision"];
+    let kinds = ["sweep", "level", "histogram", "flow", "precision", "warm-up"];
     let drawn = "[...new Set(all('[data-chart]:not(:empty)').map(it => it.dataset.chart))]";
     assert_eq!(tab.value(drawn), json!(kinds));
     assert_sound(tab);
@@ -101,16 +112,15 @@ fn the_numbers_are_those_of_the_json() {
     let numbers = numbers.as_array().unwrap();
     assert!(numbers.len() > 50);
     for number in numbers {
-        let [scenario, output, unit, text] =
-            ["scenario", "output", "unit", "text"].map(|key| number[key].as_str().unwrap());
+        let [scenario, output, scale, text] =
+            ["scenario", "output", "scale", "text"].map(|key| number[key].as_str().unwrap());
         let estimate = &json["scenarios"][scenario.parse::<usize>().unwrap()]["outputs"][output];
-        assert_shows(text, estimate, if unit == "%" { 100.0 } else { 1.0 });
+        assert_shows(text, estimate, scale.parse().unwrap());
     }
-    // The best scenario has the fewest arrivals, and comes first.
-    let forest = tab.value("all('.differences text').map(it => it.textContent)");
-    for (row, scenario) in [2, 1].into_iter().enumerate() {
+    let changes = tab.value("all('#scenarios .view:not([hidden]) small').map(it => it.textContent.split(' minutes')[0])");
+    for (row, scenario) in [1, 2].into_iter().enumerate() {
         let difference = &json["scenarios"][scenario]["differences"]["factory.stay.mean"];
-        assert_shows(forest[row].as_str().unwrap(), difference, 1.0);
+        assert_shows(changes[row].as_str().unwrap(), difference, 1.0);
     }
 }
 
@@ -119,7 +129,7 @@ fn the_keyboard_moves_the_replay() {
     let Study { mut tab, json, .. } = study(&["--replications=1", "--warm-up=0", "--until=200"]);
     let (clock, waiting) =
         ("all('.player output')[0].value", "all('.resource .present').map(it => it.textContent)");
-    assert_eq!(tab.value(clock), "0.0 minutes");
+    assert_eq!(tab.value(clock), "day 1 (Mon) 00:00:00");
     assert_eq!(tab.value(waiting), json!(["0 waiting"; 3].to_vec()));
 
     // Whoever waits at the end of the replay is who the study counts as unfinished.
@@ -128,8 +138,16 @@ fn the_keyboard_moves_the_replay() {
     let left =
         [1, 2, 3].map(|at| outputs[format!("press {at}.unfinished")]["mean"].as_f64().unwrap());
     assert!(left.iter().sum::<f64>() > 0.0);
-    assert_eq!(tab.value(clock), "200.0 minutes");
+    assert_eq!(tab.value(clock), "day 1 (Mon) 03:20:00");
     assert_eq!(tab.value(waiting), json!(left.map(|count| format!("{count} waiting"))));
+    // Each bar is as long as its queue, on one scale.
+    let bars = tab.value("all('.resource .queue').map(it => it.width.baseVal.value)");
+    let bars: [f64; 3] = serde_json::from_value(bars).unwrap();
+    let each = bars.iter().sum::<f64>() / left.iter().sum::<f64>();
+    assert!(
+        bars.iter().zip(left).all(|(bar, count)| (bar - each * count).abs() < 0.01),
+        "{bars:?}"
+    );
 
     tab.press(".player input", HOME);
     tab.press(".player select", DOWN);
@@ -142,11 +160,12 @@ fn the_keyboard_moves_the_replay() {
 }
 
 #[test]
-fn the_keyboard_picks_a_scenario() {
+fn the_keyboard_picks_a_scenario_for_every_section() {
     let tab = &mut usual().tab;
-    tab.press("#places select", DOWN);
+    tab.press(".pinned select", DOWN);
     tab.wait_for("all('#places .view')[1].querySelector('svg') !== null");
-    assert_eq!(tab.value("all('#places .view').map(it => it.hidden)"), json!([true, false, true]));
+    let shown = "all('.whose b').filter(it => it.checkVisibility()).map(it => it.textContent)";
+    assert_eq!(tab.value(shown), json!(["gap=1.5"; 4].to_vec()));
 }
 
 #[test]
@@ -156,13 +175,13 @@ fn a_name_stays_text_everywhere() {
         &mut study(&[names, "--sweep=gap=1,2", "--minimize=factory.stay.mean", "--replications=3"])
             .tab;
     assert_sound(tab);
-    assert_eq!(tab.value("[all('script').length, all('u, b b, svg b').length]"), json!([5, 0]));
+    assert_eq!(tab.value("[all('script').length, all('u, b b, svg b').length]"), json!([7, 0]));
     let places = [
         ".verdict",
         ".outputs",
-        "[data-chart=forest]",
+        "#scenarios .row",
         "[data-chart=sweep]",
-        "#places select",
+        ".pinned select",
         ".place",
         ".node",
         "pre",
