@@ -1,6 +1,5 @@
 //! The testbed's tab-separated files, as what the model needs. Times are in minutes.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use dwell::core::misuse;
@@ -14,8 +13,8 @@ pub(crate) struct Fab {
     pub(crate) groups: Vec<Group>,
     pub(crate) routes: Vec<Vec<Step>>,
     pub(crate) orders: Vec<Order>,
-    /// The lots that are there at the start: the order, the step and the time that each is due.
-    pub(crate) wip: Vec<(usize, usize, f64)>,
+    /// The lots that are there at the start: each with its step.
+    pub(crate) wip: Vec<(Order, usize)>,
     pub(crate) transport: Uniform,
     setups: Rows<SetupRow>,
 }
@@ -328,18 +327,7 @@ impl Fab {
             allowance: minute(&row.due) - minute(&row.start),
         };
         let orders = Vec::from_iter(folder.rows::<LotRow>("order.txt").iter().map(order));
-        let kinds: HashMap<_, _> =
-            orders.iter().enumerate().map(|(at, it)| ((it.route, it.priority), at)).collect();
-        let present = |row: &LotRow| {
-            let lot = order(row);
-            let Some(&order) = kinds.get(&(lot.route, lot.priority)) else {
-                misuse(format_args!(
-                    "order.txt has no lots of the part and priority of `{}`",
-                    row.lot
-                ))
-            };
-            (order, row.curstep.saturating_sub(1), minute(&row.due))
-        };
+        let present = |row: &LotRow| (order(row), row.curstep.saturating_sub(1));
         let transport = match &*folder.rows::<TransportRow>("fromto.txt") {
             [it] => around(it.dunits.of(it.dtime), it.dunits.of(it.dtime2)),
             _ => misuse("fromto.txt must have one row"),

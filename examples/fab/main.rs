@@ -139,11 +139,10 @@ async fn model(params: Params) {
     let fab = Rc::new(fab);
     let groups: Rc<[_]> = fab.groups.iter().map(|group| tools(group, &fab, &params)).collect();
     let wip = Zone::new("wip");
-    for &(order, step, due) in &fab.wip {
+    for (order, step) in fab.wip.clone() {
         let (fab, groups, in_fab) = (fab.clone(), groups.clone(), wip.enter());
         spawn(async move {
-            lot(&fab, &groups, &fab.orders[order], step, due).await;
-            Counter::new(format!("out.{}", fab.orders[order].name)).increment();
+            lot(&fab, &groups, &order, step, order.start + order.allowance).await;
             drop(in_fab);
         });
     }
@@ -151,12 +150,10 @@ async fn model(params: Params) {
         let (fab, groups, wip) = (fab.clone(), groups.clone(), wip.clone());
         let [in_days, on_time] =
             ["days", "on_time"].map(|it| Tally::new(format!("{it}.{}", order.name)));
-        let out = Counter::new(format!("out.{}", order.name));
         let releases = Arrivals::gaps(&order.name, Constant::new(order.gap)).first_at(order.start);
         releases.spawn(async move || {
             let (_in_fab, released) = (wip.enter(), now());
             lot(&fab, &groups, &order, 0, released + order.allowance).await;
-            out.increment();
             in_days.record((now() - released) / days(1.0));
             on_time.record(f64::from(now() <= released + order.allowance));
         });

@@ -11,11 +11,14 @@ use crate::estimate::{Spread, Student};
 use crate::settling::Judge;
 use crate::track::level_name;
 use crate::{
-    Column, Findings, Growth, LevelBias, NoticeCount, ScenarioResults, WarmUpCheck, WarmUpVerdict,
+    Column, Findings, Growth, LevelBias, NoticeCount, ScenarioResults, Unweighted, WarmUpCheck,
+    WarmUpVerdict,
 };
 
 /// The chance that a check of several things gives a false alarm.
 const RISK: f64 = 0.005;
+/// A bias is warned of from this share of the half-width.
+const WARNED_BIAS: f64 = 0.5;
 /// A suggested warm-up is this many times the time in which the levels were seen to settle.
 const MARGIN: f64 = 1.5;
 
@@ -48,11 +51,22 @@ pub(crate) fn check(scenario: ScenarioResults<'_>, durations: &[Durations<'_>]) 
     let durations = durations.iter().copied().filter(|it| !is_unsettled && it.occur(scenario));
     let durations = Vec::from_iter(durations);
     let unfinished = durations.iter().filter_map(|it| it.unfinished(scenario));
-    let strict = Student::new(RISK / 2.0 / durations.len().max(1) as f64);
-    let unweighted = (durations.iter().filter(|_| has_long_run && correlated.is_empty()))
-        .filter_map(|it| it.unweighted(scenario, &strict));
-    let (unfinished, unweighted) = (unfinished.collect(), unweighted.collect());
+    let unfinished = unfinished.collect();
+    let unweighted = match has_long_run && correlated.is_empty() {
+        true => unweighted(scenario, &durations, WARNED_BIAS),
+        false => Vec::new(),
+    };
     Findings { notices: notices(scenario), growing, warm_up, unfinished, unweighted, correlated }
+}
+
+/// The mean waits and stays that short runs bias by over this `share` of their half-widths.
+pub(crate) fn unweighted(
+    scenario: ScenarioResults<'_>,
+    durations: &[Durations<'_>],
+    share: f64,
+) -> Vec<Unweighted> {
+    let strict = Student::new(RISK / 2.0 / durations.len().max(1) as f64);
+    durations.iter().filter_map(|it| it.unweighted(scenario, &strict, share)).collect()
 }
 
 fn notices(scenario: ScenarioResults<'_>) -> Vec<NoticeCount> {

@@ -97,11 +97,12 @@ impl<'a> Durations<'a> {
         })
     }
 
-    /// The two means, if they differ beyond chance and by over half the half-width.
+    /// The two means, if they differ beyond chance and by over this `share` of the half-width.
     pub(crate) fn unweighted(
         &self,
         scenario: ScenarioResults<'_>,
         strict: &Student,
+        share: f64,
     ) -> Option<Unweighted> {
         let estimate = scenario.estimate(self.mean).filter(|it| it.has_varied())?;
         let runs = || {
@@ -112,7 +113,7 @@ impl<'a> Durations<'a> {
         let usual_count = Spread::of(runs().map(|(_, count)| count)).mean();
         let gaps = runs().map(|(mean, count)| (mean - estimate.mean) * (count / usual_count - 1.0));
         let gap = Spread::of(gaps).estimate(strict)?;
-        (gap.is_clear_of_zero() && gap.mean.abs() > estimate.half_width? / 2.0).then(|| {
+        (gap.is_clear_of_zero() && gap.mean.abs() > share * estimate.half_width?).then(|| {
             Unweighted {
                 output: self.mean.name().to_owned(),
                 measure: self.measure,

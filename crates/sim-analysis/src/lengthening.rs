@@ -3,6 +3,7 @@
 //! A pilot finds a length at which no level is still moving. The study itself is then run with twice
 //! that warm-up, and must pass the same test at its own precision.
 
+use crate::durations::Durations;
 use crate::{Analysis, Scenario, ScenarioResults, Settled, checks};
 
 const MOST_DOUBLINGS: u32 = 10;
@@ -11,6 +12,9 @@ const MEASURED_PER_WARM_UP: f64 = 4.0;
 /// A queue that nearly doubles each time that the run does, this many times over, has no limit.
 const DOUBLINGS_OF_GROWTH: usize = 4;
 const NEARLY_DOUBLE: f64 = 1.8;
+/// The share of the half-width by which short runs may bias a mean. That bias is measured closely.
+/// The start's own is too noisy to see at this size, but shrinks with it, and the two add up.
+const ACCEPTED_BIAS: f64 = 0.15;
 
 /// The search for a long enough warm-up.
 #[derive(Debug, Default)]
@@ -53,13 +57,14 @@ impl Lengthening {
     pub fn advance(&mut self, stage: &Analysis) -> Option<Settled> {
         self.growth.resize(stage.scenarios().len(), Vec::new());
         let (mut unsettled, mut is_done) = (Vec::new(), true);
+        let durations = Durations::all(stage);
         for (scenario, growth) in stage.scenarios().zip(&mut self.growth) {
             let late = scenario.findings().growing.iter().map(|it| it.late).fold(0.0, f64::max);
             if late == 0.0 || growth.last().is_some_and(|last| late < NEARLY_DOUBLE * last) {
                 growth.clear();
             }
             growth.extend((late > 0.0).then_some(late));
-            let signs = signs_of_the_start(scenario);
+            let signs = signs_of_the_start(scenario, &durations);
             if !signs.is_empty() {
                 is_done &= growth.len() > DOUBLINGS_OF_GROWTH;
                 unsettled.push((scenario.name().to_owned(), signs));
@@ -76,13 +81,16 @@ impl Lengthening {
 }
 
 /// The levels and outputs that a longer warm-up or a longer run would change.
-fn signs_of_the_start(scenario: ScenarioResults<'_>) -> Vec<String> {
+fn signs_of_the_start(scenario: ScenarioResults<'_>, durations: &[Durations<'_>]) -> Vec<String> {
     let found = scenario.findings();
     if !found.growing.is_empty() {
         return found.growing.iter().map(|it| it.name.clone()).collect();
     }
     let mut signs = checks::moving(scenario);
-    signs.extend(found.unweighted.iter().map(|it| it.output.clone()));
+    let durations = Vec::from_iter(durations.iter().copied().filter(|it| it.occur(scenario)));
+    signs.extend(
+        checks::unweighted(scenario, &durations, ACCEPTED_BIAS).into_iter().map(|it| it.output),
+    );
     signs.extend(found.unfinished.iter().map(|it| it.thing.clone()));
     signs
 }

@@ -6,9 +6,12 @@
 
 mod activity;
 mod batches;
+mod holding;
 mod member;
 mod members;
+mod ranking;
 mod reporting;
+mod roster;
 mod selection;
 mod setups;
 mod wishes;
@@ -126,7 +129,7 @@ impl<T: 'static> Pool<T> {
         let ranking = move |units: &Rc<Units>, member, requests: &mut Vec<_>, wanted| {
             let member = MemberRef::new(units, member);
             let key = |id| units.line.get(id).map(|waiter| key_of(&units.view(&waiter), member));
-            selection::keep_least(requests, wanted, key, units);
+            ranking::keep_least(requests, wanted, key, units);
         };
         self.roster().set_ranking(self.units(), Box::new(ranking));
         self.units().change(Scope::Whole, Change::Capacity);

@@ -6,7 +6,7 @@ use sim_core::Instrument;
 use sim_core::spans::{Level, Outcome, Shape, SpanId};
 
 use super::Members;
-use super::members::MemberState;
+use super::roster::MemberState;
 use crate::resource::machine::{Machine, Scope};
 use crate::resource::states::Status;
 use crate::resource::units::Units;

@@ -6,11 +6,10 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use sim_core::{Guarded, Hold, Preempt, Prospect, WaitId, Waiter, misuse};
+use sim_core::{Guarded, Hold, Preempt, WaitId, Waiter};
 
 use super::members::one;
 use super::{Indices, Members};
-use crate::resource::machine::Scope;
 use crate::resource::request::Request;
 use crate::resource::units::Units;
 use crate::resource::{Choose, Discipline};
@@ -42,35 +41,6 @@ pub(super) struct Selection {
     news: Cell<News>,
     /// The plan that was made at this time, unless anything has changed since.
     plan: RefCell<Option<(f64, Plan)>>,
-}
-
-/// Keeps the `wanted` least of `items`, the earlier first among equals. Each is asked for its key once.
-pub(super) fn keep_least<T: Copy, K: PartialOrd>(
-    items: &mut Vec<T>,
-    wanted: usize,
-    key_of: impl Fn(T) -> Option<K>,
-    units: &Units,
-) {
-    let compare = |a: &(K, T), b: &(K, T)| match a.0.partial_cmp(&b.0) {
-        Some(order) => order,
-        None => misuse(format_args!("a key that {} was to choose by is NaN", units.instrument())),
-    };
-    if wanted == 1 {
-        // A plain loop keeps the least in place, where `min_by` would move it at each step.
-        let mut least = None;
-        for &item in items.iter() {
-            let Some(next) = key_of(item).map(|key| (key, item)) else { continue };
-            if least.as_ref().is_none_or(|least| compare(&next, least).is_lt()) {
-                least = Some(next);
-            }
-        }
-        items.clear();
-        items.extend(least.map(|least| least.1));
-    } else {
-        let mut keyed = Vec::from_iter(items.iter().filter_map(|&it| Some((key_of(it)?, it))));
-        keyed.sort_by(compare);
-        *items = keyed.into_iter().take(wanted).map(|least| least.1).collect();
-    }
 }
 
 impl Units {
@@ -316,34 +286,6 @@ impl Members {
         Some(Plan { id, members })
     }
 
-    /// Keeps the `wanted` best for a member of some requests, which are in the order of the line.
-    pub(super) fn keep_best(
-        &self,
-        units: &Units,
-        member: u32,
-        ids: &mut Vec<WaitId>,
-        wanted: usize,
-    ) {
-        let discipline = units.discipline.read().clone();
-        match discipline {
-            Discipline::By(order) => {
-                let view = |&id: &WaitId| Some((units.view(&*units.line.get(id)?), id));
-                let mut viewed = Vec::from_iter(ids.iter().filter_map(view));
-                viewed.sort_by(|a, b| order(&a.0, &b.0));
-                *ids = viewed.into_iter().map(|it| it.1).collect();
-            }
-            Discipline::Random => {
-                (1..ids.len()).rev().for_each(|last| ids.swap(last, units.random_below(last + 1)));
-                ids.sort_by_key(|&id| units.line.get(id).map(|waiter| waiter.terms().priority));
-            }
-            _ => {}
-        }
-        match &*self.selection.ranking.read() {
-            Some(ranking) if ids.len() > 1 => ranking(&units.handle(), member, ids, wanted),
-            _ => ids.truncate(wanted),
-        }
-    }
-
     /// The members that a request in line would get.
     fn members_for(&self, units: &Units, id: WaitId) -> Indices {
         let now = units.run().now();
@@ -387,36 +329,6 @@ impl Members {
         members.iter().for_each(|&member| self.set_aside(units, member, id));
         if let Some(mut request) = units.line.request_mut(id) {
             request.details().members = members;
-        }
-    }
-
-    /// What a request in line needs, for listings and the search for a deadlock.
-    pub(in crate::resource) fn prospect(
-        &self,
-        units: &Units,
-        waiter: &Waiter<Request>,
-    ) -> Prospect {
-        let Some(wishes) = waiter.request.wishes() else { return Prospect::AnyUnit };
-        let matching = wishes
-            .matches
-            .as_ref()
-            .map(|it| Vec::from_iter((0..self.len() as u32).filter(|&m| it(m))));
-        match (matching, self.batch_shortfall(&waiter.request)) {
-            (Some(matching), _) if matching.len() < waiter.terms().units => {
-                Prospect::Never(match matching.len() {
-                    0 => "which has no member that matches".to_owned(),
-                    count => format!("of whose members only {count} can match"),
-                })
-            }
-            (_, Some(shortfall)) => Prospect::Other(shortfall),
-            (Some(matching), None) => {
-                let holds = matching.iter().flat_map(|&member| {
-                    let downs = units.try_machine(Scope::Member(member)).map(|it| it.downs());
-                    self.holders(member).into_iter().chain(downs.into_iter().flatten())
-                });
-                Prospect::Among { holds: holds.collect(), units: matching.len() }
-            }
-            (None, None) => Prospect::AnyUnit,
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use sim_core::{Wait, misuse};
+use sim_core::{Prospect, Wait, Waiter, misuse};
 
-use super::Batches;
-use super::selection::keep_least;
+use super::ranking::keep_least;
 use super::setups::Family;
+use super::{Batches, Members};
+use crate::resource::machine::Scope;
 use crate::resource::request::{Request, Rules};
 use crate::resource::units::Units;
 
@@ -82,6 +83,38 @@ impl Wishes {
 
     pub(in crate::resource) fn set_setup(&mut self, time: f64) {
         self.setup = Some(time);
+    }
+}
+
+impl Members {
+    /// What a request in line needs, for listings and the search for a deadlock.
+    pub(in crate::resource) fn prospect(
+        &self,
+        units: &Units,
+        waiter: &Waiter<Request>,
+    ) -> Prospect {
+        let Some(wishes) = waiter.request.wishes() else { return Prospect::AnyUnit };
+        let matching = wishes
+            .matches
+            .as_ref()
+            .map(|it| Vec::from_iter((0..self.len() as u32).filter(|&m| it(m))));
+        match (matching, self.batch_shortfall(&waiter.request)) {
+            (Some(matching), _) if matching.len() < waiter.terms().units => {
+                Prospect::Never(match matching.len() {
+                    0 => "which has no member that matches".to_owned(),
+                    count => format!("of whose members only {count} can match"),
+                })
+            }
+            (_, Some(shortfall)) => Prospect::Other(shortfall),
+            (Some(matching), None) => {
+                let holds = matching.iter().flat_map(|&member| {
+                    let downs = units.try_machine(Scope::Member(member)).map(|it| it.downs());
+                    self.holders(member).into_iter().chain(downs.into_iter().flatten())
+                });
+                Prospect::Among { holds: holds.collect(), units: matching.len() }
+            }
+            (None, None) => Prospect::AnyUnit,
+        }
     }
 }
 
