@@ -174,7 +174,8 @@ for (const picker of document.querySelectorAll("[data-picks]")) {
   addEventListener("pageshow", pick);
 }
 document.addEventListener("toggle", ({ target }) => target.open && round > 0 && drawAll(), true);
-addEventListener("resize", drawAll);
+// Unlike `resize`, this also hears of a scroll bar that comes or goes. The header's height is not the charts'.
+new ResizeObserver(() => round > 0 && drawAll()).observe(document.querySelector("h1"));
 // Paper cannot be clicked, so every panel that is listed prints open.
 addEventListener("beforeprint", () => {
   const closed = document.querySelectorAll(".view:not([hidden]) > .place:not([open])");

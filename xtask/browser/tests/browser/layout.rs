@@ -114,9 +114,11 @@ fn click(tab: &mut Tab, selector: &str) {
          const box = it.getBoundingClientRect(); ({{ x: box.x + box.width / 2, y: box.y + box.height / 2 }})"
     );
     let at: Value = tab.value(&middle);
-    for kind in ["mouseMoved", "mousePressed", "mouseReleased"] {
+    for (kind, button) in
+        [("mouseMoved", "none"), ("mousePressed", "left"), ("mouseReleased", "left")]
+    {
         let event =
-            json!({ "type": kind, "x": at["x"], "y": at["y"], "button": "left", "clickCount": 1 });
+            json!({ "type": kind, "x": at["x"], "y": at["y"], "button": button, "clickCount": 1 });
         tab.call("Input.dispatchMouseEvent", event);
     }
 }
