@@ -69,12 +69,12 @@ impl<'a> Running<'a> {
         self.executor.enter(action)
     }
 
-    /// The [timeline](Thing::timeline) so far of each level of each thing that `is_wanted`, by the
-    /// thing's name.
-    pub fn timelines(
+    /// Calls `visit` with each level of each thing that `is_wanted`: the thing's name, the measure,
+    /// its value now and its [timeline](Thing::timeline) so far.
+    pub fn levels(
         &self,
         is_wanted: impl Fn(&str) -> bool,
-        mut visit: impl FnMut(&str, Measure, Timeline),
+        mut visit: impl FnMut(&str, Measure, f64, Timeline),
     ) {
         self.home.with(|collector| {
             collector.flush_all();
@@ -82,8 +82,11 @@ impl<'a> Running<'a> {
             let things =
                 (0..set.all.len()).map(|at| Thing { set, at, end, open: None, period: None });
             for thing in things.filter(|thing| is_wanted(thing.name())) {
-                let levels = thing.measures().filter_map(|it| Some((it, thing.timeline(it)?)));
-                levels.for_each(|(measure, timeline)| visit(thing.name(), measure, timeline));
+                for (measure, level) in
+                    thing.measures().filter_map(|it| Some((it, thing.level(it)?)))
+                {
+                    visit(thing.name(), measure, level.value(), level.timeline(end));
+                }
             }
         });
     }

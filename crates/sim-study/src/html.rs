@@ -116,17 +116,9 @@ pub(crate) fn unobserved<T>(simulation: &Simulation, rerun: impl FnOnce(Simulati
 /// Does a run again, for as long as the diagram can use.
 pub(crate) fn follow<'a>(
     simulation: &Simulation,
-    start: impl FnOnce(&Simulation) -> Result<Running<'a>, RunError>,
+    start: impl Fn(&Simulation) -> Result<Running<'a>, RunError>,
 ) -> Result<Flow, RunError> {
-    let flow = Flow::new();
     unobserved(simulation, |simulation| {
-        let mut running = start(&simulation.observe(&flow))?;
-        while running.step()? {
-            if flow.has_enough() {
-                return Ok(());
-            }
-        }
-        running.finish().map(drop)
-    })?;
-    Ok(flow)
+        Flow::follow(simulation.settings().warm_up, |flow| start(&simulation.clone().observe(flow)))
+    })
 }

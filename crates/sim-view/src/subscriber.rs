@@ -27,7 +27,7 @@ pub(crate) struct State<L> {
     pub(crate) runs: usize,
     run: Option<u64>,
     open: Slab<Open>,
-    primitives: Vec<PrimitiveState>,
+    pub(crate) primitives: Vec<PrimitiveState>,
     live: HashMap<u64, ProcessRef>,
     /// The process whose span is entered.
     current: Option<ProcessRef>,

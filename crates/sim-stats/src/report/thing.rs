@@ -208,8 +208,7 @@ impl<'a> Thing<'a> {
 
     /// One of its levels over the whole run from time 0, whatever was reset or disabled.
     pub fn timeline(&self, measure: Measure) -> Option<Timeline> {
-        let Source::Level(level) = self.source(measure)? else { return None };
-        Some(level.timeline(self.end))
+        Some(self.level(measure)?.timeline(self.end))
     }
 
     /// Every value of one of its measures in the whole run, if that keeps its history.
@@ -219,6 +218,11 @@ impl<'a> Thing<'a> {
             Source::Series(series) => series.history(),
             Source::Ages => None,
         }
+    }
+
+    pub(crate) fn level(&self, measure: Measure) -> Option<&'a Level> {
+        let Source::Level(level) = self.source(measure)? else { return None };
+        Some(level)
     }
 
     /// How many members it has, if it or the resource that it is a class of is a pool.

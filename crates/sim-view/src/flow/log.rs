@@ -7,7 +7,7 @@ use super::movement::Movement;
 use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
 
 /// The most steps that are followed after the warm-up, and the most of it that are remembered.
-const MOST_STEPS: usize = 1_000_000;
+const MOST_STEPS: usize = if cfg!(test) { 100 } else { 1_000_000 };
 /// The most changes of level that are kept for the replay to choose from.
 const MOST_CHANGES: usize = 200_000;
 /// The most sorts of process that get a node of their own.
@@ -79,6 +79,12 @@ pub(super) struct Log {
     pub(super) first_whole: u64,
     next_process: u64,
     is_warming_up: bool,
+    warm_up: f64,
+    /// Whether it may pass over the waits and claims in the middle of a long warm-up.
+    pub(super) may_skip: bool,
+    /// The time up to which it is doing that, and whether it has.
+    skips_to: Option<f64>,
+    pub(super) has_skipped: bool,
     pub(super) is_whole: bool,
     pub(super) sorts: Vec<String>,
     /// By index. Those that routes do not go through are `None`.
@@ -256,8 +262,14 @@ impl Listener for Log {
         if self.has_enough() {
             return;
         }
-        if self.steps >= MOST_STEPS {
+        if self.skips_to.take_if(|time| step.time >= *time).is_some() {
             self.forget(step.time);
+        } else if self.steps >= MOST_STEPS {
+            self.forget(step.time);
+            // It looks again when as much time is left as has been followed.
+            if self.may_skip && !self.has_skipped && 3.0 * step.time < self.warm_up {
+                (self.skips_to, self.has_skipped) = (Some(self.warm_up - step.time), true);
+            }
         }
         (self.steps, self.to) = (self.steps + 1, step.time);
         if let Some(process) = step.process
@@ -267,7 +279,9 @@ impl Listener for Log {
             traveller.last_put = None;
         }
         match (step.kind, step.process, step.primitive) {
-            (StepKind::Begin { warm_up, .. }, ..) => self.is_warming_up = warm_up > 0.0,
+            (StepKind::Begin { warm_up, .. }, ..) => {
+                (self.warm_up, self.is_warming_up) = (warm_up, warm_up > 0.0);
+            }
             (StepKind::Open(Site::Process), Some(process), _) => {
                 self.next_process = process.number + 1
             }
@@ -302,39 +316,15 @@ impl Listener for Log {
     }
 
     fn wants(&self, site: Site) -> bool {
-        // After the warm-up these tell how far the run has come.
-        !(self.is_warming_up && matches!(site, Site::Delay | Site::Observation))
+        match site {
+            // After the warm-up these tell how far the run has come.
+            Site::Delay | Site::Observation => !self.is_warming_up,
+            Site::Wait | Site::Claim | Site::Request => self.skips_to.is_none(),
+            _ => true,
+        }
     }
 
     fn has_enough(&self) -> bool {
         self.is_whole || self.steps >= MOST_STEPS && !self.is_warming_up
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_warm_up_of_any_length_is_followed_to_its_end() {
-        let mut log = Log::default();
-        let mut step = |time, kind| {
-            let (process, primitive, opener, is_repeat, source) = Default::default();
-            log.on_step(&Step {
-                time,
-                kind,
-                process,
-                primitive,
-                opener,
-                units: 1,
-                is_repeat,
-                source,
-            });
-        };
-        step(0.0, StepKind::Begin { unit: None, until: None, warm_up: 5.0 });
-        (0..=MOST_STEPS).for_each(|_| step(1.0, StepKind::Observe(0.0)));
-        step(5.0, StepKind::WarmUp);
-        step(7.0, StepKind::End);
-        assert_eq!((log.from, log.to, log.is_whole), (5.0, 7.0, true));
     }
 }

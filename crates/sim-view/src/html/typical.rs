@@ -92,9 +92,9 @@ impl Hours {
                 (start(replication)?, BTreeMap::<(usize, _), Vec<_>>::new());
             for hour in 0..=hours as usize {
                 running.run_until(edge(hour))?;
-                running.timelines(
+                running.levels(
                     |it| numbers.contains_key(it),
-                    |name, measure, timeline| {
+                    |name, measure, _, timeline| {
                         let areas = areas.entry((numbers[name], measure)).or_default();
                         areas.resize(hour, 0.0);
                         areas.push(timeline.area());

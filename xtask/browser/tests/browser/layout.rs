@@ -26,7 +26,7 @@ const SMALLEST_TEXT: &str = "Math.min(...all('[data-chart] svg text').filter(it 
 const CUT_OFF: &str = "all('main :is(td, th, td *, .value, .value *, .name, h3, p, svg, svg text)')
     .filter(it => it.checkVisibility() && !it.closest(matchMedia('print').matches ? 'a' : '.diagram'))
     .filter(it => {
-        const [own, cell] = [it, it.closest('td, th') ?? document.body].map(it => it.getBoundingClientRect());
+        const [own, cell] = [it, it.parentElement.closest('td, th') ?? document.body].map(it => it.getBoundingClientRect());
         return own.width > 0 && (own.left < cell.left - 1 || own.right > cell.right + 1);
     }).map(it => it.textContent.slice(-60))";
 
