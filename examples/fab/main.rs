@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use dwell::prelude::*;
+use dwell::sync::Seize;
 use files::{Due, Fab, Group, Order, Step};
 use serde::{Deserialize, Serialize};
 
@@ -65,15 +66,14 @@ fn tools(group: &Group, fab: &Rc<Fab>, params: &Params) -> Pool<usize> {
     })
 }
 
-/// Does a step on any tool of its group, or `only` on that one, and says which it was and when it began.
-async fn process(
-    tools: &Pool<usize>,
+/// Asks for any tool of a step's group, or `only` for that one.
+fn request<'a>(
+    tools: &'a Pool<usize>,
     step: &Step,
-    time: f64,
     priority: i32,
     due: Option<f64>,
     only: Option<usize>,
-) -> (usize, f64) {
+) -> Seize<'a, Member<usize>> {
     let mut request = tools.seize().priority(priority);
     if let Some(due) = due {
         request = request.tag(Urgency { due, work_left: step.work_left });
@@ -90,47 +90,47 @@ async fn process(
     if let Some(sizes) = step.batch.clone() {
         request = request.batch(sizes);
     }
-    let (tool, on_tool) = (request.await, step.interval.unwrap_or(time) + step.handling_on_tool);
-    let (index, started) = (*tool, now());
-    tool.work(on_tool).await;
-    drop(tool);
-    if time + step.handling > on_tool {
-        delay(time + step.handling - on_tool).await;
-    }
-    (index, started)
+    request
 }
 
 async fn lot(fab: &Fab, groups: &[Pool<usize>], order: &Order, mut at: usize, due: f64) {
-    let (route, own) = (&fab.routes[order.route], Stream::for_entity("lot"));
+    let (route, random) = (&fab.routes[order.route], Stream::named("lots"));
     let (mut dedicated, mut reworked, mut windows) = (Vec::new(), Vec::new(), Vec::new());
+    // The time off a tool that the lot has yet to spend.
+    let mut off_tool = 0.0;
     while let Some(step) = route.get(at) {
         let here = at;
         at += 1;
-        if own.uniform() >= step.chance {
+        if random.uniform() >= step.chance {
             continue;
         }
-        let time = own.draw(&step.time);
+        let time = random.draw(&step.time);
         let Some(group) = step.group else {
-            delay(time).await;
+            off_tool += time;
             continue;
         };
-        delay(own.draw(&fab.transport)).await;
+        delay(off_tool + random.draw(&fab.transport)).await;
         let only = dedicated.iter().rfind(|&&(step, _)| step == here).map(|&(_, tool)| tool);
         let due = fab.groups[group].has_ratio.then_some(due);
-        let (tool, started) = process(&groups[group], step, time, order.priority, due, only).await;
-        dedicated.extend(step.dedicates.map(|later| (later, tool)));
+        let tool = request(&groups[group], step, order.priority, due, only).await;
+        dedicated.extend(step.dedicates.map(|later| (later, *tool)));
         for (_, limit) in windows.extract_if(.., |&mut (step, _)| step <= here) {
-            Tally::new("missed_windows").record(f64::from(started > limit));
+            Tally::new("missed_windows").record(f64::from(now() > limit));
         }
-        windows.extend(step.window.map(|(later, length)| (later, now() + length)));
+        let on_tool = step.interval.unwrap_or(time) + step.handling_on_tool;
+        tool.work(on_tool).await;
+        drop(tool);
+        off_tool = (time + step.handling - on_tool).max(0.0);
+        windows.extend(step.window.map(|(later, length)| (later, now() + off_tool + length)));
         if let Some((chance, back_to)) = step.rework
             && !reworked.contains(&here)
-            && own.uniform() < chance
+            && random.uniform() < chance
         {
             reworked.push(here);
             at = back_to;
         }
     }
+    delay(off_tool).await;
 }
 
 async fn model(params: Params) {

@@ -5,6 +5,8 @@
 use std::cell::RefCell;
 use std::rc::Weak;
 
+use smallvec::SmallVec;
+
 use super::records::Handle;
 use crate::waker::Token;
 use crate::{Hold, Run};
@@ -27,7 +29,7 @@ struct Watch {
 
 /// The holds that are watched, by the index of their process's record.
 #[derive(Default)]
-pub(crate) struct Watches(RefCell<Vec<Vec<Watch>>>);
+pub(crate) struct Watches(RefCell<Vec<SmallVec<[Watch; 1]>>>);
 
 impl Run {
     #[inline]
@@ -40,7 +42,7 @@ impl Run {
         let Some(record) = self.0.processes.get(process) else { return };
         let mut all = self.0.watches.0.borrow_mut();
         if all.len() <= record.index() {
-            all.resize(record.index() + 1, Vec::new());
+            all.resize(record.index() + 1, SmallVec::new());
         }
         all[record.index()].push(Watch { process, key, watcher });
         drop(all);
@@ -56,7 +58,9 @@ impl Run {
     pub(crate) fn unwatch_blocking(&self, process: Token, key: HoldKey) {
         let mut all = self.0.watches.0.borrow_mut();
         let Some(watches) = all.get_mut(process.slot()) else { return };
-        if watches.pop_if(|last| last.key == key).is_none() {
+        if watches.last().is_some_and(|last| last.key == key) {
+            watches.pop();
+        } else {
             watches.retain(|watch| watch.key != key);
         }
         if let Some(record) = self.0.processes.records.get(process.slot()) {
