@@ -42,6 +42,9 @@ pub enum OutputError {
     /// One of the model's own outputs has the name of another output.
     #[error("there are two outputs called `{0}`; rename the one that is given to `output`")]
     Repeated(String),
+    /// A statistic that was asked for has the name of another thing's output.
+    #[error("two things would both report `{0}`; rename one of them")]
+    Shared(String),
     /// A goal or a requirement cannot be read.
     #[error("`{text}`: {fault}")]
     Malformed {
@@ -220,8 +223,15 @@ impl Catalog {
         for output in &heading.outputs {
             let name = heading.name_of(*output);
             let id = *self.by_name.entry_ref(&name).or_insert(self.columns.len());
+            // A run refuses such a clash among its usual outputs, but knows nothing of the others.
+            let is_extra = |it: Output| matches!(it, Output::Statistic(_, it) if !Statistic::ALL.contains(&it));
+            let known = self.columns.get(id).and_then(Column::source);
             if id < self.own {
                 return Err(OutputError::Repeated(name));
+            } else if known.is_some_and(|it| {
+                it.0.name != heading.name && (is_extra(it.1) || is_extra(*output))
+            }) {
+                return Err(OutputError::Shared(name));
             } else if id == self.columns.len() {
                 let mut absent = output.if_absent(heading.shape).unwrap_or(f64::NAN);
                 if let Some(period) = &heading.period
@@ -255,24 +265,33 @@ impl Catalog {
     }
 
     /// The outputs that the first `replications` have: the model's own, and then thing by thing.
+    /// A thing's outputs by period come after those of the whole run, and in their order.
     pub(crate) fn order(&self, replications: u64) -> Vec<usize> {
-        let seen = || self.columns.iter().filter(|column| column.first.0 <= replications);
+        let seen = self.columns.iter().filter(|column| column.first.0 <= replications);
+        let (mut wholes, parts): (Vec<_>, Vec<_>) = seen.partition(|it| it.period().is_none());
         let mut things = HashMap::new();
-        for column in seen() {
+        for column in &wholes {
             if let Some((heading, _)) = column.source() {
                 let first = things.entry(&*heading.name).or_insert(column.first);
                 *first = column.first.min(*first);
             }
         }
-        let mut order: Vec<_> = seen().map(|column| column.id).collect();
-        order.sort_by_cached_key(|&id| match self.columns[id].source() {
-            Some((heading, output)) => {
-                let period = heading.period.as_ref().map(|it| (it.kind, it.order));
-                (things[&*heading.name], Some((period.is_some(), output, period)))
-            }
-            None => (self.columns[id].first, None),
+        let thing =
+            |column: &Column| column.source().map_or(column.first, |it| things[&*it.0.name]);
+        wholes.sort_by_cached_key(|column| (thing(column), column.source().map(|it| it.1)));
+
+        let mut by_whole = HashMap::<_, Vec<_>>::new();
+        for column in parts {
+            let period = column.period().map(|it| (it.kind, it.order));
+            by_whole.entry(column.whole_name()).or_default().push((period, column.id));
+        }
+        by_whole.values_mut().for_each(|parts| parts.sort_unstable());
+        let things = wholes.chunk_by(|a, b| thing(a) == thing(b));
+        let ids = things.flat_map(|own| {
+            let parts = own.iter().filter_map(|column| by_whole.get(column.name())).flatten();
+            own.iter().map(|column| column.id).chain(parts.map(|part| part.1))
         });
-        order
+        ids.collect()
     }
 
     /// The output called `name`, if one of the first `replications` has it.

@@ -1,5 +1,7 @@
 //! A model's data, from files.
 
+#[cfg(feature = "fit")]
+mod fitted;
 mod meanings;
 mod rows;
 mod schedules;

@@ -2,6 +2,9 @@
 
 use sim_core::Periods;
 
+/// Added to a small number, this leaves the nearest whole one in the lowest bits.
+const SHIFT: f64 = (3_u64 << 51) as f64;
+
 /// A period of a run: the place of its kind among the run's, and its index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PeriodKey {
@@ -23,12 +26,12 @@ pub(super) struct Split<T> {
 #[derive(Clone, Copy, Debug, Default)]
 struct Window {
     start: f64,
-    /// Its start, less what rounding may take off a time on an edge.
-    from: f64,
+    /// The middle of its first occurrence, less what rounding may take off a time on an edge.
+    middle: f64,
     rounding: f64,
     width: f64,
     per_width: f64,
-    count: f64,
+    count: u64,
     /// The place of its first part.
     first: usize,
 }
@@ -50,11 +53,11 @@ impl<T: Default> Split<T> {
     /// The place of that part, and when its occurrence ends.
     #[inline(always)]
     pub(super) fn locate(&mut self, time: f64) -> (usize, f64) {
-        let Window { start, from, width, per_width, count, first, .. } = self.window;
-        let widths = (time - from) * per_width;
-        if widths >= 0.0 && widths < count {
-            let step = widths as u8;
-            (first + usize::from(step), start + (f64::from(step) + 1.0) * width)
+        let Window { start, middle, width, per_width, count, first, .. } = self.window;
+        let shifted = (time - middle) * per_width + SHIFT;
+        let step = shifted.to_bits().wrapping_sub(SHIFT.to_bits());
+        if step < count {
+            (first + step as usize, start + (shifted - SHIFT + 1.0) * width)
         } else {
             self.move_to(time)
         }
@@ -74,13 +77,13 @@ impl<T: Default> Split<T> {
         }
         let place = (it.index - self.first) as usize;
         let (first, count, width) = match self.periods.kind().cycle() {
-            Some(cycle) => (0, f64::from(cycle), self.periods.width()),
-            None => (place, 1.0, it.end - it.start),
+            Some(cycle) => (0, cycle as u64, self.periods.width()),
+            None => (place, 1, it.end - it.start),
         };
         let start = it.start - (place - first) as f64 * width;
-        let rounding = self.periods.rounding(time.abs() + count * self.periods.width());
-        let (from, per_width) = (start - rounding, width.recip());
-        self.window = Window { start, from, rounding, width, per_width, count, first };
+        let rounding = self.periods.rounding(time.abs() + count as f64 * self.periods.width());
+        let (middle, per_width) = (start + width / 2.0 - rounding, width.recip());
+        self.window = Window { start, middle, rounding, width, per_width, count, first };
         (place, it.end)
     }
 

@@ -4,7 +4,7 @@ use super::steps::{SMALL_COUNT, Step};
 use super::{Entry, Level, Series};
 
 /// The records that are taken at a time.
-const CHUNK: usize = 64;
+pub(super) const CHUNK: usize = 64;
 /// Fewer records than this are added one by one.
 const FEW: usize = 12;
 /// No time is infinite, while a backdated start may be negative.
@@ -15,7 +15,7 @@ const STARTS: f64 = f64::INFINITY;
 pub(crate) struct Record {
     time: f64,
     /// The start of a span that ends, and otherwise [`STARTS`].
-    began: f64,
+    pub(super) began: f64,
 }
 
 impl Record {
@@ -41,7 +41,7 @@ impl Record {
 
     /// 1 for the end of a span, and 0 for a start.
     #[inline(always)]
-    fn ends(self) -> usize {
+    pub(super) fn ends(self) -> usize {
         usize::from(self.began.to_bits() != STARTS.to_bits())
     }
 

@@ -27,19 +27,24 @@ pub(super) struct PeriodLevel {
 }
 
 impl PeriodLevel {
-    #[inline(always)]
     fn add(&mut self, value: f64, time: f64, limit: f64) {
+        let whole = value as usize;
+        if whole < SMALL_COUNT && whole as f64 == value {
+            self.add_small(whole, time, limit);
+        } else {
+            self.add_other(value, time, limit);
+        }
+    }
+
+    #[inline(always)]
+    fn add_small(&mut self, value: usize, time: f64, limit: f64) {
         if limit != self.limit {
             self.set_limit(limit);
         }
-        let whole = value as i32 as usize;
-        if whole >= SMALL_COUNT || whole as i32 as f64 != value {
-            return self.add_other(value, time);
+        if value.wrapping_sub(self.least) >= self.times.len() {
+            self.reach(value);
         }
-        if whole.wrapping_sub(self.least) >= self.times.len() {
-            self.reach(whole);
-        }
-        self.times[whole - self.least] += time;
+        self.times[value - self.least] += time;
     }
 
     #[inline(never)]
@@ -68,8 +73,8 @@ impl PeriodLevel {
     }
 
     #[inline(never)]
-    fn add_other(&mut self, value: f64, time: f64) {
-        self.full += if value >= self.limit { time } else { 0.0 };
+    fn add_other(&mut self, value: f64, time: f64, limit: f64) {
+        self.full += if value >= limit { time } else { 0.0 };
         let (rare, latest) = &mut **self.others.get_or_insert_default();
         latest.extend((time > 0.0).then_some((value, time)));
         if latest.len() == BLOCK {
@@ -113,21 +118,30 @@ impl PeriodLevel {
 }
 
 impl Split<PeriodLevel> {
-    /// Shares a stretch among its periods. It returns the place of the last, and how late another
-    /// stretch may end there.
+    pub(super) fn add(&mut self, Entry { start, end, value }: Entry, limit: f64) {
+        self.share(start, end, |part, time| part.add(value, time, limit));
+    }
+
+    /// Calls `add` with each period of a stretch and its time there. It returns the place of the last,
+    /// and how late another stretch may end there.
     ///
     /// A stretch that only rounding takes past an edge leaves nothing on the other side.
     #[inline(always)]
-    pub(super) fn add(&mut self, Entry { mut start, end, value }: Entry, limit: f64) -> (usize, f64) {
+    fn share(
+        &mut self,
+        mut start: f64,
+        end: f64,
+        add: impl Fn(&mut PeriodLevel, f64) + Copy,
+    ) -> (usize, f64) {
         if end - start > HOURS_OF_A_WEEK * self.periods.width() {
-            start = self.add_cycles(Entry { start, end, value }, limit);
+            start = self.share_cycles(start, end, add);
         }
         loop {
             let (place, edge) = self.locate(start);
             let reach = edge + self.rounding();
             // Far out, the clock cannot tell one edge from the next.
             let is_last = end <= reach || edge <= start;
-            self.parts[place].add(value, if is_last { end } else { edge } - start, limit);
+            add(&mut self.parts[place], if is_last { end } else { edge } - start);
             if is_last {
                 return (place, reach);
             }
@@ -137,24 +151,24 @@ impl Split<PeriodLevel> {
 
     /// Adds the whole cycles at the start of a stretch, and says when the rest starts.
     #[cold]
-    fn add_cycles(&mut self, Entry { start, end, value }: Entry, limit: f64) -> f64 {
+    fn share_cycles(&mut self, start: f64, end: f64, add: impl Fn(&mut PeriodLevel, f64)) -> f64 {
         let Some(cycle) = self.periods.kind().cycle() else { return start };
         let length = f64::from(cycle) * self.periods.width();
         let rounds = ((end - start) / length).floor();
         let each = rounds * self.periods.width();
-        self.parts.iter_mut().for_each(|part| part.add(value, each, limit));
+        self.parts.iter_mut().for_each(|part| add(part, each));
         let rest = start + rounds * length;
         if end - rest > self.periods.rounding(end) { rest } else { end }
     }
 
-    /// Follows a count from `first` through the starts and ends of spans.
+    /// Follows a small count from `first` through the starts and ends of spans.
     #[inline(never)]
     pub(super) fn add_records(&mut self, first: Step, records: &[Record], limit: f64) {
         let (mut time, mut count, mut records) = (first.time, first.value as usize, records.iter());
         let mut next = records.next();
         while let Some(record) = next {
-            let stretch = Entry { start: time, end: record.time(), value: count as i64 as f64 };
-            let (place, reach) = self.add(stretch, limit);
+            let add = move |part: &mut PeriodLevel, time| part.add_small(count, time, limit);
+            let (place, reach) = self.share(time, record.time(), add);
             let PeriodLevel { times, least, .. } = &mut self.parts[place];
             let mut at = count.wrapping_sub(*least).wrapping_add_signed(record.change() as isize);
             time = record.time();

@@ -141,5 +141,7 @@ fn model_time_is_the_clock_of_the_run() {
         delay_until(12.5).await;
         assert_eq!(stamp(), "12.500");
     });
+    let dated = Simulation::new().time_unit(sim_core::TimeUnit::Hours).starts("2027-01-04 06:00");
+    dated.run(async { assert_eq!(stamp(), "Mon 2027-01-04 06:00:00      0.000") }).unwrap();
     assert_eq!(stamp(), "-");
 }

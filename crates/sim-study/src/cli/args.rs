@@ -130,10 +130,10 @@ pub(crate) fn flags(name: &str, values: impl IntoIterator<Item: ToString>) -> Ve
 }
 
 impl StudyArgs {
-    /// These flags, with the statistics that `names` of outputs need.
-    pub(crate) fn keeping(&self, names: &[String]) -> Self {
+    /// These flags, with these `statistics` and those that `names` of outputs need.
+    pub(crate) fn keeping(&self, statistics: &[Statistic], names: &[String]) -> Self {
         let mut extras = Extras::default();
-        self.statistics.iter().for_each(|&statistic| extras.add(statistic));
+        self.statistics.iter().chain(statistics).for_each(|&statistic| extras.add(statistic));
         names.iter().for_each(|name| extras.add_named_in(name));
         Self { statistics: extras.statistics, ..self.clone() }
     }

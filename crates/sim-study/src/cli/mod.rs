@@ -139,7 +139,10 @@ fn run(
 ) -> Result<(), CommandError> {
     let drops_logs = cli.command.is_none() && cli.save.out.is_none();
     let request = &Request { drops_logs, ..request.clone() };
-    let check = || Checked::new(model, request, &cli.study_args().keeping(&cli.print.show));
+    // What a saved study has kept stays, so that it can be resumed with another `--show`.
+    let saved = cli.save.out.as_deref().and_then(|path| saved::Folder::open(path).ok());
+    let kept = saved.as_ref().map_or(&[][..], |folder| &folder.design().extras.statistics);
+    let check = || Checked::new(model, request, &cli.study_args().keeping(kept, &cli.print.show));
     match &cli.command {
         None => {
             let study = check()?;

@@ -40,6 +40,13 @@ fn flags_take_periods_lengths_and_dates() {
         (json!(2.0), json!(7.0))
     );
 
+    let trace = command(&calendar(), "replay --starts 2027-01-04 --from 2027-01-06 --to 3d").out;
+    assert!(
+        trace.contains("Wed 2027-01-06 12:00:00")
+            && !trace.contains("Tue")
+            && !trace.contains("Thu 2027-01-07 12")
+    );
+
     let refused = |args, why| command(&calendar(), args).assert_refused(why);
     refused("--until 2027-02-03", "needs the date of time 0");
     refused("--starts 4w", "expected a date");
@@ -104,6 +111,13 @@ fn any_percentile_can_be_named() {
     assert_eq!(judged["scenarios"][0]["outputs"]["size.p99.9"]["mean"], 999.0);
     assert_eq!(study().lead(["size.p2.5"]).run().unwrap().get("size.p2.5").unwrap().mean, 25.0);
     assert!(study().run().unwrap().get("size.p92").is_none());
+    let clash = Study::new(async |()| drop((Tally::new("x"), Counter::new("x.p92"))), ());
+    command(&clash, "--statistics p92").assert_refused("would both report `x.p92`");
+
+    let scratch = Scratch::new();
+    scratch.run(&study(), "--show size.p92 --out ~/out");
+    assert_says(scratch.run(&study(), "--all --out ~/out").out, "size.p92 920");
+    scratch.run(&study(), "--show size.p93 --out ~/out").assert_refused("did not keep `p93`");
     command(&study(), "--statistics p101").assert_refused("a percentile such as p92");
 }
 

@@ -99,3 +99,20 @@ fn a_run_too_long_for_the_clock_is_scaled_or_refused() {
     run(&trace, Settings::default(), async { delay(5e11).await });
     assert!(trace.finish().unwrap_err().to_string().contains("past the end of Perfetto's clock"));
 }
+
+#[test]
+fn a_backdated_stay_starts_with_the_trace_and_has_its_date() {
+    let starts = "2027-01-04 06:00".parse().ok();
+    let settings = Settings { time_unit: Some(TimeUnit::Hours), starts, ..Settings::default() };
+    let bytes = bytes(Trace::perfetto, settings, async {
+        let ward = sim_stats::Zone::new("ward");
+        delay(2.0).await;
+        let _visits = [1.0, -5.0].map(|since| ward.enter().since(since).class("old"));
+        delay(1.0).await;
+    });
+    assert!(String::from_utf8_lossy(&bytes).contains("Mon 2027-01-04 07:00:00"));
+    let stays = show(bytes).slices.into_iter().filter(|slice| slice.1 == "in ward");
+    let mut starts = Vec::from_iter(stays.map(|slice| slice.2));
+    starts.sort_by(f64::total_cmp);
+    assert_eq!(starts, [0.0, 3_600.0]);
+}

@@ -184,6 +184,11 @@ impl Manifest {
             return Some(format!("it was made by `{}`", self.model.name));
         }
         let (old, now) = (self.design(), new.design());
+        if let Some(lacking) =
+            now.extras.statistics.iter().find(|it| !old.extras.statistics.contains(it))
+        {
+            return Some(format!("its runs did not keep `{}`", lacking.as_str()));
+        }
         let by_name = HashMap::<_, _>::from_iter(now.scenarios.iter().map(|it| (&it.name, it)));
         let has_all = old.scenarios.iter().all(|it| by_name.get(&it.name) == Some(&it));
         // Fewer replications would put poorer tables in the place of finished ones.
