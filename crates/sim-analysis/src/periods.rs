@@ -10,12 +10,15 @@ use sim_stats::PeriodName;
 
 use crate::{Layout, Samples};
 
+/// A scenario, and a row of its sheet.
+type RowPlace = (usize, usize);
+
 /// The columns of each period that need its time, each with its value for a thing that is absent.
 #[derive(Debug, Default)]
 pub(crate) struct Timed {
     by_label: HashMap<String, Vec<(usize, f64)>>,
-    /// The rows that have periods, as scenarios and places, under their layouts.
-    rows: Vec<(Arc<Layout>, Vec<(usize, usize)>)>,
+    /// The rows that have periods, under their layouts.
+    rows: Vec<(Arc<Layout>, Vec<RowPlace>)>,
     /// The first id that earlier rows have not been given.
     filled: usize,
 }

@@ -14,13 +14,16 @@ use crate::recorder::Home;
 /// The longest name, which must fit in a file's.
 const LONGEST_NAME: usize = 100;
 
+/// The rows of one log, each as a line of JSON.
+type Lines = Rc<RefCell<Vec<u8>>>;
+
 /// The logs of a run.
 #[derive(Default)]
-pub(crate) struct Logs(RefCell<Vec<(String, Rc<RefCell<Vec<u8>>>)>>);
+pub(crate) struct Logs(RefCell<Vec<(String, Lines)>>);
 
 impl Logs {
     pub(crate) fn take(&self) -> Vec<LoggedRows> {
-        let rows = |(name, lines): (_, Rc<RefCell<_>>)| LoggedRows {
+        let rows = |(name, lines): (_, Lines)| LoggedRows {
             name,
             lines: String::from_utf8(lines.take()).expect("JSON is UTF-8"),
         };
@@ -50,7 +53,7 @@ impl Logs {
 /// ```
 pub struct Log<Row> {
     instrument: Rc<Instrument>,
-    lines: Rc<RefCell<Vec<u8>>>,
+    lines: Lines,
     row: PhantomData<fn(Row)>,
 }
 

@@ -23,7 +23,15 @@ pub(super) struct PeriodLevel {
     limit: f64,
     /// The time that it was full, less what `times` shows from that limit up.
     full: f64,
-    others: Option<Box<(Rare, Vec<(f64, f64)>)>>,
+    others: Option<Box<Others>>,
+}
+
+/// The values that are not small and whole.
+#[derive(Clone, Debug, Default)]
+struct Others {
+    rare: Rare,
+    /// Those that are not folded yet, with their times.
+    latest: Vec<(f64, f64)>,
 }
 
 impl PeriodLevel {
@@ -75,7 +83,7 @@ impl PeriodLevel {
     #[inline(never)]
     fn add_other(&mut self, value: f64, time: f64, limit: f64) {
         self.full += if value >= limit { time } else { 0.0 };
-        let (rare, latest) = &mut **self.others.get_or_insert_default();
+        let Others { rare, latest } = &mut **self.others.get_or_insert_default();
         latest.extend((time > 0.0).then_some((value, time)));
         if latest.len() == BLOCK {
             rare.take_all(latest);
@@ -90,11 +98,11 @@ impl PeriodLevel {
     /// The values that are kept one by one, with their times.
     fn points(&self) -> impl Iterator<Item = (f64, f64)> {
         let small = (self.least..).zip(&self.times).map(|(value, &time)| (value as f64, time));
-        small.chain(self.others.iter().flat_map(|others| others.1.iter().copied()))
+        small.chain(self.others.iter().flat_map(|others| others.latest.iter().copied()))
     }
 
     fn rare(&self) -> Option<&Rare> {
-        self.others.as_ref().map(|others| &others.0)
+        self.others.as_ref().map(|others| &others.rare)
     }
 
     pub(super) fn weight(&self) -> f64 {

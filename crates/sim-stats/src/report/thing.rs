@@ -16,11 +16,11 @@ use crate::{Entry, Extras, Measure, Number, Output, PeriodName, Statistic, Summa
 /// # use sim_core::*;
 /// # use sim_stats::*;
 /// let run = Simulation::new().start(async { Counter::new("sales").add(3) })?;
+/// let mut outputs = Vec::new();
 /// for thing in run.finish()?.things() {
-///     thing.visit(|output, value| {
-///         assert_eq!((&*output.name(thing.name()), value), ("sales", Some(3.0)));
-///     });
+///     thing.visit(|output, value| outputs.push((output.name(thing.name()), value)));
 /// }
+/// assert_eq!(outputs, [("sales".into(), Some(3.0)), ("sales.rate".into(), None)]);
 /// # Ok::<(), RunError>(())
 /// ```
 #[derive(Clone, Copy)]
