@@ -92,7 +92,8 @@ fn forecast_recovers_the_truth() {
         let chance = |it: &Case| lasts(f64::from(hour) - it.admitted) / lasts(-it.admitted);
         cases.iter().filter(is_in).map(chance).sum::<f64>()
     };
-    let new_at = |hour: u32| hours(0, hour).map(|it| rate(it) * lasts(f64::from(hour) - it)).sum::<f64>();
+    let new_at =
+        |hour: u32| hours(0, hour).map(|it| rate(it) * lasts(f64::from(hour) - it)).sum::<f64>();
     for day in [0, 1, 3, 6, 13, 27] {
         let mean = |at: &dyn Fn(u32) -> f64| {
             (24 * day..24 * day + 24).map(|hour| at(hour) + at(hour + 1)).sum::<f64>() / 48.0

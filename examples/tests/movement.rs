@@ -1,6 +1,55 @@
 //! The examples of movement, against the tables of Manuel D. Rossetti's KSL book and the balance of
 //! their work.
 
+use dwell::movement::Network;
+use dwell::prelude::*;
+
+/// Section 8.2.3, where the speeds share the second server's stream.
+#[test]
+fn two_stations_with_walking_give_the_books_table() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct NoParams {}
+
+    async fn model(_: NoParams) {
+        let site = Network::new().link("in", "a", 60.0).link("a", "b", 30.0).link("b", "out", 60.0);
+        let (a, b, system) = (Resource::new("a", 1), Resource::new("b", 1), Zone::new("system"));
+        let shared = Stream::mrg32k3a(3);
+        let a_time = Random::on(Stream::mrg32k3a(2), Exponential::mean(0.7));
+        let b_time = Random::on(shared.clone(), Exponential::mean(0.9));
+        let speed = Random::on(shared, Triangular::new(88.0, 176.0, 264.0));
+        Arrivals::gaps("parts", Exponential::mean(1.0)).on(Stream::mrg32k3a(1)).spawn(
+            async move || {
+                let _visit = system.enter();
+                site.walk("in", "a", &speed).await;
+                a.serve(&a_time).await;
+                site.walk("a", "b", &speed).await;
+                b.serve(&b_time).await;
+                site.walk("b", "out", &speed).await;
+            },
+        );
+    }
+    let study =
+        Study::new(model, NoParams {}).simulation(|_| Simulation::new().warm_up(5e3).until(20e3));
+    let results = study.replications(30).run().unwrap();
+    for (name, printed) in [
+        ("a.busy.mean", "0.6982 ± 0.0023"),
+        ("a.wait.mean", "1.6001 ± 0.0356"),
+        ("a.wait.count", "14981.8667 ± 40.6211"),
+        ("b.busy.mean", "0.8984 ± 0.0037"),
+        ("b.wait.mean", "7.6378 ± 0.4190"),
+        ("b.wait.count", "14979.4667 ± 41.3926"),
+        ("system.length.mean", "11.7191 ± 0.4414"),
+        ("system.stay.mean", "11.7288 ± 0.4250"),
+    ] {
+        let found = results.scenarios().next().unwrap().get(name).unwrap();
+        assert_eq!(
+            format!("{:.4} ± {:.4}", found.mean, found.half_width.unwrap()),
+            printed,
+            "{name}"
+        );
+    }
+}
+
 #[test]
 fn porters_give_the_books_table() {
     study!("porters").assert_prints(

@@ -1,11 +1,11 @@
 //! Networks from tables of links or of distances.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use sim_core::TimeBase;
 use sim_move::{Network, NetworkError};
-use sim_table::{Cell, Column, FileError, Layout, Row, Table};
+use sim_table::{Cell, Column, FileError, Layout, Problem, Row, Table};
 
 use crate::FromFile;
 
@@ -17,10 +17,13 @@ impl FromFile for Network {
     fn read(path: &Path, _: TimeBase) -> Result<Self, FileError> {
         let table = match Table::read(path, Layout::With(TO)) {
             Ok(table) => table,
-            Err(error) => match Table::read(path, Layout::Any) {
-                Ok(table) if is_square(&table) => return square(&table),
-                _ => return Err(error),
-            },
+            Err(error) if matches!(error.problem(), Problem::NoColumn { .. }) => {
+                let table = Table::read(path, Layout::Any)?;
+                let why = "expected the columns `from`, `to` and `length` or `distance`, or else a \
+                           square table whose rows and columns have the names of the places";
+                return square(&table, row_names(&table).ok_or_else(|| table.place().refuse(why))?);
+            }
+            Err(error) => return Err(error),
         };
         let ends = (table.column(FROM)?, table.column(TO)?);
         match (table.find(&["length"])?, table.find(&["distance"])?) {
@@ -127,25 +130,27 @@ fn pairs(
     distances(table, &cells, "; if the rows are links, call the column `length`")
 }
 
-/// The column of a square table's row names, and its other columns.
-fn sides(table: &Table) -> Option<(&Column, impl Iterator<Item = &Column>)> {
-    let mut columns = table.columns().iter().filter(|column| !column.is_for_people());
-    Some((columns.next()?, columns))
+/// The column that names the rows of a square table: some of its cells are headings too.
+fn row_names(table: &Table) -> Option<&Column> {
+    let headings =
+        HashSet::<String>::from_iter(table.columns().iter().map(|it| it.heading().to_lowercase()));
+    let is_heading = |cell: Cell| !cell.is_empty() && headings.contains(&cell.raw().to_lowercase());
+    let count = |column: &&Column| table.rows().filter(|row| is_heading(row.cell(column))).count();
+    // Places may be numbered, and then some distances look like them.
+    table.columns().iter().rev().max_by_key(count).filter(|column| count(column) > 0)
 }
 
-/// Whether some row has the name of a column.
-fn is_square(table: &Table) -> bool {
-    sides(table).is_some_and(|(first, mut others)| {
-        others.any(|column| table.rows().any(|row| row.cell(first).raw() == column.heading()))
-    })
-}
-
-fn square(table: &Table) -> Result<Network, FileError> {
-    let (first, others) = sides(table).expect("a square table has columns");
-    let (mut names, others, mut cells) = (Names::default(), Vec::from_iter(others), Vec::new());
-    for row in table.rows() {
-        let from = names.read(row.cell(first))?;
-        let all = others.iter().map(|&column| (from, column.heading(), row.cell(column)));
+fn square(table: &Table, row_names: &Column) -> Result<Network, FileError> {
+    let (mut names, mut cells) = (Names::default(), Vec::new());
+    let rows = table.rows().map(|row| Ok((names.read(row.cell(row_names))?, row)));
+    let rows = rows.collect::<Result<Vec<_>, FileError>>()?;
+    let is_place = |it: &&Column| !std::ptr::eq(*it, row_names) && !it.is_for_people();
+    let spelled = |heading| names.0.get(&str::to_lowercase(heading)).copied().unwrap_or(heading);
+    let columns = Vec::from_iter(
+        table.columns().iter().filter(is_place).map(|it| (spelled(it.heading()), it)),
+    );
+    for (from, row) in rows {
+        let all = columns.iter().map(|&(to, column)| (from, to, row.cell(column)));
         cells.extend(all.filter(|(.., cell)| !cell.is_missing() && cell.raw() != "-"));
     }
     distances(table, &cells, "")

@@ -15,6 +15,8 @@ pub(crate) const CSV: Target = Target {
         let mut examples = texts(&[
             "Title\n\nfrom,to,rate,capacity\n08:00,11:00:30,14,1\n2:15 PM,00:00,\"1,5\",2\n",
             "\u{feff}sep=;\r\nduration;rate;staff\r\n1.234,5;25%;3\r\n1e3;1 234;0\r\nTotal;;3\r\n",
+            "from,to,length,one_way,capacity,x,y\na,b,4,yes,2,,\nb,,,,1,0,3\n",
+            ",a,b\na,0,1\nb,2,-\n",
             "minutes\n1,5\n2\n",
             "day,from,to,staff,arrivals,like\nMon-Fri,7:00,15:00,3,1,\n\"Sat, Sun\",19:30,07:30,1,2,\n13/01/2027,,,0,0,\n6 Jan 2027,,,,,Sun\n",
             "hour,Mon,Tue-Fri,holidays\n0,3,2,1\n1,3,,1\n",
@@ -73,6 +75,7 @@ fn read(path: &Path) {
     follow(read_as::<RateTable>(path), read_as::<Shifts>(path));
     read_as::<ArrivalTimes>(path);
     read_as::<Empirical>(path);
+    read_as::<dwell::movement::Network>(path);
     read_as::<Rows<Row>>(path);
     read_as::<Rows<std::collections::BTreeMap<String, String>>>(path);
 }

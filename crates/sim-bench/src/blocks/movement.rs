@@ -30,8 +30,9 @@ pub(super) async fn backed_up_belt(bench: Bench) -> Result<()> {
     bench.time(async || ()).await
 }
 
-/// Carries between 200 of the places of a square grid, each by the nearest vehicle.
-pub(super) async fn carries(bench: Bench) -> Result<()> {
+/// Carries between some `stops` of a square grid, each by the nearest vehicle. A run keeps the routes
+/// to about 400 of its places.
+pub(super) async fn carries(bench: Bench, stops: usize) -> Result<()> {
     const SIDE: usize = 100;
     let name = |place: usize| format!("{},{}", place / SIDE, place % SIDE);
     let mut grid = Network::new();
@@ -39,7 +40,8 @@ pub(super) async fn carries(bench: Bench) -> Result<()> {
         grid = grid.link(name(line * SIDE + at - 1), name(line * SIDE + at), 1.0);
         grid = grid.link(name((at - 1) * SIDE + line), name(at * SIDE + line), 1.0);
     }
-    let stops = Vec::from_iter((0..200).map(|stop| name(stop * 49)));
+    let bench = Bench { goal: (bench.goal * 20 / stops as u64).max(1), ..bench };
+    let stops = Vec::from_iter((0..stops).map(|stop| name(stop * 49 % (SIDE * SIDE))));
     let vehicles = bench.size.min(500);
     let fleet = Fleet::new("fleet", &grid, stops.iter().cycle().take(vehicles), 70.0);
     let any = Random::new("stops", UniformInt::new(0, stops.len() - 1));

@@ -20,6 +20,8 @@ fn distances_come_as_a_square_a_triangle_or_pairs() {
     for (text, back) in [
         (",a,b,c\na,0,1,9\nb,5,0,2\nc,9,2,0", 5.0),
         ("from/to,a,b,c\na,-,1,9\nb,5,-,2\nc,9,2,-", 5.0),
+        (",A,B,C\na,0,1,9\nb,5,0,2\nc,9,2,0", 5.0),
+        ("a,b,c,place\n0,1,9,a\n5,0,2,b\n9,2,0,c", 5.0),
         ("from,a,b,c\na,,1,9\nb,,,2", 1.0),
         ("from,to,distance\na,b,1\na,c,9\nb,c,2", 1.0),
     ] {

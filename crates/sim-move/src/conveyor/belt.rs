@@ -1,20 +1,15 @@
-//! A conveyor in time: its items, its speed, and the one timer for its next event.
+//! A conveyor in time: its items, its speed and its next event.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::future::poll_fn;
-use std::pin::Pin;
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::rc::{Rc, Weak};
-use std::task::{Poll, Waker, ready};
 
 use sim_core::spans::{Outcome, SpanId};
-use sim_core::{
-    Delay, Hold, Instrument, OwnMeasure, Run, Slots, Spawner, Stock, WaitId, WaitList, delay_until,
-    exact_time,
-};
+use sim_core::{Hold, Instrument, OwnMeasure, Run, Slots, Stock, WaitId, WaitList, exact_time};
 use sim_sync::{Claim, Resource};
 
 use super::drawing::Drawn;
 use super::lines::{Entrance, Request};
+use super::timer::Timer;
 use super::track::{Event, Load, NEVER, Redraw, Room, Then, Ticks, Track};
 use super::transfer::Feeder;
 use crate::Caller;
@@ -70,8 +65,9 @@ pub(super) struct Record {
     /// The wait that ends when it arrives or is off.
     pub(super) wait: Option<WaitId>,
     pub(super) hold: Option<Hold>,
-    /// It has gone on to another belt, so nobody here will ask after it.
-    pub(super) is_transferred: bool,
+    /// If it has gone on to another belt, nobody here will ask after it, and it keeps this belt
+    /// alive until it is off.
+    pub(super) transferred_from: Option<Rc<Belt>>,
     pub(super) drawn: Drawn,
 }
 
@@ -89,22 +85,14 @@ pub(super) struct State {
     /// When the odometer was last read.
     time: f64,
     /// The reading and the time of the next event.
-    due: (Ticks, f64),
+    pub(super) due: (Ticks, f64),
     /// The stations at which somebody may be waiting.
     pub(super) queues: Vec<usize>,
     /// The item that is coming on at its start, and is still partly on another belt.
     pub(super) feeder: Option<Feeder>,
     /// The belts that its own items are going on to.
     pub(super) fed: Vec<Weak<Belt>>,
-    timer: Timer,
-}
-
-/// The process that keeps a belt's time.
-enum Timer {
-    Unstarted,
-    /// It is about to look at the belt.
-    Awake,
-    Set(f64, Waker),
+    pub(super) timer: Timer,
 }
 
 impl State {
@@ -140,6 +128,16 @@ impl Belt {
     #[inline]
     pub(super) fn run(&self) -> &Run {
         self.instrument.run()
+    }
+
+    /// Drops what may keep belts alive at the end of their run.
+    pub(super) fn empty(&self) {
+        let mut state = self.state.borrow_mut();
+        let (feeder, keys) =
+            (state.feeder.take(), Vec::from_iter(state.records.iter().map(|it| it.0)));
+        keys.into_iter().for_each(|key| state.records[key].transferred_from = None);
+        drop(state);
+        drop(feeder);
     }
 
     pub(super) fn accumulates(&self) -> bool {
@@ -214,7 +212,7 @@ impl Belt {
         let record = &mut state.records[key];
         if let Some(wait) = record.wait.take() {
             self.riders.grant(wait);
-        } else if record.is_transferred {
+        } else if record.transferred_from.is_some() {
             state.records.remove(key);
         }
     }
@@ -294,7 +292,7 @@ impl Belt {
             stay: SpanId::NONE,
             wait: None,
             hold: None,
-            is_transferred: false,
+            transferred_from: None,
             drawn: request.drawn,
         });
         state.items += 1;
@@ -340,7 +338,7 @@ impl Belt {
 
     /// Does what follows from a change and needs the state to be free, or concerns others.
     #[inline]
-    pub(super) fn finish(&self, mut state: std::cell::RefMut<'_, State>) {
+    pub(super) fn finish(&self, mut state: RefMut<'_, State>) {
         if state.track.redraws.is_some() {
             self.draw(&mut state);
         }
@@ -361,48 +359,6 @@ impl Belt {
         }
         if has_feeder {
             self.tell_feeder();
-        }
-    }
-
-    fn wake_timer(&self, state: &mut State) {
-        match std::mem::replace(&mut state.timer, Timer::Awake) {
-            Timer::Set(_, waker) => waker.wake(),
-            _ if state.due.1.is_finite() => {
-                let name = format!("{} runs", self.instrument.name());
-                Spawner::new().name(name).at(self.at).spawn(keep_time(self.own.clone()));
-            }
-            timer => state.timer = timer,
-        }
-    }
-}
-
-/// Takes each of a belt's events ahead of all else in its instant, for as long as the belt lives.
-async fn keep_time(belt: Weak<Belt>) {
-    let mut timer: Option<Delay> = None;
-    poll_fn(|cx| {
-        loop {
-            // A delay that has fired is cheaper to finish than to drop.
-            _ = timer.as_mut().map(|timer| Pin::new(timer).poll(cx));
-            timer = None;
-            let Some(belt) = belt.upgrade() else { return Poll::Ready(()) };
-            let mut state = belt.state.borrow_mut();
-            state.timer = Timer::Awake;
-            if belt.advance(&mut state) {
-                belt.settle(&mut state);
-            }
-            belt.finish(state);
-            let mut state = belt.state.borrow_mut();
-            state.timer = Timer::Set(state.due.1, cx.waker().clone());
-            ready!(Pin::new(timer.insert(delay_until(state.due.1).at(belt.at).first())).poll(cx));
-        }
-    })
-    .await;
-}
-
-impl Drop for Belt {
-    fn drop(&mut self) {
-        if let Timer::Set(_, waker) = &self.state.borrow().timer {
-            self.run().run_cleanup(|| waker.wake_by_ref());
         }
     }
 }

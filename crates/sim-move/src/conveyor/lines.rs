@@ -61,8 +61,7 @@ impl Belt {
     /// What a wait needs that the item `blocker` holds up, or that a standing belt does.
     fn prospect_behind(&self, blocker: Option<usize>) -> Prospect {
         let state = self.state.borrow();
-        let stands = |stage| matches!(stage, Stage::Boarded | Stage::Arrived | Stage::Held);
-        let any = || state.records.iter().find(|it| stands(it.1.stage)).map(|it| it.0);
+        let any = || (0..self.sections).find_map(|section| state.track.standing_in(section));
         let blocker = if self.accumulates() { blocker } else { blocker.or_else(any) };
         let Some(record) = blocker.map(|key| &state.records[key]) else {
             return Prospect::Other(match state.rate {

@@ -6,6 +6,7 @@ mod belt;
 mod drawing;
 mod lines;
 mod ride;
+mod timer;
 mod track;
 mod transfer;
 
@@ -148,6 +149,7 @@ impl Conveyor {
                 at,
             }
         });
+        belt.instrument.empty_at_end(&belt, Belt::empty);
         let conveyor = Self(belt);
         conveyor.set_speed(speed);
         conveyor

@@ -59,7 +59,7 @@ impl Belt {
             if is_end_on {
                 state.fed.push(Rc::downgrade(next));
             } else {
-                state.records[tail].is_transferred = true;
+                state.records[tail].transferred_from = Some(self.clone());
                 state.track.set_leaving(state.records[tail].section, true);
             }
             state.speed
@@ -120,7 +120,7 @@ impl Belt {
             }
             if is_over {
                 state.fed.retain(|fed| !fed.ptr_eq(&self.own));
-                state.records[tail].is_transferred = true;
+                state.records[tail].transferred_from = Some(belt.clone());
                 if !is_on {
                     state.records.remove(tail);
                 }

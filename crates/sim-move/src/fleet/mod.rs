@@ -67,6 +67,7 @@ struct Inner {
     /// Only a fleet that goes home has it.
     homeward: Cell<Option<Activity>>,
     vehicles_by: Cell<Dispatch>,
+    is_ranked: Cell<bool>,
 }
 
 /// A speed or a time that the model may have given.
@@ -133,6 +134,7 @@ impl Fleet {
             unloading: (pool.activity("unloading"), Setting::default()),
             homeward: Cell::new(None),
             vehicles_by: Cell::new(Dispatch::Nearest),
+            is_ranked: Cell::new(false),
             pool,
         }))
     }
@@ -176,7 +178,9 @@ impl Fleet {
     pub fn requests_by(self, rule: Dispatch) -> Self {
         match rule {
             Dispatch::Nearest => self.rank(|request, _, distance| (request.priority, distance)),
-            Dispatch::InTurn => self.rank(|_, _, _| ()),
+            // A pool's ranking can only be replaced.
+            Dispatch::InTurn if self.0.is_ranked.get() => self.rank(|_, _, _| ()),
+            Dispatch::InTurn => self,
         }
     }
 
@@ -187,6 +191,7 @@ impl Fleet {
         self,
         key_of: impl Fn(&Waiting, &Vehicle, f64) -> K + 'static,
     ) -> Self {
+        self.0.is_ranked.set(true);
         drop(self.0.pool.clone().rank(move |request, vehicle| {
             let (body, (next, left)) = (&vehicle.0, vehicle.0.next_place());
             let distance = |pickup: &Pickup| left + body.map.distance_from(next, pickup.0);

@@ -34,7 +34,11 @@ pub(super) struct Zone {
     entrance: Cell<Option<PlaceId>>,
 }
 
-pub(super) struct Occupant(Weak<Body>);
+pub(super) struct Occupant {
+    vehicle: Weak<Body>,
+    /// It is on its link, and has not only claimed it.
+    has_set_out: bool,
+}
 
 impl Holding for Occupant {
     fn status(&self) -> HoldStatus {
@@ -94,7 +98,9 @@ impl Zone {
     }
 
     fn admit(&self, vehicle: &Weak<Body>, entrance: Option<PlaceId>) -> Hold {
-        let hold = self.stock.hold(self.line.run(), || Occupant(vehicle.clone()));
+        let hold = self
+            .stock
+            .hold(self.line.run(), || Occupant { vehicle: vehicle.clone(), has_set_out: false });
         self.occupants.borrow_mut().push_back(hold);
         self.entrance.set(entrance);
         hold
@@ -118,6 +124,13 @@ impl Zone {
         })
     }
 
+    /// Puts an occupant of a link ahead of those who have only claimed it.
+    pub(super) fn set_out(&self, hold: Hold) {
+        self.stock.get_mut(hold).has_set_out = true;
+        let mut occupants = self.occupants.borrow_mut();
+        occupants.make_contiguous().sort_by_key(|&hold| !self.stock.get(hold).has_set_out);
+    }
+
     pub(super) fn release(&self, hold: Hold) {
         self.remove(hold);
         self.line.run().run_cleanup(|| self.review());
@@ -134,7 +147,7 @@ impl Zone {
     }
 
     fn vehicle(&self, hold: Hold) -> Option<Rc<Body>> {
-        self.stock.get(hold).0.upgrade()
+        self.stock.get(hold).vehicle.upgrade()
     }
 
     /// Whether nothing but idle vehicles is in it.

@@ -239,6 +239,7 @@ impl Body {
             }
             let Some(way) = route.next() else { return };
             self.reserve(way, &drive).await;
+            self.claim_on(way).inspect(|(link, hold)| link.set_out(*hold));
             self.release(self.map.place_zone(way.from));
             self.progress.set(Some(Progress { way, left: way.length, since: 0.0, speed: 0.0 }));
         }
@@ -246,17 +247,16 @@ impl Body {
 
     /// Leaves a link at its end, for the place there.
     async fn arrive(self: &Rc<Self>, way: Way, next: Option<Way>, drive: &Drive<'_>) {
-        let link = self.map.link_zone(way);
-        if let Some((zone, hold)) = link.as_ref().and_then(|zone| Some((zone, self.hold_on(zone)?)))
-        {
-            self.wait_for(zone, Wish::Leave(hold), drive).await;
+        let link = self.claim_on(way);
+        if let Some((zone, hold)) = &link {
+            self.wait_for(zone, Wish::Leave(*hold), drive).await;
         }
         // Waiting at the mouth of a dead end would shut in whoever is there.
         if let Some(next) = next.filter(|it| it.link != way.link && self.map.is_dead_end(it.to)) {
             self.reserve(next, drive).await;
         }
         self.claim(self.map.place_zone(way.to), None, drive).await;
-        self.release(link);
+        self.release(link.map(|link| link.0));
         self.place.set(way.to);
         self.progress.set(None);
     }
@@ -289,6 +289,11 @@ impl Body {
         let hold = Wait::new(zone, Request { vehicle, wish }).priority(0).at(drive.at).await;
         (drive.set_moving)(true);
         hold
+    }
+
+    fn claim_on(&self, way: Way) -> Option<(Rc<Zone>, Hold)> {
+        let zone = self.map.link_zone(way)?;
+        self.hold_on(&zone).map(|hold| (zone, hold))
     }
 
     fn hold_on(&self, zone: &Rc<Zone>) -> Option<Hold> {

@@ -154,6 +154,12 @@ fn work_in_progress_starts_at_once_on_a_resource_or_a_pool() {
         let (beds, bays) = (Resource::new("beds", 2), Pool::numbered("bays", 2));
         join(beds.serve(3.0).in_progress(), bays.serve(4.0).in_progress()).await;
     });
-    expect(&report, &[("beds.busy.mean", 0.3), ("beds.wait.count", 0.0), ("beds.service.count", 0.0)]);
-    expect(&report, &[("bays.busy.mean", 0.4), ("bays.wait.count", 0.0), ("bays.service.count", 0.0)]);
+    expect(
+        &report,
+        &[("beds.busy.mean", 0.3), ("beds.wait.count", 0.0), ("beds.service.count", 0.0)],
+    );
+    expect(
+        &report,
+        &[("bays.busy.mean", 0.4), ("bays.wait.count", 0.0), ("bays.service.count", 0.0)],
+    );
 }

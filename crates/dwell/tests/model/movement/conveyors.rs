@@ -11,10 +11,6 @@ fn abc(accumulates: bool) -> Conveyor {
     if accumulates { belt } else { belt.non_accumulating() }
 }
 
-fn straight(name: &str, length: f64, speed: f64) -> Conveyor {
-    Conveyor::new(name, [("in", 0.0), ("out", length)], speed).item_length(1.0)
-}
-
 /// Notes when an item reaches `C`, and when it is off.
 fn to_c(belt: &Conveyor, name: &'static str, lag: f64, from: &'static str, stay: f64) {
     at!(lag, [belt], {
@@ -153,87 +149,6 @@ fn a_loop_that_is_quite_full_goes_round() {
                     item.ride_to("A").await;
                 }
                 note(number);
-            });
-        }
-    });
-}
-
-async fn on_to(from: &Conveyor, next: &Conveyor) -> Item {
-    let mut item = from.board("in").await;
-    item.ride_to("out").await;
-    item.transfer(next, "in").await;
-    item
-}
-
-#[test]
-fn a_merge_passes_an_item_in_each_length_first_come_first_served() {
-    let report = report("1@20 2@21 1@40 1@41 2@41 2@42", async {
-        let main = straight("main", 20.0, 1.0);
-        for (name, lag) in [("1", 0.0), ("2", 0.5)] {
-            at!(lag, [main], {
-                let mut item = on_to(&straight(&format!("feeder{name}"), 20.0, 1.0), &main).await;
-                note(name);
-                item.ride_to("out").await;
-                note(name);
-                item.leave().await;
-                note(name);
-            });
-        }
-    });
-    check_outputs(&report, &[("feeder1.stay.mean", 21.0), ("feeder2.stay.mean", 21.5)]);
-}
-
-#[test]
-fn belts_in_a_row_run_at_the_pace_of_the_slowest() {
-    for (first, second) in [(1.0, 1.0), (4.0, 1.0), (1.0, 4.0)] {
-        let report = report("", async {
-            let (first, second) = (straight("first", 4.0, first), straight("second", 4.0, second));
-            for _ in 0..10 {
-                at!(0.0, [first, second], on_to(&first, &second).await.ride_to("out").await);
-            }
-        });
-        // Each is lifted off at the end. The tenth gets there nine lengths after the first.
-        assert_eq!(report.end_time(), 4.0 / first + 4.0 / second + 9.0);
-        check_outputs(&report, &[("first.stay.count", 10.0), ("second.stay.count", 10.0)]);
-    }
-}
-
-#[test]
-fn an_item_that_is_half_on_the_next_belt_still_takes_up_room_on_its_own() {
-    // The first belt has part of one item, three whole ones, and one that is partly on. For a much
-    // slower belt, the tail has yet to start.
-    for (speed, on_first) in [(1.0, 5), (4.0, 5), (0.25, 4)] {
-        complete(async {
-            let (first, second) = (straight("first", 4.0, 1.0), straight("second", 1.5, speed));
-            let mut blocker = second.board("in").await;
-            blocker.ride_to("out").await;
-            for _ in 0..10 {
-                at!(0.0, [first, second], on_to(&first, &second).await.ride_to("out").await);
-            }
-            delay(100.0).await;
-            assert_eq!(
-                (second.items(), first.items(), first.waiting("in")),
-                (2, on_first, 10 - on_first)
-            );
-            drop(blocker);
-            delay(100.0).await;
-            assert_eq!((first.items(), second.items()), (0, 0));
-        });
-    }
-}
-
-#[test]
-fn belts_in_a_ring_do_not_hold_each_other_up() {
-    check("0@40 1@40.5", async {
-        let belts = ["east", "west"].map(|name| straight(name, 10.0, 1.0).non_accumulating());
-        for (start, lag) in [(0, 0.0), (1, 0.5)] {
-            at!(lag, [belts], {
-                let mut item = belts[start].board("in").await;
-                for lap in 1..=4 {
-                    item.ride_to("out").await;
-                    item.transfer(&belts[(start + lap) % 2], "in").await;
-                }
-                note(start);
             });
         }
     });

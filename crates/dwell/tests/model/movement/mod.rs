@@ -5,6 +5,7 @@ mod fleets;
 mod naive_belt;
 mod networks;
 mod paths;
+mod transfers;
 
 use std::sync::{Arc, Mutex};
 

@@ -45,6 +45,16 @@ fn a_vehicle_waits_outside_a_dead_end_until_that_is_free() {
 }
 
 #[test]
+fn a_vehicle_that_has_only_claimed_a_dead_end_is_not_ahead_of_one_that_sets_out() {
+    check("there@30 coming@30", async {
+        let site = lane(2).link("park", "a", 10.0).place_capacity("a", 1);
+        let carts = Fleet::new("carts", &site, ["a", "park"], 1.0);
+        waiter!("there", 0.0, [carts], carts.carry("a", "b").loading(20.0));
+        waiter!("coming", 0.0, [carts], carts.carry("park", "b"));
+    });
+}
+
+#[test]
 fn a_jam_is_reported_with_its_vehicles_and_links() {
     let error = run(async {
         let ring = lane(1).link("b", "c", 50.0).link("c", "a", 50.0);
@@ -114,6 +124,44 @@ fn traffic(vehicles: usize, is_guided: bool) -> Vec<usize> {
         at!(lag, [carts], note(timeout(patience, carts.carry(from, to)).await.is_ok()));
     }
     capacities
+}
+
+#[test]
+fn on_any_layout_every_carry_ends_or_is_named_in_a_jam() {
+    for seed in 0..100 {
+        let result = Simulation::new().seed(seed).run(async {
+            let (dice, mut site) = (Stream::named("dice"), Network::new());
+            let any = |count| below(&dice, count).to_string();
+            for place in 1..7 {
+                let (from, to) = (any(place), place.to_string());
+                site = site.link(&from, &to, 1.0 + below(&dice, 3) as f64);
+                site = site.link_capacity(from, &to, 1 + below(&dice, 2));
+                if below(&dice, 2) == 0 {
+                    site = site.place_capacity(to, 1 + below(&dice, 2));
+                }
+            }
+            let carts = Fleet::new("carts", &site, ["0"; 3], 1.0).loading(1.0);
+            let carts = if below(&dice, 2) == 0 { carts.going_home() } else { carts };
+            for _ in 0..12 {
+                let (from, to, patience) = (any(7), any(7), [5.0, f64::INFINITY][below(&dice, 2)]);
+                waiter!(
+                    "x",
+                    below(&dice, 60) as f64,
+                    [carts],
+                    timeout(patience, carts.carry(from, to))
+                );
+            }
+        });
+        let has_ended = notes().split(' ').count() == 12;
+        match result {
+            Ok(report) => {
+                let is_named =
+                    report.notices().iter().any(|it| it.message.contains("behind the idle"));
+                assert!(has_ended || is_named, "seed {seed}: {report}");
+            }
+            Err(error) => assert!(error.to_string().contains("` behind vehicle"), "{error}"),
+        }
+    }
 }
 
 #[test]

@@ -8,7 +8,11 @@
 //!
 //! Lengths are whole numbers of ticks, so that an item which just fits always does.
 
+mod room;
+
 use std::collections::VecDeque;
+
+pub(super) use room::Room;
 
 pub(super) type Ticks = i64;
 
@@ -70,25 +74,6 @@ pub(super) enum Event {
     Passed { next: usize },
     Arrived,
     Left,
-}
-
-/// Whether an item can board.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Room {
-    Now,
-    /// There may be room at this reading of the odometer.
-    At(Ticks),
-    /// Not until an item has moved on. This one stands in the way of that, if any does.
-    Blocked(Option<usize>),
-}
-
-/// The rear of an item, counted from some station.
-#[derive(Clone, Copy)]
-pub(super) struct Tail {
-    pub(super) at: Ticks,
-    /// How far it can get, and the item that stands in its way there.
-    pub(super) limit: Ticks,
-    blocker: Option<usize>,
 }
 
 /// Whose moves have changed, for those who draw them.
@@ -356,74 +341,6 @@ impl Track {
         if let Some(redraws) = &mut self.redraws {
             redraws.push((section, whose));
         }
-    }
-
-    /// The item that stands at the head of the queue which reaches into a section.
-    pub(super) fn blocker(&self, section: usize) -> Option<usize> {
-        let source = self.sections[section].limit.source;
-        let first = self.sections.get(source)?.entries.front().map(|first| first.load);
-        let boarded = self.after(source).and_then(|next| self.sections[next].boarded);
-        boarded.or(first.filter(|it| matches!(it.then, Then::Stands(_)))).map(|load| load.key)
-    }
-
-    /// The rear of the first item at or after a station, unless that is surely past it.
-    #[inline]
-    pub(super) fn tail_after(&self, station: usize) -> Option<Tail> {
-        let (mut at, mut start) = (station, 0);
-        while start < self.longest_item {
-            let section = &self.sections[at];
-            if let Some(Load { key, length, .. }) = section.boarded {
-                return Some(Tail {
-                    at: start - length,
-                    limit: start - length,
-                    blocker: Some(key),
-                });
-            } else if let Some(last) = section.entries.back() {
-                let shift = start - last.load.length;
-                let (limit, blocker) = match section.limit.at {
-                    NEVER => (NEVER, None),
-                    _ => (section.reach(last) + shift, self.blocker(at)),
-                };
-                return Some(Tail {
-                    at: section.position(last, self.odometer) + shift,
-                    limit,
-                    blocker,
-                });
-            }
-            (at, start) = (self.after(at)?, start + section.length);
-        }
-        None
-    }
-
-    /// Whether an item of this length can board, with its front at a station.
-    #[inline]
-    pub(super) fn room(&self, station: usize, length: Ticks, is_running: bool) -> Room {
-        if let Some(tail) = self.tail_after(station).filter(|tail| tail.at <= 0) {
-            // At the very start, an item that could not move would be on no part of the belt.
-            let is_start = self.before(station).is_none();
-            if tail.limit < Ticks::from(is_start) {
-                return Room::Blocked(tail.blocker);
-            } else if tail.at < 0 {
-                return Room::At(self.odometer - tail.at);
-            } else if is_start && !is_running {
-                return Room::Blocked(None);
-            }
-        }
-        let (mut at, mut clear) = (station, 0);
-        while let Some(before) = self.before(at).filter(|_| clear < length) {
-            let section = &self.sections[before];
-            let (front, blocker) = match (section.entries.front(), section.boarded) {
-                (Some(first), _) => (section.position(first, self.odometer), self.blocker(before)),
-                (None, Some(boarded)) => (0, Some(boarded.key)),
-                (None, None) => {
-                    (at, clear) = (before, clear + section.length);
-                    continue;
-                }
-            };
-            let is_clear = clear + (section.length - front).max(0) >= length;
-            return if is_clear { Room::Now } else { Room::Blocked(blocker) };
-        }
-        Room::Now
     }
 
     /// The items of a section from the rear, each with where it is and how far it can get there,
