@@ -17,8 +17,10 @@ impl FromFile for Network {
     fn read(path: &Path, _: TimeBase) -> Result<Self, FileError> {
         let table = match Table::read(path, Layout::With(TO)) {
             Ok(table) => table,
-            Err(error) if matches!(error.problem(), Problem::NoColumn { .. }) => {
-                let table = Table::read(path, Layout::Any)?;
+            Err(error) if has_no_header(&error) => {
+                let table = Table::read(path, Layout::Any);
+                let table =
+                    table.map_err(|other| if has_no_header(&other) { error } else { other })?;
                 let why = "expected the columns `from`, `to` and `length` or `distance`, or else a \
                            square table whose rows and columns have the names of the places";
                 return square(&table, row_names(&table).ok_or_else(|| table.place().refuse(why))?);
@@ -33,6 +35,10 @@ impl FromFile for Network {
     }
 
     const NEEDS_TIME_BASE: bool = false;
+}
+
+fn has_no_header(error: &FileError) -> bool {
+    matches!(error.problem(), Problem::NoColumn { .. })
 }
 
 /// The places that a file has named, by their names in small letters.
