@@ -62,6 +62,8 @@ struct Inner {
     /// What a vehicle does, and how long that takes if it is no move.
     empty: Activity,
     loaded: Activity,
+    /// It adds to the pool's own state, which misses a wait while its process has a delay running.
+    blocked: Activity,
     loading: (Activity, Setting),
     unloading: (Activity, Setting),
     /// Only a fleet that goes home has it.
@@ -132,6 +134,7 @@ impl Fleet {
             loading: (pool.activity("loading"), Setting::default()),
             loaded: pool.activity("loaded"),
             unloading: (pool.activity("unloading"), Setting::default()),
+            blocked: pool.activity("blocked"),
             homeward: Cell::new(None),
             vehicles_by: Cell::new(Dispatch::Nearest),
             is_ranked: Cell::new(false),

@@ -116,8 +116,8 @@ impl Trip {
         let activity = if body.is_loaded.get() { fleet.0.loaded } else { fleet.0.empty };
         let (doing, speed) =
             (Doing(fleet, body), speed.unwrap_or_else(|| fleet.speed_of(body, at)));
-        // With no activity, the pool sees that the holder waits, and counts the time as blocked.
-        let set_moving = &|is_moving: bool| doing.set(is_moving.then_some(activity));
+        let set_moving =
+            &|is_moving| doing.set(Some(if is_moving { activity } else { fleet.0.blocked }));
         body.drive(goal, Drive { speed, at, set_moving }).await;
         self.check_member(at);
     }

@@ -24,6 +24,18 @@ fn a_two_way_link_has_one_direction_at_a_time() {
 }
 
 #[test]
+fn a_vehicle_is_blocked_even_while_its_process_drives_another() {
+    let report = report("", async {
+        let carts = Fleet::new("carts", &lane(1), ["a"; 2], 1.0).measure_members();
+        join(carts.carry("a", "b"), carts.carry("a", "b")).await;
+        let _held = carts.fetch("b").matching(|cart| cart.index() == 1).await;
+        _ = timeout(3.0, Signal::new("never").wait()).await;
+    });
+    check_outputs(&report, &[("carts.blocked.time", 13.0), ("carts.1.blocked.time", 13.0)]);
+    check_outputs(&report, &[("carts.working.time", 0.0), ("carts.loaded.time", 20.0)]);
+}
+
+#[test]
 fn nobody_overtakes_even_from_another_fleet_on_an_equal_network() {
     check("slow@10 fast@10", async {
         let [slow, fast] = [1.0, 5.0].map(|speed| Fleet::new("carts", &lane(2), ["a"], speed));
