@@ -3,6 +3,7 @@
 #[cfg(feature = "fit")]
 mod fitted;
 mod meanings;
+mod networks;
 mod rows;
 mod schedules;
 
