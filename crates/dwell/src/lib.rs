@@ -16,16 +16,17 @@
 //! # Ok::<(), RunError>(())
 //! ```
 //!
-//! | Feature, all on by default | Adds |
+//! | Feature, on by default but for `parquet` | Adds |
 //! |---|---|
 //! | `study` | `Study`: replications and scenarios |
 //! | `cli` | `Study::main`: the command line, with saved results, shards and Slurm |
 //! | `html` | The HTML report |
 //! | `files` | Rates, shifts, observations and rows from CSV files |
 //! | `fit` | Distributions and arrival rates that are fitted to data |
-//! | `xlsx` | XLSX workbooks wherever a CSV file will do. Without it, a workbook is an error |
+//! | `xlsx` | XLSX workbooks wherever a CSV file will do, and a study's `summary.xlsx`. Without it, reading a workbook is an error |
 //! | `trace` | `Trace`: the readable trace and the event log |
 //! | `perfetto` | The trace for the Perfetto UI. Without it, writing one is an error |
+//! | `parquet` | A study's large tables as Parquet |
 //!
 //! With `--no-default-features` dwell builds much faster, and keeps every primitive and distribution,
 //! the statistics, and the printed `Report` of one run.
@@ -57,7 +58,7 @@ pub mod prelude {
     #[cfg(feature = "html")]
     pub use sim_study::RunWithReport;
     #[cfg(feature = "study")]
-    pub use sim_study::{Estimate, Precision, Results, Study, StudyError, is_rerun};
+    pub use sim_study::{Estimate, Label, Precision, Results, Study, StudyError, is_rerun};
     pub use sim_sync::{
         Balked, Barrier, BatchQueue, Batches, Blockage, BlockingActivity, BlockingQueue,
         Breakdowns, Breaks, CapacityExceeded, Change, Choose, Claim, Container, Discipline, Either,
@@ -157,9 +158,9 @@ pub mod stats {
 #[cfg(feature = "study")]
 pub mod study {
     pub use sim_study::{
-        Estimate, Failure, FailureCause, Mismatch, OutputError, ParameterError, ParameterFault,
-        Precision, PrecisionError, Ranking, Results, ScenarioResults, Shortfall, Study, StudyError,
-        Warning, WarningKind, is_rerun,
+        Estimate, Failure, FailureCause, Label, Mismatch, OutputError, ParameterError,
+        ParameterFault, Precision, PrecisionError, Ranking, Results, ScenarioResults, Shortfall,
+        Study, StudyError, Warning, WarningKind, is_rerun,
     };
     // Decisions.
     pub use sim_study::{

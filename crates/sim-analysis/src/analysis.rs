@@ -315,6 +315,11 @@ impl<'a> ScenarioResults<'a> {
         self.sheet().sketches.get(&(thing.to_owned(), measure))
     }
 
+    /// The longest wait or stay that is within a thing's target, as its first run ended.
+    pub fn target(&self, thing: &str) -> Option<f64> {
+        self.sheet().targets.get(thing).copied()
+    }
+
     /// What its runs pushed to each log, with the replication, in order.
     pub fn logs(&self) -> impl Iterator<Item = (u64, &'a LoggedRows)> + use<'a> {
         let runs = self.sheet().logs.range(..=self.replications());

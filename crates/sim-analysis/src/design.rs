@@ -1,11 +1,13 @@
 //! What a study runs and what it asks of the results.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sim_core::Settings;
+use sim_core::{Settings, TimeBase, TimeUnit};
 use sim_stats::Extras;
 
-use crate::{Precision, Questions};
+use crate::{Label, Precision, Questions};
 
 /// All that analysis needs to know about a study. It needs neither the model nor its types.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +48,9 @@ pub struct Design {
     /// What it is asked beyond its estimates and its goal.
     #[serde(default, skip_serializing_if = "Questions::is_empty")]
     pub questions: Questions,
+    /// What the report calls outputs, things and parameters, by their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, Label>,
     /// The outputs that it keeps of each run beside the usual ones.
     #[serde(default, skip_serializing_if = "Extras::is_empty")]
     pub extras: Extras,
@@ -103,6 +108,14 @@ impl Scenario {
             skipped: 0,
         }
     }
+
+    /// What turns its times into dates.
+    pub fn time_base(&self) -> TimeBase {
+        TimeBase {
+            unit: self.time_unit.as_deref().and_then(TimeUnit::parse),
+            starts: self.starts.as_ref().and_then(|date| date.parse().ok()),
+        }
+    }
 }
 
 /// What decides which scenario is best.
@@ -155,6 +168,7 @@ impl Design {
             key_outputs: Vec::new(),
             rules: Self::RULES,
             questions: Questions::default(),
+            labels: BTreeMap::new(),
             extras: Extras::default(),
             is_trial: false,
             drops_logs: false,

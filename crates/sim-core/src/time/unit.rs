@@ -34,7 +34,7 @@ impl TimeUnit {
     }
 
     /// The unit of that [`name`](Self::name).
-    pub(crate) fn parse(name: &str) -> Option<Self> {
+    pub fn parse(name: &str) -> Option<Self> {
         [Self::Seconds, Self::Minutes, Self::Hours, Self::Days]
             .into_iter()
             .find(|it| it.name() == name)

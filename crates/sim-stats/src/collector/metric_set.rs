@@ -1,7 +1,7 @@
 //! The metrics of all of a run's names, and how spans and events change them.
 
 use sim_core::spans::{Level, MeasureKind, Outcome, Shape};
-use sim_core::{InstrumentId, Periods};
+use sim_core::{InstrumentId, Periods, TimeUnit};
 
 use super::Metrics;
 use super::metrics::{Lost, is_class};
@@ -68,6 +68,7 @@ pub(crate) struct MetricSet {
     pub(crate) all: Vec<Metrics>,
     /// When everything was last reset.
     pub(crate) from: f64,
+    pub(super) unit: Option<TimeUnit>,
     /// The kinds of period by which everything is also measured.
     pub(crate) periods: Vec<Periods>,
     names: NameIndex,
@@ -112,7 +113,7 @@ impl MetricSet {
             time,
             parent.map(|at| (at, &self.all[at])),
             self.from,
-            &self.periods,
+            (self.unit, &self.periods),
         );
         match (parent.map(|at| &mut self.all[at]), measure) {
             (Some(parent), Some(kind)) => {

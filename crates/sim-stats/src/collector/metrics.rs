@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use sim_core::Periods;
 use sim_core::spans::{Outcome, Shape};
+use sim_core::{Periods, TimeUnit};
 
 use super::span_log::SpanLog;
 use crate::accumulate::{Counted, Level, PeriodKey, Record, Series};
@@ -128,11 +128,12 @@ impl Metrics {
         made: f64,
         parent: Option<(usize, &Self)>,
         from: f64,
-        periods: &[Periods],
+        (unit, periods): (Option<TimeUnit>, &[Periods]),
     ) -> Self {
         let fresh = || LevelAndSeries { level: Level::by(periods), series: Series::by(periods) };
         let mut blank = parent.map_or_else(fresh, |(_, parent)| parent.blank.empty_like());
         if parent.is_none() {
+            blank.level.unit = unit;
             blank.level.switch(from, Switch::Reset);
         }
         let whole = parent.map(|it| it.1).filter(|parent| is_class(shape, parent.shape));

@@ -72,7 +72,7 @@ impl Collector {
         }
     }
 
-    fn flush_all(&mut self) {
+    pub(crate) fn flush_all(&mut self) {
         (0..self.metrics.all.len()).for_each(|at| self.flush_thing(at));
     }
 
@@ -158,6 +158,7 @@ impl Collector {
                 self.heading = Heading { seed, replication, time_unit, time_base };
                 let periods = run.periods().filter_map(|kind| Periods::new(kind, time_base));
                 self.metrics = MetricSet::by(periods.collect());
+                self.metrics.unit = time_base.unit;
                 let batches = |(count, until)| {
                     Box::new(Batches::new(count as usize, run.warm_up, until, self.metrics.clone()))
                 };

@@ -1,11 +1,12 @@
 //! Notes each process's route and each place's levels, step by step.
 
 use hashbrown::HashMap;
-use sim_core::spans::{Level, Outcome, Shape, Site};
+use sim_core::spans::{Level, Message, Outcome, Shape, Site};
 
+use super::movement::Movement;
 use crate::step::{Listener, PrimitiveState, ProcessRef, Step, StepKind};
 
-/// The most steps that are followed before the end of the warm-up, and again after it.
+/// The most steps that are followed after the warm-up, and the most of it that are remembered.
 const MOST_STEPS: usize = 1_000_000;
 /// The most changes of level that are kept for the replay to choose from.
 const MOST_CHANGES: usize = 200_000;
@@ -59,8 +60,8 @@ pub(super) struct Stop {
 struct Traveller {
     sort: usize,
     zones: Vec<usize>,
-    /// The places that it waits at, each with its mark.
-    waits: Vec<(usize, usize)>,
+    /// The places that it waits at, each with its mark and whether it repeats another wait.
+    waits: Vec<(usize, usize, bool)>,
     /// The mark of the item that it put somewhere, if it has done nothing since.
     last_put: Option<usize>,
     /// It calls others out of their queues, so its own waits for a signal are no route.
@@ -74,6 +75,10 @@ pub(super) struct Log {
     pub(super) from: f64,
     pub(super) to: f64,
     pub(super) first_mark: usize,
+    /// The number of the first process whose whole route is remembered, and of the next to start.
+    pub(super) first_whole: u64,
+    next_process: u64,
+    is_warming_up: bool,
     pub(super) is_whole: bool,
     pub(super) sorts: Vec<String>,
     /// By index. Those that routes do not go through are `None`.
@@ -83,6 +88,7 @@ pub(super) struct Log {
     pub(super) changes: Vec<Change>,
     /// The time of the first change that was dropped, past `MOST_CHANGES`.
     pub(super) changes_end: Option<f64>,
+    pub(super) movement: Movement,
 }
 
 impl Log {
@@ -92,7 +98,7 @@ impl Log {
         let is_stop = match place.shape? {
             Shape::Resource | Shape::Store | Shape::Zone | Shape::State => true,
             // Those who wait to send or take are shown by the items that they move.
-            Shape::Line => place.parent.is_none() || place.parent_shape == Some(Shape::Stock),
+            Shape::Line => matches!(place.parent_shape, None | Some(Shape::Stock | Shape::Zone)),
             _ => false,
         };
         if !is_stop {
@@ -154,7 +160,7 @@ impl Log {
         match step.kind {
             _ if is_dispatcher && matches!(place.shape, Some(Shape::Line | Shape::State)) => {}
             StepKind::Open(Site::Wait) => {
-                self.mark(time, process, Act::Visit(at)).waits.push((at, next))
+                self.mark(time, process, Act::Visit(at)).waits.push((at, next, step.is_repeat))
             }
             StepKind::Open(Site::Stay) if is_zone => {
                 self.mark(time, process, Act::Visit(at)).zones.push(at)
@@ -183,10 +189,10 @@ impl Log {
                 traveller.zones.retain(|&zone| zone != at);
                 let wait = traveller.waits.iter().position(|wait| wait.0 == at);
                 match (wait.map(|it| traveller.waits.swap_remove(it)), outcome) {
-                    (Some((_, mark)), Outcome::Diverted | Outcome::Resumed) => {
+                    (Some((_, mark, _)), Outcome::Diverted | Outcome::Resumed) => {
                         self.marks[mark].act = None
                     }
-                    (Some((_, mark)), Outcome::Abandoned) if step.is_repeat => {
+                    (Some((_, mark, _)), Outcome::Abandoned) if step.is_repeat => {
                         self.marks[mark].act = None
                     }
                     (Some(_), Outcome::Abandoned) => _ = self.mark(time, process, Act::GiveUp),
@@ -225,6 +231,14 @@ impl Log {
         }
     }
 
+    /// Drops the routes so far, so that a long warm-up takes no more memory than a short one.
+    fn forget(&mut self, time: f64) {
+        self.marks.clear();
+        self.travellers.values_mut().for_each(|it| (it.waits, it.last_put) = Default::default());
+        self.first_whole = self.next_process;
+        self.restart(time);
+    }
+
     /// Starts the counts and the replay afresh.
     fn restart(&mut self, time: f64) {
         (self.steps, self.from, self.first_mark) = (0, time, self.marks.len());
@@ -242,6 +256,9 @@ impl Listener for Log {
         if self.has_enough() {
             return;
         }
+        if self.steps >= MOST_STEPS {
+            self.forget(step.time);
+        }
         (self.steps, self.to) = (self.steps + 1, step.time);
         if let Some(process) = step.process
             && !matches!(step.kind, StepKind::Close { outcome: Outcome::Abandoned, .. })
@@ -250,8 +267,19 @@ impl Listener for Log {
             traveller.last_put = None;
         }
         match (step.kind, step.process, step.primitive) {
-            (StepKind::WarmUp, ..) => self.restart(step.time),
-            (StepKind::End, ..) => self.is_whole = true,
+            (StepKind::Begin { warm_up, .. }, ..) => self.is_warming_up = warm_up > 0.0,
+            (StepKind::Open(Site::Process), Some(process), _) => {
+                self.next_process = process.number + 1
+            }
+            (StepKind::WarmUp, ..) => {
+                self.is_warming_up = false;
+                self.restart(step.time);
+            }
+            (StepKind::End, ..) => {
+                self.is_whole = true;
+                let open = self.travellers.values().flat_map(|it| &it.waits);
+                open.filter(|it| it.2).for_each(|it| self.marks[it.1].act = None);
+            }
             (StepKind::Close { span: Site::Process, .. }, Some(process), _)
                 if self.travellers.contains_key(&process.number) =>
             {
@@ -267,7 +295,46 @@ impl Listener for Log {
         }
     }
 
+    fn on_movement(&mut self, message: &Message<'_>) {
+        // It counts as a step, so that a run that only moves things is not followed for ever.
+        (self.steps, self.to) = (self.steps + usize::from(!self.is_warming_up), message.time);
+        self.movement.add(message, self.is_warming_up);
+    }
+
+    fn wants(&self, site: Site) -> bool {
+        // After the warm-up these tell how far the run has come.
+        !(self.is_warming_up && matches!(site, Site::Delay | Site::Observation))
+    }
+
     fn has_enough(&self) -> bool {
-        self.is_whole || self.steps >= MOST_STEPS
+        self.is_whole || self.steps >= MOST_STEPS && !self.is_warming_up
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warm_up_of_any_length_is_followed_to_its_end() {
+        let mut log = Log::default();
+        let mut step = |time, kind| {
+            let (process, primitive, opener, is_repeat, source) = Default::default();
+            log.on_step(&Step {
+                time,
+                kind,
+                process,
+                primitive,
+                opener,
+                units: 1,
+                is_repeat,
+                source,
+            });
+        };
+        step(0.0, StepKind::Begin { unit: None, until: None, warm_up: 5.0 });
+        (0..=MOST_STEPS).for_each(|_| step(1.0, StepKind::Observe(0.0)));
+        step(5.0, StepKind::WarmUp);
+        step(7.0, StepKind::End);
+        assert_eq!((log.from, log.to, log.is_whole), (5.0, 7.0, true));
     }
 }

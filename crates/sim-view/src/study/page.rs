@@ -9,14 +9,17 @@ use super::phrases::list;
 use super::verdict::verdict_in_words;
 use super::{Results, WarningKind, findings};
 
-/// The most scenarios in a table, and warnings of one kind, unless all are asked for.
-const MOST_ROWS: usize = 40;
+/// The lines of tables that fit a screen, unless more are asked for.
+const SCREEN: usize = 44;
+/// The fewest scenarios that a table is cut down to.
+const FEWEST_ROWS: usize = 12;
+/// The most warnings of one kind, unless all are asked for.
 const MOST_WARNINGS: usize = 3;
 
 /// What is shown of some [`Results`] as text. They print as their [`page`](Results::page).
 #[derive(Clone)]
 pub struct Page<'a> {
-    results: &'a Results,
+    pub(super) results: &'a Results,
     /// The outputs to show.
     pub columns: Vec<&'a Column>,
     /// The decimals to show, if not those that each interval supports.
@@ -26,10 +29,24 @@ pub struct Page<'a> {
 }
 
 impl Results {
-    /// The page that these results print as, to be changed.
+    /// The page that these results print as, to be changed. It has the outputs that fit a screen.
     pub fn page(&self) -> Page<'_> {
-        let (columns, decimals) = (self.lead().collect(), self.decimals);
-        Page { results: self, columns, decimals, is_whole: false }
+        let (varied, scenarios) = (self.design().questions.varied.len(), self.scenarios().len());
+        let lines = match scenarios {
+            1 => 1,
+            _ if varied > 0 => 2 + varied,
+            _ => 2 + scenarios.min(self.most_rows()),
+        };
+        let shares = self.conclusions().shares.first().map_or(0, |it| 3 + it.inputs.len());
+        let room = if self.has_periods() { SCREEN / 2 } else { SCREEN };
+        let columns = self.most_telling((room / (lines + shares)).max(1));
+        Page { results: self, columns, decimals: self.decimals, is_whole: false }
+    }
+
+    /// The most scenarios in a table, if every output that was asked about is to fit a screen.
+    fn most_rows(&self) -> usize {
+        let asked = self.lead().filter(|it| self.is_asked(it)).count();
+        (SCREEN / asked.max(1)).saturating_sub(4).max(FEWEST_ROWS)
     }
 }
 
@@ -60,7 +77,7 @@ impl Page<'_> {
         })
     }
 
-    fn cells(&self, estimate: Option<Estimate>) -> [String; 2] {
+    pub(super) fn cells(&self, estimate: Option<Estimate>) -> [String; 2] {
         let (mean, half_width) =
             estimate.map_or(("-".into(), None), |it| it.rounded(self.decimals));
         [mean, half_width.unwrap_or_default()]
@@ -88,11 +105,11 @@ impl Page<'_> {
     fn rows(&self) -> Vec<ScenarioResults<'_>> {
         let results = self.results;
         let mut rows: Vec<_> = (0..results.scenarios().len()).collect();
-        if !self.is_whole && rows.len() > MOST_ROWS {
+        if !self.is_whole && rows.len() > results.most_rows() {
             if let Some(ranking) = self.ranking() {
                 rows.splice(1.., ranking.leaders().filter(|&at| at != 0));
             }
-            rows.truncate(MOST_ROWS);
+            rows.truncate(results.most_rows());
             rows.sort_unstable();
         }
         rows.into_iter().map(|at| results.at(at)).collect()
@@ -171,7 +188,8 @@ impl fmt::Display for Page<'_> {
             }
             _ => self.comparison(&mut out, &interval)?,
         }
-        findings::shares(&mut out, results)?;
+        self.by_period(&mut out)?;
+        findings::shares(&mut out, results, &self.columns)?;
         if let Some(history) = results.history() {
             findings::history(&mut out, &history, self.is_whole)?;
         }
