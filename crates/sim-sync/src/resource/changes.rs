@@ -86,10 +86,13 @@ impl Units {
     }
 }
 
+/// A change, and the wait of the process that made it.
+type Pending = (Rc<Units>, Scope, Change, WaitId);
+
 /// The shifts, failures and repairs of the present instant.
 #[derive(Default)]
 struct Instant {
-    changes: RefCell<Vec<(Rc<Units>, Scope, Change, WaitId)>>,
+    changes: RefCell<Vec<Pending>>,
     /// The processes that made them.
     line: OnceCell<Rc<WaitList<()>>>,
 }

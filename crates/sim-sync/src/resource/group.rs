@@ -29,7 +29,7 @@ pub(super) enum Needs {
 
 pub(super) struct Group {
     needs: Needs,
-    parts: RefCell<SmallVec<[(Weak<Units>, WaitId); 4]>>,
+    parts: RefCell<SmallVec<[WeakPart; 4]>>,
     /// The best turn of any part.
     turn: Cell<Option<(i32, Place)>>,
     /// What it is listed under among the [`Alike`], if it is.
@@ -43,6 +43,7 @@ type Demand = Vec<(usize, usize, i32, bool)>;
 type Alike = RefCell<HashMap<Demand, BTreeMap<Place, Weak<Group>>>>;
 
 type Part = (Rc<Units>, WaitId);
+type WeakPart = (Weak<Units>, WaitId);
 
 impl Group {
     pub(super) fn new(needs: Needs) -> Rc<Self> {
