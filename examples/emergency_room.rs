@@ -73,6 +73,7 @@ fn main() -> ExitCode {
     let minutes = Simulation::new().time_unit(TimeUnit::Minutes);
     Study::new(emergency_room, defaults)
         .simulation(move |_| minutes.clone().warm_up(2.0 * day).until(30.0 * day))
+        .label("day_doctors", "number of doctors by day")
         .label("visits", "all patients")
         .lead([
             "visits.within_target",

@@ -129,7 +129,8 @@ impl Answer {
         sweep: Option<&Sweep>,
     ) -> Self {
         let is_tornado = !results.design().questions.varied.is_empty();
-        let shown = chosen(results, if is_tornado { 1 } else { MOST_SCENARIOS });
+        let mut shown = chosen(results, if is_tornado { 1 } else { MOST_SCENARIOS });
+        shown.sort_unstable();
         let heading = |&at: &usize| {
             let standing = results.standing(at).map(|it| Tag::new(it, "best"));
             let verdict =

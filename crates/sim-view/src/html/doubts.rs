@@ -50,6 +50,8 @@ impl Assurance {
             )
         } else if results.history().is_some_and(|it| it.differs == Some(true)) {
             Self::new("Not yet", "bad", "The model does not match what happened.")
+        } else if results.ranking().is_some_and(|it| !it.incomplete.is_empty()) {
+            Self::new("Not yet", "bad", "There is no verdict.")
         } else if enough.word.tone != "good" {
             Self::new("With care", "plain", enough.reason)
         } else {
@@ -233,7 +235,8 @@ impl Doubt {
             texts.extend(shown.iter().map(|it| match it.kind {
                 // These quote the model's code, to be looked up there.
                 WarningKind::NoValue | WarningKind::Deadlock | WarningKind::Notice => {
-                    clip_to(&it.message, MOST_LETTERS)
+                    clip_to(it.message.trim_end_matches('.'), MOST_LETTERS)
+                        + if it.message.ends_with('?') { "" } else { "." }
                 }
                 _ => in_words(results, &it.message),
             }));

@@ -126,7 +126,7 @@ impl<'a> Load<'a> {
         }
         let conclusion = match (&most[..], &busiest[..]) {
             ([], _) => "Nobody waits, so nothing is a bottleneck.",
-            ([most], [busiest]) if most.name == busiest.name => {
+            ([most], [busiest]) if most.name == busiest.name && self.busiest[0].1.mean > 0.5 => {
                 text.push(format!(
                     "It is also the busiest, at {load}{down}, and so the likely bottleneck."
                 ));

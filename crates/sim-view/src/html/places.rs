@@ -129,8 +129,9 @@ impl Panels<'_> {
         let waited = estimate(scenario, thing, Output::Number(Single::ShareWaited));
         let zeros = 1.0 - waited.map_or(positive.weight() / all, |it| it.mean);
         note.extend(
-            (zeros > 0.0)
-                .then(|| format!("Those with no {noun}, {}, are in no bar.", percent(zeros))),
+            (zeros > 0.0).then(|| {
+                format!("The share with no {noun} is {}, and has no bar.", percent(zeros))
+            }),
         );
         let p90 = Output::Statistic(measure, Statistic::P90);
         let p90 =

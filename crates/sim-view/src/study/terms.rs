@@ -25,7 +25,9 @@ pub(crate) struct Term {
     pub(crate) scale: f64,
     pub(crate) better: Option<Direction>,
     /// Whether it adds up over the measured time, and whether what it adds up is a count.
+    #[cfg_attr(not(feature = "html"), expect(dead_code))]
     pub(crate) is_total: bool,
+    #[cfg_attr(not(feature = "html"), expect(dead_code))]
     pub(crate) is_count: bool,
 }
 
@@ -190,6 +192,7 @@ impl Term {
     }
 
     /// What stands on its axis.
+    #[cfg(feature = "html")]
     pub(crate) fn title(&self) -> String {
         if self.unit.is_empty() || self.is_count { &self.words } else { &self.unit }.clone()
     }

@@ -311,7 +311,7 @@ impl Voice<'_> {
         let counts = ranking.incomplete.iter().map(|&at| {
             let values = || self.at(at).values(output);
             let (defined, all) = (values().flatten().count(), values().count());
-            format!("`{}` has {output} in {defined} of {all} {runs}", self.at(at).name())
+            format!("{} has {} in {defined} of {all} {runs}", self.quote(at), self.name(output))
         });
         format!(
             "No verdict, for want of a value: {}. The {runs} without one may be the worst or the \

@@ -21,6 +21,7 @@ impl<'a> Voice<'a> {
     }
 
     /// With words, units and percentages: for those who do not know the model's code.
+    #[cfg(any(feature = "html", feature = "xlsx"))]
     pub(crate) fn plain(results: &'a Results) -> Self {
         Self { results, is_plain: true }
     }
