@@ -265,6 +265,17 @@ fn members_fail_one_by_one() {
         &[("tools.availability", 0.9), ("tools.1.down.share", 0.1), ("tools.0.working.time", 4.0)],
     );
     assert!((total_share(&report, "tools.1") - 1.0).abs() < 1e-12);
+    assert_eq!(report.get("tools.stopped.share"), None);
+}
+
+#[test]
+fn a_state_that_the_others_leave_no_time_for_has_exactly_none() {
+    let report = Simulation::new().until(1_000.0).run(async {
+        let tools = Pool::numbered("tools", 3).setups(|_, _| 0.1);
+        Arrivals::gaps("jobs", Exponential::mean(0.07))
+            .spawn(async move || drop(tools.seize().family(now().to_string()).await));
+    });
+    assert_eq!(report.unwrap().get("tools.working.time"), Some(0.0));
 }
 
 #[test]

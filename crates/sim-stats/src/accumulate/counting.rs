@@ -82,7 +82,8 @@ impl Level {
     fn fold_records(&mut self, records: &[Record], lengths: &mut Series) -> Option<i64> {
         let count =
             usize::try_from(self.count).ok().filter(|it| it + records.len() < SMALL_COUNT)?;
-        let end = records.last().filter(|_| records.len() >= FEW)?.time;
+        let end =
+            records.last().filter(|_| records.len() >= FEW && !self.can_log(records.len()))?.time;
         self.catch_up(records[0].time);
         let folded = &mut **self.folded.get_or_insert_default();
         let mut bins = folded.timeline.extend_to(end, self.unit)?;

@@ -10,6 +10,9 @@ fn share(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| (part / whole).min(1.0))
 }
 
+/// The share of a sum of many times that rounding could explain.
+const NEGLIGIBLE: f64 = 1e-12;
+
 impl Thing<'_> {
     fn area(&self, level: &Level) -> f64 {
         level.area(self.end, self.key())
@@ -80,13 +83,14 @@ impl Thing<'_> {
         let (parent, whole) = (self.parent()?, self.parent()?.measured());
         let all = |shape| parent.parts().filter(|it| it.shape() == shape).map(own).sum::<f64>();
         let busy = || self.area(&whole.held.level);
-        let time = match self.shape() {
-            Shape::Working => busy() - all(Shape::Held),
+        let (total, others) = match self.shape() {
+            Shape::Working => (busy(), all(Shape::Held)),
             Shape::Idle => {
-                self.area(&whole.supply.as_ref()?.things) - busy() - all(Shape::Unavailable)
+                (self.area(&whole.supply.as_ref()?.things), busy() + all(Shape::Unavailable))
             }
-            _ => own(*self),
+            _ => return Some(own(*self)),
         };
-        Some(time.max(0.0))
+        // The sums are made in different orders, so where nothing is left they differ by rounding.
+        Some(if total - others > NEGLIGIBLE * total { total - others } else { 0.0 })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use sim_analysis::{Column, ScenarioResults, ShortfallCause, WarmUpVerdict};
+use sim_analysis::{Column, Scenario, ScenarioResults, ShortfallCause, WarmUpVerdict};
 use sim_stats::figure;
 
 use super::Results;
@@ -34,10 +34,15 @@ impl Results {
     /// What was run, in a sentence.
     pub fn title(&self) -> String {
         let (design, first, mut title) = (self.design(), self.at(0).design(), self.extent());
-        if design.scenarios.iter().all(|it| (it.warm_up, it.until) == (first.warm_up, first.until))
-        {
-            let end = first.until.map_or("the last event".to_owned(), |until| span(until, first));
-            title += &format!(", measured from {} to {end}", figure(first.warm_up));
+        let stretch = |it: &Scenario| (it.warm_up, it.until, it.starts.clone());
+        if design.scenarios.iter().all(|it| stretch(it) == stretch(first)) {
+            let date = |time| Some(first.time_base().label(time)?.to_string());
+            let start = date(first.warm_up).unwrap_or_else(|| figure(first.warm_up));
+            let end = first.until.map(|until| date(until).unwrap_or_else(|| span(until, first)));
+            title += &format!(
+                ", measured from {start} to {}",
+                end.as_deref().unwrap_or("the last event")
+            );
         }
         if design.scenarios.iter().all(|scenario| scenario.seed == first.seed) {
             title += &format!(" (seed {})", first.seed);

@@ -57,8 +57,11 @@ fn status(units: &Units, state: &MemberState, machine: Option<&Machine>) -> Stat
     if let Some(cause) = machine.and_then(Machine::cause) {
         return cause;
     }
+    // The holder of one member is about to go on, if that is up.
+    let is_stopped =
+        |hold| !units.stock.get(hold).state.is_busy() && units.members_of(hold).len() > 1;
     match state.holders.first() {
-        Some(&first) if !units.stock.get(first).state.is_busy() => Status::Stopped,
+        Some(&first) if is_stopped(first) => Status::Stopped,
         Some(_) if state.setup.is_some() => Status::Setup,
         Some(_) if let Some(activity @ Status::Doing(_)) = state.activity => activity,
         Some(_) if state.holders.iter().all(|&it| units.stock.get(it).is_blocked) => {
