@@ -8,8 +8,9 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use sim_stats::figure;
 
-/// A spread under this share of the mean is rounding error.
-const ROUNDING: f64 = 1e-12;
+/// A spread under this share of the mean is rounding error. A short time late in a long run is the
+/// difference of two large ones, and so has far fewer good digits than they do.
+const ROUNDING: f64 = 1e-10;
 
 /// The mean of independent observations, and how far it may be from the truth.
 ///
@@ -182,7 +183,8 @@ impl Spread {
     }
 
     pub(crate) fn estimate(&self, student: &Student) -> Option<Estimate> {
-        let half_width = self.standard_error().map(|error| error * student.quantile(self.n - 1));
+        let error = self.standard_error().map(|error| if self.has_varied() { error } else { 0.0 });
+        let half_width = error.map(|error| error * student.quantile(self.n - 1));
         (self.n > 0).then(|| Estimate { mean: self.mean(), half_width, n: self.n })
     }
 }
@@ -225,5 +227,22 @@ impl Student {
         *known.entry(freedom).or_insert_with(|| {
             -StudentsT::new(0.0, 1.0, v).expect("there are two observations").inverse_cdf(self.tail)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constant_time_that_the_clock_has_rounded_has_no_half_width() {
+        let half_width = |length: fn(f64) -> f64| {
+            let starts = [1e4_f64, 3e4, 7e4, 2e5].map(|time| time + time.sqrt());
+            let lengths = Spread::of(starts.into_iter().map(|start| start + length(start) - start));
+            assert!(lengths.squares() > 0.0);
+            lengths.estimate(&Student::new(0.025)).unwrap().half_width
+        };
+        assert_eq!(half_width(|_| 0.37), Some(0.0));
+        assert!(half_width(|start| 0.37 + start * 1e-12) > Some(0.0));
     }
 }

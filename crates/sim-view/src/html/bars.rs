@@ -6,7 +6,7 @@ use sim_analysis::Estimate;
 use super::chart::short;
 
 /// How many colours a stack has, of which the first two are for working and idle.
-pub(super) const COLOURS: usize = 9;
+pub(super) const COLOURS: usize = 14;
 
 #[derive(Serialize)]
 pub(super) struct Tag {
