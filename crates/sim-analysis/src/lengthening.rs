@@ -1,12 +1,14 @@
 //! Doubles the warm-up, and the run with it, until the start no longer shows.
 //!
-//! A pilot finds a length at which no level is still moving. The study itself is then run with twice
-//! that warm-up, and must pass the same test at its own precision.
+//! Pilots find two lengths in a row at which no level is still moving. The study itself is then run
+//! with twice the latter. If it has more runs than a pilot, it must pass the same test.
 
 use crate::durations::Durations;
 use crate::{Analysis, Scenario, ScenarioResults, Settled, checks};
 
 const MOST_DOUBLINGS: u32 = 10;
+/// One pilot that is far too short still passes now and then, by chance.
+const PASSES: u32 = 2;
 /// The measured stretch is kept at least this many times as long as the warm-up.
 const MEASURED_PER_WARM_UP: f64 = 4.0;
 /// A queue that nearly doubles each time that the run does, this many times over, has no limit.
@@ -20,7 +22,10 @@ const ACCEPTED_BIAS: f64 = 0.15;
 #[derive(Debug, Default)]
 pub struct Lengthening {
     doublings: u32,
-    has_passed_pilot: bool,
+    /// How many pilots in a row have passed.
+    passes: u32,
+    /// The scenarios that had not settled in the latest stage, each with its signs.
+    unsettled: Vec<(String, Vec<String>)>,
     /// For each scenario, its longest queue at the end of each length in which it has been growing.
     growth: Vec<Vec<f64>>,
 }
@@ -31,7 +36,7 @@ impl Lengthening {
 
     /// Whether the next stage is a pilot, rather than the study itself.
     pub fn is_pilot(&self) -> bool {
-        !self.has_passed_pilot && self.doublings < MOST_DOUBLINGS
+        self.passes < PASSES && self.doublings < MOST_DOUBLINGS
     }
 
     /// The warm-up and the end of the next stage, for a scenario as it was given.
@@ -58,6 +63,14 @@ impl Lengthening {
         self.growth.resize(stage.scenarios().len(), Vec::new());
         let (mut unsettled, mut is_done) = (Vec::new(), true);
         let durations = Durations::all(stage);
+        // A study with fewer runs can tell less than its pilots did. To run it again whenever it
+        // looked odd would drop the samples with long queues, and so bias the rest.
+        if self.passes == PASSES && stage.replications() <= Self::PILOT_REPLICATIONS {
+            return Some(Settled {
+                lengths: self.doublings + 1,
+                unsettled: self.unsettled.clone(),
+            });
+        }
         for (scenario, growth) in stage.scenarios().zip(&mut self.growth) {
             let late = scenario.findings().growing.iter().map(|it| it.late).fold(0.0, f64::max);
             if late == 0.0 || growth.last().is_some_and(|last| late < NEARLY_DOUBLE * last) {
@@ -74,8 +87,10 @@ impl Lengthening {
         if is_hopeless || is_done && !self.is_pilot() || self.doublings == MOST_DOUBLINGS {
             return Some(Settled { lengths: self.doublings + 1, unsettled });
         }
-        self.has_passed_pilot |= is_done;
-        self.doublings += 1;
+        if self.is_pilot() {
+            self.passes = if is_done { self.passes + 1 } else { 0 };
+        }
+        (self.doublings, self.unsettled) = (self.doublings + 1, unsettled);
         None
     }
 }
