@@ -102,7 +102,7 @@ fn automatic_warm_ups() {
             "| {load} from {until}; 2%: {is_precise} | {seeds} | {unsettled} | {covered} | {:?} |",
             summary(warm_ups)
         );
-        assert!(if load < 1.0 { covered >= 90.0 } else { unsettled >= 95.0 });
+        assert!(if load < 1.0 { covered >= 90.0 && unsettled == 0.0 } else { unsettled >= 95.0 });
     }
 }
 

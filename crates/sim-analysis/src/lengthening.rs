@@ -24,7 +24,7 @@ pub struct Lengthening {
     doublings: u32,
     /// How many pilots in a row have passed.
     passes: u32,
-    /// The scenarios that had not settled in the latest stage, each with its signs.
+    /// The scenarios that had not settled in the latest pilot, each with its signs.
     unsettled: Vec<(String, Vec<String>)>,
     /// For each scenario, its longest queue at the end of each length in which it has been growing.
     growth: Vec<Vec<f64>>,
@@ -89,8 +89,9 @@ impl Lengthening {
         }
         if self.is_pilot() {
             self.passes = if is_done { self.passes + 1 } else { 0 };
+            self.unsettled = unsettled;
         }
-        (self.doublings, self.unsettled) = (self.doublings + 1, unsettled);
+        self.doublings += 1;
         None
     }
 }
