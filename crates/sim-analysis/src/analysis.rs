@@ -15,7 +15,7 @@ use crate::{
 
 /// The estimates of every output in every scenario, with their differences, ranking and checks.
 pub struct Analysis {
-    samples: Samples,
+    pub(crate) samples: Samples,
     pub(crate) student: Student,
     /// Of each scenario, and the most of any.
     replications: Vec<u64>,

@@ -1,13 +1,17 @@
 //! Whether a scenario meets a requirement.
 
 use serde::{Deserialize, Serialize};
+use sim_stats::{Measure, Output, Statistic};
 
 use crate::estimate::{Spread, Student};
-use crate::sum::Requirement;
-use crate::{Analysis, Direction};
+use crate::sum::{Name, Requirement, Sum};
+use crate::{Analysis, Direction, Samples};
 
 /// With this, 30 runs of a lognormal whose deviation is twice its mean keep to the risk.
 const HIDDEN_SKEWNESS: f64 = 16.0;
+/// A run's percentiles are exact for this many observations, and otherwise within this share.
+const EXACT_OBSERVATIONS: f64 = 512.0;
+const PERCENTILE_ROUNDING: f64 = 0.0079;
 
 /// What the runs show of a requirement in one scenario, the worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,16 +46,24 @@ pub struct Judged {
 impl Requirement {
     /// The verdict on these observations. `strict` has the chance of a wrong one, which should be
     /// half of what is allowed: a short sample of a skewed output errs more often than it says.
-    pub(crate) fn judge(&self, values: &Spread, has_gaps: bool, strict: &Student) -> Verdict {
+    /// `rounding` is how far all the observations together may be off.
+    pub(crate) fn judge(
+        &self,
+        values: &Spread,
+        rounding: f64,
+        has_gaps: bool,
+        strict: &Student,
+    ) -> Verdict {
+        let excess = self.excess(values.mean());
         let by_mean = if self.holds(values.mean()) { Verdict::Met } else { Verdict::NotMet };
         match values.standard_error() {
             _ if has_gaps => Verdict::NoValue,
             _ if self.sum.is_exact() => by_mean,
             None => Verdict::TooCloseToTell,
+            Some(_) if excess.abs() < rounding => Verdict::TooCloseToTell,
             Some(_) if !values.has_varied() => by_mean,
             Some(error) => {
                 let (t, n) = (strict.quantile(values.n() - 1), values.n() as f64);
-                let excess = self.excess(values.mean());
                 // A sample that misses a long tail is both far from it and narrow, so a bound on
                 // the side of the tail takes Johnson's (1978) term for skewness. A short sample
                 // shows only a part of the skewness that there is, so that is scaled up.
@@ -60,9 +72,40 @@ impl Requirement {
                     + (6.0 / n).sqrt())
                 .max(0.0);
                 let reach = t + skewness * (2.0 * t * t + 1.0) / (6.0 * n.sqrt());
-                if excess.abs() > reach * error { by_mean } else { Verdict::TooCloseToTell }
+                if excess.abs() > reach * error + rounding {
+                    by_mean
+                } else {
+                    Verdict::TooCloseToTell
+                }
             }
         }
+    }
+}
+
+impl Samples {
+    /// How far the rounding of percentiles may have moved a sum's mean. Runs that are alike are
+    /// rounded alike, so no interval shows it.
+    pub(crate) fn rounding_of(&self, sum: &Sum, scenario: usize) -> f64 {
+        use Statistic::{P50, P90, P95, P99, Percentile};
+        let values = |name| self.values_of(&Sum::of(Name::Output(name, f64::NAN)), scenario);
+        let rounding = |(factor, name): &(f64, Name)| {
+            let Name::Output(name, _) = name else { return None };
+            let (heading, Output::Statistic(measure, P50 | P90 | P95 | P99 | Percentile(_))) =
+                self.catalog.get(name, u64::MAX)?.source()?
+            else {
+                return None;
+            };
+            let is_whole = matches!(
+                measure,
+                Measure::Queue | Measure::Busy | Measure::Capacity | Measure::Length
+            );
+            let mut counts =
+                values(Output::Statistic(measure, Statistic::Count).name(&heading.name));
+            let is_exact = is_whole || counts.all(|count| count <= EXACT_OBSERVATIONS);
+            let size = Spread::of(values(name.clone()).map(f64::abs)).mean();
+            (!is_exact).then_some(PERCENTILE_ROUNDING * factor.abs() * size)
+        };
+        sum.terms.iter().filter_map(rounding).sum()
     }
 }
 
@@ -75,10 +118,11 @@ pub(crate) fn judge(analysis: &Analysis) -> Vec<Judged> {
         let column = analysis.known(&requirement.figure).expect("each figure has a column");
         let verdicts = match &analysis.conclusions().selected {
             Some(selected) => selected.verdicts[at].clone(),
-            None => Vec::from_iter(analysis.scenarios().map(|scenario| {
+            None => Vec::from_iter(analysis.scenarios().enumerate().map(|(place, scenario)| {
                 let series = scenario.adjusted(column);
                 let values = Spread::of(series.observations(design));
-                requirement.judge(&values, series.gaps() > 0, &strict)
+                let rounding = analysis.samples.rounding_of(&requirement.sum, place);
+                requirement.judge(&values, rounding, series.gaps() > 0, &strict)
             })),
         };
         let way = if requirement.sign() > 0.0 { Direction::Minimize } else { Direction::Maximize };

@@ -194,7 +194,8 @@ impl Selection {
                 let may_vary = !requirement.sum.is_exact()
                     && !values.has_varied()
                     && (values.n() as f64) < runs_for_rare_events(&samples.design);
-                match requirement.judge(&values, has_gaps, &strict) {
+                let rounding = samples.rounding_of(&requirement.sum, at);
+                match requirement.judge(&values, rounding, has_gaps, &strict) {
                     Verdict::Met if may_vary && !self.is_last && self.is_in[at] => {}
                     found => *verdict = found,
                 }

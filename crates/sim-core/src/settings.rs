@@ -101,6 +101,9 @@ impl Settings {
             _ if !is_time(warm_up) => {
                 Some(format!("`warm_up` must be finite and not negative, but is {warm_up}"))
             }
+            Some(until) if let (true, Some(starts)) = (until < 0.0, self.starts) => {
+                Some(format!("`until` is before the run's start, which is {starts}"))
+            }
             Some(until) if !is_time(until) => {
                 Some(format!("`until` must be finite and not negative, but is {until}"))
             }

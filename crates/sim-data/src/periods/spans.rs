@@ -229,7 +229,7 @@ impl<'a> Columns<'a> {
                 range.start < start_before && day.is_some_and(|day| range.start < day / 4.0);
             if may_be_afternoon && (range.end < range.start || goes_back) {
                 return Err(to.place().refuse(format_args!(
-                    "`{:.60}` may be before noon or after; write 17:00 or 5 PM, or else 5 AM",
+                    "`{:.60}` may be before noon or after; add AM or PM, or write an afternoon as 13:00 or later",
                     to.raw()
                 )));
             }

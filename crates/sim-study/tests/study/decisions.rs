@@ -176,3 +176,17 @@ fn what_cannot_be_answered_is_refused_before_any_run() {
     let twice = study.output("pace", |_| Some(1.0));
     command(&twice, "--minimize 2*pace").assert_refused("both an output and a parameter");
 }
+
+#[test]
+fn a_requirement_allows_for_the_rounding_of_a_percentile() {
+    // The 90th percentile is 24.1, which seven significant bits make 24.
+    let verdict = |count: usize, requirement| {
+        let model = async move |()| {
+            (0..count).for_each(|at| Tally::new("stay").record([19.1, 24.1][at % 2]));
+        };
+        Study::new(model, ()).terminating().require(requirement).run().unwrap().at(0).verdict()
+    };
+    assert_eq!(verdict(2_000, "stay.p90 <= 24.05"), Verdict::TooCloseToTell);
+    assert_eq!(verdict(2_000, "stay.p90 <= 24.5"), Verdict::Met);
+    assert_eq!(verdict(400, "stay.p90 <= 24.05"), Verdict::NotMet);
+}
