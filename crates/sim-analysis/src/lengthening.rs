@@ -60,9 +60,6 @@ impl Lengthening {
 
     /// Judges a stage, and gives the outcome if it is the last.
     pub fn advance(&mut self, stage: &Analysis) -> Option<Settled> {
-        self.growth.resize(stage.scenarios().len(), Vec::new());
-        let (mut unsettled, mut is_done) = (Vec::new(), true);
-        let durations = Durations::all(stage);
         // A study with fewer runs can tell less than its pilots did. To run it again whenever it
         // looked odd would drop the samples with long queues, and so bias the rest.
         if self.passes == PASSES && stage.replications() <= Self::PILOT_REPLICATIONS {
@@ -71,6 +68,9 @@ impl Lengthening {
                 unsettled: self.unsettled.clone(),
             });
         }
+        self.growth.resize(stage.scenarios().len(), Vec::new());
+        let (mut unsettled, mut is_done) = (Vec::new(), true);
+        let durations = Durations::all(stage);
         for (scenario, growth) in stage.scenarios().zip(&mut self.growth) {
             let late = scenario.findings().growing.iter().map(|it| it.late).fold(0.0, f64::max);
             if late == 0.0 || growth.last().is_some_and(|last| late < NEARLY_DOUBLE * last) {

@@ -1,7 +1,7 @@
 //! Whether a scenario meets a requirement.
 
 use serde::{Deserialize, Serialize};
-use sim_stats::{Measure, Output, Statistic};
+use sim_stats::{Measure, Output, Statistic, Summary};
 
 use crate::estimate::{Spread, Student};
 use crate::sum::{Name, Requirement, Sum};
@@ -9,9 +9,6 @@ use crate::{Analysis, Direction, Samples};
 
 /// With this, 30 runs of a lognormal whose deviation is twice its mean keep to the risk.
 const HIDDEN_SKEWNESS: f64 = 16.0;
-/// A run's percentiles are exact for this many observations, and otherwise within this share.
-const EXACT_OBSERVATIONS: f64 = 512.0;
-const PERCENTILE_ROUNDING: f64 = 0.0079;
 
 /// What the runs show of a requirement in one scenario, the worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -101,9 +98,10 @@ impl Samples {
             );
             let mut counts =
                 values(Output::Statistic(measure, Statistic::Count).name(&heading.name));
-            let is_exact = is_whole || counts.all(|count| count <= EXACT_OBSERVATIONS);
+            let is_exact =
+                is_whole || counts.all(|count| count <= Summary::EXACT_OBSERVATIONS as f64);
             let size = Spread::of(values(name.clone()).map(f64::abs)).mean();
-            (!is_exact).then_some(PERCENTILE_ROUNDING * factor.abs() * size)
+            (!is_exact).then_some(Summary::QUANTILE_ROUNDING * factor.abs() * size)
         };
         sum.terms.iter().filter_map(rounding).sum()
     }

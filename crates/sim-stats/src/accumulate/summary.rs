@@ -72,6 +72,12 @@ impl Figures {
 }
 
 impl Summary {
+    /// Quantiles are exact up to this many observations that are not 0.
+    // Selecting among so few costs less than binning them.
+    pub const EXACT_OBSERVATIONS: usize = 512;
+    /// The share of itself by which a quantile of more may be off.
+    pub const QUANTILE_ROUNDING: f64 = 0.0079;
+
     /// Joins `exact` values, none of them zero, with the binned ones and the zeros.
     pub(super) fn new(
         is_level: bool,

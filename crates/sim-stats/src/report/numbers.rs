@@ -1,5 +1,6 @@
 //! The outputs that are single numbers.
 
+use sim_core::ROUNDING;
 use sim_core::spans::Shape;
 
 use crate::accumulate::Level;
@@ -9,9 +10,6 @@ use crate::{Number, Thing};
 fn share(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| (part / whole).min(1.0))
 }
-
-/// The share of a sum of many times that rounding could explain.
-const NEGLIGIBLE: f64 = 1e-12;
 
 impl Thing<'_> {
     fn area(&self, level: &Level) -> f64 {
@@ -91,6 +89,6 @@ impl Thing<'_> {
             _ => return Some(own(*self)),
         };
         // The sums are made in different orders, so where nothing is left they differ by rounding.
-        Some(if total - others > NEGLIGIBLE * total { total - others } else { 0.0 })
+        Some(if total - others > ROUNDING * total { total - others } else { 0.0 })
     }
 }

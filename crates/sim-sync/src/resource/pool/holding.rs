@@ -161,10 +161,9 @@ impl Members {
         let members = units.members_of(hold);
         members.iter().for_each(|&member| self.set_up(units, member, hold));
         let is_new = units.stock.get(hold).state == State::Working;
-        let sets_up = |&member: &u32| self.roster.read().all[member as usize].setup.is_some();
         if !is_new {
             members.iter().for_each(|&member| self.refresh(units, member));
-        } else if members.iter().any(sets_up) {
+        } else if self.is_setting_up_for(units, hold) {
             units.set_state(hold, State::SettingUp, sim_core::Preempt::Resume);
         } else {
             members.iter().for_each(|&member| self.refresh_use(units, member));
