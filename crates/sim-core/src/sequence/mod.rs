@@ -256,14 +256,14 @@ impl<T> Sequence<T> {
     /// Takes the first value out of line if `agrees` does, and says whether it did.
     #[inline(always)]
     pub(crate) fn unlink_first_if(&mut self, agrees: impl FnOnce(Key, &mut T) -> bool) -> bool {
-        let first = self.ends.next;
+        let Link { prev: last, next: first } = self.ends;
         let Some(Node { link, value: Some(value) }) = self.nodes.get_mut(slot(first)) else {
             return false;
         };
         let agrees = agrees(Key(first), value);
         if agrees {
             link.prev = UNLINKED;
-            let last = std::hint::select_unpredictable(link.next == NONE, NONE, self.ends.prev);
+            let last = std::hint::select_unpredictable(link.next == NONE, NONE, last);
             (self.ends.prev, self.ends.next) = (last, link.next);
             self.detach(Key(first));
         }

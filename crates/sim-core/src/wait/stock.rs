@@ -47,6 +47,7 @@ impl Holding for () {
     }
 }
 
+#[repr(C)]
 struct Entry<T> {
     process: Token,
     /// A watcher is told when the process is blocked.
@@ -116,13 +117,14 @@ impl<T> Stock<T> {
         read: impl FnOnce(&mut T) -> Option<R>,
     ) -> Option<R> {
         let mut entries = self.entries.try_borrow_mut().ok().filter(|_| run.is_running())?;
-        entries.remove_if(hold.0 as usize, |entry| {
-            let found = read(&mut entry.holding)?;
-            if entry.is_watched {
-                run.unwatch_blocking(entry.process, (self.address(), hold));
-            }
-            Some(found)
-        })
+        let (found, watched) = entries.remove_if(hold.0 as usize, |entry| {
+            Some((read(&mut entry.holding)?, entry.is_watched.then_some(entry.process)))
+        })?;
+        drop(entries);
+        if let Some(process) = watched {
+            run.unwatch_blocking(process, (self.address(), hold));
+        }
+        Some(found)
     }
 
     /// What is kept for a holder.

@@ -74,6 +74,7 @@ erase! {
     fn invert(p: Tails) -> f64;
     fn variate(stream: &Stream) -> f64;
     fn shortcut() -> Option<Shortcut>;
+    fn shortcut_on(stream: &Stream) -> Option<Shortcut>;
     fn clamps() -> (f64, f64);
     fn moments() -> Moments;
 }

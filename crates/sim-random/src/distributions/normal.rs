@@ -8,7 +8,7 @@ use super::form::{Form, Given, written_as_given};
 use super::{Moments, Numeric, Scaled, Shortcut};
 use crate::error::Rule;
 use crate::inverse::Tails;
-use crate::kernel::{self, Standard, exp};
+use crate::kernel::{self, Exponent, Standard, exp};
 use crate::{ArgumentError, Stream};
 
 written_as_given!(Normal, LogNormal);
@@ -164,6 +164,12 @@ impl Numeric for LogNormal {
     #[inline]
     fn variate(&self, stream: &Stream) -> f64 {
         self.at(stream.take(Standard::Normal))
+    }
+
+    fn shortcut_on(&self, stream: &Stream) -> Option<Shortcut> {
+        let scaled = Scaled { standard: Standard::LogNormal, scale: self.scale, shift: 0.0 };
+        let exponent = Exponent::new(self.bell.mean, self.bell.sd)?;
+        stream.adopt(exponent).then_some(Shortcut::Scaled(scaled))
     }
 
     fn moments(&self) -> Moments {

@@ -9,7 +9,7 @@ use crate::kernel::Standard;
 // Public only because hidden trait methods mention it. No other crate can name it.
 #[derive(Clone, Copy, Debug)]
 pub enum Shortcut {
-    /// A uniform, exponential or normal value.
+    /// A uniform, exponential, normal or lognormal value.
     Scaled(Scaled),
     /// Always this value.
     Constant(f64),
@@ -35,13 +35,8 @@ impl Shortcut {
         }
     }
 
-    pub(crate) fn exponential_mean(self) -> Option<f64> {
-        match self {
-            Self::Scaled(Scaled { standard: Standard::Exponential, scale, shift: 0.0 }) => {
-                Some(scale)
-            }
-            _ => None,
-        }
+    pub(crate) fn scaled(self) -> Option<Scaled> {
+        if let Self::Scaled(scaled) = self { Some(scaled) } else { None }
     }
 
     /// The next value, if it [`gives`](Self::gives) a `T`.
@@ -98,7 +93,7 @@ impl Scaled {
         standard_value * self.scale + self.shift
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn draw(self, stream: &Stream) -> f64 {
         self.at(stream.take(self.standard))
     }

@@ -51,7 +51,7 @@ pub trait Distribution: 'static {
 
     /// The same draws in a form that a `Random` can inline, if there is one.
     #[doc(hidden)]
-    fn inlined(&self) -> Option<Shortcut> {
+    fn inlined(&self, _stream: &Stream) -> Option<Shortcut> {
         None
     }
 }
@@ -185,6 +185,12 @@ pub trait Numeric: Display + Send + Sync + 'static {
         None
     }
 
+    /// The same for a `Random`, which draws from no other stream than this.
+    #[doc(hidden)]
+    fn shortcut_on(&self, _stream: &Stream) -> Option<Shortcut> {
+        self.shortcut()
+    }
+
     /// The least and greatest values that clamping has left.
     #[doc(hidden)]
     fn clamps(&self) -> (f64, f64) {
@@ -208,8 +214,8 @@ impl<D: Numeric> Distribution for D {
         crate::stream::mean_for_control(self)
     }
 
-    fn inlined(&self) -> Option<Shortcut> {
-        self.shortcut()
+    fn inlined(&self, stream: &Stream) -> Option<Shortcut> {
+        self.shortcut_on(stream)
     }
 }
 

@@ -31,6 +31,20 @@ const LN_2_LOW: f64 = 1.90821492927058770002e-10;
 /// e^x, to less than 1 ulp.
 #[inline]
 pub(crate) fn exp(x: f64) -> f64 {
+    if x.abs() < MODERATE {
+        moderate_exp(x)
+    } else {
+        std::hint::cold_path();
+        libm::exp(x)
+    }
+}
+
+/// Below this size, an exponent can neither overflow nor underflow.
+pub(super) const MODERATE: f64 = 700.0;
+
+/// The same for such an exponent.
+#[inline(always)]
+pub(super) fn moderate_exp(x: f64) -> f64 {
     const P: [f64; 5] = [
         4.13813679705723846039e-08,
         -1.65339022054652515390e-06,
@@ -40,7 +54,6 @@ pub(crate) fn exp(x: f64) -> f64 {
     ];
     // Adding this rounds to a whole number, and leaves that in the low bits.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
-    if x.abs() < 700.0 {
         let rounded = x * LOG2_E + ROUNDER;
         let k = rounded - ROUNDER;
         let (high, low) = (x - k * LN_2_HIGH, k * LN_2_LOW);
@@ -48,10 +61,6 @@ pub(crate) fn exp(x: f64) -> f64 {
         let c = r - r * r * horner(&P, r * r);
         let y = 1.0 + (r * c / (2.0 - c) - low + high);
         f64::from_bits(y.to_bits().wrapping_add(rounded.to_bits() << 52))
-    } else {
-        std::hint::cold_path();
-        libm::exp(x)
-    }
 }
 
 /// The logarithm of a positive, finite number that is not subnormal, to less than 1 ulp.

@@ -8,4 +8,4 @@ mod variates;
 
 pub(crate) use elementary::{exp, horner, ln};
 pub(crate) use lanes::{Lanes, midpoint};
-pub(crate) use variates::{Standard, normal};
+pub(crate) use variates::{Exponent, Standard, normal};

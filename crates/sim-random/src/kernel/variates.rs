@@ -7,48 +7,71 @@
 // The coefficients stand as they were published.
 #![allow(clippy::excessive_precision)]
 
-use super::elementary::{Reduced, horner, ln};
+use super::elementary::{MODERATE, Reduced, horner, ln, moderate_exp};
 
-/// A distribution without parameters, of which a stream keeps a block ready.
+/// A distribution of which a stream keeps a block ready.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Standard {
     Uniform,
     Exponential,
     Normal,
+    /// With the stream's one [`Exponent`].
+    LogNormal,
+}
+
+/// The mean and standard deviation of a lognormal value's logarithm.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Exponent {
+    mean: f64,
+    sd: f64,
+}
+
+impl Exponent {
+    /// It is `None` if a value could overflow or underflow.
+    pub(crate) fn new(mean: f64, sd: f64) -> Option<Self> {
+        let farthest = -normal(f64::MIN_POSITIVE, 1.0);
+        (mean.abs() + farthest * sd < MODERATE).then_some(Self { mean, sd })
+    }
+
+    #[inline(always)]
+    fn raise(self, z: f64) -> f64 {
+        moderate_exp(z * self.sd + self.mean)
+    }
 }
 
 impl Standard {
-    pub(crate) const COUNT: usize = 3;
+    pub(crate) const COUNT: usize = 4;
 
     /// The variate at `u`, which lies strictly between 0 and 1.
-    pub(crate) fn at(self, u: f64) -> f64 {
+    pub(crate) fn at(self, u: f64, exponent: Exponent) -> f64 {
         match self {
             Self::Uniform => u,
             Self::Exponential => -ln(1.0 - u),
             Self::Normal => normal(u, 1.0 - u),
+            Self::LogNormal => exponent.raise(normal(u, 1.0 - u)),
         }
     }
 
     /// Sets each of `variates` to the variate [`at`](Self::at) its uniform.
     #[allow(unsafe_code)]
-    pub(crate) fn fill(self, uniforms: &[f64], variates: &mut [f64]) {
+    pub(crate) fn fill(self, uniforms: &[f64], variates: &mut [f64], exponent: Exponent) {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             // SAFETY: the function asks only that the processor has AVX2, as was just checked.
-            return unsafe { self.fill_with_avx2(uniforms, variates) };
+            return unsafe { self.fill_with_avx2(uniforms, variates, exponent) };
         }
-        self.fill_portably(uniforms, variates);
+        self.fill_portably(uniforms, variates, exponent);
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
-    fn fill_with_avx2(self, uniforms: &[f64], variates: &mut [f64]) {
-        self.fill_portably(uniforms, variates);
+    fn fill_with_avx2(self, uniforms: &[f64], variates: &mut [f64], exponent: Exponent) {
+        self.fill_portably(uniforms, variates, exponent);
     }
 
     // Always inlined, like all that it calls, to be compiled with its caller's instructions.
     #[inline(always)]
-    fn fill_portably(self, uniforms: &[f64], variates: &mut [f64]) {
+    fn fill_portably(self, uniforms: &[f64], variates: &mut [f64], exponent: Exponent) {
         match self {
             Self::Uniform => variates.copy_from_slice(uniforms),
             Self::Exponential => {
@@ -65,7 +88,7 @@ impl Standard {
                     }
                 }
             }
-            Self::Normal => {
+            Self::Normal | Self::LogNormal => {
                 for (z, &u) in variates.iter_mut().zip(uniforms) {
                     *z = normal_centre(u);
                 }
@@ -80,6 +103,9 @@ impl Standard {
                         variates[i] = normal_tail(uniforms[i], 1.0 - uniforms[i]);
                         tails &= tails - 1;
                     }
+                }
+                if self == Self::LogNormal {
+                    variates.iter_mut().for_each(|z| *z = exponent.raise(*z));
                 }
             }
         }
@@ -151,12 +177,13 @@ mod tests {
     #[test]
     fn vector_and_plain_code_give_the_same_bits() {
         let uniforms = uniforms();
-        for standard in [Standard::Uniform, Standard::Exponential, Standard::Normal] {
+        let exponent = Exponent::new(-0.3, 1.7).unwrap();
+        for standard in [Standard::Uniform, Standard::Exponential, Standard::Normal, Standard::LogNormal] {
             let (mut chosen, mut portable) = (vec![0.0; uniforms.len()], vec![0.0; uniforms.len()]);
-            standard.fill(&uniforms, &mut chosen);
-            standard.fill_portably(&uniforms, &mut portable);
+            standard.fill(&uniforms, &mut chosen, exponent);
+            standard.fill_portably(&uniforms, &mut portable, exponent);
             for (i, &u) in uniforms.iter().enumerate() {
-                let scalar = standard.at(u).to_bits();
+                let scalar = standard.at(u, exponent).to_bits();
                 assert_eq!([chosen[i].to_bits(), portable[i].to_bits()], [scalar; 2], "at {u}");
             }
         }

@@ -3,13 +3,14 @@
 //! There is one position in the sequence, whoever draws. Beside the block of uniforms stand the
 //! standard exponentials and normals at the same uniforms, each made for the whole block when it
 //! is first asked for. They have no parameters, so every distribution on the stream shares them,
-//! and draws can interleave in any order without waste. The length of a block changes no value.
+//! and draws can interleave in any order without waste. The first lognormal `Random` on a stream gets
+//! a block of its own in the same way. The length of a block changes no value.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::generator::{Generator, SINGLE_DRAWS};
-use crate::kernel::Standard;
+use crate::kernel::{Exponent, Standard};
 
 /// The first draws are made singly, which spares a short-lived stream any buffer. After those, each
 /// block is twice as long as the last, within these lengths and the run's [`Allowance`].
@@ -50,6 +51,7 @@ pub(super) struct Blocks {
 struct State {
     /// One for each [`Standard`]: empty, or as long as the block of uniforms.
     blocks: [Vec<f64>; Standard::COUNT],
+    exponent: Option<Exponent>,
     generator: Generator,
     allowance: Rc<Allowance>,
     mirrored: bool,
@@ -59,7 +61,7 @@ struct State {
 impl Blocks {
     pub(super) fn new(generator: Generator, mirrored: bool, allowance: Rc<Allowance>) -> Self {
         let (blocks, singles_left) = (Default::default(), SINGLE_DRAWS);
-        let state = State { blocks, generator, allowance, mirrored, singles_left };
+        let state = State { blocks, exponent: None, generator, allowance, mirrored, singles_left };
         Self { next: Cell::new(0), state: RefCell::new(state) }
     }
 
@@ -74,6 +76,11 @@ impl Blocks {
         variate
     }
 
+    /// Says whether the lognormal block has this exponent. The first to ask decides.
+    pub(super) fn adopt(&self, exponent: Exponent) -> bool {
+        *self.state.borrow_mut().exponent.get_or_insert(exponent) == exponent
+    }
+
     /// Passes over the next uniform, which is made only if a later one is wanted.
     #[inline]
     pub(super) fn skip(&self) {
@@ -83,15 +90,15 @@ impl Blocks {
     #[cold]
     #[inline(never)]
     fn make(&self, standard: Standard) -> f64 {
-        let State { blocks, generator, allowance, mirrored, singles_left } =
+        let State { blocks, exponent, generator, allowance, mirrored, singles_left } =
             &mut *self.state.borrow_mut();
-        let mut next = self.next.get();
+        let (mut next, exponent) = (self.next.get(), exponent.unwrap_or_default());
         while *singles_left > 0 {
             *singles_left -= 1;
             let u = generator.single();
             if next == 0 {
                 self.next.set(0);
-                return standard.at(if *mirrored { 1.0 - u } else { u });
+                return standard.at(if *mirrored { 1.0 - u } else { u }, exponent);
             }
             next -= 1;
         }
@@ -108,7 +115,7 @@ impl Blocks {
         if standard != Standard::Uniform {
             let variates = &mut derived[standard as usize - 1];
             variates.resize(uniforms.len(), 0.0);
-            standard.fill(uniforms, variates);
+            standard.fill(uniforms, variates, exponent);
         }
         self.next.set(next + 1);
         blocks[standard as usize][next as usize]

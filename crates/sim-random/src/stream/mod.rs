@@ -20,7 +20,7 @@ pub use self::controls::Controls;
 pub(crate) use self::controls::{Control, Summed, mean_for_control};
 use self::generator::Generator;
 use self::mrg32k3a::Mrg32k3a;
-use crate::kernel::Standard;
+use crate::kernel::{Exponent, Standard};
 
 /// A handle on one sequence of uniform random numbers.
 ///
@@ -147,6 +147,11 @@ impl Stream {
     #[inline(always)]
     pub(crate) fn take(&self, standard: Standard) -> f64 {
         self.0.blocks.take(standard)
+    }
+
+    /// Says whether its [`Standard::LogNormal`] variates have this exponent.
+    pub(crate) fn adopt(&self, exponent: Exponent) -> bool {
+        self.0.blocks.adopt(exponent)
     }
 
     /// Uses up the next uniform. The caller has checked the run.

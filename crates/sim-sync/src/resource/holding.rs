@@ -1,11 +1,11 @@
 //! A request from its first grant to its release.
 
-use sim_core::spans::{Outcome, SpanId};
+use sim_core::spans::{Opening, Outcome, Site, SpanId};
 use sim_core::{Arrival, Hold, HoldStatus, Place, Preempt, Terms, TimerId, WaitId};
 use smallvec::SmallVec;
 
 use super::machine::Scope;
-use super::request::{Granted, Request};
+use super::request::Request;
 use super::units::Units;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,9 +52,10 @@ impl State {
     }
 }
 
+// In this order, so that what a release reads lies side by side.
+#[repr(C)]
 pub(super) struct Holding {
     pub(super) kind: Kind,
-    pub(super) state: State,
     /// It is working, has never been stopped or blocked, and no request may evict it. In a pool, it
     /// has one member.
     pub(super) is_ordinary: bool,
@@ -68,16 +69,17 @@ pub(super) struct Holding {
     pub(super) is_blocked: bool,
     /// In a pool, the first of the members that it holds, or last held.
     pub(super) member: u32,
+    pub(super) span: SpanId,
+    pub(super) request: Request,
     pub(super) terms: Terms,
+    pub(super) state: State,
     pub(super) arrival: Arrival,
     /// When it was first granted.
     pub(super) since: f64,
     /// The place of its latest grant, which tells the newest holder. The fast path keeps none.
     pub(super) granted: Place,
-    pub(super) span: SpanId,
     /// The timer of a service.
     pub(super) work: Option<TimerId>,
-    pub(super) request: Request,
 }
 
 impl sim_core::Holding for Holding {
@@ -95,34 +97,35 @@ impl sim_core::Holding for Holding {
     }
 }
 
-/// What is left of an ordinary holder.
-struct Released {
-    span: SpanId,
-    units: usize,
-    member: u32,
-    /// Its tag may have a destructor, which must not run while the holders are borrowed.
-    _request: Request,
+/// A new holder, whose claim has yet to be [opened](Units::open_claim).
+#[derive(Clone, Copy)]
+pub(super) struct Granted {
+    pub(super) hold: Hold,
+    pub(super) start: Start,
+}
+
+/// What came before a claim.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    AtOnce,
+    /// This wait, which is still open.
+    After(SpanId),
+    /// It is no new request, or another part counts for it.
+    Uncounted,
 }
 
 impl Units {
-    /// Makes the running process the holder of units that were granted to it, whose claim is `span`.
-    /// The caller then calls [`begin`](Self::begin).
+    /// Makes the running process the holder of units that were granted to it. It is a claim with
+    /// the `span` of its wait, until the caller has opened and [begun](Self::begin) it.
     #[inline(always)]
-    pub(super) fn hold_in(
-        &self,
-        span: SpanId,
-        kind: Kind,
-        granted: Granted,
-        work: Option<TimerId>,
-    ) -> Hold {
-        let Granted { terms, arrival, request, .. } = granted;
+    pub(super) fn hold(&self, terms: Terms, arrival: Arrival, span: SpanId, request: Request) -> Hold {
         self.stock.hold(
             self.run(),
             #[inline(always)]
             || Holding {
-                kind,
+                kind: Kind::Claim,
                 state: State::Working,
-                is_ordinary: !kind.is_preemptible(),
+                is_ordinary: true,
                 stops_process: false,
                 was_stopped: false,
                 is_follower: false,
@@ -133,10 +136,74 @@ impl Units {
                 since: self.run().now(),
                 granted: Place::default(),
                 span,
-                work,
+                work: None,
                 request,
             },
         )
+    }
+
+    /// The same for a request that has not been in line, and so has no place.
+    #[inline(always)]
+    pub(super) fn hold_at_once(&self, terms: Terms, request: Request) -> Granted {
+        let arrival = Arrival { time: self.run().now(), place: Place::default() };
+        Granted { hold: self.hold(terms, arrival, SpanId::NONE, request), start: Start::AtOnce }
+    }
+
+    /// Opens the span of a new holder that asked on these `terms`, and is in no batch.
+    #[inline(always)]
+    pub(super) fn open_claim(&self, Granted { hold, start }: Granted, terms: &Terms) {
+        let (before, span) = match start {
+            Start::After(wait) => {
+                (wait, self.instrument().claim_after(wait, || self.stock.get(hold).terms))
+            }
+            Start::AtOnce => (SpanId::NONE, self.instrument().claim_at_once(terms)),
+            Start::Uncounted => (SpanId::NONE, self.instrument().open_repeat(Site::Claim, terms)),
+        };
+        if span != before {
+            self.stock.get_mut(hold).span = span;
+        }
+    }
+
+    /// The same for a holder with wishes. Says whether it is in a batch, and those who waited for
+    /// that may have yet to run.
+    #[inline]
+    pub(super) fn open_any_claim(&self, granted: Granted, terms: &Terms) -> bool {
+        let is_batched = self.stock.get(granted.hold).request.is_batched();
+        if is_batched {
+            self.open_batched_claim(granted);
+        } else {
+            self.open_claim(granted, terms);
+        }
+        is_batched && granted.start == Start::AtOnce
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open_batched_claim(&self, Granted { hold, start }: Granted) {
+        let (instrument, terms) = (self.instrument(), self.stock.get(hold).terms);
+        if let Start::After(wait) = start {
+            instrument.close(wait, Outcome::Done);
+        }
+        let opening = Opening {
+            at_once: instrument.id().filter(|_| start == Start::AtOnce),
+            is_repeat: start == Start::Uncounted,
+            is_batched: true,
+            ..terms.opening(Site::Claim)
+        };
+        self.stock.get_mut(hold).span = instrument.open(opening, terms.location);
+    }
+
+    /// Whether a holder has asked anything of a pool.
+    #[inline(always)]
+    pub(super) fn has_wishes(&self, hold: Hold) -> bool {
+        !self.has_fast_path.get() && self.stock.get(hold).request.wishes().is_some()
+    }
+
+    /// Makes a new holder something else than a claim.
+    #[inline(always)]
+    pub(super) fn set_kind(&self, hold: Hold, kind: Kind, work: Option<TimerId>) {
+        let mut holding = self.stock.get_mut(hold);
+        (holding.kind, holding.is_ordinary, holding.work) = (kind, !kind.is_preemptible(), work);
     }
 
     /// Prepares a new holder for whatever may stop it.
@@ -184,11 +251,14 @@ impl Units {
     /// Ends a hold on behalf of a destructor, wherever that runs.
     #[inline(never)]
     pub(super) fn release(&self, hold: Hold) {
-        if !self.has_fast_path.get() {
+        // A tag may have a destructor, which must not run while the holders are borrowed.
+        let read = |it: &mut Holding| {
+            let is_plain = it.is_ordinary && it.request.try_details().is_none();
+            is_plain.then_some((it.span, it.terms.units, it.member))
+        };
+        let plain = self.has_fast_path.get().then(|| self.stock.release_if(self.run(), hold, read));
+        let Some((span, units, member)) = plain.flatten() else {
             return self.release_with_more(hold);
-        }
-        let Some(Released { span, units, member, _request }) = self.take_ordinary(hold) else {
-            return self.release_slowly(hold);
         };
         self.instrument().close(span, Outcome::Done);
         if let Some(members) = self.members() {
@@ -198,20 +268,6 @@ impl Units {
         self.review();
     }
 
-    /// Removes a holder that is ordinary.
-    #[inline(always)]
-    fn take_ordinary(&self, hold: Hold) -> Option<Released> {
-        self.stock.release_if(self.run(), hold, |it| {
-            let (span, units, member) = (it.span, it.terms.units, it.member);
-            it.is_ordinary.then(|| Released {
-                span,
-                units,
-                member,
-                _request: std::mem::take(&mut it.request),
-            })
-        })
-    }
-
     /// Releases a holder off the fast path, where members or machines may follow the work.
     #[inline(never)]
     fn release_with_more(&self, hold: Hold) {
@@ -219,7 +275,7 @@ impl Units {
             return self.release_slowly(hold);
         }
         self.give_up(hold, Some(Outcome::Done));
-        let Some(released) = self.take_ordinary(hold) else { return };
+        let released = self.stock.release(self.run(), hold);
         self.instrument().close(released.span, Outcome::Done);
         self.review();
     }

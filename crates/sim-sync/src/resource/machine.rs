@@ -6,14 +6,14 @@ use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
 
-use sim_core::spans::{Level, Shape, SpanId};
+use sim_core::spans::{Level, Shape};
 use sim_core::{Delay, Hold, Preempt, Primitive, Terms, TimerId, Wait, WaitList, Waiter};
 use smallvec::SmallVec;
 
 use super::Resource;
 use super::changes::Change;
 use super::holding::Kind;
-use super::request::{Granted, Request};
+use super::request::Request;
 use super::states::Status;
 use super::units::Units;
 
@@ -162,8 +162,8 @@ impl Down {
             if scope == Scope::Whole {
                 terms.units = units.ceiling().min(u32::MAX as usize);
             }
-            let granted = Granted::at_once(units, terms, Request::default());
-            let hold = units.hold_in(SpanId::NONE, Kind::Down, granted, None);
+            let hold = units.hold_at_once(terms, Request::default()).hold;
+            units.set_kind(hold, Kind::Down, None);
             units.machine(scope).downs.borrow_mut().push((hold, cause));
             (scope, hold)
         };

@@ -1,30 +1,22 @@
 //! A request for units, as the wait list sees it.
 
 use std::any::Any;
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
-use sim_core::spans::{Opening, Outcome, Site, SpanId};
-use sim_core::{Arrival, Hold, Place, Primitive, Terms, WaitId, WaitList, Waiter, drop_cold};
+use sim_core::spans::{Opening, Site};
+use sim_core::{Arrival, Hold, Primitive, Terms, WaitId, WaitList, Waiter};
 
 use super::Eviction;
 use super::group::Group;
+use super::holding::{Granted, Holding, Start};
 use super::pool::{Indices, Wishes};
 use super::units::Units;
+use crate::rare::Rare;
 use crate::waiting::Tag;
 
 /// What few requests have, behind one pointer.
 #[derive(Default)]
-pub(super) struct Request(ManuallyDrop<Option<Box<Details>>>);
-
-impl Drop for Request {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(details) = self.0.take() {
-            drop_cold(details);
-        }
-    }
-}
+pub(super) struct Request(Rare<Details>);
 
 #[derive(Default)]
 pub(super) struct Details {
@@ -128,62 +120,6 @@ impl Request {
     }
 }
 
-/// A grant whose units have no holder yet.
-pub(super) struct Granted {
-    /// The span of its wait, if it had to wait.
-    pub(super) wait: Option<SpanId>,
-    pub(super) terms: Terms,
-    pub(super) arrival: Arrival,
-    pub(super) request: Request,
-}
-
-impl Granted {
-    /// The grant of a request that has not been in line, and so has no place.
-    #[inline]
-    pub(super) fn at_once(units: &Units, terms: Terms, request: Request) -> Self {
-        let arrival = Arrival { time: units.run().now(), place: Place::default() };
-        Self { wait: None, terms, arrival, request }
-    }
-
-    #[inline(always)]
-    pub(super) fn open_claim(&self, units: &Units) -> SpanId {
-        match self.wait {
-            Some(SpanId::NONE) if self.request.is_in_progress() => {
-                units.instrument().open_repeat(Site::Claim, &self.terms)
-            }
-            Some(wait) => units.instrument().claim_after(wait, &self.terms),
-            None => units.instrument().claim_at_once(&self.terms),
-        }
-    }
-
-    /// Whether it is in a batch, and those who waited for that may have yet to run.
-    pub(super) fn is_ahead_of_batch(&self) -> bool {
-        self.wait.is_none() && self.request.is_batched()
-    }
-
-    /// Opens its claim, if the request may be one of a batch.
-    #[inline(always)]
-    pub(super) fn open_any_claim(&self, units: &Units) -> SpanId {
-        if self.request.is_batched() {
-            self.open_batched_claim(units)
-        } else {
-            self.open_claim(units)
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn open_batched_claim(&self, units: &Units) -> SpanId {
-        let instrument = units.instrument();
-        self.wait.inspect(|&wait| instrument.close(wait, Outcome::Done));
-        let at_once = instrument.id().filter(|_| self.wait.is_none());
-        let is_repeat = self.wait == Some(SpanId::NONE) && self.request.is_in_progress();
-        let opening =
-            Opening { at_once, is_repeat, is_batched: true, ..self.terms.opening(Site::Claim) };
-        instrument.open(opening, self.terms.location)
-    }
-}
-
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
 
 impl Rules<'_> {
@@ -197,11 +133,24 @@ impl Rules<'_> {
         self.0.members().inspect(|members| members.join_open_batch(self.0, id));
     }
 
-    /// The wait of a backdated request that is granted as it joins.
-    #[cold]
+    /// How a request starts that was granted as it joined.
     #[inline(never)]
-    pub(super) fn open_backdated_wait(&self, since: Option<f64>, terms: Terms) -> SpanId {
-        self.0.instrument().open(Opening { since, ..terms.opening(Site::Wait) }, terms.location)
+    fn start_on_joining(&self, hold: Hold) -> Start {
+        let holding = self.0.stock.get(hold);
+        if Self::has_own_span(&holding.request) { self.start_without_waiting(&holding) } else { Start::AtOnce }
+    }
+
+    /// How a request starts that never had to suspend. A backdated one has a wait all the same.
+    pub(super) fn start_without_waiting(&self, holding: &Holding) -> Start {
+        let Holding { terms, ref request, .. } = *holding;
+        match Self::since(request) {
+            _ if request.is_in_progress() => Start::Uncounted,
+            None => Start::AtOnce,
+            since => {
+                let opening = Opening { since, ..terms.opening(Site::Wait) };
+                Start::After(self.0.instrument().open(opening, terms.location))
+            }
+        }
     }
 }
 
@@ -229,7 +178,7 @@ impl Primitive for Rules<'_> {
     #[inline(always)]
     fn try_now(&self, request: &mut Request, terms: &Terms) -> Option<Granted> {
         let is_granted = request.is_simple() && self.0.take_if_free(terms.units);
-        is_granted.then(|| Granted::at_once(self.0, *terms, std::mem::take(request)))
+        if is_granted { Some(self.0.hold_at_once(*terms, std::mem::take(request))) } else { None }
     }
 
     #[inline]
@@ -259,16 +208,9 @@ impl Primitive for Rules<'_> {
     fn take(&self, waiter: Waiter<Request>) -> Granted {
         let (arrival, terms) =
             (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
-        let wait = if waiter.waited() {
-            Some(waiter.span())
-        } else if waiter.request.is_in_progress() {
-            Some(SpanId::NONE)
-        } else {
-            let since =
-                Self::since(&waiter.request).filter(|_| Self::has_own_span(&waiter.request));
-            since.map(|_| self.open_backdated_wait(since, terms))
-        };
-        Granted { wait, terms, arrival, request: waiter.request }
+        let (waited, span) = (waiter.waited(), waiter.span());
+        let hold = self.0.hold(terms, arrival, span, waiter.request);
+        Granted { hold, start: if waited { Start::After(span) } else { self.start_on_joining(hold) } }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

@@ -9,11 +9,12 @@ use std::task::{Context, Poll, ready};
 use futures::future::LocalBoxFuture;
 use sim_core::{Wait, misuse, now};
 
-use super::holding::{Kind, State};
+use super::holding::{Granted, Kind, State};
 use super::lease::Lease;
 use super::request::{Request, Rules};
 use super::units::Units;
 use super::{Claim, Grant, Resource};
+use crate::rare::Rare;
 
 /// The error of a request that found the line too long.
 ///
@@ -191,7 +192,7 @@ pub(super) fn divert<'a>(wait: &mut Wait<Rules<'_>>, to: &'a Resource) -> Wait<R
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Seize<'a, G = Claim> {
     pub(super) wait: Wait<Rules<'a>>,
-    setup: Option<Box<Setup>>,
+    setup: Rare<Setup>,
     grant: PhantomData<fn() -> G>,
 }
 
@@ -212,7 +213,7 @@ impl<'a, G: Grant> Seize<'a, G> {
 
     #[inline(always)]
     fn of(wait: Wait<Rules<'a>>) -> Self {
-        Self { wait, setup: None, grant: PhantomData }
+        Self { wait, setup: Rare::default(), grant: PhantomData }
     }
 
     #[inline]
@@ -245,7 +246,7 @@ impl<'a, G: Grant> Seize<'a, G> {
         self.poll_claim(Kind::Claim, cx, limit).map(|claim| claim.map(G::from_claim))
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll_claim(
         &mut self,
         kind: Kind,
@@ -258,28 +259,35 @@ impl<'a, G: Grant> Seize<'a, G> {
         let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
             return Poll::Ready(None);
         };
-        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
-        let may_set_up = G::IS_MEMBER && granted.request.wishes().is_some();
-        let yields = may_set_up && granted.is_ahead_of_batch();
-        let span = if may_set_up {
-            granted.open_any_claim(resource)
-        } else {
-            granted.open_claim(resource)
-        };
-        let claim =
-            Claim::new(resource, resource.hold_in(span, kind, granted, None), kind, location);
-        if yields || may_set_up && resource.stock.get(claim.hold).state != State::Working {
-            let wait = Box::pin(resource.clone().until_set_up(claim.hold, yields));
-            self.setup = Some(Box::new(Setup { wait, claim }));
-            return self.poll_setup(cx);
+        let (resource, terms, hold) = (self.wait.primitive().0, self.wait.terms(), granted.hold);
+        if kind != Kind::Claim {
+            resource.set_kind(hold, kind, None);
         }
-        Poll::Ready(Some(claim))
+        if G::IS_MEMBER && resource.has_wishes(hold) {
+            return self.begin_with_setup(granted, kind, cx);
+        }
+        resource.open_claim(granted, terms);
+        Poll::Ready(Some(Claim::new(resource, hold, kind, terms.location)))
+    }
+
+    /// Takes a member that may need a setup, or be shared with a batch.
+    #[inline(never)]
+    fn begin_with_setup(&mut self, granted: Granted, kind: Kind, cx: &mut Context<'_>) -> Poll<Option<Claim>> {
+        let (resource, terms, hold) = (self.wait.primitive().0, self.wait.terms(), granted.hold);
+        let yields = resource.open_any_claim(granted, terms);
+        let claim = Claim::new(resource, hold, kind, terms.location);
+        if !yields && resource.stock.get(hold).state == State::Working {
+            return Poll::Ready(Some(claim));
+        }
+        let wait = Box::pin(resource.clone().until_set_up(hold, yields));
+        *self.setup = Some(Box::new(Setup { wait, claim }));
+        self.poll_setup(cx)
     }
 
     #[cold]
     #[inline(never)]
     fn poll_setup(&mut self, cx: &mut Context<'_>) -> Poll<Option<Claim>> {
-        if let Some(setup) = &mut self.setup {
+        if let Some(setup) = &mut *self.setup {
             ready!(setup.wait.as_mut().poll(cx));
         }
         Poll::Ready(self.setup.take().map(|setup| setup.claim))

@@ -12,8 +12,8 @@ use sim_core::{Primitive, Wait, misuse};
 use smallvec::SmallVec;
 
 use super::group::{Group, Needs};
-use super::holding::{Kind, State};
-use super::request::{Granted, Rules};
+use super::holding::{Granted, Kind, Start, State};
+use super::request::Rules;
 use super::review::{Touched, review_together};
 use super::units::Units;
 use super::{Choose, Claim, Grant, Seize};
@@ -146,30 +146,16 @@ impl<'a> Parts<'a> {
     /// The claim of a part that was granted. Another part of its name may count for it.
     fn claim(&mut self, at: usize, is_counted: bool) -> Claim {
         let resource = self.all[at].resource();
-        let mut granted = self.all[at].granted.take().expect("the part was granted");
-        if self.has_waited {
-            granted.wait = Some(SpanId::NONE);
-            if granted.request.is_in_progress() {
-                granted.request.details().is_in_progress = false;
-            }
-        } else if granted.request.is_in_progress() {
-            granted.wait = Some(SpanId::NONE);
-        } else if self.group.is_some() {
-            let since = Rules::since(&granted.request).filter(|_| is_counted);
-            granted.wait = since.map(|_| Rules(resource).open_backdated_wait(since, granted.terms));
-        }
-        let (instrument, location) = (resource.instrument(), granted.terms.location);
-        let span = if is_counted {
-            granted.open_claim(resource)
-        } else {
-            instrument.open_repeat(Site::Claim, &granted.terms)
+        let Granted { hold, start } = self.all[at].granted.take().expect("the part was granted");
+        let start = match start {
+            _ if !is_counted => Start::Uncounted,
+            _ if self.has_waited => Start::After(SpanId::NONE),
+            _ if self.group.is_some() => Rules(resource).start_without_waiting(&resource.stock.get(hold)),
+            start => start,
         };
-        Claim::new(
-            resource,
-            resource.hold_in(span, Kind::Claim, granted, None),
-            Kind::Claim,
-            location,
-        )
+        let terms = resource.stock.get(hold).terms;
+        resource.open_claim(Granted { hold, start }, &terms);
+        Claim::new(resource, hold, Kind::Claim, terms.location)
     }
 }
 
