@@ -49,6 +49,20 @@ fn a_tornado_has_each_paired_change_with_the_widest_first() {
 }
 
 #[test]
+fn a_headline_is_about_an_output_that_is_shown() {
+    let study = sum().output("twice", |it| Some(2.0 * it.get("y.mean")?));
+    let text = |flags| command(&study, flags).out;
+    assert_says(text("--vary a"), "The widest swing in twice is from `a`, which changes it by -6");
+    assert_says(text("--vary a --all"), "The widest swing in twice is");
+    assert_says(
+        text("--vary a --show y.max"),
+        "swing in y.max is from `a`, which changes it by -3",
+    );
+    let uncertain = text("--uncertain 'a=uniform(9, 11)' --budget 500 --show y.mean");
+    assert_says(uncertain, "With the uncertain inputs, y.mean has");
+}
+
+#[test]
 fn shares_of_variance_keep_the_noise_apart() {
     // The variances are 9 × 1/3 from a, 1 from the mean of extra, and 1 of noise.
     let study =

@@ -144,8 +144,9 @@ impl Answer {
 
         let voice = Voice::plain(results);
         let lead = voice.verdict().or_else(|| summary(results, outputs.first()?));
-        let mut verdict =
-            Vec::from_iter(lead.iter().chain(&voice.findings()).flat_map(|it| lead_and_rest(it)));
+        let mut verdict = Vec::from_iter(
+            lead.iter().chain(&voice.findings(outputs)).flat_map(|it| lead_and_rest(it)),
+        );
         let mut waiting = load.sentences();
         if results.scenarios().len() > 1 && !waiting.is_empty() {
             waiting.insert(0, format!("In `{}`:", clip(load.scenario.name())));

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use hashbrown::HashSet;
 use sim_analysis::{Column, Estimate, History, Shares, Swing};
 use sim_stats::{Table, figure, paragraph, printable};
 
@@ -25,17 +26,22 @@ fn percent(share: Estimate) -> Estimate {
 impl Results {
     /// What the study found beside its [`verdict`](Self::verdict), a paragraph for each question.
     pub fn findings(&self) -> Vec<String> {
-        Voice::exact(self).findings()
+        Voice::exact(self).findings(&Vec::from_iter(self.lead()))
     }
 }
 
 impl Voice<'_> {
-    pub(crate) fn findings(&self) -> Vec<String> {
-        let output = self.lead().find(|it| !it.is_exact());
+    /// They are about one of the outputs that are `shown`: a leading one, if there is any.
+    pub(crate) fn findings(&self, shown: &[&Column]) -> Vec<String> {
+        let names = HashSet::<_>::from_iter(shown.iter().map(|it| it.name()));
+        let leading = self.lead().filter(|it| names.contains(it.name()));
+        let output = leading.chain(shown.iter().copied()).find(|it| !it.is_exact());
+        let shares = &self.conclusions().shares;
+        let shares = shares.iter().find(|it| names.contains(&*it.output)).or(shares.first());
         let tornado = output.and_then(|it| Some((it, self.tornado(it).into_iter().next()?)));
         let findings = [
             tornado.map(|(output, widest)| self.on_tornado(output, &widest)),
-            self.conclusions().shares.first().map(|shares| on_shares(self, shares)),
+            shares.map(|shares| on_shares(self, shares)),
             self.history().map(|history| self.on_history(&history)),
         ];
         findings.into_iter().flatten().collect()

@@ -7,6 +7,7 @@ use sim_stats::{Table, paragraph, printable};
 
 use super::phrases::list;
 use super::verdict::verdict_in_words;
+use super::voice::Voice;
 use super::{Results, WarningKind, findings};
 
 /// The lines of tables that fit a screen, unless more are asked for.
@@ -165,7 +166,8 @@ impl Page<'_> {
 impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (results, mut out) = (self.results, String::new());
-        let answers = results.verdict().into_iter().chain(results.findings());
+        let voice = Voice::exact(results);
+        let answers = voice.verdict().into_iter().chain(voice.findings(&self.columns));
         for part in answers.chain([self.cautions().to_string()]) {
             if !part.is_empty() {
                 paragraph(&mut out, &part)?;

@@ -101,7 +101,8 @@ impl Results {
                 self.columns().len()
             )
         });
-        let answers = voice.verdict().into_iter().chain(voice.findings());
+        let answers =
+            voice.verdict().into_iter().chain(voice.findings(&Vec::from_iter(self.lead())));
         let mut lines =
             answers.chain(cautions.lines().map(str::to_owned)).chain(notes).chain(left_out);
         lines.try_for_each(|line| sheet.row([Cell::Text(&line)]))
