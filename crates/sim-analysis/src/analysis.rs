@@ -192,7 +192,7 @@ pub enum Change {
     Lower,
     /// Above zero.
     Higher,
-    /// Around zero, or there is no interval.
+    /// Around zero, or there is no interval. So is a difference that rounding may hide or cause.
     Unclear,
     /// There is no difference in any run.
     Same,
@@ -258,7 +258,7 @@ impl<'a> ScenarioResults<'a> {
     }
 
     /// An output less the first scenario's, paired in the replications that both have. The first
-    /// scenario has none.
+    /// scenario has none. A percentile's interval is wider by the [rounding](Self::rounding) of both.
     pub fn difference(&self, output: &str) -> Option<Estimate> {
         self.paired(self.analysis.known(output)?)
     }
@@ -266,12 +266,12 @@ impl<'a> ScenarioResults<'a> {
     /// Which way an output differs from the first scenario's. The first scenario has none.
     pub fn change(&self, output: &str) -> Option<Change> {
         let column = self.analysis.known(output)?;
-        let difference = self.paired(column)?;
-        let mut runs =
-            self.series(column).values().zip(self.analysis.at(0).series(column).values());
+        let first = (self.at > 0).then(|| self.analysis.at(0))?;
+        let difference = self.minus(first, column, &self.analysis.student)?;
+        let mut runs = self.series(column).values().zip(first.series(column).values());
         Some(if runs.any(|(own, first)| own.is_nan() != first.is_nan()) {
             Change::Partial
-        } else if difference.is_zero() {
+        } else if difference.is_zero() && !self.is_within_rounding_of(first, column) {
             Change::Same
         } else if !difference.is_clear_of_zero() {
             Change::Unclear
@@ -357,9 +357,13 @@ impl<'a> ScenarioResults<'a> {
         Spread::of(self.ends().iter().copied()).mean()
     }
 
+    /// How many values each output has, defined or not.
+    pub(crate) fn rows(&self) -> usize {
+        self.analysis.design().rows(self.replications())
+    }
+
     pub(crate) fn series(&self, column: &Column) -> Series<'a> {
-        let rows = self.analysis.design().rows(self.replications());
-        self.sheet().series(column, rows)
+        self.sheet().series(column, self.rows())
     }
 
     /// The values that estimates are made from, which control variates may have adjusted.
@@ -378,9 +382,31 @@ impl<'a> ScenarioResults<'a> {
 
     /// As [`difference`](Self::difference), for an output that has been looked up.
     pub fn paired(&self, column: &Column) -> Option<Estimate> {
-        let first = (self.at > 0).then(|| self.analysis.at(0).adjusted(column))?;
-        let differences = self.adjusted(column).minus(first, self.analysis.design());
-        differences.estimate(&self.analysis.student)
+        let first = (self.at > 0).then(|| self.analysis.at(0))?;
+        match self.analysis.design().rules {
+            // A saved study keeps the intervals that it had.
+            0 => self.gaps(first, column).estimate(&self.analysis.student),
+            _ => self.minus(first, column, &self.analysis.student),
+        }
+    }
+
+    /// An output less `other`'s, run by run.
+    pub(crate) fn gaps(&self, other: Self, column: &Column) -> Spread {
+        self.adjusted(column).minus(other.adjusted(column), self.analysis.design())
+    }
+
+    /// The mean of those, with an interval that allows for the rounding of percentiles.
+    pub(crate) fn minus(
+        &self,
+        other: Self,
+        column: &Column,
+        student: &Student,
+    ) -> Option<Estimate> {
+        Some(
+            self.gaps(other, column)
+                .estimate(student)?
+                .widened(self.rounding_between(other, column)),
+        )
     }
 }
 

@@ -71,7 +71,8 @@ impl Asked {
         let goal = self.goal.as_ref().map(|goal| &goal.0);
         let difference = goal.filter(|_| last > 0).and_then(|sum| {
             let pairs = fresh.values_of(sum, last).zip(fresh.values_of(sum, 0));
-            estimate(&mut pairs.map(|(winner, first)| winner - first))
+            let difference = estimate(&mut pairs.map(|(winner, first)| winner - first))?;
+            Some(difference.widened(fresh.rounding_of(sum, last) + fresh.rounding_of(sum, 0)))
         });
         let figures = self.on_outputs().filter_map(|it| Some((it.figure.clone(), of(&it.sum)?)));
         let (goal, requirements) = (goal.and_then(of), figures.collect());

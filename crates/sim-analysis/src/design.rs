@@ -41,8 +41,9 @@ pub struct Design {
     #[serde(rename = "lead")]
     pub key_outputs: Vec<String>,
     /// The rules by which runs become estimates: [`RULES`](Self::RULES), or those that a study was
-    /// saved under. Under 0, a precision stops at the first interval that is narrow enough, and an
-    /// antithetic pair with one value counts as much as one with two.
+    /// saved under. Under 0, a precision stops at the first interval that is narrow enough, an
+    /// antithetic pair with one value counts as much as one with two, and the interval of a
+    /// difference leaves out the rounding of percentiles.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub rules: u32,
     /// What it is asked beyond its estimates and its goal.

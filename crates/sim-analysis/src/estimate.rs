@@ -53,6 +53,11 @@ impl Estimate {
         self.half_width.is_some() && !self.covers(0.0)
     }
 
+    /// The same with `margin` more on each side of its interval.
+    pub(crate) fn widened(self, margin: f64) -> Self {
+        Self { half_width: self.half_width.map(|it| it + margin), ..self }
+    }
+
     /// The mean and the half-width as text: to `decimals`, or to the half-width's second digit.
     pub fn rounded(&self, decimals: Option<usize>) -> (String, Option<String>) {
         let spread = self.half_width.filter(|_| self.has_varied());

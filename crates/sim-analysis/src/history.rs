@@ -50,7 +50,7 @@ pub struct Compared {
     pub observed: f64,
     /// The mean of the runs, if any has a value.
     pub mean: Option<f64>,
-    /// The range that holds a single run.
+    /// The range that holds a single run, which allows for the rounding of a percentile.
     pub range: Option<[f64; 2]>,
     /// The chance that it does: the study's confidence, or less if there are too few runs.
     pub coverage: f64,
@@ -67,14 +67,23 @@ impl Analysis {
         let mut distances = vec![(0.0, 0.0); runs + 1];
         let figures = Vec::from_iter(design.questions.history.iter().map(|it| {
             let mut values = Vec::from_iter(scenario.values(&it.output));
-            let mut sorted = Vec::from_iter(values.iter().flatten().copied());
-            sorted.sort_by(f64::total_cmp);
-            let places = (sorted.len() + 1) as f64;
+            let roundings = self.known(&it.output).map(|it| scenario.roundings(it));
+            let roundings = roundings.unwrap_or_default();
+            let [lows, highs] = [-1.0, 1.0].map(|side| {
+                let runs = values.iter().zip(&roundings);
+                let mut ends = Vec::from_iter(runs.filter_map(|(&it, off)| Some(it? + side * off)));
+                ends.sort_by(f64::total_cmp);
+                ends
+            });
+            let places = (lows.len() + 1) as f64;
             let rank = ((places * design.tail() + 1e-9) as usize).max(1);
-            let range = sorted.get(rank - 1).map(|&low| [low, sorted[sorted.len() - rank]]);
+            let range = lows.get(rank - 1).map(|&low| [low, highs[highs.len() - rank]]);
+            let mean = range.map(|_| Spread::of(values.iter().flatten().copied()).mean());
             let rounding = 1e-9 * it.value.abs();
 
-            values.push(Some(it.value));
+            // History is not rounded as the runs are, so it counts as near to them as it might be.
+            let off = roundings.into_iter().fold(0.0, f64::max);
+            values.push(Some(mean.unwrap_or(it.value).clamp(it.value - off, it.value + off)));
             let all = Spread::of(values.iter().flatten().copied());
             for (distance, value) in distances.iter_mut().zip(values).filter(|_| all.has_varied()) {
                 if let Some(gap) = value.map(|value| value - all.mean()) {
@@ -84,7 +93,7 @@ impl Analysis {
             Compared {
                 output: it.output.clone(),
                 observed: it.value,
-                mean: range.map(|_| Spread::of(sorted).mean()),
+                mean,
                 range,
                 coverage: (1.0 - 2.0 * rank as f64 / places).max(0.0),
                 is_outside: range.is_some_and(|[low, high]| {

@@ -30,6 +30,7 @@ mod ranking;
 mod regression;
 mod replication;
 mod requirements;
+mod rounding;
 mod samples;
 mod search;
 mod selection;

@@ -14,7 +14,7 @@ pub(crate) fn rank(analysis: &Analysis) -> Option<Ranking> {
     let goal = design.goal.clone().filter(|_| has_rivals || selected.is_some())?;
     let column = analysis.column(&goal.output).ok()?;
     let series = |at: usize| analysis.at(at).adjusted(column);
-    let gap = |a: usize, b: usize| series(a).minus(series(b), design);
+    let gap = |a, b, student: &Student| analysis.at(a).minus(analysis.at(b), column, student);
 
     let Selected { incomplete, order, contenders, undecided, .. } = selected.unwrap_or_else(|| {
         let verdict = |at: usize| analysis.at(at).verdict();
@@ -28,7 +28,7 @@ pub(crate) fn rank(analysis: &Analysis) -> Option<Ranking> {
         costs.sort_by(|a, b| a.1.total_cmp(&b.1));
         let strict = Student::new(design.tail() / (costs.len().max(2) - 1) as f64);
         let beats = |a: usize, b: usize| {
-            let gap = gap(a, b).estimate(&strict);
+            let gap = gap(a, b, &strict);
             let is_sure = |gap: crate::Estimate| column.is_exact() || gap.is_clear_of_zero();
             gap.is_some_and(|gap| sign * gap.mean < 0.0 && is_sure(gap))
         };
@@ -41,6 +41,6 @@ pub(crate) fn rank(analysis: &Analysis) -> Option<Ranking> {
         }
         Selected { verdicts: Vec::new(), incomplete, order, contenders, undecided }
     });
-    let margin = order.get(1).and_then(|&next| gap(order[0], next).estimate(&analysis.student));
+    let margin = order.get(1).and_then(|&next| gap(order[0], next, &analysis.student));
     Some(Ranking { goal, incomplete, order, contenders, undecided, margin })
 }

@@ -1,11 +1,10 @@
 //! Whether a scenario meets a requirement.
 
 use serde::{Deserialize, Serialize};
-use sim_stats::{Measure, Output, Statistic, Summary};
 
 use crate::estimate::{Spread, Student};
-use crate::sum::{Name, Requirement, Sum};
-use crate::{Analysis, Direction, Samples};
+use crate::sum::Requirement;
+use crate::{Analysis, Direction};
 
 /// With this, 30 runs of a lognormal whose deviation is twice its mean keep to the risk.
 const HIDDEN_SKEWNESS: f64 = 16.0;
@@ -79,34 +78,6 @@ impl Requirement {
     }
 }
 
-impl Samples {
-    /// How far the rounding of percentiles may have moved a sum's mean. Runs that are alike are
-    /// rounded alike, so no interval shows it.
-    pub(crate) fn rounding_of(&self, sum: &Sum, scenario: usize) -> f64 {
-        use Statistic::{P50, P90, P95, P99, Percentile};
-        let values = |name| self.values_of(&Sum::of(Name::Output(name, f64::NAN)), scenario);
-        let rounding = |(factor, name): &(f64, Name)| {
-            let Name::Output(name, _) = name else { return None };
-            let (heading, Output::Statistic(measure, P50 | P90 | P95 | P99 | Percentile(_))) =
-                self.catalog.get(name, u64::MAX)?.source()?
-            else {
-                return None;
-            };
-            let is_whole = matches!(
-                measure,
-                Measure::Queue | Measure::Busy | Measure::Capacity | Measure::Length
-            );
-            let mut counts =
-                values(Output::Statistic(measure, Statistic::Count).name(&heading.name));
-            let is_exact =
-                is_whole || counts.all(|count| count <= Summary::EXACT_OBSERVATIONS as f64);
-            let size = Spread::of(values(name.clone()).map(f64::abs)).mean();
-            (!is_exact).then_some(Summary::QUANTILE_ROUNDING * factor.abs() * size)
-        };
-        sum.terms.iter().filter_map(rounding).sum()
-    }
-}
-
 pub(crate) fn judge(analysis: &Analysis) -> Vec<Judged> {
     let (design, asked) = (analysis.design(), analysis.asked());
     let tests = design.scenarios.len() * asked.on_outputs().count();
@@ -116,11 +87,10 @@ pub(crate) fn judge(analysis: &Analysis) -> Vec<Judged> {
         let column = analysis.known(&requirement.figure).expect("each figure has a column");
         let verdicts = match &analysis.conclusions().selected {
             Some(selected) => selected.verdicts[at].clone(),
-            None => Vec::from_iter(analysis.scenarios().enumerate().map(|(place, scenario)| {
+            None => Vec::from_iter(analysis.scenarios().map(|scenario| {
                 let series = scenario.adjusted(column);
                 let values = Spread::of(series.observations(design));
-                let rounding = analysis.samples.rounding_of(&requirement.sum, place);
-                requirement.judge(&values, rounding, series.gaps() > 0, &strict)
+                requirement.judge(&values, scenario.rounding(column), series.gaps() > 0, &strict)
             })),
         };
         let way = if requirement.sign() > 0.0 { Direction::Minimize } else { Direction::Maximize };

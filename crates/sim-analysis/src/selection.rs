@@ -89,16 +89,20 @@ impl Selection {
 
         let rivals = (self.counts.len().max(2) - 1) as f64;
         let strict = Student::new(risk / rivals);
+        let (goal, _) = samples.asked.goal.as_ref().expect("a selection has a goal");
+        let roundings = Vec::from_iter((0..costs.len()).map(|at| samples.rounding_of(goal, at)));
         let lead = |a: usize, b: usize| {
             let all = Spread::of(costs[a].iter().zip(&costs[b]).map(|(a, b)| a - b));
             let reach = match design.questions.indifference {
                 Some(size) => kim_nelson(&all, size, design.risk() / rivals),
                 None => all.estimate(&strict).and_then(|it| it.half_width).unwrap_or(f64::INFINITY),
             };
+            let rounding = roundings[a] + roundings[b];
             match all.mean() {
-                gap if gap < -reach => Lead::First,
-                gap if gap > reach => Lead::Second,
-                _ if reach == 0.0 => Lead::Tie,
+                gap if gap < -(reach + rounding) => Lead::First,
+                gap if gap > reach + rounding => Lead::Second,
+                // More runs would not take the gap beyond what rounding can account for.
+                gap if gap.abs() + reach <= rounding => Lead::Tie,
                 _ => Lead::Open,
             }
         };

@@ -206,6 +206,16 @@ impl Measure {
         self.kind(shape) == MeasureKind::Level
     }
 
+    /// Whether, on a thing of this role, its values are always whole. The capacity of a stock, or
+    /// of a zone that shares a rate, need not be.
+    fn is_whole(self, shape: Shape) -> bool {
+        match self {
+            Self::Queue | Self::Busy | Self::Length => true,
+            Self::Capacity => !matches!(shape, Shape::Stock | Shape::Zone),
+            _ => false,
+        }
+    }
+
     /// The statistics that it has without being asked, on a thing of this role.
     pub(crate) fn statistics(self, shape: Shape) -> &'static [Statistic] {
         match self {
@@ -251,6 +261,19 @@ impl Output {
                 number,
                 Utilization | ShareFull | Downtime | Availability | Overtime | Time | Share | Rate
             ),
+        }
+    }
+
+    /// Whether it is a percentile that may be [rounded](crate::Summary::QUANTILE_ROUNDING), on a
+    /// thing of this role.
+    pub fn may_be_rounded(self, shape: Shape) -> bool {
+        use Statistic::{P50, P90, P95, P99, Percentile};
+        match self {
+            // The 0th and the 100th are the least and the greatest value, which are exact.
+            Self::Statistic(measure, P50 | P90 | P95 | P99 | Percentile(1..10_000)) => {
+                !measure.is_whole(shape)
+            }
+            _ => false,
         }
     }
 

@@ -19,6 +19,7 @@ mod reading;
 mod repeats;
 mod replay;
 mod report;
+mod rounding;
 mod runs;
 mod saved;
 mod sensitivity;

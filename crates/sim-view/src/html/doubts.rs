@@ -89,6 +89,10 @@ impl Assurance {
                     no("It takes more runs to tell whether some scenarios meet what is required."
                         .into())
                 }
+                _ if results.is_hidden_by_rounding(ranking) => {
+                    no("The leading scenarios differ by less than percentiles may be rounded."
+                        .into())
+                }
                 (_, false) => no("It takes more runs to tell the leading scenarios apart.".into()),
                 _ => yes("There are enough runs to settle the choice."),
             };

@@ -52,7 +52,13 @@ impl Voice<'_> {
         let changes = changes.filter_map(|(it, value)| {
             Some(format!("{} at {value}", self.difference(output.name(), (*it)?, 0)))
         });
+        let mut varied =
+            self.design().questions.varied.iter().flat_map(|it| [it.lowered, it.lowered + 1]);
         match widest.ends() {
+            _ if varied.all(|at| self.at(at).is_within_rounding_of(self.at(0), output)) => format!(
+                "None of the changes moved {} by more than it may be rounded.",
+                self.name(output.name())
+            ),
             [0.0, 0.0] => format!("None of the changes moved {}.", self.name(output.name())),
             _ => format!(
                 "The widest swing in {} is from `{}`, which changes it by {}.",
@@ -147,7 +153,10 @@ fn on_shares(voice: &Voice<'_>, shares: &Shares) -> String {
         );
     };
     let Some(noise) = shares.noise.map(percent) else {
-        return format!("{output} is {} whatever the uncertain inputs are.", exactly(mean.mean));
+        let is_rounded =
+            voice.column(&shares.output).is_ok_and(|it| voice.at(0).rounding(it) > 0.0);
+        let is = if is_rounded { "rounds to" } else { "is" };
+        return format!("{output} {is} {} whatever the uncertain inputs are.", exactly(mean.mean));
     };
     let opening = format!(
         "With the uncertain inputs, {output} has a mean of {} and a standard deviation of {}, in {} runs.",

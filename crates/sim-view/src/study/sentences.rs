@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use sim_analysis::{Column, Scenario, ScenarioResults, ShortfallCause, WarmUpVerdict};
-use sim_stats::figure;
+use sim_stats::{Summary, figure};
 
 use super::Results;
 use super::phrases::{list, span};
@@ -63,7 +63,7 @@ impl Results {
     }
 
     /// What to know in reading the estimates of `columns` in `scenarios`: of those that never
-    /// varied, and of those that some runs lack.
+    /// varied, those that some runs lack, and those that are rounded.
     pub(crate) fn table_notes(
         &self,
         scenarios: &[ScenarioResults<'_>],
@@ -92,7 +92,15 @@ impl Results {
                 self.runs()
             )
         });
-        self.method_notes(columns).into_iter().chain(unvaried).chain(partial).collect()
+        let rounded = cells().any(|(it, column)| it.rounding(column) > 0.0).then(|| {
+            format!(
+                "A percentile of many values may be rounded by {:.2}%, which its own ± leaves out. \
+                 Every verdict allows for that.",
+                100.0 * Summary::QUANTILE_ROUNDING
+            )
+        });
+        let notes = [unvaried, partial, rounded].into_iter().flatten();
+        self.method_notes(columns).into_iter().chain(notes).collect()
     }
 
     /// What the check of the warm-up found in `scenarios`, unless a warning says it.

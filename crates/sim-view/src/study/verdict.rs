@@ -7,6 +7,8 @@ use super::Results;
 use super::phrases::list;
 use super::voice::Voice;
 
+const WITHIN_ROUNDING: &str = "They differ by less than percentiles may be rounded.";
+
 pub(crate) fn verdict_in_words(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Met => "met",
@@ -21,6 +23,17 @@ impl Results {
     /// its requirements, if it has any.
     pub fn verdict(&self) -> Option<String> {
         Voice::exact(self).verdict()
+    }
+
+    /// Whether several scenarios could be the best, and rounding can account for their differences.
+    pub(crate) fn is_hidden_by_rounding(&self, ranking: &Ranking) -> bool {
+        let (Ok(goal), [best, rest @ ..]) =
+            (self.column(&ranking.goal.output), &*ranking.contenders)
+        else {
+            return false;
+        };
+        !rest.is_empty()
+            && rest.iter().all(|&at| self.at(at).is_within_rounding_of(self.at(*best), goal))
     }
 
     /// Whether the scenario at a place in the design is the best, or could be.
@@ -47,7 +60,10 @@ impl Voice<'_> {
 
     /// The goal's `gap` from the scenario at `from`, which is called `other`.
     fn gap(&self, ranking: &Ranking, gap: Estimate, from: usize, other: &str) -> String {
-        if gap.is_zero() {
+        let goal = self.column(&ranking.goal.output);
+        if gap.mean == 0.0 && goal.is_ok_and(|it| self.at(from).rounding(it) > 0.0) {
+            return format!("the same, once rounded, as {other}");
+        } else if gap.is_zero() {
             return format!("exactly the same as {other}");
         }
         let (output, way) = (&ranking.goal.output, if gap.mean < 0.0 { "lower" } else { "higher" });
@@ -142,6 +158,10 @@ impl Voice<'_> {
             _ if estimate.half_width.is_none() => {
                 Some("One value cannot tell them apart.".to_owned())
             }
+            tied if self.is_hidden_by_rounding(ranking) => Some(format!(
+                "{surely}, the best is one of {}. {WITHIN_ROUNDING}",
+                self.quotes(tied)
+            )),
             tied if tied.iter().all(|&at| self.at(at).values(output).eq(best.values(output))) => {
                 Some(format!(
                     "{surely}, the best are {}, which tie in every replication.",
@@ -196,6 +216,7 @@ impl Voice<'_> {
                 Some(format!("{surely}, the best of the {among} is one of {}.", self.quotes(tied)))
             }
         });
+        text.extend(self.is_hidden_by_rounding(ranking).then(|| WITHIN_ROUNDING.to_owned()));
         text.extend(self.on_requirements(Some(ranking.order[0]), &ranking.undecided));
         text.push(self.spent(found));
         text
