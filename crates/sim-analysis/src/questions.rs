@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Design, Estimate, Observed, Shares, Variable, Varied, Verdict};
+use crate::requirements::Judgement;
+use crate::{Design, Estimate, Observed, Shares, Variable, Varied};
 
 /// The questions of a study. Each is absent by default.
 // A saved study's hash covers these, so a new field must be skipped while it has its default.
@@ -62,7 +63,7 @@ pub struct Conclusions {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Selected {
     /// For each requirement, its verdict in each scenario.
-    pub(crate) verdicts: Vec<Vec<Verdict>>,
+    pub(crate) judged: Vec<Vec<Judgement>>,
     pub(crate) incomplete: Vec<usize>,
     pub(crate) order: Vec<usize>,
     pub(crate) contenders: Vec<usize>,

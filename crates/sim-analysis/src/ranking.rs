@@ -39,7 +39,7 @@ pub(crate) fn rank(analysis: &Analysis) -> Option<Ranking> {
             order.extend(is_met.then_some(at));
             if is_met { &mut contenders } else { &mut undecided }.extend(stands.then_some(at));
         }
-        Selected { verdicts: Vec::new(), incomplete, order, contenders, undecided }
+        Selected { judged: Vec::new(), incomplete, order, contenders, undecided }
     });
     let margin = order.get(1).and_then(|&next| gap(order[0], next, &analysis.student));
     Some(Ranking { goal, incomplete, order, contenders, undecided, margin })

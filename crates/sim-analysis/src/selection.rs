@@ -6,6 +6,7 @@
 
 use crate::estimate::{Spread, Student};
 use crate::ranking::CHALLENGERS;
+use crate::requirements::Judgement;
 use crate::stopping::runs_for_rare_events;
 use crate::{Samples, Selected, Verdict};
 
@@ -22,7 +23,7 @@ pub struct Selection {
     counts: Vec<u64>,
     is_in: Vec<bool>,
     /// For each requirement, its verdict in each scenario.
-    verdicts: Vec<Vec<Verdict>>,
+    judged: Vec<Vec<Judgement>>,
     incomplete: Vec<usize>,
     round: u32,
     is_last: bool,
@@ -46,8 +47,8 @@ impl Selection {
             budget: budget.unwrap_or(u64::MAX),
             counts: vec![design.replications; count],
             is_in: (0..count).map(|at| at > 0 || can_first_win).collect(),
-            verdicts: vec![
-                vec![Verdict::TooCloseToTell; count];
+            judged: vec![
+                vec![(Verdict::TooCloseToTell, None); count];
                 design.questions.requirements.len()
             ],
             incomplete: Vec::new(),
@@ -159,7 +160,7 @@ impl Selection {
         undecided.extend(places.clone().filter(|&at| self.verdict(at) == Verdict::NoValue));
         let losers = places.filter(|&at| !self.is_in[at] && !contenders.is_empty()).filter(is_met);
         Selected {
-            verdicts: self.verdicts.clone(),
+            judged: self.judged.clone(),
             incomplete: self.incomplete.clone(),
             order: [contenders.clone(), by_cost(losers, &costs)].concat(),
             contenders,
@@ -173,7 +174,7 @@ impl Selection {
     }
 
     fn verdict(&self, scenario: usize) -> Verdict {
-        self.verdicts.iter().map(|it| it[scenario]).max().unwrap_or(Verdict::Met)
+        self.judged.iter().map(|it| it[scenario].0).max().unwrap_or(Verdict::Met)
     }
 
     fn costs(&self, samples: &Samples) -> Vec<Vec<f64>> {
@@ -186,9 +187,9 @@ impl Selection {
     fn judge(&mut self, samples: &Samples, scenarios: &[usize], risk: f64) {
         let tests = self.counts.len() * samples.asked.on_outputs().count();
         let strict = Student::new(risk / 2.0 / tests.max(1) as f64);
-        for (requirement, verdicts) in samples.asked.requirements.iter().zip(&mut self.verdicts) {
+        for (requirement, judged) in samples.asked.requirements.iter().zip(&mut self.judged) {
             for &at in scenarios {
-                let verdict = &mut verdicts[at];
+                let (verdict, interval) = &mut judged[at];
                 if *verdict != Verdict::TooCloseToTell {
                     continue;
                 }
@@ -200,8 +201,8 @@ impl Selection {
                     && (values.n() as f64) < runs_for_rare_events(&samples.design);
                 let rounding = samples.rounding_of(&requirement.sum, at);
                 match requirement.judge(&values, rounding, has_gaps, &strict) {
-                    Verdict::Met if may_vary && !self.is_last && self.is_in[at] => {}
-                    found => *verdict = found,
+                    (Verdict::Met, _) if may_vary && !self.is_last && self.is_in[at] => {}
+                    found => (*verdict, *interval) = found,
                 }
                 self.is_in[at] &= *verdict <= Verdict::TooCloseToTell;
             }

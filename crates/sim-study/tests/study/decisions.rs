@@ -11,7 +11,7 @@ use sim_stats::Tally;
 use sim_study::{Study, Verdict};
 
 use crate::folder::Scratch;
-use crate::support::{assert_says, command, dice, replication};
+use crate::support::{assert_close, assert_says, command, dice, replication};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Staff {
@@ -189,4 +189,38 @@ fn a_requirement_allows_for_the_rounding_of_a_percentile() {
     assert_eq!(verdict(2_000, "stay.p90 <= 24.05"), Verdict::TooCloseToTell);
     assert_eq!(verdict(2_000, "stay.p90 <= 24.5"), Verdict::Met);
     assert_eq!(verdict(400, "stay.p90 <= 24.05"), Verdict::NotMet);
+}
+
+#[test]
+fn a_requirement_that_is_too_close_to_tell_gives_the_interval_that_holds_its_bound() {
+    // 1 to 5 have a mean of 3, a standard error of 0.7071 and no skewness. With t = 2.776, the reach
+    // is t + √(6/5) (2t² + 1) / (6√5) = 4.117 errors, where the printed ± is 2.0.
+    let model = async |shift: f64| Tally::new("x").record(shift + replication() as f64);
+    let study = Study::new(model, 0.0).terminating().replications(5).require("x.mean<=5.5");
+    let scratch = Scratch::new();
+    let text = scratch.run(&study, "--out ~/out").out;
+    assert_says(&text, "`x.mean<=5.5` is too close to tell.");
+    assert_says(&text, "a wider interval than the ±, which is 0.0 to 6.0 for x.mean.");
+    assert_says(scratch.read("out/report.html"), "could be 0.0 to 6.0");
+    assert_says(scratch.read("out/decisions.csv"), "x.mean<=5.5,high,5.91");
+    let scenario = &command(&study, "--format json").json()["scenarios"][0];
+    let high = scenario["requirement_intervals"]["x.mean<=5.5"][1].as_f64().unwrap();
+    assert_close(high, 3.0 + 4.117 * 0.5_f64.sqrt(), 1e-4);
+
+    // With two scenarios t = 3.495, and the reach is 5.572 errors. The second has lost anyway.
+    let two = study.scenario("low", |it| *it = -9.0).scenario("high", |_| {}).minimize("x.mean");
+    assert_says(two.run().unwrap(), "higher too close to tell -1.0 to 7.0");
+}
+
+#[test]
+fn a_selection_keeps_the_interval_of_each_verdict() {
+    let study = clinic().0.sweep("doctors", "2..=4").minimize("doctors").require("wait.mean<=7");
+    let results = study.indifference(1.0).max_replications(40).run().unwrap();
+    let judged = &results.requirements()[0];
+    assert_eq!(judged.verdicts, [Verdict::NotMet, Verdict::TooCloseToTell, Verdict::Met]);
+    for (interval, mean) in judged.intervals.iter().zip([9.0, 7.0, 6.0]) {
+        let [low, high] = interval.unwrap();
+        assert!(low < mean && mean < high && high - low < 0.5, "{low} to {high}");
+    }
+    assert_says(&results, "for wait.mean in `doctors=3`.");
 }

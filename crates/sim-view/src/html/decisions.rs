@@ -13,6 +13,7 @@ use super::sweep::Sweep;
 use crate::Results;
 use crate::clip::clip;
 use crate::study::terms::{Term, name_of};
+use crate::study::verdict::open_interval;
 use crate::study::voice::Voice;
 
 const MOST_SCENARIOS: usize = 25;
@@ -83,6 +84,9 @@ fn requirement(results: &Results, judged: &Judged, column: &Column) -> Bars {
             if results.scenarios().len() > 1 { clip(scenario.name()) } else { term.words.clone() };
         let mut row = Row::new(name, text);
         row.tags.extend(role(results, at).into_iter().chain([verdict_tag(verdict)]));
+        if let Some(ends) = open_interval(judged, at) {
+            row.detail = format!("could be {}", term.interval(ends));
+        }
         match estimate {
             Some(it) => row.dot(it, verdict == sim_analysis::Verdict::Met, range),
             None => row,

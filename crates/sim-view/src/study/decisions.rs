@@ -47,8 +47,14 @@ impl Results {
         let first = self.at(0).name();
         for it in self.requirements() {
             for (scenario, &verdict) in self.scenarios().zip(&it.verdicts) {
-                let names = ["requirement", scenario.name(), &it.figure, &it.requirement, "mean"];
-                row(names, scenario.get(&it.figure), verdict_in_words(verdict))?;
+                let names = |quantity| {
+                    ["requirement", scenario.name(), &it.figure, &it.requirement, quantity]
+                };
+                row(names("mean"), scenario.get(&it.figure), verdict_in_words(verdict))?;
+                if let Some([low, high]) = it.intervals[scenario.place()] {
+                    row(names("low"), exact(low), "")?;
+                    row(names("high"), exact(high), "")?;
+                }
             }
         }
         if let Some((found, goal)) =

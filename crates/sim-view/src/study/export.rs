@@ -156,16 +156,18 @@ struct ScenarioFields<'a> {
     suggested_warm_up: Option<f64>,
     warm_up_check: Option<&'a WarmUpCheck>,
     requirements: Keyed<'a, Verdict>,
+    requirement_intervals: Keyed<'a, Option<[f64; 2]>>,
     outputs: Estimates<'a>,
     differences: Estimates<'a>,
 }
 
 impl<'a> ScenarioFields<'a> {
     fn of(results: &'a Results, scenario: ScenarioResults<'a>) -> Self {
-        let judged = results.requirements().iter();
+        let (judged, at) = (|| results.requirements().iter(), scenario.place());
         Self {
-            requirements: Keyed(
-                judged.map(|it| (&*it.requirement, it.verdicts[scenario.place()])).collect(),
+            requirements: Keyed(judged().map(|it| (&*it.requirement, it.verdicts[at])).collect()),
+            requirement_intervals: Keyed(
+                judged().map(|it| (&*it.requirement, it.intervals[at])).collect(),
             ),
             design: scenario.design(),
             suggested_warm_up: scenario.suggested_warm_up(),

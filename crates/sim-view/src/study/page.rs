@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use sim_analysis::{Change, Column, Estimate, Ranking, ScenarioResults};
+use sim_analysis::{Change, Column, Estimate, Ranking, ScenarioResults, Verdict};
 use sim_stats::{Table, paragraph, printable};
 
-use super::phrases::list;
-use super::verdict::verdict_in_words;
+use super::phrases::{from_to, list};
+use super::verdict::{open_interval, verdict_in_words};
 use super::voice::Voice;
 use super::{Results, WarningKind, findings};
 
@@ -122,8 +122,9 @@ impl Page<'_> {
             |column: &Column| results.ranking().filter(|it| it.goal.output == column.name());
         let mut columns = self.columns.clone();
         columns.sort_by_key(|column| ranking(column).is_none());
+        let mut has_open_interval = false;
         for column in columns {
-            let headings = ["mean", interval, "n", "difference", interval, "", "", ""];
+            let headings = ["mean", interval, "n", "difference", interval, "", "", "could be", ""];
             let bounds = || results.requirements().iter().filter(|it| it.figure == column.name());
             let mut table = Table::new(&printable(column.name()), headings);
             for scenario in &rows {
@@ -142,7 +143,10 @@ impl Page<'_> {
                 };
                 let verdict = bounds().map(|it| it.verdicts[scenario.place()]).max();
                 let standing = ranking(column).and_then(|_| results.standing(scenario.place()));
-                let words = [Some(way), verdict.map(verdict_in_words), standing];
+                let open = bounds().find_map(|it| open_interval(it, scenario.place()));
+                let open = open.filter(|_| verdict == Some(Verdict::TooCloseToTell)).map(from_to);
+                has_open_interval |= open.is_some();
+                let words = [Some(way), verdict.map(verdict_in_words), open.as_deref(), standing];
                 cells.extend([sign.to_owned() + &mean, half_width]);
                 cells.extend(words.map(|word| word.unwrap_or_default().to_owned()));
                 table.row(&format!("  {}", scenario.name()), cells);
@@ -154,6 +158,9 @@ impl Page<'_> {
             results.at(0).name(),
             if results.design().independent { "independent" } else { "common" }
         );
+        if has_open_interval {
+            note += " Under `could be` is the interval that a verdict rests on, which is wider than the ±.";
+        }
         if rows.len() < results.scenarios().len() {
             let which = if self.ranking().is_some() { "best" } else { "first" };
             write!(note, " Only the {which} {} scenarios are shown.", rows.len())?;

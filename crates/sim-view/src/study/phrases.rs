@@ -20,6 +20,16 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+/// Such as `1.2 to 7.9`, to two digits of its width. It is rounded outwards, and so holds all that
+/// the interval holds.
+pub(crate) fn from_to([low, high]: [f64; 2]) -> String {
+    let place = (high - low).log10().floor() as i32 - 1;
+    let (unit, decimals) = (10_f64.powi(place), (-place).max(0) as usize);
+    // Adding 0 makes -0 the same as 0.
+    let [low, high] = [(low / unit).floor(), (high / unit).ceil()].map(|it| it * unit + 0.0);
+    format!("{low:.decimals$} to {high:.decimals$}")
+}
+
 /// A stretch of time, with the scenario's unit if it has one.
 pub(crate) fn span(time: f64, scenario: &Scenario) -> String {
     let unit = scenario.time_unit.as_ref().map(|unit| format!(" {unit}"));

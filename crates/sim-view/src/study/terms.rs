@@ -6,7 +6,7 @@ use sim_core::spans::{MeasureKind, Shape};
 use sim_stats::{Measure, Number, Output, Statistic, figure};
 
 use super::Results;
-use super::phrases::{grouped, handy_unit, length};
+use super::phrases::{from_to, grouped, handy_unit, length};
 use crate::clip::clip;
 
 /// A figure that is under this, and cannot be told from 0, is given as about 0.
@@ -163,6 +163,11 @@ impl Term {
     /// Such as `3.00 ± 0.12 minutes`.
     pub(crate) fn amount(&self, estimate: Estimate) -> String {
         self.with_unit(self.bare(estimate))
+    }
+
+    /// Such as `1.2 to 7.9 minutes`.
+    pub(crate) fn interval(&self, ends: [f64; 2]) -> String {
+        self.with_unit(from_to(ends.map(|it| it * self.scale)))
     }
 
     /// A value that is no estimate, such as a bound.

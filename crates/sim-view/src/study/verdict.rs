@@ -1,6 +1,6 @@
 //! A study's answer to the question which scenario to choose, in sentences.
 
-use sim_analysis::{Direction, Estimate, Found, Ranking, Verdict};
+use sim_analysis::{Direction, Estimate, Found, Judged, Ranking, Verdict};
 use sim_stats::figure;
 
 use super::Results;
@@ -16,6 +16,11 @@ pub(crate) fn verdict_in_words(verdict: Verdict) -> &'static str {
         Verdict::NoValue => "no value",
         Verdict::NotMet => "not met",
     }
+}
+
+/// The interval that leaves a requirement too close to tell in the scenario at a place, if one does.
+pub(crate) fn open_interval(judged: &Judged, at: usize) -> Option<[f64; 2]> {
+    judged.intervals[at].filter(|_| judged.verdicts[at] == Verdict::TooCloseToTell)
 }
 
 impl Results {
@@ -302,6 +307,11 @@ impl Voice<'_> {
                 self.quotes(&close)
             ));
         }
+        text.extend(self.on_open_intervals(if self.scenarios().len() == 1 {
+            &[0]
+        } else {
+            &close
+        }));
         if !lacking.is_empty() {
             let (names, runs) = (self.quotes(&lacking), self.runs());
             text.push(format!(
@@ -325,6 +335,20 @@ impl Voice<'_> {
             ));
         }
         text
+    }
+
+    /// The intervals that leave requirements too close to tell in the scenarios at these `places`.
+    fn on_open_intervals(&self, places: &[usize]) -> Option<String> {
+        let intervals = list(places.iter().flat_map(|&at| {
+            self.requirements().iter().filter_map(move |it| {
+                let interval = self.interval(&it.figure, open_interval(it, at)?);
+                let place = self.place(Some(self.at(at).name()));
+                Some(format!("{interval} for {}{place}", self.name(&it.figure)))
+            })
+        }));
+        (!intervals.is_empty()).then(|| {
+            format!("A verdict rests on a wider interval than the ±, which is {intervals}.")
+        })
     }
 
     fn no_verdict(&self, ranking: &Ranking) -> String {

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use sim_analysis::{Direction, Estimate, Judged};
 
 use super::Results;
+use super::phrases::from_to;
 use super::terms::{Term, name_of};
 
 /// Results, as they are told in sentences.
@@ -40,6 +41,10 @@ impl<'a> Voice<'a> {
 
     pub(crate) fn amount(&self, output: &str, estimate: Estimate) -> String {
         self.term(output).map_or_else(|| estimate.to_string(), |term| term.amount(estimate))
+    }
+
+    pub(crate) fn interval(&self, output: &str, ends: [f64; 2]) -> String {
+        self.term(output).map_or_else(|| from_to(ends), |term| term.interval(ends))
     }
 
     /// An output's difference from the scenario at place `from`.
