@@ -82,7 +82,7 @@ impl Analysis {
     }
 
     /// Every scenario, in the design's order.
-    pub fn scenarios(&self) -> impl ExactSizeIterator<Item = ScenarioResults<'_>> {
+    pub fn scenarios(&self) -> impl ExactSizeIterator<Item = ScenarioResults<'_>> + Clone {
         (0..self.profiles.len()).map(|at| self.at(at))
     }
 

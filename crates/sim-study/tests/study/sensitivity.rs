@@ -122,6 +122,22 @@ fn an_automatic_warm_up_outlasts_the_start() {
 }
 
 #[test]
+fn an_automatic_warm_up_claims_no_more_than_the_check_of_it() {
+    // Under five runs cannot rule out a bias, even in a constant.
+    let model = async |()| Gauge::new("level").set(1.0);
+    let study = Study::new(model, ()).simulation(|_| Simulation::new().until(40.0));
+    let text = |runs| command(&study, &format!("--warm-up auto --replications {runs}")).out;
+    assert_says(text(4), "A bias from the start is neither shown nor ruled out");
+    assert_says(text(4), "no sign of the start, which does not rule out a bias.");
+    // It starts from an eighth of 40, and two pilots pass.
+    assert_says(
+        text(30),
+        "the start biases no level by as much as its half-width. The warm-up of 20 is the last of 3 \
+         lengths that were tried. Trial runs showed no sign of the start.",
+    );
+}
+
+#[test]
 fn an_automatic_warm_up_says_when_the_system_does_not_settle() {
     let results = queue(2.0, 0.0, 20.0).auto_warm_up().run().unwrap();
     assert_eq!(results.warnings()[0].kind, WarningKind::Unsettled);

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use hashbrown::HashSet;
-use sim_analysis::{Column, Estimate, History, Shares, Swing};
+use sim_analysis::{Column, Estimate, History, Settled, Shares, Swing, WarmUpVerdict};
 use sim_stats::{Table, figure, paragraph, printable};
 
 use super::Results;
@@ -104,17 +104,29 @@ impl Voice<'_> {
 }
 
 impl Results {
+    /// How an automatic warm-up was chosen, unless no scenario settled. Its trials only look for
+    /// signs of the start, so it is for the check of the study's own runs to rule out a bias.
+    fn on_automatic_warm_up(&self) -> Option<String> {
+        let Settled { lengths, unsettled } = self.conclusions().settled.as_ref()?;
+        let settled =
+            self.scenarios().filter(|it| unsettled.iter().all(|(name, _)| name != it.name()));
+        let first = settled.clone().next()?.design();
+        let check = match settled.filter_map(|it| Some(it.warm_up_check()?.verdict)).max() {
+            Some(WarmUpVerdict::Unknown) => ", which does not rule out a bias",
+            Some(WarmUpVerdict::TooShort) => ", but the study's own runs do",
+            Some(WarmUpVerdict::LongEnough) | None => "",
+        };
+        Some(format!(
+            "The warm-up of {} is the last of {lengths} lengths that were tried. Trial runs showed \
+             no sign of the start{}{check}.",
+            span(first.warm_up, first),
+            if unsettled.is_empty() { "" } else { " in the scenarios that settle" }
+        ))
+    }
+
     /// How the warm-up and control variates were used, if they were.
     pub(crate) fn method_notes(&self, columns: &[&Column]) -> Vec<String> {
-        let (first, mut notes) = (self.at(0), Vec::new());
-        let settled = self.conclusions().settled.as_ref();
-        if let Some(settled) = settled.filter(|it| it.unsettled.len() < self.scenarios().len()) {
-            notes.push(format!(
-                "The warm-up of {} was found by trying {} lengths.",
-                span(first.design().warm_up, first.design()),
-                settled.lengths
-            ));
-        }
+        let mut notes = Vec::from_iter(self.on_automatic_warm_up());
         if self.design().questions.control_variates {
             let ratios =
                 columns.iter().flat_map(|it| self.scenarios().filter_map(|s| s.variance_ratio(it)));
