@@ -3,12 +3,15 @@
 //! A sum that is not just one output becomes a column of its own, so it is estimated, compared and
 //! exported as any output is.
 
+use sim_core::When;
 use sim_stats::Output;
 
 use crate::detail::FIRST_REPLICATIONS;
 use crate::estimate::{Spread, Student};
-use crate::sum::{Name, Requirement, Sum, sides};
-use crate::{Column, Design, Direction, Estimate, Found, Job, OutputError, Samples, nearest};
+use crate::sum::{Name, Names, Requirement, Sum, Word, malformed, sides};
+use crate::{
+    Column, Design, Direction, Estimate, Found, Job, OutputError, Samples, Scenario, nearest,
+};
 
 /// The goal and the requirements of a study, as sums of names that exist.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +35,17 @@ impl Design {
         self.questions.requirements.iter().try_for_each(|text| sides(text).map(drop))
     }
 
+    /// The model time of `text`, if it is a length such as `4h`.
+    fn length(&self, text: &str) -> Result<Option<f64>, OutputError> {
+        let Ok(length @ When::Length(_)) = text.parse() else { return Ok(None) };
+        let time_in = |scenario: &Scenario| scenario.time_base().time_of(length);
+        let time = time_in(&self.scenarios[0])?;
+        match self.scenarios.iter().all(|it| time_in(it) == Ok(time)) {
+            true => Ok(Some(time)),
+            false => Err(malformed(text, "it is not the same model time in every scenario")),
+        }
+    }
+
     pub(crate) fn parameter_called(&self, name: &str) -> Option<Name> {
         let searched = self.questions.search.iter().find(|it| it.key == name);
         let key = searched
@@ -39,6 +53,14 @@ impl Design {
             .or_else(|| (0..self.scenarios.len()).find_map(|at| Some(self.parameter(at, name)?.0)));
         key.map(Name::Parameter)
     }
+}
+
+/// Whether `text` is a number and at most a word, such as `4km` or `1,000`.
+fn is_like_an_amount(text: &str) -> bool {
+    let unit =
+        text.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,: ".contains(letter));
+    text.starts_with(|letter: char| letter.is_ascii_digit())
+        && unit.chars().all(char::is_alphabetic)
 }
 
 impl Asked {
@@ -126,7 +148,7 @@ impl Samples {
         let output = |name: &str| Some(Name::Output(name.into(), catalog.get(name, first)?.absent));
         let names = |name: &str| match (output(name), design.parameter_called(name)) {
             (Some(_), Some(_)) => Err(OutputError::Ambiguous(name.to_owned())),
-            (output, parameter) => Ok(output.or(parameter)),
+            (output, parameter) => Ok(output.or(parameter).map(Word::Name)),
         };
         let goal = design.goal.as_ref().map(|goal| {
             let sum = match output(&goal.output) {
@@ -136,7 +158,7 @@ impl Samples {
             Ok((sum, goal.direction))
         });
         let requirements = design.questions.requirements.iter();
-        let requirements = requirements.map(|text| Requirement::parse(text, &names));
+        let requirements = requirements.map(|text| self.read_requirement(text, &names));
         let goal = goal.transpose().map_err(|error| self.with_hint(error))?;
         let requirements: Vec<_> =
             requirements.collect::<Result<_, _>>().map_err(|error| self.with_hint(error))?;
@@ -176,9 +198,38 @@ impl Samples {
         })
     }
 
+    /// Reads a requirement, which may have lengths such as `4h` if all that it names are times.
+    fn read_requirement(&self, text: &str, names: Names<'_>) -> Result<Requirement, OutputError> {
+        if let Ok(requirement) = Requirement::parse(text, names) {
+            return Ok(requirement);
+        }
+        let words = |word: &str| match names(word)? {
+            None => Ok(self.design.length(word)?.map(Word::Length)),
+            name => Ok(name),
+        };
+        let requirement = Requirement::parse(text, &words)?;
+        let is_time = |(_, name): &(f64, Name)| {
+            let Name::Output(name, _) = name else { return false };
+            let source = self.catalog.get(name, u64::MAX).and_then(Column::source);
+            source.is_some_and(|(heading, output)| output.is_time(heading.shape))
+        };
+        let fault = "a length of time can bound only what is measured as a time, such as a wait or \
+                     a stay; write a plain number in the figure's own unit";
+        if requirement.sum.terms.iter().all(is_time) {
+            Ok(requirement)
+        } else {
+            Err(malformed(text, fault))
+        }
+    }
+
     /// Gives an unknown name the output or parameter that is most like it.
     fn with_hint(&self, error: OutputError) -> OutputError {
         let OutputError::Unknown { name, .. } = error else { return error };
+        if is_like_an_amount(&name) {
+            let fault = "it is no output, parameter or number; only a requirement takes a unit, and \
+                         only one of time, as in 90min, 1.5h or 1d 12h";
+            return malformed(&name, fault);
+        }
         let outputs = self.catalog.order(self.design.replications.min(FIRST_REPLICATIONS));
         let outputs = outputs.into_iter().map(|id| self.catalog.columns[id].name());
         let parameters = self.design.parameters.as_object().into_iter().flatten();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use sim_core::TimeError;
 use sim_core::spans::Shape;
 
 use crate::periods::Timed;
@@ -53,6 +54,9 @@ pub enum OutputError {
         /// What is wrong.
         fault: &'static str,
     },
+    /// A length such as `4h` has no model time.
+    #[error(transparent)]
+    Length(#[from] TimeError),
     /// A name in a goal or a requirement could be either of two things.
     #[error("`{0}` is the name of both an output and a parameter; rename one of them")]
     Ambiguous(String),

@@ -19,8 +19,15 @@ pub(crate) enum Name {
     Output(String, f64),
 }
 
-/// Looks up a name. It fails for one that could be either of two things.
-pub(crate) type Names<'a> = &'a dyn Fn(&str) -> Result<Option<Name>, OutputError>;
+/// What a part of a sum stands for, if it is no plain number.
+pub(crate) enum Word {
+    Name(Name),
+    /// A length such as `4h`, in the model's unit.
+    Length(f64),
+}
+
+/// Looks up a word. It fails for one that could be either of two things.
+pub(crate) type Names<'a> = &'a dyn Fn(&str) -> Result<Option<Word>, OutputError>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Sum {
@@ -28,7 +35,7 @@ pub(crate) struct Sum {
     pub(crate) terms: Vec<(f64, Name)>,
 }
 
-fn malformed(text: &str, fault: &'static str) -> OutputError {
+pub(crate) fn malformed(text: &str, fault: &'static str) -> OutputError {
     OutputError::Malformed { text: format!("{:.80}", text.trim()), fault }
 }
 
@@ -55,8 +62,11 @@ fn term(text: &str, names: Names<'_>) -> Result<(f64, Option<Name>), OutputError
     let text = text.trim();
     if let Some(number) = number(text) {
         return Ok((number, None));
-    } else if let Some(name) = names(text)? {
-        return Ok((1.0, Some(name)));
+    }
+    match names(text)? {
+        Some(Word::Name(name)) => return Ok((1.0, Some(name))),
+        Some(Word::Length(time)) => return Ok((time, None)),
+        None => {}
     }
     let signs = Vec::from_iter(places(text, &['*', '/']));
     let is_number = |part: &str| number(part.trim()).is_some();
@@ -227,9 +237,9 @@ impl Requirement {
 mod tests {
     use super::*;
 
-    fn names(name: &str) -> Result<Option<Name>, OutputError> {
+    fn names(name: &str) -> Result<Option<Word>, OutputError> {
         let known = ["a", "b", "follow-up", "km/h", "x.mean[2027-01-04]", "day ward[Mon 22:00]"];
-        Ok(known.contains(&name).then(|| Name::Parameter(name.to_owned())))
+        Ok(known.contains(&name).then(|| Word::Name(Name::Parameter(name.to_owned()))))
     }
 
     fn read(text: &str) -> String {

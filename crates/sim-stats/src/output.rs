@@ -264,6 +264,16 @@ impl Output {
         }
     }
 
+    /// Whether it is known to be a length of model time, on a thing of this role.
+    pub fn is_time(self, shape: Shape) -> bool {
+        match self {
+            Self::Statistic(measure, statistic) => {
+                measure.kind(shape) == MeasureKind::Durations && statistic != Statistic::Count
+            }
+            Self::Number(it) => matches!(it, Number::Downtime | Number::Overtime | Number::Time),
+        }
+    }
+
     /// Whether it is a percentile that may be [rounded](crate::Summary::QUANTILE_ROUNDING), on a
     /// thing of this role.
     pub fn may_be_rounded(self, shape: Shape) -> bool {

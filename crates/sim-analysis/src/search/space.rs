@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Design;
 use crate::regression::dot;
 use crate::shares::sobol;
-use crate::sum::{Name, ROUNDING, Relation, Requirement};
+use crate::sum::{Name, ROUNDING, Relation, Requirement, Word};
 
 /// A value for each variable.
 pub type Point = Vec<f64>;
@@ -128,7 +128,9 @@ impl Space {
     pub fn new(design: &Design) -> Self {
         let variables = design.questions.search.clone();
         let limit = |text: &String| {
-            let it = Requirement::parse(text, &|name| Ok(design.parameter_called(name))).ok()?;
+            let it =
+                Requirement::parse(text, &|name| Ok(design.parameter_called(name).map(Word::Name)))
+                    .ok()?;
             let (mut factors, mut fixed) = (vec![0.0; variables.len()], it.sum.constant);
             for (factor, name) in &it.sum.terms {
                 let Name::Parameter(key) = name else { return None };

@@ -6,9 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use sim_core::TimeUnit;
 use sim_random::{Normal, Random};
 use sim_stats::Tally;
-use sim_study::{Study, Verdict};
+use sim_study::{Simulation, Study, Verdict};
+use sim_sync::Resource;
 
 use crate::folder::Scratch;
 use crate::support::{assert_close, assert_says, command, dice, replication};
@@ -223,4 +225,26 @@ fn a_selection_keeps_the_interval_of_each_verdict() {
         assert!(low < mean && mean < high && high - low < 0.5, "{low} to {high}");
     }
     assert_says(&results, "for wait.mean in `doctors=3`.");
+}
+
+#[test]
+fn a_requirement_on_a_time_may_have_a_unit() {
+    let model = async |()| Resource::new("desk", 1).serve(90.0).await;
+    let plain = Study::new(model, ()).terminating().replications(2);
+    command(&plain, "--require desk.service.mean<=4h")
+        .assert_refused("`4h` needs the model's unit");
+
+    let study = plain.simulation(|_| Simulation::new().time_unit(TimeUnit::Minutes));
+    let run = |text| command(&study, &format!("--require '{text}'"));
+    for (text, verdict) in [
+        ("desk.service.mean<=1.5h", "met"),
+        ("desk.service.mean < 1h 30min", "not met"),
+        ("2 hours >= desk.service.max", "met"),
+        ("desk.service.mean - 1h <= desk.wait.mean + 29", "not met"),
+    ] {
+        assert_says(run(text).out, &format!("`{text}` is {verdict}."));
+    }
+    run("desk.service.count<=4m").assert_refused("can bound only what is measured as a time");
+    run("desk.service.mean<=4km").assert_refused("`4km`: it is no output, parameter or number");
+    run("desk.servce.mean<=4h").assert_refused("did you mean `desk.service.mean`?");
 }
