@@ -30,7 +30,8 @@ pub(crate) enum Evidence {
 
 /// The numbers of a date as they were written.
 enum Written {
-    Clear(Date),
+    /// The year, month and day, which that month may not have.
+    Clear([i16; 3]),
     /// Such as `03/04/2027`, with the mark between its numbers.
     Numbers([i16; 3], char),
 }
@@ -48,8 +49,8 @@ impl Cell<'_> {
         let unreadable =
             || self.expected("a date such as 2027-01-04, 4 Jan 2027 or 04/01/2027 08:30");
         let (written, seconds) = read(self.text).ok_or_else(unreadable)?;
-        let date = match written {
-            Written::Clear(date) => date,
+        let [year, month, day] = match written {
+            Written::Clear(numbers) => numbers,
             Written::Numbers(numbers, mark) => {
                 let evidence = self.body.orders[self.column.index]
                     .get_or_init(|| survey(self.body, self.column));
@@ -66,9 +67,15 @@ impl Cell<'_> {
                         return Err(self.place().error(Problem::AmbiguousDate(text())));
                     }
                 };
-                in_order(numbers, order).ok_or_else(unreadable)?
+                in_order(numbers, order)
             }
         };
+        let first = first_of_month([year, month, day]).ok_or_else(unreadable)?;
+        let date = first.with().day(day as i8).build().map_err(|_| {
+            let (text, days) = (self.text, first.days_in_month());
+            self.place()
+                .refuse(format_args!("`{text:.60}` is no date, since that month has {days} days"))
+        })?;
         DateTime::from(date).checked_add(Duration::from_secs_f64(seconds)).map_err(|_| unreadable())
     }
 }
@@ -113,22 +120,23 @@ fn may_be_year_first(numbers: [i16; 3], mark: char) -> bool {
     mark == '-' && numbers[2] <= 31
 }
 
-fn in_order([first, second, third]: [i16; 3], order: Order) -> Option<Date> {
+fn in_order([first, second, third]: [i16; 3], order: Order) -> [i16; 3] {
     match order {
-        Order::DayMonthYear => date(third, second, first),
-        Order::MonthDayYear => date(third, first, second),
-        Order::YearMonthDay => date(first, second, third),
+        Order::DayMonthYear => [third, second, first],
+        Order::MonthDayYear => [third, first, second],
+        Order::YearMonthDay => [first, second, third],
     }
 }
 
-/// Years of two digits run from 1969 to 2068, as in POSIX.
-fn date(year: i16, month: i16, day: i16) -> Option<Date> {
+/// The first day of a date's month, unless no month has such a day. Years of two digits run from
+/// 1969 to 2068, as in POSIX.
+fn first_of_month([year, month, day]: [i16; 3]) -> Option<Date> {
     let century = match year {
         0..69 => 2000,
         69..100 => 1900,
         _ => 0,
     };
-    Date::new(year + century, month.try_into().ok()?, day.try_into().ok()?).ok()
+    Date::new(year + century, month.try_into().ok()?, 1).ok().filter(|_| (1..=31).contains(&day))
 }
 
 /// The date, and the seconds after its midnight.
@@ -154,12 +162,13 @@ fn read(text: &str) -> Option<(Written, f64)> {
     let number = |part: &str| part.parse::<i16>().ok().filter(|_| matches!(part.len(), 1 | 2 | 4));
     let month = |part: &str| if is_short_number(part) { number(part) } else { month_named(part) };
     let year = |part: &str| number(part).filter(|_| part.len() > 1);
+    let clear = |numbers| first_of_month(numbers).map(|_| Written::Clear(numbers));
     let written = match parts {
         [a, b, c] if a.len() == 4 && number(a).is_some() => {
-            Written::Clear(date(number(a)?, month(b)?, number(c)?)?)
+            clear([number(a)?, month(b)?, number(c)?])?
         }
-        [a, b, c] if !is_short_number(a) => Written::Clear(date(year(c)?, month(a)?, number(b)?)?),
-        [a, b, c] if !is_short_number(b) => Written::Clear(date(year(c)?, month(b)?, number(a)?)?),
+        [a, b, c] if !is_short_number(a) => clear([year(c)?, month(a)?, number(b)?])?,
+        [a, b, c] if !is_short_number(b) => clear([year(c)?, month(b)?, number(a)?])?,
         [a, b, c] => {
             let mark = text.chars().find(|c| "-/.".contains(*c))?;
             Written::Numbers([number(a)?, number(b)?, year(c)?], mark)

@@ -91,8 +91,13 @@ fn dates_are_read_as_people_write_them() {
     ] {
         assert_eq!(dates("at", &[text]).unwrap(), ["2027-04-03T14:05:00"], "{text}");
     }
+    for (text, days) in [("2027-02-30", 28), ("30 Feb 2028", 29), ("31/04/2027 08:00", 30)] {
+        let fault =
+            format!("row 2, column `at`: `{text}` is no date, since that month has {days} days");
+        assert!(dates("at", &[text]).unwrap_err().contains(&fault), "{text}");
+    }
     for text in [
-        "2027-02-30",
+        "2027-02-32",
         "46391.25",
         "4 Jan",
         "2027-01-04 25:00",

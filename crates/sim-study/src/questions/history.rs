@@ -61,8 +61,8 @@ fn date(cell: Cell<'_>) -> Result<String, FileError> {
     let (day, time) = cell.raw().split_once([' ', 'T']).unwrap_or((cell.raw(), ""));
     let is_midnight = time.chars().all(|letter| "0:. ".contains(letter));
     match Vec::from_iter(day.split(['-', '/', '.']).map(str::parse::<u16>))[..] {
-        [Ok(year @ 1000..), Ok(month @ 1..=12), Ok(day @ 1..=31)] if is_midnight => {
-            Ok(format!("{year}-{month:02}-{day:02}"))
+        [Ok(1000..), Ok(1..=12), Ok(1..=31)] if is_midnight => {
+            Ok(cell.date_time()?.date().to_string())
         }
         _ => Err(cell.expected("a date that starts with its year, such as 2027-01-04")),
     }

@@ -102,6 +102,11 @@ fn history_is_held_against_single_runs_and_not_against_their_mean() {
     assert_eq!((&wide["differs"], &wide["p_value"]), (&true.into(), &0.005.into()));
 
     compare("date,n.mean\n04/01/2027,3\n").assert_refused("a date that starts with its year");
+    compare("date,n.mean\n2027-02-30,3\n").assert_refused("since that month has 28 days");
+    for date in ["2027/01/04 0:00", "2027.1.4", "2027-01-04T00:00:00.000"] {
+        let history = &compare(&format!("date,n.mean\n{date},3\n")).json()["history"];
+        assert_eq!(history["figures"][0]["output"], "n.mean[2027-01-04]");
+    }
     compare("date,n.mean\n2027-01-05,3\n")
         .assert_refused("there is no output `n.mean[2027-01-05]`");
     compare("output,value\nn.maen,3\n").assert_refused("row 2");
