@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 
 use clap::{Args, ValueEnum};
 use sim_analysis::{Column, Direction};
-use sim_stats::printable;
+use sim_stats::{Extras, Statistic, printable};
 use sim_view::Results;
 
 use super::console::Console;
@@ -100,7 +100,13 @@ impl PrintArgs {
         let mut shown = Vec::new();
         for pattern in &self.show {
             let mut found = results.matching(pattern);
-            if found.is_empty() && pattern.contains('*') {
+            if let Some(statistic) = unkept(results, pattern).filter(|_| found.is_empty()) {
+                let word = statistic.as_str();
+                console.note(format!(
+                    "Warning: --show: the runs did not keep `{word}`; to have it, run the study \
+                     again with `--statistics {word}` and another folder"
+                ));
+            } else if found.is_empty() && pattern.contains('*') {
                 console.note(format!("Warning: --show: no output fits `{}`", printable(pattern)));
             } else if found.is_empty()
                 && let Err(error) = results.column(pattern)
@@ -117,4 +123,11 @@ impl PrintArgs {
         shown.retain(|column| seen.insert(column.name()));
         shown
     }
+}
+
+/// A statistic that `pattern` names, and that a saved study was not asked to keep.
+fn unkept(results: &Results, pattern: &str) -> Option<Statistic> {
+    let mut named = Extras::default();
+    named.add_named_in(pattern);
+    named.statistics.into_iter().find(|it| !results.design().extras.statistics.contains(it))
 }

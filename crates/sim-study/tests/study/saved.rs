@@ -213,3 +213,15 @@ fn format_1_still_opens() {
     assert_eq!(results["best"]["scenario"], "clerks=2");
     assert_says(scratch.read("old/replications.csv"), "clerks=1,3,clerks.utilization,0.75");
 }
+
+#[test]
+fn a_percentile_that_was_not_kept_is_called_so() {
+    let (scratch, study) = (Scratch::new(), dice(0.0).replications(2));
+    scratch.run(&study, "--out ~/out --statistics p93");
+    let show = |pattern| scratch.run(&study, &format!("merge ~/out --show {pattern}"));
+    for pattern in ["x.p92", "*.p92"] {
+        assert_says(show(pattern).err, "did not keep `p92`; to have it, run the study again with");
+    }
+    assert_says(show("x.p93").out, "x.p93");
+    assert_says(show("y.p93").err, "did you mean `x.p93`?");
+}
