@@ -12,7 +12,7 @@ use sim_study::{Estimate, ReportError, RunWithReport, Simulation, Study};
 use sim_sync::{BlockingQueue, Choose, Queue, Resource, seize_any};
 
 use crate::folder::Scratch;
-use crate::support::{assert_says, command, queue};
+use crate::support::{assert_says, command, queue, replication};
 
 pub(crate) fn page_of(simulation: Simulation, model: impl AsyncFn()) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -238,4 +238,15 @@ fn a_merge_that_cannot_repeat_a_run_says_so_and_draws_no_other() {
     assert_says(&ran.err, "params.toml is gone or has changed");
     assert_eq!(ran.code, ExitCode::SUCCESS);
     assert!(charts(&fs::read_to_string(out.join("report.html")).unwrap(), "flow").is_empty());
+}
+
+#[test]
+fn the_page_keeps_a_narrow_interval_that_the_text_has() {
+    // 1 to 5 have a half-width of 2.776 × 0.7071, which is 2e-9 of this mean.
+    let model = async |()| Tally::new("x").record(1e9 + replication() as f64);
+    let scratch = Scratch::new();
+    let text =
+        scratch.run(&Study::new(model, ()).terminating(), "--replications 5 --out ~/out").out;
+    assert_says(text, "1000000003.0 2.0");
+    assert_says(scratch.read("out/report.html"), "1,000,000,003.0 ± 2.0");
 }

@@ -12,9 +12,6 @@ use crate::clip::clip;
 /// A figure that is under this, and cannot be told from 0, is given as about 0.
 const NEGLIGIBLE: f64 = 1e-3;
 
-/// A half-width under this share of its mean is rounding error.
-const ROUNDING: f64 = 1e-8;
-
 /// An output's words and unit.
 #[derive(Clone)]
 pub(crate) struct Term {
@@ -140,9 +137,7 @@ impl Term {
 
     /// The mean and the half-width in its unit, with the digits that the interval supports.
     pub(crate) fn digits(&self, estimate: Estimate) -> (String, Option<String>) {
-        let mut scaled = self.scaled(estimate);
-        // A time that never varies is still a difference of two readings of the clock.
-        scaled.half_width.take_if(|it| *it < ROUNDING * scaled.mean.abs());
+        let scaled = self.scaled(estimate);
         if scaled.covers(0.0) && scaled.has_varied() && scaled.half_width < Some(NEGLIGIBLE / 2.0) {
             return ("about 0".to_owned(), None);
         }
