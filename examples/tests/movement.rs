@@ -124,7 +124,7 @@ fn work_on_a_belt_that_does_not_accumulate_overloads_it() {
     outputs.assert_near("b.wait.count", 15_000.0 / cycle, 0.0);
     outputs.assert_near("belt.stopped.mean", 1.0 - 1.0 / 30.0 / cycle, 0.0);
     outputs.assert_near("system.stay.mean", 2530.917, 40.085);
-    outputs.assert_near("belt.entrance.wait.mean", 2359.658, 40.409);
+    outputs.assert_near("belt.boarding_at_entrance.wait.mean", 2359.658, 40.409);
     outputs.assert_near("a.busy.mean", 0.564, 0.002);
     outputs.assert_near("b.busy.mean", 0.728, 0.001);
 }
@@ -140,5 +140,5 @@ fn the_warehouses_vehicles_do_the_work_that_its_layout_needs() {
     outputs.assert_near("vehicles.unloading.share", share(20.0), 0.0);
     outputs.assert_near("vehicles.distance", 86_400.0 / 40.0 * 72.0, 0.0);
     assert!(outputs.mean("vehicles.blocked.share") > 0.0);
-    assert!(outputs.mean("main.merge.wait.max") > 0.0);
+    assert!(outputs.mean("main.boarding_at_merge.wait.max") > 0.0);
 }

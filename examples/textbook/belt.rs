@@ -59,6 +59,6 @@ fn main() -> ExitCode {
         .simulation(|_| Simulation::new().time_unit(TimeUnit::Minutes).warm_up(5e3).until(20e3))
         .replications(30)
         .decimals(3)
-        .lead(["system.stay.mean", "belt.length.mean", "belt.entrance.wait.mean"])
+        .lead(["system.stay.mean", "belt.length.mean", "belt.boarding_at_entrance.wait.mean"])
         .main()
 }

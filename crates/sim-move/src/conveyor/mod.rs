@@ -38,7 +38,7 @@ const MOST_TICKS: f64 = 1e13;
 /// A belt with stations along it, which may be a loop.
 ///
 /// It is measured as a zone is, so its `length` is the number of items on it. The line at each
-/// station is `NAME.STATION`.
+/// station is `NAME.boarding_at_STATION`.
 ///
 #[doc = example!(
     "let belt = Conveyor::new(\"belt\", [(\"in\", 0.0), (\"out\", 10.0)], 2.0).item_length(1.0);"
@@ -115,7 +115,9 @@ impl Conveyor {
         let (holders, at) = (Rc::<Stock<()>>::default(), Location::caller());
         let mut lines = Vec::new();
         for station in &stations[..sections] {
-            lines.push(instrument.part_of_kind(station.0, "station", Shape::Line));
+            // A belt is often named after its first station, so the bare name would read twice.
+            let name = format!("boarding_at_{}", station.0);
+            lines.push(instrument.part_of_kind(&name, "line", Shape::Line));
         }
         let belt = Rc::new_cyclic(|own: &Weak<Belt>| {
             let mut entrances = lines.into_iter().enumerate().map(|(station, line)| {

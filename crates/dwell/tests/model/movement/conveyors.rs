@@ -60,7 +60,10 @@ fn an_item_boards_along_the_way_once_there_is_a_gap() {
         to_c(&belt, "1", 0.0, "A", 0.0);
         to_c(&belt, "2", 5.5, "B", 0.0);
     });
-    check_outputs(&report, &[("belt.B.wait.mean", 0.5), ("belt.A.wait.count", 1.0)]);
+    check_outputs(
+        &report,
+        &[("belt.boarding_at_B.wait.mean", 0.5), ("belt.boarding_at_A.wait.count", 1.0)],
+    );
     check_outputs(&report, &[("belt.stay.sum", 17.0), ("belt.length.max", 2.0)]);
 }
 
@@ -124,7 +127,7 @@ fn work_on_the_belt_follows_its_recurrence() {
         }
     });
     check_outputs(&report, &[("belt.stay.count", 2000.0)]);
-    assert!(report.get("belt.in.queue.max") > Some(5.0), "{report}");
+    assert!(report.get("belt.boarding_at_in.queue.max") > Some(5.0), "{report}");
 }
 
 #[test]
@@ -169,7 +172,7 @@ fn a_change_of_speed_or_a_breakdown_applies_to_those_under_way() {
         delay(3.5).await;
         belt.set_speed(8.0);
     });
-    check_outputs(&report, &[("belt.drive.downtime", 5.0), ("belt.A.wait.max", 3.0)]);
+    check_outputs(&report, &[("belt.drive.downtime", 5.0), ("belt.boarding_at_A.wait.max", 3.0)]);
     check("x@117", async {
         let belt = abc(true).breakdowns(Breakdowns::by_busy_time(4.0, 3.0));
         waiter!("x", 100.0, [belt], belt.ride("A", "C"));
