@@ -185,21 +185,6 @@ impl fmt::Debug for Analysis {
     }
 }
 
-/// Where the interval of a scenario's difference from the first lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    /// Below zero.
-    Lower,
-    /// Above zero.
-    Higher,
-    /// Around zero, or there is no interval. So is a difference that rounding may hide or cause.
-    Unclear,
-    /// There is no difference in any run.
-    Same,
-    /// Some runs have a value in only one of the two scenarios, and the difference leaves them out.
-    Partial,
-}
-
 /// The results of one scenario.
 #[derive(Clone, Copy)]
 pub struct ScenarioResults<'a> {
@@ -255,31 +240,6 @@ impl<'a> ScenarioResults<'a> {
     pub fn outputs(&self) -> impl Iterator<Item = (&'a str, Estimate)> + use<'a> {
         let this = *self;
         self.analysis.columns().filter_map(move |it| Some((it.name(), this.estimate(it)?)))
-    }
-
-    /// An output less the first scenario's, paired in the replications that both have. The first
-    /// scenario has none. A percentile's interval is wider by the [rounding](Self::rounding) of both.
-    pub fn difference(&self, output: &str) -> Option<Estimate> {
-        self.paired(self.analysis.known(output)?)
-    }
-
-    /// Which way an output differs from the first scenario's. The first scenario has none.
-    pub fn change(&self, output: &str) -> Option<Change> {
-        let column = self.analysis.known(output)?;
-        let first = (self.at > 0).then(|| self.analysis.at(0))?;
-        let difference = self.minus(first, column, &self.analysis.student)?;
-        let mut runs = self.series(column).values().zip(first.series(column).values());
-        Some(if runs.any(|(own, first)| own.is_nan() != first.is_nan()) {
-            Change::Partial
-        } else if difference.is_zero() && !self.is_within_rounding_of(first, column) {
-            Change::Same
-        } else if !difference.is_clear_of_zero() {
-            Change::Unclear
-        } else if difference.mean < 0.0 {
-            Change::Lower
-        } else {
-            Change::Higher
-        })
     }
 
     /// An output's value in each replication or batch, in order. It is empty for an unknown name.
@@ -378,35 +338,6 @@ impl<'a> ScenarioResults<'a> {
     pub fn estimate(&self, column: &Column) -> Option<Estimate> {
         let observations = self.adjusted(column).observations(self.analysis.design());
         Spread::of(observations).estimate(&self.analysis.student)
-    }
-
-    /// As [`difference`](Self::difference), for an output that has been looked up.
-    pub fn paired(&self, column: &Column) -> Option<Estimate> {
-        let first = (self.at > 0).then(|| self.analysis.at(0))?;
-        match self.analysis.design().rules {
-            // A saved study keeps the intervals that it had.
-            0 => self.gaps(first, column).estimate(&self.analysis.student),
-            _ => self.minus(first, column, &self.analysis.student),
-        }
-    }
-
-    /// An output less `other`'s, run by run.
-    pub(crate) fn gaps(&self, other: Self, column: &Column) -> Spread {
-        self.adjusted(column).minus(other.adjusted(column), self.analysis.design())
-    }
-
-    /// The mean of those, with an interval that allows for the rounding of percentiles.
-    pub(crate) fn minus(
-        &self,
-        other: Self,
-        column: &Column,
-        student: &Student,
-    ) -> Option<Estimate> {
-        Some(
-            self.gaps(other, column)
-                .estimate(student)?
-                .widened(self.rounding_between(other, column)),
-        )
     }
 }
 

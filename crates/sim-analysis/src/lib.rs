@@ -15,6 +15,7 @@ mod course;
 mod cycle;
 mod design;
 mod detail;
+mod differences;
 mod durations;
 mod estimate;
 mod findings;
@@ -42,12 +43,13 @@ mod sum;
 mod tornado;
 mod track;
 
-pub use analysis::{Analysis, Change, ScenarioResults};
+pub use analysis::{Analysis, ScenarioResults};
 pub use asked::Asked;
 pub use catalog::{Column, OutputError, nearest};
 pub use cycle::{Cycle, Hourly};
 pub use design::{Design, Direction, Goal, Job, Scenario};
 pub use detail::Detail;
+pub use differences::Change;
 pub use estimate::Estimate;
 pub use findings::{
     Findings, Growth, LevelBias, NoticeCount, Ranking, Unfinished, Unweighted, WarmUpCheck,
