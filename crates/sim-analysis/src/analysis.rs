@@ -82,7 +82,7 @@ impl Analysis {
     }
 
     /// Every scenario, in the design's order.
-    pub fn scenarios(&self) -> impl ExactSizeIterator<Item = ScenarioResults<'_>> {
+    pub fn scenarios(&self) -> impl ExactSizeIterator<Item = ScenarioResults<'_>> + Clone {
         (0..self.profiles.len()).map(|at| self.at(at))
     }
 
@@ -185,21 +185,6 @@ impl fmt::Debug for Analysis {
     }
 }
 
-/// Where the interval of a scenario's difference from the first lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    /// Below zero.
-    Lower,
-    /// Above zero.
-    Higher,
-    /// Around zero, or there is no interval.
-    Unclear,
-    /// There is no difference in any run.
-    Same,
-    /// Some runs have a value in only one of the two scenarios, and the difference leaves them out.
-    Partial,
-}
-
 /// The results of one scenario.
 #[derive(Clone, Copy)]
 pub struct ScenarioResults<'a> {
@@ -255,31 +240,6 @@ impl<'a> ScenarioResults<'a> {
     pub fn outputs(&self) -> impl Iterator<Item = (&'a str, Estimate)> + use<'a> {
         let this = *self;
         self.analysis.columns().filter_map(move |it| Some((it.name(), this.estimate(it)?)))
-    }
-
-    /// An output less the first scenario's, paired in the replications that both have. The first
-    /// scenario has none.
-    pub fn difference(&self, output: &str) -> Option<Estimate> {
-        self.paired(self.analysis.known(output)?)
-    }
-
-    /// Which way an output differs from the first scenario's. The first scenario has none.
-    pub fn change(&self, output: &str) -> Option<Change> {
-        let column = self.analysis.known(output)?;
-        let difference = self.paired(column)?;
-        let mut runs =
-            self.series(column).values().zip(self.analysis.at(0).series(column).values());
-        Some(if runs.any(|(own, first)| own.is_nan() != first.is_nan()) {
-            Change::Partial
-        } else if difference.is_zero() {
-            Change::Same
-        } else if !difference.is_clear_of_zero() {
-            Change::Unclear
-        } else if difference.mean < 0.0 {
-            Change::Lower
-        } else {
-            Change::Higher
-        })
     }
 
     /// An output's value in each replication or batch, in order. It is empty for an unknown name.
@@ -357,9 +317,13 @@ impl<'a> ScenarioResults<'a> {
         Spread::of(self.ends().iter().copied()).mean()
     }
 
+    /// How many values each output has, defined or not.
+    pub(crate) fn rows(&self) -> usize {
+        self.analysis.design().rows(self.replications())
+    }
+
     pub(crate) fn series(&self, column: &Column) -> Series<'a> {
-        let rows = self.analysis.design().rows(self.replications());
-        self.sheet().series(column, rows)
+        self.sheet().series(column, self.rows())
     }
 
     /// The values that estimates are made from, which control variates may have adjusted.
@@ -374,13 +338,6 @@ impl<'a> ScenarioResults<'a> {
     pub fn estimate(&self, column: &Column) -> Option<Estimate> {
         let observations = self.adjusted(column).observations(self.analysis.design());
         Spread::of(observations).estimate(&self.analysis.student)
-    }
-
-    /// As [`difference`](Self::difference), for an output that has been looked up.
-    pub fn paired(&self, column: &Column) -> Option<Estimate> {
-        let first = (self.at > 0).then(|| self.analysis.at(0).adjusted(column))?;
-        let differences = self.adjusted(column).minus(first, self.analysis.design());
-        differences.estimate(&self.analysis.student)
     }
 }
 

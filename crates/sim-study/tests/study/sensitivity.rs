@@ -49,6 +49,20 @@ fn a_tornado_has_each_paired_change_with_the_widest_first() {
 }
 
 #[test]
+fn a_headline_is_about_an_output_that_is_shown() {
+    let study = sum().output("twice", |it| Some(2.0 * it.get("y.mean")?));
+    let text = |flags| command(&study, flags).out;
+    assert_says(text("--vary a"), "The widest swing in twice is from `a`, which changes it by -6");
+    assert_says(text("--vary a --all"), "The widest swing in twice is");
+    assert_says(
+        text("--vary a --show y.max"),
+        "swing in y.max is from `a`, which changes it by -3",
+    );
+    let uncertain = text("--uncertain 'a=uniform(9, 11)' --budget 500 --show y.mean");
+    assert_says(uncertain, "With the uncertain inputs, y.mean has");
+}
+
+#[test]
 fn shares_of_variance_keep_the_noise_apart() {
     // The variances are 9 × 1/3 from a, 1 from the mean of extra, and 1 of noise.
     let study =
@@ -88,6 +102,11 @@ fn history_is_held_against_single_runs_and_not_against_their_mean() {
     assert_eq!((&wide["differs"], &wide["p_value"]), (&true.into(), &0.005.into()));
 
     compare("date,n.mean\n04/01/2027,3\n").assert_refused("a date that starts with its year");
+    compare("date,n.mean\n2027-02-30,3\n").assert_refused("since that month has 28 days");
+    for date in ["2027/01/04 0:00", "2027.1.4", "2027-01-04T00:00:00.000"] {
+        let history = &compare(&format!("date,n.mean\n{date},3\n")).json()["history"];
+        assert_eq!(history["figures"][0]["output"], "n.mean[2027-01-04]");
+    }
     compare("date,n.mean\n2027-01-05,3\n")
         .assert_refused("there is no output `n.mean[2027-01-05]`");
     compare("output,value\nn.maen,3\n").assert_refused("row 2");
@@ -105,6 +124,22 @@ fn an_automatic_warm_up_outlasts_the_start() {
     let results = study.run().unwrap();
     assert!(results.at(0).design().warm_up >= 100.0 && results.warnings().is_empty(), "{results}");
     assert!(results.get("level.mean").unwrap().covers(1.0) && results.replications() == 30);
+}
+
+#[test]
+fn an_automatic_warm_up_claims_no_more_than_the_check_of_it() {
+    // Under five runs cannot rule out a bias, even in a constant.
+    let model = async |()| Gauge::new("level").set(1.0);
+    let study = Study::new(model, ()).simulation(|_| Simulation::new().until(40.0));
+    let text = |runs| command(&study, &format!("--warm-up auto --replications {runs}")).out;
+    assert_says(text(4), "A bias from the start is neither shown nor ruled out");
+    assert_says(text(4), "no sign of the start, which does not rule out a bias.");
+    // It starts from an eighth of 40, and two pilots pass.
+    assert_says(
+        text(30),
+        "the start biases no level by as much as its half-width. The warm-up of 20 is the last of 3 \
+         lengths that were tried. Trial runs showed no sign of the start.",
+    );
 }
 
 #[test]

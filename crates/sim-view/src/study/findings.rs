@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use sim_analysis::{Column, Estimate, History, Shares, Swing};
+use hashbrown::HashSet;
+use sim_analysis::{Column, Estimate, History, Settled, Shares, Swing, WarmUpVerdict};
 use sim_stats::{Table, figure, paragraph, printable};
 
 use super::Results;
@@ -25,17 +26,22 @@ fn percent(share: Estimate) -> Estimate {
 impl Results {
     /// What the study found beside its [`verdict`](Self::verdict), a paragraph for each question.
     pub fn findings(&self) -> Vec<String> {
-        Voice::exact(self).findings()
+        Voice::exact(self).findings(&Vec::from_iter(self.lead()))
     }
 }
 
 impl Voice<'_> {
-    pub(crate) fn findings(&self) -> Vec<String> {
-        let output = self.lead().find(|it| !it.is_exact());
+    /// They are about one of the outputs that are `shown`: a leading one, if there is any.
+    pub(crate) fn findings(&self, shown: &[&Column]) -> Vec<String> {
+        let names = HashSet::<_>::from_iter(shown.iter().map(|it| it.name()));
+        let leading = self.lead().filter(|it| names.contains(it.name()));
+        let output = leading.chain(shown.iter().copied()).find(|it| !it.is_exact());
+        let shares = &self.conclusions().shares;
+        let shares = shares.iter().find(|it| names.contains(&*it.output)).or(shares.first());
         let tornado = output.and_then(|it| Some((it, self.tornado(it).into_iter().next()?)));
         let findings = [
             tornado.map(|(output, widest)| self.on_tornado(output, &widest)),
-            self.conclusions().shares.first().map(|shares| on_shares(self, shares)),
+            shares.map(|shares| on_shares(self, shares)),
             self.history().map(|history| self.on_history(&history)),
         ];
         findings.into_iter().flatten().collect()
@@ -46,7 +52,13 @@ impl Voice<'_> {
         let changes = changes.filter_map(|(it, value)| {
             Some(format!("{} at {value}", self.difference(output.name(), (*it)?, 0)))
         });
+        let mut varied =
+            self.design().questions.varied.iter().flat_map(|it| [it.lowered, it.lowered + 1]);
         match widest.ends() {
+            _ if varied.all(|at| self.at(at).is_within_rounding_of(self.at(0), output)) => format!(
+                "None of the changes moved {} by more than it may be rounded.",
+                self.name(output.name())
+            ),
             [0.0, 0.0] => format!("None of the changes moved {}.", self.name(output.name())),
             _ => format!(
                 "The widest swing in {} is from `{}`, which changes it by {}.",
@@ -92,17 +104,29 @@ impl Voice<'_> {
 }
 
 impl Results {
+    /// How an automatic warm-up was chosen, unless no scenario settled. Its trials only look for
+    /// signs of the start, so it is for the check of the study's own runs to rule out a bias.
+    fn on_automatic_warm_up(&self) -> Option<String> {
+        let Settled { lengths, unsettled } = self.conclusions().settled.as_ref()?;
+        let settled =
+            self.scenarios().filter(|it| unsettled.iter().all(|(name, _)| name != it.name()));
+        let first = settled.clone().next()?.design();
+        let check = match settled.filter_map(|it| Some(it.warm_up_check()?.verdict)).max() {
+            Some(WarmUpVerdict::Unknown) => ", which does not rule out a bias",
+            Some(WarmUpVerdict::TooShort) => ", but the study's own runs do",
+            Some(WarmUpVerdict::LongEnough) | None => "",
+        };
+        Some(format!(
+            "The warm-up of {} is the last of {lengths} lengths that were tried. Trial runs showed \
+             no sign of the start{}{check}.",
+            span(first.warm_up, first),
+            if unsettled.is_empty() { "" } else { " in the scenarios that settle" }
+        ))
+    }
+
     /// How the warm-up and control variates were used, if they were.
     pub(crate) fn method_notes(&self, columns: &[&Column]) -> Vec<String> {
-        let (first, mut notes) = (self.at(0), Vec::new());
-        let settled = self.conclusions().settled.as_ref();
-        if let Some(settled) = settled.filter(|it| it.unsettled.len() < self.scenarios().len()) {
-            notes.push(format!(
-                "The warm-up of {} was found by trying {} lengths.",
-                span(first.design().warm_up, first.design()),
-                settled.lengths
-            ));
-        }
+        let mut notes = Vec::from_iter(self.on_automatic_warm_up());
         if self.design().questions.control_variates {
             let ratios =
                 columns.iter().flat_map(|it| self.scenarios().filter_map(|s| s.variance_ratio(it)));
@@ -141,7 +165,10 @@ fn on_shares(voice: &Voice<'_>, shares: &Shares) -> String {
         );
     };
     let Some(noise) = shares.noise.map(percent) else {
-        return format!("{output} is {} whatever the uncertain inputs are.", exactly(mean.mean));
+        let is_rounded =
+            voice.column(&shares.output).is_ok_and(|it| voice.at(0).rounding(it) > 0.0);
+        let is = if is_rounded { "rounds to" } else { "is" };
+        return format!("{output} {is} {} whatever the uncertain inputs are.", exactly(mean.mean));
     };
     let opening = format!(
         "With the uncertain inputs, {output} has a mean of {} and a standard deviation of {}, in {} runs.",

@@ -6,14 +6,11 @@ use sim_core::spans::{MeasureKind, Shape};
 use sim_stats::{Measure, Number, Output, Statistic, figure};
 
 use super::Results;
-use super::phrases::{grouped, handy_unit, length};
+use super::phrases::{from_to, grouped, handy_unit, length};
 use crate::clip::clip;
 
 /// A figure that is under this, and cannot be told from 0, is given as about 0.
 const NEGLIGIBLE: f64 = 1e-3;
-
-/// A half-width under this share of its mean is rounding error.
-const ROUNDING: f64 = 1e-8;
 
 /// An output's words and unit.
 #[derive(Clone)]
@@ -140,9 +137,7 @@ impl Term {
 
     /// The mean and the half-width in its unit, with the digits that the interval supports.
     pub(crate) fn digits(&self, estimate: Estimate) -> (String, Option<String>) {
-        let mut scaled = self.scaled(estimate);
-        // A time that never varies is still a difference of two readings of the clock.
-        scaled.half_width.take_if(|it| *it < ROUNDING * scaled.mean.abs());
+        let scaled = self.scaled(estimate);
         if scaled.covers(0.0) && scaled.has_varied() && scaled.half_width < Some(NEGLIGIBLE / 2.0) {
             return ("about 0".to_owned(), None);
         }
@@ -163,6 +158,11 @@ impl Term {
     /// Such as `3.00 ± 0.12 minutes`.
     pub(crate) fn amount(&self, estimate: Estimate) -> String {
         self.with_unit(self.bare(estimate))
+    }
+
+    /// Such as `1.2 to 7.9 minutes`.
+    pub(crate) fn interval(&self, ends: [f64; 2]) -> String {
+        self.with_unit(from_to(ends.map(|it| it * self.scale)))
     }
 
     /// A value that is no estimate, such as a bound.
