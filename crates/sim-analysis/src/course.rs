@@ -54,13 +54,16 @@ impl Course {
 
     /// Its mean in each eighth of the whole run, warm-up included.
     pub(crate) fn eighths(&self, warm_up: f64, end: f64) -> [f64; 8] {
-        let eighth = end / 8.0;
-        std::array::from_fn(|at| {
-            let (start, stop) = (at as f64 * eighth, (at + 1) as f64 * eighth);
-            let overlap = |(from, to): (f64, f64)| (to.min(stop) - from.max(start)).max(0.0);
-            let means = stretches(warm_up, warm_up, end).zip(self.0);
-            means.map(|(stretch, mean)| overlap(stretch) * f64::from(mean)).sum::<f64>() / eighth
-        })
+        let (eighth, mut areas) = (end / 8.0, [0.0; 8]);
+        let edges: [f64; 9] = std::array::from_fn(|at| at as f64 * eighth);
+        for ((from, to), mean) in stretches(warm_up, warm_up, end).zip(self.0) {
+            for (area, edges) in areas.iter_mut().zip(edges.windows(2)) {
+                let start = if from > edges[0] { from } else { edges[0] };
+                let stop = if to < edges[1] { to } else { edges[1] };
+                *area += if stop > start { (stop - start) * f64::from(mean) } else { 0.0 };
+            }
+        }
+        areas.map(|area| area / eighth)
     }
 }
 

@@ -18,7 +18,9 @@ impl Track {
         timeline.widen(timeline.end() / most as f64);
         // Single precision halves the memory, but must not overflow.
         let single = |mean: f64| (mean as f32).clamp(f32::MIN, f32::MAX);
-        let means = timeline.means().map(single).collect();
+        // Only the last bin can be short, and the rest are vectorised.
+        let mut means = Vec::from_iter(timeline.areas().iter().map(|area| single(area / timeline.width())));
+        *means.last_mut()? = single(timeline.means().next_back()?);
         Some(Self { width: timeline.width(), end: timeline.end(), means })
     }
 
@@ -35,16 +37,20 @@ impl Track {
     /// The level's mean between two times, as far as the run went. NaN if it ended before `from`.
     pub fn mean(&self, from: f64, to: f64) -> f64 {
         let to = to.min(self.end);
+        if to <= from {
+            return f64::NAN;
+        }
         let part = |bin: usize| {
             let start = bin as f64 * self.width;
             let length = ((start + self.width).min(to) - start.max(from)).max(0.0);
             self.means.get(bin).map_or(0.0, |&mean| f64::from(mean) * length)
         };
         let (first, last) = ((from / self.width) as usize, (to / self.width) as usize);
-        let between = self.means.iter().take(last).skip(first.saturating_add(1));
-        let between = between.map(|&mean| f64::from(mean)).sum::<f64>() * self.width;
+        let between = self.means.get(first.saturating_add(1)..last.min(self.means.len()));
+        let between = between.unwrap_or_default().iter().map(|&mean| f64::from(mean));
+        let between = between.sum::<f64>() * self.width;
         let area = part(first) + between + if last > first { part(last) } else { 0.0 };
-        if to > from { area / (to - from) } else { f64::NAN }
+        area / (to - from)
     }
 }
 

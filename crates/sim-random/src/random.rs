@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use sim_core::Draw;
 
-use crate::distributions::{Scaled, Shortcut, cast};
+use crate::distributions::{Shortcut, cast};
+use crate::kernel::Standard;
 use crate::stream::Summed;
 use crate::{Distribution, Stream};
 
@@ -32,9 +33,9 @@ pub struct Random<T = f64> {
 }
 
 struct Source<T> {
-    /// A scaled variate also stands apart. It is the commonest draw, and the next event often
-    /// waits for its value, which this way is ready ten cycles sooner.
-    scaled: Option<Scaled>,
+    /// An exponential's mean also stands apart. It is the commonest draw, and the next event
+    /// often waits for its value, which this way is ready ten cycles sooner.
+    mean: Option<f64>,
     method: Method<T>,
 }
 
@@ -57,14 +58,14 @@ impl<T: 'static> Random<T> {
             && let Some(mean) = distribution.mean_for_control()
         {
             let summed = Summed { distribution: Box::new(distribution), mean, control };
-            let source = Source { scaled: None, method: Method::Call(Box::new(summed)) };
+            let source = Source { mean: None, method: Method::Call(Box::new(summed)) };
             return Self { stream, source: Rc::new(source) };
         }
         let shortcut = distribution.inlined(&stream).filter(Shortcut::gives::<T>);
-        let scaled = shortcut.and_then(Shortcut::scaled);
+        let mean = shortcut.and_then(Shortcut::exponential_mean);
         let method =
             shortcut.map_or_else(|| Method::Call(Box::new(distribution)), Method::Shortcut);
-        Self { stream, source: Rc::new(Source { scaled, method }) }
+        Self { stream, source: Rc::new(Source { mean, method }) }
     }
 
     /// The value at the stream's next uniform.
@@ -74,10 +75,10 @@ impl<T: 'static> Random<T> {
         let (stream, source) = (&self.stream, &*self.source);
         stream.check();
         if TypeId::of::<T>() == TypeId::of::<f64>() {
-            if let Some(scaled) = source.scaled {
-                return cast(scaled.draw(stream)).expect("the type was just checked");
+            if let Some(mean) = source.mean {
+                let value = stream.take(Standard::Exponential) * mean;
+                return cast(value).expect("the type was just checked");
             }
-            std::hint::cold_path();
         }
         match &source.method {
             Method::Shortcut(shortcut) => shortcut.draw(stream).expect("its type was checked"),

@@ -34,7 +34,7 @@ pub use self::gamma::{Erlang, Gamma};
 pub use self::mixture::Mixture;
 use self::moments::Moments;
 pub use self::normal::{LogNormal, Normal};
-pub(crate) use self::shortcut::Scaled;
+use self::shortcut::Scaled;
 pub(crate) use self::shortcut::{Shortcut, cast};
 pub use self::traits::{Distribution, Numeric, Scalar};
 pub use self::uniform::{Constant, Triangular, Uniform};

@@ -35,8 +35,13 @@ impl Shortcut {
         }
     }
 
-    pub(crate) fn scaled(self) -> Option<Scaled> {
-        if let Self::Scaled(scaled) = self { Some(scaled) } else { None }
+    pub(crate) fn exponential_mean(self) -> Option<f64> {
+        match self {
+            Self::Scaled(Scaled { standard: Standard::Exponential, scale, shift: 0.0 }) => {
+                Some(scale)
+            }
+            _ => None,
+        }
     }
 
     /// The next value, if it [`gives`](Self::gives) a `T`.

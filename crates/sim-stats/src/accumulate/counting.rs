@@ -94,18 +94,23 @@ impl Level {
         let (used, mut found) = (folded.times.len(), [0.0; CHUNK]);
         let mut pass = Pass { time: folded.last.time, count, highest: count };
         lengths.reserve(records.len() / 2);
+        let has_many_edges = bins.edges() > records.len() / 8;
         for chunk in records.chunks(CHUNK) {
             folded.times.resize(folded.times.len().max(pass.count + chunk.len()), 0.0);
             let times = &mut folded.times;
-            let ended = if bins.holds(chunk[chunk.len() - 1].time) {
-                pass.over(chunk, times, &mut found, |entry| bins.add_within(entry))
+            let ended = if has_many_edges {
+                pass.over(chunk, times, &mut found, |_| {})
             } else {
                 pass.over(chunk, times, &mut found, |entry| bins.add(entry))
             };
             lengths.extend(&found[..ended]);
         }
         lengths.fold();
-        bins.finish();
+        if has_many_edges {
+            bins.add_count(folded.last, records);
+        } else {
+            bins.finish();
+        }
         folded.times.truncate(used.max(pass.highest + 1));
         folded.last = Step { time: end, value: pass.count as f64 };
         self.count = pass.count as i64;
