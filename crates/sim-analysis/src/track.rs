@@ -19,7 +19,8 @@ impl Track {
         // Single precision halves the memory, but must not overflow.
         let single = |mean: f64| (mean as f32).clamp(f32::MIN, f32::MAX);
         // Only the last bin can be short, and the rest are vectorised.
-        let mut means = Vec::from_iter(timeline.areas().iter().map(|area| single(area / timeline.width())));
+        let mut means =
+            Vec::from_iter(timeline.areas().iter().map(|area| single(area / timeline.width())));
         *means.last_mut()? = single(timeline.means().next_back()?);
         Some(Self { width: timeline.width(), end: timeline.end(), means })
     }

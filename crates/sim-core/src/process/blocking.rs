@@ -3,68 +3,91 @@
 //! A process is blocked while it is suspended with no delay running. A timeout is no delay.
 
 use std::cell::RefCell;
-use std::rc::Weak;
 
-use smallvec::SmallVec;
+use hashbrown::HashMap;
 
 use super::records::Handle;
 use crate::waker::Token;
 use crate::{Hold, Run};
 
-/// Is told when the process of a hold becomes blocked, and when it goes on.
-pub trait BlockWatcher {
-    /// The process of `hold` has become blocked, or no longer is.
-    fn set_blocked(&self, hold: Hold, is_blocked: bool);
-}
-
-/// The address of a stock, and a hold there.
-type HoldKey = (usize, Hold);
-
-#[derive(Clone)]
-struct Watch {
-    process: Token,
-    key: HoldKey,
-    watcher: Weak<dyn BlockWatcher>,
+/// A hold whose stock is told when its process is blocked.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Watch {
+    pub(crate) process: Token,
+    /// The key of the stock's line.
+    pub(crate) line: u32,
+    pub(crate) hold: Hold,
 }
 
 /// The holds that are watched, by the index of their process's record.
+///
+/// Most processes have one at a time. That is only written here, and ends with a mark in the record,
+/// so a large model waits for no memory.
 #[derive(Default)]
-pub(crate) struct Watches(RefCell<Vec<SmallVec<[Watch; 1]>>>);
+pub(crate) struct Watches {
+    first: RefCell<Vec<Watch>>,
+    others: RefCell<HashMap<usize, Vec<Watch>>>,
+}
 
-impl Run {
-    #[inline]
-    pub(crate) fn watch_blocking(
-        &self,
-        process: Token,
-        key: HoldKey,
-        watcher: Weak<dyn BlockWatcher>,
-    ) {
-        let Some(record) = self.0.processes.get(process) else { return };
-        let mut all = self.0.watches.0.borrow_mut();
-        if all.len() <= record.index() {
-            all.resize(record.index() + 1, SmallVec::new());
-        }
-        all[record.index()].push(Watch { process, key, watcher });
-        drop(all);
-        record.slot.marks.set_watched(true);
-        if self.0.process.get() != process {
-            // It was given its units back while it was suspended.
-            record.slot.marks.set_blocked(false);
-            self.review_blocking(process);
+impl Watches {
+    fn nth(&self, record: Handle<'_>, at: usize) -> Option<Watch> {
+        match at.checked_sub(1) {
+            _ if !record.slot.marks.is_watched() => None,
+            None => Some(self.first.borrow()[record.index()]),
+            Some(at) => self.others.borrow().get(&record.index())?.get(at).copied(),
         }
     }
 
-    #[inline(never)]
-    pub(crate) fn unwatch_blocking(&self, process: Token, key: HoldKey) {
-        let mut all = self.0.watches.0.borrow_mut();
-        let Some(watches) = all.get_mut(process.slot()) else { return };
-        if watches.last().is_some_and(|last| last.key == key) {
-            watches.pop();
-        } else {
-            watches.retain(|watch| watch.key != key);
+    #[cold]
+    fn add_other(&self, record: Handle<'_>, watch: Watch) {
+        self.others.borrow_mut().entry(record.index()).or_default().push(watch);
+        record.slot.marks.set_watched_twice(true);
+    }
+
+    #[cold]
+    fn remove_one_of_several(&self, record: Handle<'_>, watch: Watch) {
+        let (mut all, first) =
+            (self.others.borrow_mut(), &mut self.first.borrow_mut()[record.index()]);
+        let others = all.entry(record.index()).or_default();
+        match others.iter().rposition(|other| *other == watch) {
+            Some(at) => _ = others.remove(at),
+            None => *first = others.remove(0),
         }
-        if let Some(record) = self.0.processes.records.get(process.slot()) {
-            record.slot.marks.set_watched(!watches.is_empty());
+        record.slot.marks.set_watched_twice(!others.is_empty());
+    }
+}
+
+impl Run {
+    /// Starts a watch, unless its process's record has been used again. Says whether it did.
+    #[inline]
+    pub(crate) fn watch_blocking(&self, watch: Watch) -> bool {
+        let Some(record) = self.0.processes.get(watch.process) else { return false };
+        if record.slot.marks.is_watched() {
+            self.0.watches.add_other(record, watch);
+        } else {
+            let mut first = self.0.watches.first.borrow_mut();
+            if first.len() <= record.index() {
+                first.resize(record.index() + 1, watch);
+            }
+            first[record.index()] = watch;
+            record.slot.marks.set_watched(true);
+        }
+        if self.0.process.get() != watch.process {
+            // It was given its units back while it was suspended.
+            record.slot.marks.set_blocked(false);
+            self.review_blocking(watch.process);
+        }
+        true
+    }
+
+    /// Ends a watch that was started.
+    #[inline]
+    pub(crate) fn unwatch_blocking(&self, watch: Watch) {
+        let Some(record) = self.0.processes.records.get(watch.process.slot()) else { return };
+        if record.slot.marks.is_watched_twice() {
+            self.0.watches.remove_one_of_several(record, watch);
+        } else {
+            record.slot.marks.set_watched(false);
         }
     }
 
@@ -86,9 +109,10 @@ impl Run {
             return;
         }
         record.slot.marks.set_blocked(is_blocked);
-        let nth = |at: usize| self.0.watches.0.borrow().get(record.index())?.get(at).cloned();
-        for watch in (0..).map_while(nth).filter(|it| it.process == record.slot.token.get()) {
-            watch.watcher.upgrade().inspect(|it| it.set_blocked(watch.key.1, is_blocked));
+        let watches = (0..).map_while(|at| self.0.watches.nth(record, at));
+        for watch in watches.filter(|it| it.process == record.slot.token.get()) {
+            let stock = self.0.lists.borrow().stock(watch.line);
+            stock.inspect(|stock| stock.set_blocked(watch.hold, is_blocked));
         }
     }
 }

@@ -51,6 +51,8 @@ impl Marks {
     /// Someone is to be told when it is blocked, and it is.
     const WATCHED: u8 = 2;
     const BLOCKED: u8 = 4;
+    /// It has several holds that are watched.
+    const WATCHED_TWICE: u8 = 8;
 
     #[inline(always)]
     fn set(&self, mark: u8, is_set: bool) {
@@ -71,6 +73,15 @@ impl Marks {
     #[inline]
     pub(super) fn set_watched(&self, is_watched: bool) {
         self.set(Self::WATCHED, is_watched);
+    }
+
+    #[inline]
+    pub(super) fn is_watched_twice(&self) -> bool {
+        self.0.get() & Self::WATCHED_TWICE != 0
+    }
+
+    pub(super) fn set_watched_twice(&self, is_watched_twice: bool) {
+        self.set(Self::WATCHED_TWICE, is_watched_twice);
     }
 
     pub(super) fn is_blocked(&self) -> bool {

@@ -326,10 +326,14 @@ impl<T> Sequence<T> {
 
     /// The first that `is_ahead` refuses. It must accept a front part of the line, and no more.
     pub fn partition_point(&self, mut is_ahead: impl FnMut(&T) -> bool) -> Option<Key> {
-        match self.tree() {
-            Some(tree) => key(tree.partition_point(|index| is_ahead(&self[Key(index)]))),
-            None => self.keys().find(|&key| !is_ahead(&self[key])),
+        // A point near the front is not worth a tree, which every change would then pay for.
+        if self.tree.get().is_none() {
+            let near = self.keys().take(TREE_FROM).find(|&key| !is_ahead(&self[key]));
+            if near.is_some() || self.len() <= TREE_FROM {
+                return near;
+            }
         }
+        key(self.tree()?.partition_point(|index| is_ahead(&self[Key(index)])))
     }
 
     /// The first whose weight is at most `limit`.

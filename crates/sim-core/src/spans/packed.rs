@@ -169,17 +169,20 @@ impl Opened {
     }
 }
 
+/// The most units that a claim can be resized to with no field.
+pub(super) const MOST_UNITS: u64 = (HAS_UNITS - 1) >> u32::BITS;
+
 /// Gives a claim its new units.
-pub(super) fn resize(to: Recorder, claim: SpanId, units: u64) {
-    let id = span_id(u64::from(claim.0) | HAS_UNITS);
-    with_value(Site::Claim, Some(&units), |values| to.record(&id, &Record::new(values)));
+#[inline]
+pub(super) fn resize(to: Recorder, claim: SpanId, units: u64, values: &ValueSet<'_>) {
+    to.record(&span_id(u64::from(claim.0) | units << u32::BITS | HAS_UNITS), &Record::new(values));
 }
 
-/// The recorder's own id for a claim and its new units, unless the record has its usual fields.
+/// The recorder's own id for a claim and its new units, if a record is of that.
 #[inline]
-pub fn decode_resize(id: &Id, record: &Record<'_>) -> Option<(u32, u64)> {
-    let units = || OnlyValue::read(|visitor| record.record(visitor)).units;
-    (id.into_u64() & HAS_UNITS != 0).then(|| (id.into_u64() as u32, units()))
+pub fn decode_resize(id: &Id) -> Option<(u32, u64)> {
+    let bits = id.into_u64();
+    (bits & HAS_UNITS != 0).then_some((bits as u32, bits >> u32::BITS & MOST_UNITS))
 }
 
 /// Puts a stay in a class.

@@ -1,6 +1,7 @@
 //! A copy of every wait, hold and timer of a run at one moment.
 
 use std::panic::Location;
+use std::rc::{Rc, Weak};
 
 use hashbrown::HashMap;
 use slab::Slab;
@@ -8,7 +9,7 @@ use slab::Slab;
 use crate::instrument::Title;
 use crate::process::{Entry, Name};
 use crate::time::Timers;
-use crate::wait::Role;
+use crate::wait::{BlockWatcher, Role};
 use crate::waker::Token;
 use crate::{Hold, Place, Run, TimeBase};
 
@@ -52,13 +53,27 @@ pub(crate) struct HoldView {
 /// A run's wait lists.
 #[derive(Default)]
 pub(crate) struct Lists {
-    lists: Slab<Box<dyn Fn() -> Option<Vec<LineView>>>>,
+    lists: Slab<List>,
+}
+
+struct List {
+    view: Box<dyn Fn() -> Option<Vec<LineView>>>,
+    /// What has the units that it waits for.
+    stock: Option<Weak<dyn BlockWatcher>>,
 }
 
 impl Lists {
-    pub(crate) fn add(&mut self, view: impl Fn() -> Option<Vec<LineView>> + 'static) -> u32 {
-        u32::try_from(self.lists.insert(Box::new(view)))
+    pub(crate) fn add(
+        &mut self,
+        view: impl Fn() -> Option<Vec<LineView>> + 'static,
+        stock: Option<Weak<dyn BlockWatcher>>,
+    ) -> u32 {
+        u32::try_from(self.lists.insert(List { view: Box::new(view), stock }))
             .expect("a run has four billion lines at most")
+    }
+
+    pub(crate) fn stock(&self, key: u32) -> Option<Rc<dyn BlockWatcher>> {
+        self.lists.get(key as usize)?.stock.as_ref()?.upgrade()
     }
 
     pub(crate) fn remove(&mut self, key: u32) {
@@ -128,7 +143,7 @@ impl Snapshot {
 
     fn lines(run: &Run) -> Vec<LineView> {
         let lists = run.0.lists.borrow();
-        let views = lists.lists.iter().filter_map(|(_, view)| view()).flatten();
+        let views = lists.lists.iter().filter_map(|(_, list)| (list.view)()).flatten();
         views.filter(|line| !line.waits.is_empty()).collect()
     }
 

@@ -145,6 +145,12 @@ impl<P: Primitive> Wait<P> {
 
     /// The request, until the first poll.
     #[inline]
+    pub fn request(&self) -> Option<&P::Request> {
+        if let Progress::New { request, .. } = &*self.progress { Some(request) } else { None }
+    }
+
+    /// The same, to change it.
+    #[inline]
     pub fn request_mut(&mut self) -> Option<&mut P::Request> {
         if let Progress::New { request, .. } = &mut *self.progress { Some(request) } else { None }
     }
@@ -191,7 +197,11 @@ impl<P: Primitive> Wait<P> {
         };
         // The request stays where it is, because copying what was just stored would stall.
         if let Some(output) = self.primitive.try_now(request, &self.terms) {
-            *self.progress = Progress::Over;
+            if P::SPENDS_REQUEST {
+                self.progress = ManuallyDrop::new(Progress::Over);
+            } else {
+                *self.progress = Progress::Over;
+            }
             self.report_at_once();
             return Start::Met(output);
         }

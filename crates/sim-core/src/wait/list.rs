@@ -187,8 +187,7 @@ impl<R> WaitList<R> {
     /// Whether `id` is in line.
     #[inline]
     pub fn contains(&self, id: WaitId) -> bool {
-        let line = self.line.read();
-        checked(&line, id).is_some_and(|key| line.is_linked(key))
+        self.get_in_line(id).is_some()
     }
 
     /// The waits in line, in order. The current one may be granted on the way.
@@ -217,6 +216,14 @@ impl<R> WaitList<R> {
     #[track_caller]
     pub fn get(&self, id: WaitId) -> Option<Ref<'_, Waiter<R>>> {
         Ref::filter_map(self.line.read(), |line| checked(line, id).map(|key| &line[key])).ok()
+    }
+
+    /// The same, if it is in line.
+    #[inline]
+    #[track_caller]
+    pub fn get_in_line(&self, id: WaitId) -> Option<Ref<'_, Waiter<R>>> {
+        let in_line = |line: &Sequence<_>| checked(line, id).filter(|&key| line.is_linked(key));
+        Ref::filter_map(self.line.read(), |line| in_line(line).map(|key| &line[key])).ok()
     }
 
     /// The request of a wait that has not ended, to change it.
@@ -282,7 +289,13 @@ impl<R> WaitList<R> {
         since: Option<f64>,
     ) -> WaitId {
         let place = place.unwrap_or_else(|| self.run().next_place());
-        let waiter = self.waiter(request, terms, place, self.run().0.process.get());
+        let process = self.run().0.process.get();
+        let is_newest = since.is_none() && place == self.run().0.last_place.get();
+        if is_newest && terms.priority == 0 && self.can_append.get() {
+            let waiter = || self.waiter(request, terms, place, process);
+            return WaitId { key: self.line.write().push_with(waiter), place };
+        }
+        let waiter = self.waiter(request, terms, place, process);
         self.insert(Waiter { since: since.unwrap_or(waiter.since), ..waiter })
     }
 

@@ -18,6 +18,7 @@ pub use future::Wait;
 pub(crate) use list::Role;
 pub use list::WaitList;
 pub use primitive::Primitive;
+pub(crate) use prospect::BlockWatcher;
 pub use prospect::{Prospect, Stocked};
 pub(crate) use stock::LastOwners;
 pub use stock::{Hold, HoldStatus, Holding, Stock};

@@ -60,6 +60,9 @@ pub trait Primitive {
     /// [`claim_after`](crate::Instrument::claim_after).
     const CLAIMS: bool = false;
 
+    /// Whether a request that [`try_now`](Self::try_now) has met owns nothing, and need not be dropped.
+    const SPENDS_REQUEST: bool = false;
+
     /// The line to wait in.
     fn list(&self) -> &WaitList<Self::Request>;
 

@@ -27,6 +27,21 @@ pub trait Stocked: 'static {
     fn prospect_of_stopped(&self, _hold: Hold) -> Prospect {
         Prospect::AnyUnit
     }
+
+    /// The process of a hold that is [watched](Stock::watch_blocking) has become blocked, or no
+    /// longer is.
+    fn set_blocked(&self, _hold: Hold, _is_blocked: bool) {}
+}
+
+/// That part of [`Stocked`], for any types.
+pub(crate) trait BlockWatcher {
+    fn set_blocked(&self, hold: Hold, is_blocked: bool);
+}
+
+impl<T: Stocked> BlockWatcher for T {
+    fn set_blocked(&self, hold: Hold, is_blocked: bool) {
+        Stocked::set_blocked(self, hold, is_blocked);
+    }
 }
 
 /// What a wait needs before it can go on.
@@ -54,7 +69,8 @@ pub(super) fn views<T: Stocked>(owner: &T) -> Vec<LineView> {
     let (line, stock) = (owner.line(), owner.stock());
     let (holds, stopped) = stock.views();
     let stopped = stopped.into_iter().map(|(hold, wait)| (owner.prospect_of_stopped(hold), wait));
-    let (mut groups, mut by_prospect) = (vec![(Prospect::AnyUnit, Vec::new())], HashMap::new());
+    let (mut groups, mut by_prospect) =
+        (vec![(Prospect::AnyUnit, Vec::with_capacity(line.len()))], HashMap::new());
     let mut add = |(prospect, wait)| {
         let at = match prospect {
             Prospect::AnyUnit => 0,

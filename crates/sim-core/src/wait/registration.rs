@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use super::{Role, prospect};
+use super::{BlockWatcher, Role, prospect};
 use crate::stall::{LineView, WaitView};
 use crate::{Guarded, Instrument, Sequence, Stocked, WaitList, Waiter};
 
@@ -36,6 +36,7 @@ impl<R: 'static> WaitList<R> {
         let owner = owner.clone();
         Self::register(
             move || Some(vec![find(&*owner.upgrade()?).view()]),
+            None,
             instrument,
             Role::Ordinary,
         )
@@ -43,9 +44,10 @@ impl<R: 'static> WaitList<R> {
 
     /// As [`inside`](Self::inside), for a line that waits for the units of a [`Stock`](crate::Stock).
     pub fn for_stock<T: Stocked<Request = R>>(owner: &Weak<T>, instrument: Instrument) -> Self {
-        let owner = owner.clone();
+        let (stock, owner) = (owner.clone(), owner.clone());
         Self::register(
             move || Some(prospect::views(&*owner.upgrade()?)),
+            Some(stock),
             instrument,
             Role::Ordinary,
         )
@@ -54,16 +56,17 @@ impl<R: 'static> WaitList<R> {
     fn alone(instrument: Instrument, role: Role) -> Rc<Self> {
         Rc::new_cyclic(|own: &Weak<Self>| {
             let own = own.clone();
-            Self::register(move || Some(vec![own.upgrade()?.view()]), instrument, role)
+            Self::register(move || Some(vec![own.upgrade()?.view()]), None, instrument, role)
         })
     }
 
     fn register(
         view: impl Fn() -> Option<Vec<LineView>> + 'static,
+        stock: Option<Weak<dyn BlockWatcher>>,
         instrument: Instrument,
         role: Role,
     ) -> Self {
-        let key = instrument.run().0.lists.borrow_mut().add(view);
+        let key = instrument.run().0.lists.borrow_mut().add(view, stock);
         Self {
             emits: role == Role::Ordinary && !instrument.is_disabled(),
             instrument,
@@ -78,7 +81,7 @@ impl<R: 'static> WaitList<R> {
 
     /// The list as it stands.
     fn view(&self) -> LineView {
-        let mut waits = Vec::new();
+        let mut waits = Vec::with_capacity(self.len());
         self.visit_waits(|_, wait| waits.push(wait));
         self.view_of(waits)
     }

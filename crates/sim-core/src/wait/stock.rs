@@ -2,11 +2,11 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::panic::Location;
-use std::rc::Weak;
 
+use crate::process::Watch;
 use crate::stall::{HoldView, Limits, WaitView};
 use crate::waker::Token;
-use crate::{BlockWatcher, Place, ProcessId, Run, Slots};
+use crate::{Place, ProcessId, Run, Slots, WaitList};
 
 /// Names one entry of a [`Stock`], until it is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,9 +50,16 @@ impl Holding for () {
 #[repr(C)]
 struct Entry<T> {
     process: Token,
-    /// A watcher is told when the process is blocked.
-    is_watched: bool,
+    /// The key of the stock's line, if the stock is told when the process is blocked.
+    watched_by: Option<u32>,
     holding: T,
+}
+
+impl<T> Entry<T> {
+    #[inline(always)]
+    fn watch(&self, hold: Hold) -> Option<Watch> {
+        self.watched_by.map(|line| Watch { process: self.process, line, hold })
+    }
 }
 
 /// Units that processes hold and release, with a `T` for each holder.
@@ -93,7 +100,7 @@ impl<T> Stock<T> {
     pub(crate) fn hold_for(&self, process: Token, holding: impl FnOnce() -> T) -> Hold {
         let key = self.entries.borrow_mut().insert_with(
             #[inline(always)]
-            || Entry { process, is_watched: false, holding: holding() },
+            || Entry { process, watched_by: None, holding: holding() },
         );
         Hold(key as u32)
     }
@@ -118,11 +125,11 @@ impl<T> Stock<T> {
     ) -> Option<R> {
         let mut entries = self.entries.try_borrow_mut().ok().filter(|_| run.is_running())?;
         let (found, watched) = entries.remove_if(hold.0 as usize, |entry| {
-            Some((read(&mut entry.holding)?, entry.is_watched.then_some(entry.process)))
+            Some((read(&mut entry.holding)?, entry.watch(hold)))
         })?;
         drop(entries);
-        if let Some(process) = watched {
-            run.unwatch_blocking(process, (self.address(), hold));
+        if let Some(watch) = watched {
+            run.unwatch_blocking(watch);
         }
         Some(found)
     }
@@ -161,29 +168,28 @@ impl<T> Stock<T> {
         self.entries.borrow_mut()[hold.0 as usize].process = process;
     }
 
-    /// Tells `watcher` whenever the process of a hold becomes blocked or goes on. Says whether the
-    /// hold has a process.
+    /// Tells the [owner](crate::Stocked::set_blocked) of this stock and of `line` whenever the
+    /// process of a hold becomes blocked or goes on. Says whether the hold has a process.
     #[inline(always)]
-    pub fn watch_blocking(
-        &self,
-        run: &Run,
-        hold: Hold,
-        watcher: &Weak<impl BlockWatcher + 'static>,
-    ) -> bool {
+    pub fn watch_blocking<R>(&self, line: &WaitList<R>, hold: Hold) -> bool {
         let mut entries = self.entries.borrow_mut();
         let entry = &mut entries[hold.0 as usize];
         let process = entry.process;
-        entry.is_watched = true;
+        entry.watched_by = Some(line.key);
         drop(entries);
-        run.watch_blocking(process, (self.address(), hold), watcher.clone());
+        if !line.run().watch_blocking(Watch { process, line: line.key, hold }) {
+            self.entries.borrow_mut()[hold.0 as usize].watched_by = None;
+        }
         process != Token::NOBODY
     }
 
     /// Undoes any [`watch_blocking`](Self::watch_blocking), as [`release_if`](Self::release_if) does.
+    #[inline]
     pub fn unwatch_blocking(&self, run: &Run, hold: Hold) {
         let entry = &mut self.entries.borrow_mut()[hold.0 as usize];
-        if std::mem::take(&mut entry.is_watched) {
-            run.unwatch_blocking(entry.process, (self.address(), hold));
+        if let Some(watch) = entry.watch(hold) {
+            entry.watched_by = None;
+            run.unwatch_blocking(watch);
         }
     }
 

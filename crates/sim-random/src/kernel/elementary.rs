@@ -54,13 +54,13 @@ pub(super) fn moderate_exp(x: f64) -> f64 {
     ];
     // Adding this rounds to a whole number, and leaves that in the low bits.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
-        let rounded = x * LOG2_E + ROUNDER;
-        let k = rounded - ROUNDER;
-        let (high, low) = (x - k * LN_2_HIGH, k * LN_2_LOW);
-        let r = high - low;
-        let c = r - r * r * horner(&P, r * r);
-        let y = 1.0 + (r * c / (2.0 - c) - low + high);
-        f64::from_bits(y.to_bits().wrapping_add(rounded.to_bits() << 52))
+    let rounded = x * LOG2_E + ROUNDER;
+    let k = rounded - ROUNDER;
+    let (high, low) = (x - k * LN_2_HIGH, k * LN_2_LOW);
+    let r = high - low;
+    let c = r - r * r * horner(&P, r * r);
+    let y = 1.0 + (r * c / (2.0 - c) - low + high);
+    f64::from_bits(y.to_bits().wrapping_add(rounded.to_bits() << 52))
 }
 
 /// The logarithm of a positive, finite number that is not subnormal, to less than 1 ulp.

@@ -178,7 +178,9 @@ mod tests {
     fn vector_and_plain_code_give_the_same_bits() {
         let uniforms = uniforms();
         let exponent = Exponent::new(-0.3, 1.7).unwrap();
-        for standard in [Standard::Uniform, Standard::Exponential, Standard::Normal, Standard::LogNormal] {
+        for standard in
+            [Standard::Uniform, Standard::Exponential, Standard::Normal, Standard::LogNormal]
+        {
             let (mut chosen, mut portable) = (vec![0.0; uniforms.len()], vec![0.0; uniforms.len()]);
             standard.fill(&uniforms, &mut chosen, exponent);
             standard.fill_portably(&uniforms, &mut portable, exponent);

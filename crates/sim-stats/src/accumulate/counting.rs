@@ -55,7 +55,7 @@ impl Record {
 #[derive(Clone, Copy)]
 pub(crate) struct Passed {
     /// How many spans ended.
-    pub(crate) ended: u64,
+    pub(crate) ended: i64,
     /// The most that were open at once.
     pub(crate) highest: i64,
 }
@@ -72,7 +72,7 @@ impl Level {
                 highest.max(self.count)
             })
         });
-        let ended = (records.len() as i64 + before.wrapping_sub(self.count)) as u64 / 2;
+        let ended = (records.len() as i64 + before.wrapping_sub(self.count)) / 2;
         Passed { ended, highest }
     }
 

@@ -20,7 +20,8 @@ pub(super) fn at_ranks<const N: usize>(
     values.iter().for_each(|&value| counts[range(value)] += 1);
 
     // From the top, which the ranks are nearer to. Each becomes a count of the greater candidates.
-    let (mut is_wanted, mut at, mut below, mut candidates) = ([false; RANGES], range(max) + 1, values.len(), 0);
+    let (mut is_wanted, mut at, mut below, mut candidates) =
+        ([false; RANGES], range(max) + 1, values.len(), 0);
     for rank in ranks.iter_mut().rev() {
         while below > *rank {
             at -= 1;
@@ -48,8 +49,10 @@ mod tests {
     #[test]
     fn every_rank_has_the_value_that_sorting_gives() {
         let spread_out = (1..300).map(|at| f64::from(at * 7919 % 307));
-        let with_outliers = (1..40).map(|at| 1.0 + f64::from(at % 5) * 1e-15).chain([1e300, 1e-300]);
-        for values in [Vec::from_iter(spread_out), with_outliers.collect(), vec![2.5; 9], vec![4.0]] {
+        let with_outliers =
+            (1..40).map(|at| 1.0 + f64::from(at % 5) * 1e-15).chain([1e300, 1e-300]);
+        for values in [Vec::from_iter(spread_out), with_outliers.collect(), vec![2.5; 9], vec![4.0]]
+        {
             let mut sorted = values.clone();
             sorted.sort_by(f64::total_cmp);
             let last = values.len() - 1;

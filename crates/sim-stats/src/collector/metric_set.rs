@@ -51,14 +51,31 @@ impl Span {
     }
 
     /// The names that it is measured under.
+    /// Whether it gives a wait, stay or service its length if it ends in this way.
+    #[inline]
+    pub(super) fn has_length(&self, outcome: Outcome) -> bool {
+        if self.is_claim {
+            !self.is_repeat && !matches!(outcome, Outcome::Discarded | Outcome::Unfinished)
+        } else {
+            outcome == Outcome::Done
+        }
+    }
+
+    /// Its part of the level that it counts in.
+    #[inline]
+    pub(super) fn weight(&self) -> i64 {
+        if !self.is_claim {
+            1
+        } else if self.is_batched {
+            0
+        } else {
+            self.units
+        }
+    }
+
     #[inline]
     pub(super) fn names(&self) -> [Option<InstrumentId>; 2] {
         [Some(self.instrument), self.class]
-    }
-
-    /// The units that it keeps busy, if it is a claim.
-    pub(super) fn busy(&self) -> i64 {
-        if self.is_batched { 0 } else { self.units }
     }
 }
 
@@ -140,64 +157,39 @@ impl MetricSet {
         metrics.parts.iter().try_for_each(|&part| self.check(part))
     }
 
-    /// Counts a span that opens at `time`.
-    pub(super) fn open(&mut self, span: &Span, time: f64) {
-        span.names().into_iter().flatten().for_each(|id| self.enter(id, span, time));
-    }
-
-    #[inline]
-    fn enter(&mut self, instrument: InstrumentId, span: &Span, time: f64) {
-        let Some(metrics) = self.get(Some(instrument)) else { return };
-        if span.is_claim {
-            return metrics.add_busy(time, span.busy());
-        }
-        metrics.main.level.add(time, 1);
-        metrics.repeats += i64::from(span.is_repeat);
-        if metrics.shape == Shape::Value {
-            self.add_to_state(instrument, time, 1);
-        }
-    }
-
-    #[inline(never)]
-    fn add_to_state(&mut self, value: InstrumentId, time: f64, change: i64) {
-        if let Some(state) = self.all[value.index()].parent {
-            self.all[state].held.level.add(time, change);
-        }
-    }
-
-    #[inline]
-    pub(super) fn close(&mut self, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
-        span.names().into_iter().flatten().for_each(|id| self.leave(id, span, end, lost, outcome));
-    }
-
-    #[inline]
-    fn leave(
-        &mut self,
-        instrument: InstrumentId,
-        span: &Span,
-        end: f64,
-        lost: Lost,
-        outcome: Outcome,
-    ) {
-        let Some(metrics) = self.get(Some(instrument)) else { return };
-        if span.is_claim {
-            metrics.add_busy(end, -span.busy());
-            if !span.is_repeat && !matches!(outcome, Outcome::Discarded | Outcome::Unfinished) {
-                metrics.serve(span.start, end, lost);
+    /// Changes the level that a span counts in.
+    pub(super) fn add_to_level(&mut self, span: &Span, time: f64, change: i64) {
+        for id in span.names().into_iter().flatten() {
+            let Some(metrics) = self.get(Some(id)) else { continue };
+            if span.is_claim {
+                metrics.add_busy(time, change);
+            } else {
+                metrics.main.level.add(time, change);
+                // The time in a state's value counts for the state too.
+                if let (Shape::Value, Some(state)) = (metrics.shape, metrics.parent) {
+                    self.all[state].held.level.add(time, change);
+                }
             }
-            return;
         }
-        if !span.is_repeat || outcome == Outcome::Done {
-            metrics.conclude(span.start, end, outcome);
-        }
-        metrics.repeats -= i64::from(span.is_repeat);
-        metrics.main.level.add(end, -1);
-        if metrics.shape == Shape::Value {
-            self.add_to_state(instrument, end, -1);
-        }
+    }
+
+    /// Counts a span that has ended, in all but its level.
+    #[inline]
+    pub(super) fn conclude(&mut self, span: &Span, end: f64, lost: Lost, outcome: Outcome) {
+        self.both(span.names(), |metrics| {
+            if span.is_claim && span.has_length(outcome) {
+                metrics.serve(span.start, end, lost);
+            } else if !span.is_claim {
+                if !span.is_repeat || outcome == Outcome::Done {
+                    metrics.conclude(span.start, end, outcome);
+                }
+                metrics.repeats -= i64::from(span.is_repeat);
+            }
+        });
     }
 
     /// Changes an instrument's metrics and its class's.
+    #[inline]
     pub(super) fn both(&mut self, ids: [Option<InstrumentId>; 2], change: impl Fn(&mut Metrics)) {
         for id in ids {
             if let Some(metrics) = self.get(id) {

@@ -218,7 +218,8 @@ impl Metrics {
         if is_claim {
             let before = self.held.level.count();
             let counted = self.held.level.count_spans(records, &mut self.held.series);
-            self.interrupted.add_zeros(counted.ended);
+            self.held.series.add_zeros(*zeros);
+            self.interrupted.add_zeros(counted.ended + zeros);
             if self.is_interruptible && self.interrupted.has_periods() {
                 let ends = records.iter().filter_map(|record| record.span());
                 ends.for_each(|(start, _)| self.interrupted.add_zero_to_periods(start));
@@ -228,10 +229,11 @@ impl Metrics {
             }
         } else {
             if self.target.is_some() {
-                self.counts.whole.judged += *zeros;
-                self.counts.whole.hits += *zeros;
                 let ends = records.iter().filter_map(|record| record.span());
                 ends.for_each(|(start, end)| self.judge(start, end));
+                let Counts { judged, hits, .. } = &mut self.counts.whole;
+                (*judged, *hits) =
+                    (judged.strict_add_signed(*zeros), hits.strict_add_signed(*zeros));
             }
             self.main.level.count_spans(records, &mut self.main.series);
             self.main.series.add_zeros(*zeros);

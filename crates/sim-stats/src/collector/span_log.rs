@@ -58,8 +58,9 @@ impl LogId {
 #[derive(Clone, Debug, Default)]
 pub(super) struct SpanLog {
     pub(super) records: Vec<Record>,
-    /// The requests that were granted at once, and so had no span.
-    pub(super) zeros: u64,
+    /// The lengths of 0 that its records lack. A request that is granted at once has no record, and
+    /// adds one. An end that is to have no length is logged as of length 0, and takes one away.
+    pub(super) zeros: i64,
 }
 
 impl SpanLog {

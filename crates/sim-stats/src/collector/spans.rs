@@ -1,7 +1,7 @@
 //! The waits, stays and claims that are open.
 //!
-//! The start and the usual end of an ordinary one are only logged. Anything else flushes the log,
-//! and changes the metrics at once.
+//! Whatever moves a level by one is only logged, and so is the length of an ordinary span. Anything
+//! else flushes the log, and changes the metrics at once.
 
 use sim_core::spans::packed::Opened;
 use sim_core::spans::{Message, Opening, Outcome, Shape, Site, SpanEvent};
@@ -144,19 +144,49 @@ impl Collector {
 
     #[inline]
     fn begin(&mut self, span: &Span, time: f64) {
-        if !self.log(span, Record::start(time)) {
-            self.flush_for(span);
-            self.change(time, |metrics| metrics.open(span, time));
+        self.add_to_level(span, time, span.weight());
+        if span.is_repeat && !span.is_claim {
+            self.change(time, |metrics| metrics.both(span.names(), |it| it.repeats += 1));
         }
     }
 
     #[inline]
     fn end(&mut self, span: &Span, end: f64, outcome: Outcome) {
-        if outcome != Outcome::Done || !self.log(span, Record::end(span.start, end)) {
-            self.flush_for(span);
-            let lost = span.was_stopped.then(|| self.end_stops(*span, end, outcome));
-            self.change(end, |metrics| metrics.close(span, end, lost.unwrap_or_default(), outcome));
+        let has_length = span.has_length(outcome);
+        if has_length && span.weight() == 1 && !span.was_stopped && self.is_logged(span) {
+            self.log(span, Record::end(span.start, end), 0);
+            if span.is_repeat {
+                self.metrics.both(span.names(), |it| it.repeats -= 1);
+            }
+            return;
+        } else if has_length {
+            self.add_to_level_now(span, end, -span.weight());
+        } else {
+            self.add_to_level(span, end, -span.weight());
         }
+        let lost = span.was_stopped.then(|| self.end_stops(*span, end, outcome));
+        self.change(end, |metrics| metrics.conclude(span, end, lost.unwrap_or_default(), outcome));
+    }
+
+    /// Changes the level that a span counts in, and gives it no length.
+    #[inline]
+    fn add_to_level(&mut self, span: &Span, time: f64, change: i64) {
+        match change {
+            1 if self.is_logged(span) => self.log(span, Record::start(time), 0),
+            // A period would keep the length that the whole gives back.
+            -1 if self.is_logged(span) && self.metrics.periods.is_empty() => {
+                self.log(span, Record::end(time, time), -1)
+            }
+            _ => self.add_to_level_now(span, time, change),
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_level_now(&mut self, span: &Span, time: f64, change: i64) {
+        for id in span.names().into_iter().flatten() {
+            self.flush(LogId::new(id, span.is_claim));
+        }
+        self.change(time, |metrics| metrics.add_to_level(span, time, change));
     }
 
     #[inline]
@@ -186,20 +216,29 @@ impl Collector {
         }
     }
 
-    /// Logs the start or the end of a span if it is ordinary, and says whether it was.
+    /// Whether a span's names have logs. The time in a state's value counts for the state too.
     #[inline]
-    fn log(&mut self, span: &Span, record: Record) -> bool {
-        // The time in a state's value counts for the state too.
-        let shape = self.metrics.all.get(span.instrument.index()).map(|it| it.shape);
-        if self.has_options || !span.is_ordinary() || shape.is_none_or(|it| it == Shape::Value) {
-            return false;
+    fn is_logged(&self, span: &Span) -> bool {
+        let metrics = self.metrics.all.get(span.instrument.index());
+        !self.has_options && metrics.is_some_and(|it| it.shape != Shape::Value)
+    }
+
+    /// Adds a record, and to the [`zeros`](super::SpanLog::zeros), under each name of a span.
+    #[inline]
+    fn log(&mut self, span: &Span, record: Record, zeros: i64) {
+        self.log_under(LogId::new(span.instrument, span.is_claim), record, zeros);
+        if let Some(class) = span.class {
+            self.log_under(LogId::new(class, span.is_claim), record, zeros);
         }
-        for id in span.names().into_iter().flatten().map(|id| LogId::new(id, span.is_claim)) {
-            if self.logs.get_mut(id.index()).is_some_and(|log| log.try_push(record).is_none()) {
-                self.log_when_full(id, record);
-            }
+    }
+
+    #[inline]
+    fn log_under(&mut self, id: LogId, record: Record, zeros: i64) {
+        let Some(log) = self.logs.get_mut(id.index()) else { return };
+        if log.try_push(record).is_none() {
+            self.log_when_full(id, record);
         }
-        true
+        self.logs[id.index()].zeros += zeros;
     }
 
     #[inline(never)]
@@ -209,12 +248,6 @@ impl Collector {
             self.flush(id);
         }
         self.logs[id.index()].records.push(record);
-    }
-
-    fn flush_for(&mut self, span: &Span) {
-        for id in span.names().into_iter().flatten() {
-            self.flush(LogId::new(id, span.is_claim));
-        }
     }
 
     /// Takes a record on an open span.
@@ -256,7 +289,6 @@ impl Collector {
             return;
         };
         let mut span = Span { units: units.try_into().unwrap_or(i64::MAX), ..before };
-        self.flush_for(&before);
         if units == 0 {
             (span.was_stopped, span.stopped) = (true, time);
             self.count_stop(before, time, time, 1);
@@ -264,8 +296,7 @@ impl Collector {
             span.lost += time - span.stopped;
         }
         self.spans[key] = self.keep(span);
-        let (ids, change) = (span.names(), span.busy() - before.busy());
-        self.change(time, |metrics| metrics.both(ids, |it| it.add_busy(time, change)));
+        self.add_to_level(&span, time, span.weight() - before.weight());
     }
 
     #[cold]

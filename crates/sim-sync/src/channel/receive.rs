@@ -188,6 +188,7 @@ impl<T, C: Deref<Target = Channel<T>>> Primitive for One<C> {
     type Output = T;
 
     const REPORTS_AT_ONCE: bool = true;
+    const SPENDS_REQUEST: bool = true;
 
     #[inline]
     fn list(&self) -> &WaitList<Order<T>> {

@@ -96,7 +96,9 @@ impl Discipline {
         };
         let serves_first = matches!(self, Self::Priority | Self::FirstCome | Self::LastCome);
         units.serves_first.set(serves_first);
-        units.has_fast_path.update(|has_fast_path| has_fast_path && serves_first);
+        if !serves_first {
+            units.leave_fast_path();
+        }
         // A rule may hold the resource's own handle.
         units.drop_rules_at_end();
         *units.discipline.write() = self;

@@ -13,7 +13,7 @@ use std::rc::{Rc, Weak};
 
 use hashbrown::HashMap;
 use sim_core::spans::Outcome;
-use sim_core::{Place, WaitId};
+use sim_core::{Guarded, Place, WaitId};
 use smallvec::SmallVec;
 
 use super::Choose;
@@ -29,7 +29,8 @@ pub(super) enum Needs {
 
 pub(super) struct Group {
     needs: Needs,
-    parts: RefCell<SmallVec<[WeakPart; 4]>>,
+    /// They lead back to the group, until they are [forgotten](Self::forget_parts).
+    parts: Guarded<SmallVec<[Part; 4]>>,
     /// The best turn of any part.
     turn: Cell<Option<(i32, Place)>>,
     /// What it is listed under among the [`Alike`], if it is.
@@ -43,13 +44,12 @@ type Demand = Vec<(usize, usize, i32, bool)>;
 type Alike = RefCell<HashMap<Demand, BTreeMap<Place, Weak<Group>>>>;
 
 type Part = (Rc<Units>, WaitId);
-type WeakPart = (Weak<Units>, WaitId);
 
 impl Group {
     pub(super) fn new(needs: Needs) -> Rc<Self> {
         Rc::new(Self {
             needs,
-            parts: RefCell::default(),
+            parts: Guarded::default(),
             turn: Cell::new(None),
             demand: Cell::new(None),
         })
@@ -57,12 +57,13 @@ impl Group {
 
     /// Notes a part that has joined its line.
     pub(super) fn add(&self, resource: &Rc<Units>, id: WaitId, turn: (i32, Place)) {
-        self.parts.borrow_mut().push((Rc::downgrade(resource), id));
+        self.parts.write().push((resource.clone(), id));
         self.turn.set(Some(self.turn.get().map_or(turn, |best| best.min(turn))));
     }
 
-    fn parts(&self) -> SmallVec<[Part; 4]> {
-        self.parts.borrow().iter().filter_map(|(units, id)| Some((units.upgrade()?, *id))).collect()
+    /// Lets go of the resources, once the request has been met or given up.
+    pub(super) fn forget_parts(&self) {
+        self.parts.write().clear();
     }
 
     /// Grants the request, whose part `id` is next and fits at `resource`, if the other parts allow.
@@ -74,7 +75,7 @@ impl Group {
         id: WaitId,
         touched: &mut Touched,
     ) -> bool {
-        let parts = self.parts();
+        let parts = self.parts.read();
         let is_here = |part: &Part| std::ptr::eq(&*part.0, resource);
         match self.needs {
             Needs::Any(rule) => grant_one(rule, &parts, is_here),
@@ -95,7 +96,9 @@ impl Group {
                 parts.iter().for_each(|(part, id)| part.grant(*id));
             }
         }
-        touched.extend(parts.into_iter().filter(|part| !is_here(part)).map(|part| part.0));
+        for (other, _) in parts.iter().filter(|part| !is_here(part) && part.0.may_grant()) {
+            touched.push(other.clone());
+        }
         true
     }
 
@@ -122,7 +125,7 @@ impl Group {
 
     /// Takes back the grant, and puts every part in line again.
     pub(super) fn revoke(&self, touched: &mut Touched) {
-        for (resource, id) in self.parts() {
+        for (resource, id) in self.parts.read().iter().cloned() {
             resource.revoke(id);
             resource.line.set_skipped(id, false);
             touched.push(resource);
@@ -175,7 +178,7 @@ impl Group {
     }
 
     fn stop_skipping(&self, touched: &mut Touched) {
-        for (resource, id) in self.parts() {
+        for (resource, id) in self.parts.read().iter().cloned() {
             resource.line.set_skipped(id, false);
             resource.members().inspect(|members| members.note_anything());
             touched.push(resource);
@@ -187,11 +190,13 @@ impl Group {
 fn grant_one(rule: Choose, parts: &[Part], is_ready: impl Fn(&Part) -> bool) {
     let is_next =
         |(resource, id): &Part| resource.has_idle_for(*id) && resource.next_in_turn() == Some(*id);
-    let ready: SmallVec<[usize; 4]> =
-        (0..parts.len()).filter(|&at| is_ready(&parts[at]) || is_next(&parts[at])).collect();
-    let chosen = match ready[..] {
-        [only] => Some(only),
-        _ => rule.among_free(ready.into_iter(), |at| &parts[at].0),
+    let mut ready = (0..parts.len()).filter(|&at| is_ready(&parts[at]) || is_next(&parts[at]));
+    let chosen = match (ready.next(), ready.next()) {
+        (Some(first), Some(second)) => {
+            let ready = Vec::from_iter([first, second].into_iter().chain(ready));
+            rule.among_free(ready.into_iter(), |at| &parts[at].0)
+        }
+        (only, _) => only,
     };
     for (at, (resource, id)) in parts.iter().enumerate() {
         if Some(at) == chosen {

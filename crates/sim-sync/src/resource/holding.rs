@@ -108,7 +108,7 @@ pub(super) struct Granted {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Start {
     AtOnce,
-    /// This wait, which is still open.
+    /// This wait, which is still open, and is the holder's span.
     After(SpanId),
     /// It is no new request, or another part counts for it.
     Uncounted,
@@ -118,7 +118,13 @@ impl Units {
     /// Makes the running process the holder of units that were granted to it. It is a claim with
     /// the `span` of its wait, until the caller has opened and [begun](Self::begin) it.
     #[inline(always)]
-    pub(super) fn hold(&self, terms: Terms, arrival: Arrival, span: SpanId, request: Request) -> Hold {
+    pub(super) fn hold(
+        &self,
+        terms: Terms,
+        arrival: Arrival,
+        span: SpanId,
+        request: Request,
+    ) -> Hold {
         self.stock.hold(
             self.run(),
             #[inline(always)]

@@ -35,7 +35,7 @@ pub(super) struct Machine {
     /// The times to the next failures by busy time.
     wear: RefCell<Vec<TimerId>>,
     /// The jobs that are left until each failure by count. It closes when one gets to 0.
-    jobs_left: RefCell<Vec<i64>>,
+    jobs_left: RefCell<SmallVec<[i64; 4]>>,
     /// Its own breakdowns and breaks, and the model's processes, that wait for a [`Condition`].
     keepers: OnceCell<Rc<WaitList<Condition>>>,
     watchers: OnceCell<Rc<WaitList<Condition>>>,
@@ -87,13 +87,13 @@ impl Machine {
         self.closed_by.get() == 0 && !self.is_down()
     }
 
-    /// Lets it start no work until [`open`](Self::open). The caller acts on the change.
     /// Whether it is open, and nothing depends on when it is in use.
     #[inline]
     pub(super) fn is_undisturbed(&self) -> bool {
         self.is_open() && self.wear.borrow().is_empty()
     }
 
+    /// Lets it start no work until [`open`](Self::open). The caller acts on the change.
     pub(super) fn close(&self) {
         self.closed_by.update(|count| count + 1);
     }
@@ -321,7 +321,9 @@ impl Units {
                 self.run().stop_timer(timer, Preempt::Resume);
             }
         }
-        for line in [&machine.keepers, &machine.watchers].into_iter().filter_map(OnceCell::get) {
+        // A breakdown or a break goes on only while it, or its count of jobs, has closed the machine.
+        let keepers = machine.keepers.get().filter(|_| machine.closed_by.get() > 0);
+        for line in [keepers, machine.watchers.get()].into_iter().flatten() {
             Watch { units: self, scope, line }.review();
         }
     }

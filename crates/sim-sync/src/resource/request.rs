@@ -18,10 +18,15 @@ use crate::waiting::Tag;
 #[derive(Default)]
 pub(super) struct Request(Rare<Details>);
 
+// In this order, so that what a choice among requests reads lies side by side.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Details {
     pub(super) tag: Option<Tag>,
-    pub(super) never_evicts: bool,
+    /// What it asks of a pool.
+    pub(super) wishes: Option<Wishes>,
+    /// The members that were chosen for it, or that it holds if they are several.
+    pub(super) members: Indices,
     /// The request for several resources that this is a part of.
     pub(super) group: Option<Rc<Group>>,
     /// What `Discipline::by_key` gave for it.
@@ -30,22 +35,24 @@ pub(super) struct Details {
     pub(super) returning: Option<Hold>,
     /// When it began to wait, if that was before it joined this line.
     pub(super) since: Option<f64>,
-    /// Its work began before the run, so it is not counted if it gets its units at once.
-    pub(super) is_in_progress: bool,
-    /// What it asks of a pool.
-    pub(super) wishes: Option<Rc<Wishes>>,
-    /// The members that were chosen for it, or that it holds if they are several.
-    pub(super) members: Indices,
     /// Of a lease: its latest eviction, and whether its work was complete by then.
     pub(super) eviction: Option<Box<Eviction>>,
     pub(super) is_complete: bool,
+    pub(super) never_evicts: bool,
+    /// Its work began before the run, so it is not counted if it gets its units at once.
+    pub(super) is_in_progress: bool,
     /// The waits for the next change in its holder's state.
     pub(super) watchers: Vec<WaitId>,
 }
 
 impl Request {
+    #[inline]
     pub(super) fn details(&mut self) -> &mut Details {
-        self.0.get_or_insert_default()
+        #[inline(never)]
+        fn new() -> Box<Details> {
+            Box::default()
+        }
+        self.0.get_or_insert_with(new)
     }
 
     #[inline]
@@ -55,9 +62,10 @@ impl Request {
 
     #[inline]
     pub(super) fn wishes(&self) -> Option<&Wishes> {
-        self.0.as_ref()?.wishes.as_deref()
+        self.0.as_ref()?.wishes.as_ref()
     }
 
+    #[inline]
     pub(super) fn take_members(&mut self) -> Indices {
         self.0.as_mut().map(|details| std::mem::take(&mut details.members)).unwrap_or_default()
     }
@@ -72,6 +80,7 @@ impl Request {
         self.wishes().is_some_and(|wishes| wishes.batch.is_some())
     }
 
+    #[inline]
     pub(super) fn is_in_progress(&self) -> bool {
         self.try_details().is_some_and(|details| details.is_in_progress)
     }
@@ -99,12 +108,27 @@ impl Request {
         self.0.as_ref()?.group.as_ref()
     }
 
+    #[inline]
     pub(super) fn returning(&self) -> Option<Hold> {
         self.0.as_ref()?.returning
     }
 
+    #[inline]
     pub(super) fn may_evict(&self) -> bool {
         self.0.as_ref().is_none_or(|details| !details.never_evicts)
+    }
+
+    /// Forgets the request for several that it was a part of, and its details if they said no more.
+    pub(super) fn leave_group(&mut self) {
+        let Some(details) = self.0.as_mut() else { return };
+        details.group = None;
+        if details.tag.is_none()
+            && details.wishes.is_none()
+            && details.members.is_empty()
+            && !details.never_evicts
+        {
+            *self.0 = None;
+        }
     }
 
     /// The request with which its holder goes back in line.
@@ -123,7 +147,6 @@ impl Request {
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
 
 impl Rules<'_> {
-    #[cold]
     #[inline(never)]
     fn register(&self, id: WaitId) {
         if let Some(waiter) = self.0.line.get(id) {
@@ -136,19 +159,24 @@ impl Rules<'_> {
     /// How a request starts that was granted as it joined.
     #[inline(never)]
     fn start_on_joining(&self, hold: Hold) -> Start {
-        let holding = self.0.stock.get(hold);
-        if Self::has_own_span(&holding.request) { self.start_without_waiting(&holding) } else { Start::AtOnce }
+        let mut holding = self.0.stock.get_mut(hold);
+        if Self::has_own_span(&holding.request) {
+            self.start_without_waiting(&mut holding)
+        } else {
+            Start::AtOnce
+        }
     }
 
     /// How a request starts that never had to suspend. A backdated one has a wait all the same.
-    pub(super) fn start_without_waiting(&self, holding: &Holding) -> Start {
-        let Holding { terms, ref request, .. } = *holding;
-        match Self::since(request) {
-            _ if request.is_in_progress() => Start::Uncounted,
+    pub(super) fn start_without_waiting(&self, holding: &mut Holding) -> Start {
+        let terms = holding.terms;
+        match Self::since(&holding.request) {
+            _ if holding.request.is_in_progress() => Start::Uncounted,
             None => Start::AtOnce,
             since => {
                 let opening = Opening { since, ..terms.opening(Site::Wait) };
-                Start::After(self.0.instrument().open(opening, terms.location))
+                holding.span = self.0.instrument().open(opening, terms.location);
+                Start::After(holding.span)
             }
         }
     }
@@ -183,7 +211,7 @@ impl Primitive for Rules<'_> {
 
     #[inline]
     fn only_waits(&self) -> bool {
-        self.0.has_fast_path.get()
+        self.0.has_plain_line.get()
     }
 
     #[inline]
@@ -193,7 +221,7 @@ impl Primitive for Rules<'_> {
 
     #[inline(always)]
     fn joined(&self, id: WaitId) {
-        if !self.0.has_fast_path.get() {
+        if !self.0.has_plain_line.get() {
             self.register(id);
         }
         self.0.review();
@@ -210,7 +238,10 @@ impl Primitive for Rules<'_> {
             (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
         let (waited, span) = (waiter.waited(), waiter.span());
         let hold = self.0.hold(terms, arrival, span, waiter.request);
-        Granted { hold, start: if waited { Start::After(span) } else { self.start_on_joining(hold) } }
+        Granted {
+            hold,
+            start: if waited { Start::After(span) } else { self.start_on_joining(hold) },
+        }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

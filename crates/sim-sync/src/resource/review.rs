@@ -1,10 +1,11 @@
 //! Who gets a resource's units.
 
+use std::cell::Ref;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
 
-use sim_core::{Place, Terms, WaitId, Waiter};
+use sim_core::{Hold, Place, Terms, WaitId, Waiter};
 use smallvec::SmallVec;
 
 use super::machine::Scope;
@@ -19,7 +20,7 @@ impl Units {
     #[inline(always)]
     #[track_caller]
     pub(super) fn review(&self) {
-        if !self.has_fast_path.get() {
+        if !self.has_plain_line.get() {
             return self.review_fully();
         }
         let sets_aside = |first: &mut Waiter<Request>| {
@@ -34,23 +35,25 @@ impl Units {
 
     #[inline(never)]
     fn review_fully(&self) {
+        if !self.may_grant() {
+            return;
+        }
         let mut touched = Touched::new();
-        while self.grant_next(&mut touched) {}
+        while self.grant_next(&mut touched) && self.may_grant() {}
         if !touched.is_empty() {
             review_together(touched);
         }
     }
 
-    /// Deals with the request that is next, and returns whether to look again. Other resources
+    /// Deals with the request that is next in a line that [may grant](Self::may_grant), and returns whether to look again. Other resources
     /// that need a review are `touched`.
     fn grant_next(&self, touched: &mut Touched) -> bool {
-        if !self.may_grant() {
-            return false;
-        }
-        let Some(id) = self.next_in_turn().filter(|&id| self.has_room_for(id)) else {
+        let Some(id) = self.next_in_turn() else { return false };
+        let Some(waiter) = self.line.get_in_line(id).filter(|it| self.fits(id, it, true)) else {
             return false;
         };
-        let group = self.line.get(id).and_then(|waiter| waiter.request.group().cloned());
+        let group = waiter.request.group().cloned();
+        drop(waiter);
         match group {
             Some(group) => group.try_grant(self, id, touched),
             None => {
@@ -62,9 +65,9 @@ impl Units {
 
     /// Whether anyone is in line, and any unit is idle or could be taken by eviction.
     #[inline]
-    fn may_grant(&self) -> bool {
-        let may_grant =
-            !self.line.is_empty() && (self.has_idle(1) || self.evictable.get().is_some());
+    pub(super) fn may_grant(&self) -> bool {
+        let has_victim = || self.evictable.get().is_some_and(|it| it.worst_priority().is_some());
+        let may_grant = !self.line.is_empty() && (self.has_idle(1) || has_victim());
         if let Some(members) = self.members().filter(|_| !may_grant) {
             members.note_no_grant(self);
         }
@@ -83,25 +86,24 @@ impl Units {
 
     /// Whether a request is in line and fits, with the evictions that it may make.
     pub(super) fn has_room_for(&self, id: WaitId) -> bool {
-        self.fits(id, true)
+        self.line.get_in_line(id).is_some_and(|waiter| self.fits(id, &waiter, true))
     }
 
     /// Whether a request is in line and fits without an eviction.
     pub(super) fn has_idle_for(&self, id: WaitId) -> bool {
-        self.fits(id, false)
+        self.line.get_in_line(id).is_some_and(|waiter| self.fits(id, &waiter, false))
     }
 
-    #[inline]
-    fn fits(&self, id: WaitId, with_evictions: bool) -> bool {
-        self.line.get(id).is_some_and(|waiter| self.has_count_for(&waiter, with_evictions))
-            && self.line.contains(id)
+    #[inline(always)]
+    fn fits(&self, id: WaitId, waiter: &Waiter<Request>, with_evictions: bool) -> bool {
+        self.has_count_for(waiter, with_evictions)
             && self
                 .selecting()
                 .is_none_or(|members| members.has_enough_for(self, id, with_evictions))
     }
 
     /// Whether there are enough units for a request, whichever members they are.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_count_for(&self, waiter: &Waiter<Request>, with_evictions: bool) -> bool {
         let Terms { units, priority, .. } = waiter.terms();
         self.has_idle(units)
@@ -113,17 +115,25 @@ impl Units {
         match self.selecting() {
             Some(members) => members.grant(self, id),
             None => {
-                let Some(units) = self.line.get(id).map(|it| it.terms().units) else { return };
+                let read =
+                    |it: Ref<'_, Waiter<Request>>| (it.terms().units, it.request.returning());
+                let Some((units, returning)) = self.line.get(id).map(read) else { return };
                 self.make_room(id, units);
                 self.set_taken(self.taken.get() + units);
-                self.let_in(id);
+                self.let_in_as(id, returning);
             }
         }
     }
 
     /// Wakes or readmits a request whose units have been set aside.
     pub(super) fn let_in(&self, id: WaitId) {
-        match self.line.get(id).and_then(|it| it.request.returning()) {
+        let returning = self.line.get(id).and_then(|it| it.request.returning());
+        self.let_in_as(id, returning);
+    }
+
+    #[inline]
+    fn let_in_as(&self, id: WaitId, returning: Option<Hold>) {
+        match returning {
             Some(hold) => self.readmit(hold, id),
             None => _ = self.line.grant(id),
         }
@@ -171,6 +181,7 @@ impl Units {
     }
 
     /// Notes that a request has come into line, or has changed there.
+    #[inline]
     pub(super) fn note_in_line(&self, id: WaitId) {
         self.rank_by_key(id);
         self.members().inspect(|members| members.note_request(self, id));
@@ -205,7 +216,7 @@ pub(super) fn review_together(mut resources: Touched) {
         listed = resources.len();
         let Some(Reverse((_, index))) = fronts.pop() else { return };
         let resource = resources[index].clone();
-        if resource.grant_next(&mut resources) {
+        if resource.may_grant() && resource.grant_next(&mut resources) {
             resources.push(resource);
         }
     }

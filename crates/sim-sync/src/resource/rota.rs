@@ -31,7 +31,7 @@ impl Units {
         let (first, stop) =
             (coming.next().expect("a schedule has a value at every time"), shifts.stop);
         if let Some(then) = stop {
-            self.has_fast_path.set(false);
+            self.leave_fast_path();
             self.expect_stops(then);
         }
         // Reports the overtime even if it turns out to be none.

@@ -72,6 +72,7 @@ macro_rules! request {
             }
 
             /// Gives the request a value for a comparator, or for whoever looks at the line.
+            #[inline(always)]
             pub fn tag(mut self, tag: impl std::any::Any) -> Self {
                 if let Some(request) = self.wait().and_then(Wait::request_mut) {
                     request.details().tag = Some(crate::waiting::Tag::new(tag));
@@ -272,7 +273,12 @@ impl<'a, G: Grant> Seize<'a, G> {
 
     /// Takes a member that may need a setup, or be shared with a batch.
     #[inline(never)]
-    fn begin_with_setup(&mut self, granted: Granted, kind: Kind, cx: &mut Context<'_>) -> Poll<Option<Claim>> {
+    fn begin_with_setup(
+        &mut self,
+        granted: Granted,
+        kind: Kind,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Claim>> {
         let (resource, terms, hold) = (self.wait.primitive().0, self.wait.terms(), granted.hold);
         let yields = resource.open_any_claim(granted, terms);
         let claim = Claim::new(resource, hold, kind, terms.location);

@@ -18,6 +18,9 @@ use super::review::{Touched, review_together};
 use super::units::Units;
 use super::{Choose, Claim, Grant, Seize};
 
+/// So few parts are compared in pairs.
+const FEW: usize = 8;
+
 /// One resource's part of a request.
 pub struct Part<'a> {
     wait: Wait<Rules<'a>>,
@@ -40,16 +43,16 @@ impl<'a> Part<'a> {
         self.wait.primitive().0
     }
 
-    fn is_simple(&mut self) -> bool {
-        self.wait.request_mut().is_some_and(|request| request.is_simple())
+    fn is_simple(&self) -> bool {
+        self.wait.request().is_some_and(|request| request.is_simple())
     }
 
-    fn is_free(&mut self) -> bool {
+    fn is_free(&self) -> bool {
         self.is_simple() && self.resource().is_free(self.wait.terms().units)
     }
 
     /// Whether it would be granted at once, without evicting anyone.
-    fn is_open(&mut self) -> bool {
+    fn is_open(&self) -> bool {
         let (resource, units) = (self.resource(), self.wait.terms().units);
         self.is_free() || self.is_simple() && resource.is_first_fit() && resource.has_idle(units)
     }
@@ -68,13 +71,25 @@ impl<'a> Parts<'a> {
         if all.is_empty() {
             misuse("a request to several resources lists none");
         }
-        for part in &mut all {
+        for (at, part) in all.iter_mut().enumerate() {
+            part.first_of_name = at;
             // A request that was made through a function pointer would name the standard library.
             part.wait.terms_mut().location = std::panic::Location::caller();
-            if part.wait.request_mut().is_some_and(|request| request.is_batched()) {
+            if part.wait.request().is_some_and(|request| request.is_batched()) {
                 misuse("a batch cannot be part of a request to several resources; seize it first");
             }
         }
+        let name = |at: usize| all[at].resource().instrument().id();
+        let is_repeated = |at| (0..at).any(|earlier| name(earlier) == name(at));
+        if all.len() > FEW || (1..all.len()).any(is_repeated) {
+            Self::join_namesakes(&mut all);
+        }
+        Self { all, group: None, has_waited: false }
+    }
+
+    /// Has the first of the parts that ask one name count for the others.
+    #[track_caller]
+    fn join_namesakes(all: &mut [Part<'a>]) {
         let key = |(at, part): (usize, &Part<'_>)| {
             (part.resource().instrument().id(), Rc::as_ptr(part.resource()), at)
         };
@@ -93,14 +108,13 @@ impl<'a> Parts<'a> {
             }
             namesakes.iter().for_each(|it| all[it.2].first_of_name = first);
         }
-        Self { all, group: None, has_waited: false }
     }
 
     /// Has the parts wait in their lines as one.
     fn group(&mut self, needs: Needs) {
         let group = self.group.insert(Group::new(needs));
         for part in &mut self.all {
-            part.resource().has_fast_path.set(false);
+            part.resource().has_plain_line.set(false);
             if let Some(request) = part.wait.request_mut() {
                 request.details().group = Some(group.clone());
             }
@@ -137,9 +151,12 @@ impl<'a> Parts<'a> {
         Poll::Pending
     }
 
-    fn end_waits(&mut self, outcome: impl Fn(usize) -> Outcome) {
+    /// Ends each part's wait, or leaves that to its claim if it has no outcome.
+    fn end_waits(&mut self, outcome: impl Fn(usize) -> Option<Outcome>) {
         for (at, part) in self.all.iter_mut().enumerate() {
-            part.resource().instrument().close(std::mem::take(&mut part.span), outcome(at));
+            if let Some(outcome) = outcome(at) {
+                part.resource().instrument().close(std::mem::take(&mut part.span), outcome);
+            }
         }
     }
 
@@ -147,13 +164,19 @@ impl<'a> Parts<'a> {
     fn claim(&mut self, at: usize, is_counted: bool) -> Claim {
         let resource = self.all[at].resource();
         let Granted { hold, start } = self.all[at].granted.take().expect("the part was granted");
+        let mut holding = resource.stock.get_mut(hold);
         let start = match start {
             _ if !is_counted => Start::Uncounted,
-            _ if self.has_waited => Start::After(SpanId::NONE),
-            _ if self.group.is_some() => Rules(resource).start_without_waiting(&resource.stock.get(hold)),
+            _ if self.has_waited => {
+                holding.span = std::mem::take(&mut self.all[at].span);
+                Start::After(holding.span)
+            }
+            _ if self.group.is_some() => Rules(resource).start_without_waiting(&mut holding),
             start => start,
         };
-        let terms = resource.stock.get(hold).terms;
+        let terms = holding.terms;
+        holding.request.leave_group();
+        drop(holding);
         resource.open_claim(Granted { hold, start }, &terms);
         Claim::new(resource, hold, Kind::Claim, terms.location)
     }
@@ -164,11 +187,14 @@ impl Drop for Parts<'_> {
         let Some(group) = self.group.take() else { return };
         let (first, mut touched) = (self.all[0].resource(), Touched::new());
         first.run().run_cleanup_with_callbacks(|| {
-            self.end_waits(|_| Outcome::Abandoned);
+            self.end_waits(|_| Some(Outcome::Abandoned));
             group.leave_alike(first, &mut touched);
             self.all.clear();
-            review_together(touched);
+            if !touched.is_empty() {
+                review_together(touched);
+            }
         });
+        group.forget_parts();
     }
 }
 
@@ -247,7 +273,7 @@ pub fn seize_all<'a, Form, R: Requests<'a, Form>>(requests: R) -> impl Future<Ou
     let mut parts = Parts::new(requests.into_parts());
     async move {
         let count = parts.all.len();
-        if !parts.all.iter_mut().all(Part::is_free) {
+        if !parts.all.iter().all(Part::is_free) {
             let place = parts.all[0].resource().run().next_place();
             parts.all.iter_mut().for_each(|part| part.wait.set_place(place));
             parts.group(Needs::All(count));
@@ -261,9 +287,10 @@ pub fn seize_all<'a, Form, R: Requests<'a, Form>>(requests: R) -> impl Future<Ou
             if missing == 0 { Poll::Ready(()) } else { parts.wait(|_| true) }
         })
         .await;
-        parts.end_waits(|_| Outcome::Done);
-        let claims =
-            Vec::from_iter((0..count).map(|at| parts.claim(at, parts.all[at].first_of_name == at)));
+        let mut claims = Vec::with_capacity(count);
+        for at in 0..count {
+            claims.push(parts.claim(at, parts.all[at].first_of_name == at));
+        }
         drop(parts);
         for claim in &claims {
             set_up(claim).await;
@@ -306,7 +333,8 @@ pub fn seize_any<'a, G: Grant>(
         })
         .await;
         let served = parts.all[index].first_of_name;
-        parts.end_waits(|at| if at == served { Outcome::Done } else { Outcome::Diverted });
+        let outcome = |at| if at == served { Outcome::Done } else { Outcome::Diverted };
+        parts.end_waits(|at| (at != index).then(|| outcome(at)));
         let claim = parts.claim(index, true);
         drop(parts);
         set_up(&claim).await;
@@ -316,13 +344,12 @@ pub fn seize_any<'a, G: Grant>(
 
 impl Parts<'_> {
     /// The one line to join, unless the request is to wait in all.
-    fn choose(&mut self, rule: Choose) -> Option<usize> {
+    fn choose(&self, rule: Choose) -> Option<usize> {
         if rule == Choose::LongestIdle {
-            self.all.iter().for_each(|part| part.resource().has_fast_path.set(false));
+            self.all.iter().for_each(|part| part.resource().leave_fast_path());
         }
-        let open =
-            self.all.iter_mut().enumerate().filter_map(|(at, part)| part.is_open().then_some(at));
-        let (open, parts) = (SmallVec::<[usize; 4]>::from_iter(open), &self.all);
+        let parts = &self.all;
+        let open = (0..parts.len()).filter(|&at| parts[at].is_open());
         // A closed resource has a short line, but nobody would join it.
         let length = |&at: &usize| {
             let (resource, units) = (parts[at].resource(), parts[at].wait.terms().units);
@@ -330,6 +357,6 @@ impl Parts<'_> {
         };
         let shortest =
             || (0..parts.len()).min_by_key(length).filter(|_| rule == Choose::ShortestLine);
-        rule.among_free(open.into_iter(), |at| parts[at].resource()).or_else(shortest)
+        rule.among_free(open, |at| parts[at].resource()).or_else(shortest)
     }
 }

@@ -75,6 +75,7 @@ impl Evictable {
         holders.iter().rev().take_while(|(key, _)| key.0 > priority).all(|(_, &hold)| visit(hold));
     }
 
+    #[inline]
     pub(super) fn worst_priority(&self) -> Option<i32> {
         self.worst.get()
     }
@@ -86,7 +87,7 @@ impl Evictable {
 
 impl Units {
     pub(super) fn evictable(&self) -> &Evictable {
-        self.has_fast_path.set(false);
+        self.leave_fast_path();
         self.evictable.get_or_init(Box::default)
     }
 
@@ -112,12 +113,13 @@ impl Units {
             self.holders().into_iter().for_each(|hold| self.give_place(hold));
         }
         if then == Preempt::Restart && !self.restarts_work.replace(true) {
-            self.has_fast_path.set(false);
+            self.leave_fast_path();
             self.stock.holds().into_iter().for_each(|hold| self.allow_restarts(hold));
         }
     }
 
     /// Evicts pre-emptible holders until the request `id` for `units` fits.
+    #[inline]
     pub(super) fn make_room(&self, id: WaitId, units: usize) {
         while self.taken.get() + units > self.in_service.get()
             && let Some(victim) = self.evictable.get().and_then(|it| it.next_victim())

@@ -1,6 +1,6 @@
 //! A member from being set aside for a request to being freed.
 
-use sim_core::{BlockWatcher, Hold, Place, ProcessId, WaitId};
+use sim_core::{Hold, Place, ProcessId, WaitId};
 use smallvec::SmallVec;
 
 use super::{Indices, Members};
@@ -8,8 +8,8 @@ use crate::resource::Choose;
 use crate::resource::holding::{Kind, State};
 use crate::resource::units::Units;
 
-impl BlockWatcher for Units {
-    fn set_blocked(&self, hold: Hold, is_blocked: bool) {
+impl Units {
+    pub(in crate::resource) fn note_blocked(&self, hold: Hold, is_blocked: bool) {
         let mut holding = self.stock.get_mut(hold);
         (holding.is_blocked, holding.is_ordinary) =
             (is_blocked, holding.is_ordinary && !is_blocked);
@@ -172,8 +172,8 @@ impl Members {
 
     #[inline(always)]
     fn watch_blocking(&self, units: &Units, hold: Hold) {
-        if !units.stock.watch_blocking(units.run(), hold, &units.own) {
-            units.set_blocked(hold, true);
+        if !units.stock.watch_blocking(&units.line, hold) {
+            units.note_blocked(hold, true);
         }
     }
 
@@ -186,7 +186,7 @@ impl Members {
     ) {
         units.stock.unwatch_blocking(units.run(), hold);
         units.stock.set_process(units.run(), hold, process);
-        units.set_blocked(hold, false);
+        units.note_blocked(hold, false);
         self.watch_blocking(units, hold);
     }
 

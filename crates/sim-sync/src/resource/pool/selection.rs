@@ -63,7 +63,7 @@ impl Members {
 
     pub(super) fn expect_wishes(&self, units: &Units) {
         if !self.selection.is_needed.replace(true) {
-            units.has_fast_path.set(false);
+            units.leave_fast_path();
             self.track(units);
             self.note_anything();
         }
@@ -78,7 +78,7 @@ impl Members {
 
     #[inline]
     pub(super) fn forget_plan(&self) {
-        self.selection.plan.take();
+        *self.selection.plan.borrow_mut() = None;
     }
 
     pub(in crate::resource) fn note_anything(&self) {
@@ -227,7 +227,7 @@ impl Members {
             let is_settled = !units.is_first_fit() || units.limit.get() == self.len();
             selection.news.set(if is_settled { News::Nothing } else { News::Anything });
         }
-        selection.plan.replace(plan.map(|plan| (now, plan)));
+        *selection.plan.borrow_mut() = plan.map(|plan| (now, plan));
         id
     }
 

@@ -15,13 +15,14 @@ use crate::resource::units::Units;
 type Preference = dyn Fn(&Units, &mut Vec<u32>, usize);
 
 #[derive(Clone, Default)]
+#[repr(C)]
 pub(in crate::resource) struct Wishes {
     pub(super) matches: Option<Rc<dyn Fn(u32) -> bool>>,
-    pub(super) preference: Option<Rc<Preference>>,
     pub(in crate::resource) family: Option<Rc<Family>>,
+    pub(in crate::resource) batch: Option<Batches>,
     /// The time of its setup, in the place of the pool's.
     pub(super) setup: Option<f64>,
-    pub(in crate::resource) batch: Option<Batches>,
+    pub(super) preference: Option<Rc<Preference>>,
 }
 
 impl Wishes {
@@ -29,11 +30,12 @@ impl Wishes {
     #[inline(never)]
     pub(super) fn of_batch(batch: Batches) -> Request {
         let mut request = Request::default();
-        request.details().wishes = Some(Rc::new(Self { batch: Some(batch), ..Self::default() }));
+        request.details().wishes = Some(Self { batch: Some(batch), ..Self::default() });
         request
     }
 
     /// Changes the wishes of a request that has not been polled.
+    #[inline(never)]
     #[track_caller]
     pub(in crate::resource) fn change(
         wait: Option<&mut Wait<Rules<'_>>>,
@@ -44,7 +46,7 @@ impl Wishes {
         units.instrument().check();
         units.pool().expect_wishes(units);
         if let Some(request) = wait.request_mut() {
-            change(Rc::make_mut(request.details().wishes.get_or_insert_default()), units);
+            change(request.details().wishes.get_or_insert_default(), units);
         }
     }
 
@@ -124,6 +126,7 @@ macro_rules! wishes {
         impl<$($param: $bound,)? T: 'static> $name<'_, $($param,)? super::Member<T>> {
             /// Takes only a member that `matches`. While none that is free does, the request holds
             /// up nobody. Several calls must all match.
+            #[inline(always)]
             #[track_caller]
             pub fn matching(mut self, matches: impl Fn(&T) -> bool + 'static) -> Self {
                 super::pool::Wishes::change(self.wait(), |it, units| it.add_match(units, matches));
@@ -131,6 +134,7 @@ macro_rules! wishes {
             }
 
             /// Takes the member with the least key, of those that are idle and match.
+            #[inline(always)]
             #[track_caller]
             pub fn prefer<K: PartialOrd>(mut self, key_of: impl Fn(&T) -> K + 'static) -> Self {
                 super::pool::Wishes::change(self.wait(), |it, _| it.set_preference(key_of));
@@ -138,6 +142,7 @@ macro_rules! wishes {
             }
 
             /// Names what the member must be set up for, and what the request may share a batch with.
+            #[inline(always)]
             #[track_caller]
             pub fn family(mut self, family: impl AsRef<str>) -> Self {
                 super::pool::Wishes::change(self.wait(), |it, units| it.set_family(units, family.as_ref()));
@@ -145,6 +150,7 @@ macro_rules! wishes {
             }
 
             /// Has a change to this request's family take `time`, whatever the pool's setups say.
+            #[inline(always)]
             #[track_caller]
             pub fn setup(mut self, time: f64) -> Self {
                 super::pool::Wishes::check_setup(time);
@@ -154,6 +160,7 @@ macro_rules! wishes {
 
             /// Has the request share one member with others of its family. The limits of the first
             /// of them in line apply.
+            #[inline(always)]
             #[track_caller]
             pub fn batch(mut self, batches: impl Into<super::Batches>) -> Self {
                 let batch = Some(batches.into());
