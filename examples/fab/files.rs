@@ -1,5 +1,6 @@
 //! The testbed's tab-separated files, as what the model needs. Times are in minutes.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use dwell::core::misuse;
@@ -60,6 +61,8 @@ pub(crate) struct Step {
     pub(crate) batch: Option<RangeInclusive<usize>>,
     /// A later step that must use the same tool.
     pub(crate) dedicates: Option<usize>,
+    /// An earlier step dedicates a tool to it.
+    pub(crate) is_dedicated: bool,
     /// A later step, and how soon after this one it should start.
     pub(crate) window: Option<(usize, f64)>,
     /// The chance of going back, and the step to go back to.
@@ -222,6 +225,8 @@ fn find<'a>(name: &str, mut names: impl Iterator<Item = &'a String>, file: &str)
 }
 
 fn route(folder: &DataFolder, part: &PartRow, tools: &[&ToolRow], waits: &[&ToolRow]) -> Vec<Step> {
+    let rows = folder.rows::<StepRow>(&part.routefile);
+    let dedicated = HashSet::<usize>::from_iter(rows.iter().filter_map(|row| row.forstep));
     let step = |(at, row): (usize, &StepRow)| {
         let is_wait = waits.iter().any(|it| it.stnfam == row.stnfam);
         let group =
@@ -255,13 +260,13 @@ fn route(folder: &DataFolder, part: &PartRow, tools: &[&ToolRow], waits: &[&Tool
             setup: row.stime,
             batch,
             dedicates: row.forstep.map(|step| step - 1),
+            is_dedicated: dedicated.contains(&(at + 1)),
             window: row.step_cqt.zip(row.cqt).map(|(step, time)| (step - 1, row.cqtunits.of(time))),
             rework: row.rework.zip(row.rwkstep).map(|(percent, step)| (percent / 100.0, step - 1)),
             work_left: chance * time,
         }
     };
-    let mut steps =
-        Vec::from_iter(folder.rows::<StepRow>(&part.routefile).iter().enumerate().map(step));
+    let mut steps = Vec::from_iter(rows.iter().enumerate().map(step));
     for at in (1..steps.len()).rev() {
         steps[at - 1].work_left += steps[at].work_left;
     }

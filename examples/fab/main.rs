@@ -66,6 +66,14 @@ fn tools(group: &Group, fab: &Rc<Fab>, params: &Params) -> Pool<usize> {
     })
 }
 
+/// What every lot shares.
+struct Floor {
+    fab: Rc<Fab>,
+    groups: Vec<Pool<usize>>,
+    wip: Zone,
+    missed_windows: Tally,
+}
+
 /// Asks for any tool of a step's group, or `only` for that one.
 fn request<'a>(
     tools: &'a Pool<usize>,
@@ -93,7 +101,8 @@ fn request<'a>(
     request
 }
 
-async fn lot(fab: &Fab, groups: &[Pool<usize>], order: &Order, mut at: usize, due: f64) {
+async fn lot(floor: &Floor, order: &Order, mut at: usize, due: f64) {
+    let (fab, _in_fab) = (&*floor.fab, floor.wip.enter());
     let (route, random) = (&fab.routes[order.route], Stream::named("lots"));
     let (mut dedicated, mut reworked, mut windows) = (Vec::new(), Vec::new(), Vec::new());
     // The time off a tool that the lot has yet to spend.
@@ -110,12 +119,13 @@ async fn lot(fab: &Fab, groups: &[Pool<usize>], order: &Order, mut at: usize, du
             continue;
         };
         delay(off_tool + random.draw(&fab.transport)).await;
-        let only = dedicated.iter().rfind(|&&(step, _)| step == here).map(|&(_, tool)| tool);
+        let only = step.is_dedicated.then(|| dedicated.iter().rfind(|(step, _)| *step == here));
+        let only = only.flatten().map(|&(_, tool)| tool);
         let due = fab.groups[group].has_ratio.then_some(due);
-        let tool = request(&groups[group], step, order.priority, due, only).await;
+        let tool = request(&floor.groups[group], step, order.priority, due, only).await;
         dedicated.extend(step.dedicates.map(|later| (later, *tool)));
         for (_, limit) in windows.extract_if(.., |&mut (step, _)| step <= here) {
-            Tally::new("missed_windows").record(f64::from(now() > limit));
+            floor.missed_windows.record(f64::from(now() > limit));
         }
         let on_tool = step.interval.unwrap_or(time) + step.handling_on_tool;
         tool.work(on_tool).await;
@@ -137,23 +147,21 @@ async fn model(params: Params) {
     let mut fab = Fab::read(&params.data);
     fab.groups.iter_mut().for_each(|group| group.has_ratio |= params.critical_ratio);
     let fab = Rc::new(fab);
-    let groups: Rc<[_]> = fab.groups.iter().map(|group| tools(group, &fab, &params)).collect();
-    let wip = Zone::new("wip");
+    let groups = fab.groups.iter().map(|group| tools(group, &fab, &params)).collect();
+    let (wip, missed_windows) = (Zone::new("wip"), Tally::new("missed_windows"));
+    let floor = Rc::new(Floor { fab: fab.clone(), groups, wip, missed_windows });
     for (order, step) in fab.wip.clone() {
-        let (fab, groups, in_fab) = (fab.clone(), groups.clone(), wip.enter());
-        spawn(async move {
-            lot(&fab, &groups, &order, step, order.start + order.allowance).await;
-            drop(in_fab);
-        });
+        let floor = floor.clone();
+        spawn(async move { lot(&floor, &order, step, order.start + order.allowance).await });
     }
     for order in fab.orders.clone() {
-        let (fab, groups, wip) = (fab.clone(), groups.clone(), wip.clone());
+        let floor = floor.clone();
         let [in_days, on_time] =
             ["days", "on_time"].map(|it| Tally::new(format!("{it}.{}", order.name)));
         let releases = Arrivals::gaps(&order.name, Constant::new(order.gap)).first_at(order.start);
         releases.spawn(async move || {
-            let (_in_fab, released) = (wip.enter(), now());
-            lot(&fab, &groups, &order, 0, released + order.allowance).await;
+            let released = now();
+            lot(&floor, &order, 0, released + order.allowance).await;
             in_days.record((now() - released) / days(1.0));
             on_time.record(f64::from(now() <= released + order.allowance));
         });

@@ -59,7 +59,7 @@ impl Watches {
 
 impl Run {
     /// Starts a watch, unless its process's record has been used again. Says whether it did.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn watch_blocking(&self, watch: Watch) -> bool {
         let Some(record) = self.0.processes.get(watch.process) else { return false };
         if record.slot.marks.is_watched() {
@@ -81,7 +81,7 @@ impl Run {
     }
 
     /// Ends a watch that was started.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unwatch_blocking(&self, watch: Watch) {
         let Some(record) = self.0.processes.records.get(watch.process.slot()) else { return };
         if record.slot.marks.is_watched_twice() {

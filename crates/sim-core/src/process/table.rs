@@ -275,7 +275,7 @@ impl Table {
     #[inline(always)]
     pub(crate) fn wake(&self, token: Token) -> bool {
         if self.records.is_large() {
-            self.records.get(token.slot()).inspect(|&record| self.records.prefetch(record));
+            self.records.prefetch(token.slot());
         }
         self.get(token).inspect(|&record| self.enqueue(record)).is_some()
     }

@@ -363,10 +363,8 @@ impl Timers {
             let entry = self.calendar.pop(now, limit)?;
             let record = record_of(table, entry.key());
             if is_batch {
-                table.records.prefetch(record);
-                self.calendar
-                    .next_keys()
-                    .for_each(|key| table.records.prefetch(record_of(table, key)));
+                table.records.prefetch(entry.key());
+                self.calendar.next_keys().for_each(|key| table.records.prefetch(key));
             }
             let relay = match record.timer.stage.get() {
                 Stage::Simple => None,

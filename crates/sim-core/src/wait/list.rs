@@ -197,18 +197,20 @@ impl<R> WaitList<R> {
         std::iter::successors(self.first(), |&id| self.next(id))
     }
 
-    /// The waits in line that `accepts`, in order. It may only look at the list.
-    #[inline]
+    /// Visits the waits in line, in order, until `visit` gives something. It may only look at the list.
+    #[inline(always)]
     #[track_caller]
-    pub fn ids_where(&self, mut accepts: impl FnMut(&Waiter<R>) -> bool) -> Vec<WaitId> {
+    pub fn find_map<T>(&self, mut visit: impl FnMut(WaitId, &Waiter<R>) -> Option<T>) -> Option<T> {
         let line = self.line.read();
-        let mut ids = Vec::with_capacity(line.len());
-        for (key, waiter) in line.keys().map(|key| (key, &line[key])) {
-            if accepts(waiter) {
-                ids.push(WaitId { key, place: waiter.place });
+        let mut next = line.first();
+        while let Some(key) = next {
+            let waiter = &line[key];
+            next = line.next(key);
+            if let Some(found) = visit(WaitId { key, place: waiter.place }, waiter) {
+                return Some(found);
             }
         }
-        ids
+        None
     }
 
     /// A wait that has not ended, in line or not.

@@ -35,6 +35,7 @@ pub(crate) struct Collector {
     pub(crate) metrics: MetricSet,
     /// Two for each name, with what its metrics have yet to be given, after two that have no room.
     logs: Vec<SpanLog>,
+    logs_in_use: usize,
     /// There are batches, or a measure has been switched, so nothing is logged any more.
     has_options: bool,
     spans: Slots<OpenSpan>,

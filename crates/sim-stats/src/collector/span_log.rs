@@ -80,10 +80,12 @@ impl SpanLog {
         self.has_room().then(|| self.records.push(record))
     }
 
-    /// Lets a full log grow to its share among so many `logs`, and says whether it has room.
-    pub(super) fn make_room(&mut self, logs: usize) -> bool {
+    /// Lets a full log grow to its share among the logs `in_use`, and says whether it has room.
+    pub(super) fn make_room(&mut self, in_use: &mut usize) -> bool {
         if !self.has_room() {
-            let (len, most) = (self.records.len(), (IN_ALL / logs).clamp(LEAST, MOST));
+            let len = self.records.len();
+            *in_use += usize::from(len == 0);
+            let most = (IN_ALL / *in_use).clamp(LEAST, MOST);
             let more = if len == 0 && most < MOST { FIRST } else { most.saturating_sub(len) };
             self.records.reserve_exact(more);
         }

@@ -243,8 +243,7 @@ impl Collector {
 
     #[inline(never)]
     fn log_when_full(&mut self, id: LogId, record: Record) {
-        let logs = self.logs.len();
-        if !self.logs[id.index()].make_room(logs) {
+        if !self.logs[id.index()].make_room(&mut self.logs_in_use) {
             self.flush(id);
         }
         self.logs[id.index()].records.push(record);

@@ -82,6 +82,15 @@ pub(super) struct Holding {
     pub(super) work: Option<TimerId>,
 }
 
+impl Holding {
+    /// Whether its release needs only give its units back.
+    #[inline]
+    fn is_undisturbed(&self) -> bool {
+        self.state == State::Working
+            && !(self.was_stopped || self.stops_process || self.kind.is_preemptible())
+    }
+}
+
 impl sim_core::Holding for Holding {
     fn status(&self) -> HoldStatus {
         match self.state {
@@ -277,7 +286,7 @@ impl Units {
     /// Releases a holder off the fast path, where members or machines may follow the work.
     #[inline(never)]
     fn release_with_more(&self, hold: Hold) {
-        if !self.run().is_running() || !self.stock.get(hold).is_ordinary {
+        if !self.run().is_running() || !self.stock.get(hold).is_undisturbed() {
             return self.release_slowly(hold);
         }
         self.give_up(hold, Some(Outcome::Done));

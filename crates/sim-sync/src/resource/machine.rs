@@ -25,17 +25,26 @@ pub(super) enum Scope {
 }
 
 /// Something that can go down. It is made on first use.
+// In this order, so that what every job needs comes first.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Machine {
+    /// The jobs that it has done, and the least of the `counts` that is more.
+    jobs: Cell<u64>,
+    next_count: Cell<u64>,
+    /// How many breakdowns or breaks let it start no work.
+    closed_by: Cell<u32>,
+    /// Whether it has any `downs`.
+    is_down: Cell<bool>,
+    is_on_break: Cell<bool>,
+    /// Whether it has ever had `wear`.
+    wears: Cell<bool>,
     /// Those who keep it down, the first first, each with the state that it reports.
     downs: RefCell<SmallVec<[(Hold, Status); 2]>>,
-    /// How many breakdowns or breaks let it start no work.
-    closed_by: Cell<usize>,
-    is_on_break: Cell<bool>,
     /// The times to the next failures by busy time.
     wear: RefCell<Vec<TimerId>>,
-    /// The jobs that are left until each failure by count. It closes when one gets to 0.
-    jobs_left: RefCell<SmallVec<[i64; 4]>>,
+    /// The number of jobs at which each failure by count is due. It closes as it gets to one.
+    counts: RefCell<Vec<u64>>,
     /// Its own breakdowns and breaks, and the model's processes, that wait for a [`Condition`].
     keepers: OnceCell<Rc<WaitList<Condition>>>,
     watchers: OnceCell<Rc<WaitList<Condition>>>,
@@ -56,8 +65,15 @@ pub(super) enum Condition {
 }
 
 impl Machine {
+    #[inline]
     pub(super) fn is_down(&self) -> bool {
-        !self.downs.borrow().is_empty()
+        self.is_down.get()
+    }
+
+    fn change_downs(&self, change: impl FnOnce(&mut SmallVec<[(Hold, Status); 2]>)) {
+        let downs = &mut self.downs.borrow_mut();
+        change(downs);
+        self.is_down.set(!downs.is_empty());
     }
 
     /// The state of the first of those who keep it down.
@@ -83,14 +99,15 @@ impl Machine {
     }
 
     /// Whether it may start work.
+    #[inline]
     pub(super) fn is_open(&self) -> bool {
         self.closed_by.get() == 0 && !self.is_down()
     }
 
     /// Whether it is open, and nothing depends on when it is in use.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_undisturbed(&self) -> bool {
-        self.is_open() && self.wear.borrow().is_empty()
+        self.is_open() && !self.wears.get()
     }
 
     /// Lets it start no work until [`open`](Self::open). The caller acts on the change.
@@ -107,27 +124,42 @@ impl Machine {
     }
 
     /// Starts a count of `jobs`, and gives its number.
-    pub(super) fn start_count(&self, jobs: i64) -> usize {
-        self.jobs_left.borrow_mut().push(jobs);
-        self.jobs_left.borrow().len() - 1
+    pub(super) fn start_count(&self, jobs: u64) -> usize {
+        self.counts.borrow_mut().push(self.jobs.get().saturating_add(jobs));
+        self.find_next_count();
+        self.counts.borrow().len() - 1
     }
 
     /// Adds to a count that has run out, and stays closed if it still has.
-    pub(super) fn extend_count(&self, count: usize, jobs: i64) {
-        let left = &mut self.jobs_left.borrow_mut()[count];
-        *left = left.saturating_add(jobs);
-        if *left <= 0 {
+    pub(super) fn extend_count(&self, count: usize, jobs: u64) {
+        let due = self.counts.borrow()[count].saturating_add(jobs);
+        self.counts.borrow_mut()[count] = due;
+        self.find_next_count();
+        if self.has_run_out(count) {
             self.close();
         }
     }
 
+    fn has_run_out(&self, count: usize) -> bool {
+        self.counts.borrow()[count] <= self.jobs.get()
+    }
+
+    fn find_next_count(&self) {
+        let next = self.counts.borrow().iter().copied().filter(|&due| due > self.jobs.get()).min();
+        self.next_count.set(next.unwrap_or(0));
+    }
+
     /// Counts a job that is done. The caller acts on the change.
+    #[inline]
     pub(super) fn count_job(&self) {
-        for left in self.jobs_left.borrow_mut().iter_mut() {
-            *left -= 1;
-            if *left == 0 {
-                self.close();
-            }
+        self.jobs.update(|jobs| jobs + 1);
+        if self.jobs.get() == self.next_count.get() {
+            self.counts
+                .borrow()
+                .iter()
+                .filter(|&&due| due == self.jobs.get())
+                .for_each(|_| self.close());
+            self.find_next_count();
         }
     }
 }
@@ -164,7 +196,7 @@ impl Down {
             }
             let hold = units.hold_at_once(terms, Request::default()).hold;
             units.set_kind(hold, Kind::Down, None);
-            units.machine(scope).downs.borrow_mut().push((hold, cause));
+            units.machine(scope).change_downs(|downs| downs.push((hold, cause)));
             (scope, hold)
         };
         Self { resource: Resource(units.clone()), holds: scopes.iter().map(begin).collect() }
@@ -175,7 +207,7 @@ impl Down {
         let units = &self.resource.0;
         self.holds.first().inspect(|(_, hold)| units.instrument().guard_dropped(hold.key()));
         for &(scope, hold) in &self.holds {
-            units.machine(scope).downs.borrow_mut().retain(|down| down.0 != hold);
+            units.machine(scope).change_downs(|downs| downs.retain(|down| down.0 != hold));
             units.stock.release(units.run(), hold);
         }
         std::mem::take(&mut self.holds)
@@ -302,6 +334,7 @@ impl Units {
             if timer.is_none() {
                 timer = up.timer();
                 wear.borrow_mut().extend(timer);
+                self.machine(scope).wears.set(true);
                 self.sync_machine(scope);
             }
             poll
@@ -359,7 +392,7 @@ impl Units {
             Condition::Free => {
                 !self.has_work(scope) && !machine.is_down() && !machine.is_on_break()
             }
-            Condition::Counted(count) => machine.jobs_left.borrow()[count] <= 0,
+            Condition::Counted(count) => machine.has_run_out(count),
         }
     }
 }

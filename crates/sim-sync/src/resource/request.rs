@@ -66,8 +66,12 @@ impl Request {
     }
 
     #[inline]
+    pub(super) fn members_mut(&mut self) -> Option<&mut Indices> {
+        Some(&mut self.0.as_mut()?.members)
+    }
+
     pub(super) fn take_members(&mut self) -> Indices {
-        self.0.as_mut().map(|details| std::mem::take(&mut details.members)).unwrap_or_default()
+        self.members_mut().map(std::mem::take).unwrap_or_default()
     }
 
     #[inline]

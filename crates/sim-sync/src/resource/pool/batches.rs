@@ -265,6 +265,7 @@ impl Members {
             durations: SmallVec::new(),
             claim: None,
         };
+        self.has_had_batch.set(true);
         self.roster.write().all[member as usize].batch = Some(Box::new(batch));
         others
     }
@@ -291,7 +292,23 @@ impl Members {
     }
 
     /// How long a step of a holder's work takes: a draw or, in a batch, the draw of the first.
+    #[inline(always)]
     pub(in crate::resource) fn duration(
+        &self,
+        units: &Units,
+        hold: Hold,
+        step: usize,
+        draw: impl FnOnce() -> f64,
+    ) -> f64 {
+        if self.has_had_batch.get() {
+            self.shared_duration(units, hold, step, draw)
+        } else {
+            draw()
+        }
+    }
+
+    #[inline(never)]
+    fn shared_duration(
         &self,
         units: &Units,
         hold: Hold,

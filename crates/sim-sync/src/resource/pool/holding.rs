@@ -11,10 +11,14 @@ use crate::resource::units::Units;
 impl Units {
     pub(in crate::resource) fn note_blocked(&self, hold: Hold, is_blocked: bool) {
         let mut holding = self.stock.get_mut(hold);
-        (holding.is_blocked, holding.is_ordinary) =
-            (is_blocked, holding.is_ordinary && !is_blocked);
+        let was_blocked = std::mem::replace(&mut holding.is_blocked, is_blocked);
+        holding.is_ordinary &= !is_blocked;
+        // A member that is being set up is in that state either way.
+        let is_hidden = holding.state == State::SettingUp && holding.terms.units == 1;
         drop(holding);
-        self.members_of(hold).into_iter().for_each(|member| self.pool().refresh(self, member));
+        if is_blocked != was_blocked && !is_hidden {
+            self.members_of(hold).into_iter().for_each(|member| self.pool().refresh(self, member));
+        }
     }
 }
 
@@ -200,10 +204,10 @@ impl Members {
         is_job: bool,
     ) {
         let mut holding = units.stock.get_mut(hold);
-        let first = holding.member;
-        let all = holding.request.take_members();
-        if keep > 0 {
-            holding.request.details().members = Indices::from_slice(&all[..keep]);
+        let (first, mut all) = (holding.member, Indices::new());
+        if let Some(members) = holding.request.members_mut() {
+            all.extend_from_slice(members);
+            members.truncate(keep);
         }
         drop(holding);
         if keep == 0 {

@@ -44,6 +44,7 @@ impl<T: 'static> Member<T> {
 
     /// A [`delay`] that a batch has in common: each of its requests waits for as long as the first
     /// of them drew, at each call in turn.
+    #[inline(always)]
     #[track_caller]
     pub fn work(&self, duration: impl Draw) -> Delay {
         let (units, step) = (&self.claim.resource, self.steps.replace(self.steps.get() + 1));
@@ -146,6 +147,7 @@ impl<'a, T> MemberRef<'a, T> {
     }
 
     /// How many requests it has taken since its family last changed.
+    #[inline]
     pub fn run_length(self) -> u64 {
         self.units.pool().roster.read().all[self.index()].run_length
     }

@@ -35,6 +35,7 @@ pub(in crate::resource) struct Members {
     is_tracked: Cell<bool>,
     /// Some member has had downtime, breaks or shifts of its own.
     pub(super) may_close: Cell<bool>,
+    pub(super) has_had_batch: Cell<bool>,
     pub(super) batches: Cell<Option<Batches>>,
     pub(super) counts: Cell<Counts>,
     /// The counts, and the members that the capacity leaves off shift, as they were last reported.
@@ -72,6 +73,7 @@ impl Members {
             roster: Guarded::new(Roster::new(count)),
             is_tracked: Cell::new(false),
             may_close: Cell::new(false),
+            has_had_batch: Cell::new(false),
             batches: Cell::new(None),
             counts: Cell::new(counts),
             reported: Cell::new((counts, 0)),
@@ -109,6 +111,7 @@ impl Members {
         drop((self.setup_time.take(), self.selection.ranking.take()));
     }
 
+    #[inline]
     pub(in crate::resource) fn is_tracked(&self) -> bool {
         self.is_tracked.get()
     }

@@ -126,11 +126,7 @@ impl<T: 'static> Pool<T> {
         self,
         key_of: impl Fn(&Waiting, MemberRef<'_, T>) -> K + 'static,
     ) -> Self {
-        let ranking = move |units: &Rc<Units>, member, requests: &mut Vec<_>, wanted| {
-            let member = MemberRef::new(units, member);
-            let key = |id| units.line.get(id).map(|waiter| key_of(&units.view(&waiter), member));
-            ranking::keep_least(requests, wanted, key, units);
-        };
+        let ranking = ranking::ByKey(key_of, PhantomData);
         self.roster().set_ranking(self.units(), Box::new(ranking));
         self.units().change(Scope::Whole, Change::Capacity);
         self

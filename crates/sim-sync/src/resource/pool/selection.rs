@@ -4,18 +4,15 @@
 //! comes free is tried only against the line, and a request that comes only against the members.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 
 use sim_core::{Guarded, Hold, Preempt, WaitId, Waiter};
 
 use super::members::one;
+use super::ranking::Ranking;
 use super::{Indices, Members};
 use crate::resource::request::Request;
 use crate::resource::units::Units;
 use crate::resource::{Choose, Discipline};
-
-/// Keeps so many of some requests for a member, the best first.
-type Ranking = dyn Fn(&Rc<Units>, u32, &mut Vec<WaitId>, usize);
 
 /// What has changed since a review last found nothing to grant.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -35,7 +32,7 @@ struct Plan {
 
 #[derive(Default)]
 pub(super) struct Selection {
-    pub(super) ranking: Guarded<Option<Box<Ranking>>>,
+    pub(super) ranking: Guarded<Option<Box<dyn Ranking>>>,
     /// It has a ranking, or a request has had wishes.
     is_needed: Cell<bool>,
     news: Cell<News>,
@@ -55,7 +52,7 @@ impl Units {
 }
 
 impl Members {
-    pub(super) fn set_ranking(&self, units: &Units, ranking: Box<Ranking>) {
+    pub(super) fn set_ranking(&self, units: &Units, ranking: Box<dyn Ranking>) {
         self.expect_wishes(units);
         *self.selection.ranking.write() = Some(ranking);
         self.note_anything();
@@ -111,8 +108,8 @@ impl Members {
         units.line.get(id).is_some_and(|waiter| matches(&waiter.request, member))
     }
 
-    #[inline]
-    fn accepts(&self, units: &Units, request: &Request, member: u32) -> bool {
+    #[inline(always)]
+    pub(super) fn accepts(&self, units: &Units, request: &Request, member: u32) -> bool {
         self.has_batch_for(units, request, member) && matches(request, member)
     }
 
@@ -169,6 +166,11 @@ impl Members {
             });
         }
         best
+    }
+
+    /// Whether a request would be served now with a member.
+    pub(super) fn can_use(&self, units: &Units, id: WaitId, member: u32) -> bool {
+        self.plan_for(units, id, Some(member)).is_some()
     }
 
     /// The plan for a request, if it could use any member. With `only`, no other is new to it.
@@ -251,6 +253,13 @@ impl Members {
                 return plan;
             }
         }
+        if let Some(member) = only.filter(|_| has_idle && units.serves_first.get()) {
+            // The usual case, in which only a request that could have the member is looked up.
+            return units.line.find_map(|id, waiter| {
+                let is_accepted = self.accepts(units, &waiter.request, member);
+                is_accepted.then(|| self.plan_with(units, id, waiter, only))?
+            });
+        }
         let discipline = units.discipline.read().clone();
         let priority = |id| units.line.get(id).map(|waiter| waiter.terms().priority);
         let is_by_priority =
@@ -274,12 +283,8 @@ impl Members {
     }
 
     fn plan_by_ranking(&self, units: &Units, member: u32) -> Option<Plan> {
-        let mut candidates = units.line.ids_where(|it| self.accepts(units, &it.request, member));
-        if units.is_first_fit() {
-            candidates.retain(|&id| self.plan_for(units, id, Some(member)).is_some());
-        }
-        self.keep_best(units, member, &mut candidates, 1);
-        let (id, waiter) = (*candidates.first()?, units.line.get(candidates[0])?);
+        let id = self.best_ranked(units, member)?;
+        let waiter = units.line.get(id)?;
         let has_choice = waiter.terms().units > 1
             || waiter.request.wishes().is_some_and(|it| it.preference.is_some());
         let members = if has_choice { self.best_members(units, &waiter) } else { one(member) };

@@ -85,12 +85,24 @@ impl Members {
 
     fn finish_setup(&self, units: &Units, member: u32) {
         self.roster.write().all[member as usize].setup = None;
-        self.refresh(units, member);
+        let mut is_refreshed = false;
         for hold in self.holders(member) {
             let is_waiting = units.stock.get(hold).state == State::SettingUp;
             if is_waiting && !self.is_setting_up_for(units, hold) {
+                // A process that this wakes is not blocked in between.
+                let goes_on =
+                    units.stock.process(units.run(), hold).is_some_and(|it| !it.is_paused());
+                let mut holding = units.stock.get_mut(hold);
+                let is_awaited =
+                    holding.request.try_details().is_some_and(|it| !it.watchers.is_empty());
+                holding.is_blocked &= !(goes_on && is_awaited);
+                drop(holding);
                 units.set_state(hold, State::Working, Preempt::Resume);
+                is_refreshed = true;
             }
+        }
+        if !is_refreshed {
+            self.refresh(units, member);
         }
     }
 
