@@ -1,6 +1,6 @@
 //! The testbed's tab-separated files, as what the model needs. Times are in minutes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use dwell::core::misuse;
@@ -17,7 +17,8 @@ pub(crate) struct Fab {
     /// The lots that are there at the start: each with its step.
     pub(crate) wip: Vec<(Order, usize)>,
     pub(crate) transport: Uniform,
-    setups: Rows<SetupRow>,
+    /// By the family that is set up.
+    setups: HashMap<String, Vec<SetupRow>>,
 }
 
 pub(crate) struct Group {
@@ -145,7 +146,7 @@ struct PmRow {
     mttrunits: Unit,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct SetupRow {
     cursetup: Option<String>,
     newsetup: String,
@@ -317,6 +318,10 @@ impl Fab {
         let (waits, tools): (Vec<_>, Vec<_>) =
             all.iter().partition(|tool| tool.stnfamloc == "Delay");
         let routes = Vec::from_iter(parts.iter().map(|part| route(folder, part, &tools, &waits)));
+        let mut setups = HashMap::<_, Vec<_>>::new();
+        for row in folder.rows::<SetupRow>("setup.txt").iter() {
+            setups.entry(row.newsetup.clone()).or_default().push(row.clone());
+        }
         let mut has_setups = vec![false; tools.len()];
         for step in
             routes.iter().flatten().filter(|step| step.family.is_some() && step.batch.is_none())
@@ -344,7 +349,7 @@ impl Fab {
                 .map(|(tool, has)| group(folder, tool, has))
                 .collect(),
             wip: folder.rows::<LotRow>("WIP.txt").iter().map(present).collect(),
-            setups: folder.rows("setup.txt"),
+            setups,
             routes,
             orders,
             transport,
@@ -352,9 +357,8 @@ impl Fab {
     }
 
     pub(crate) fn setup_time(&self, from: Option<&str>, to: &str) -> f64 {
-        let row = |from| {
-            self.setups.iter().find(|it| it.cursetup.as_deref() == from && it.newsetup == to)
-        };
+        let rows = self.setups.get(to).map_or(&[][..], Vec::as_slice);
+        let row = |from| rows.iter().find(|it| it.cursetup.as_deref() == from);
         row(from).or_else(|| row(None)).map_or(0.0, |row| row.stunits.of(row.stime))
     }
 }

@@ -25,7 +25,7 @@ pub(crate) struct Watch {
 /// so a large model waits for no memory.
 #[derive(Default)]
 pub(crate) struct Watches {
-    first: RefCell<Vec<Watch>>,
+    first: RefCell<Vec<Option<Watch>>>,
     others: RefCell<HashMap<usize, Vec<Watch>>>,
 }
 
@@ -33,13 +33,15 @@ impl Watches {
     fn nth(&self, record: Handle<'_>, at: usize) -> Option<Watch> {
         match at.checked_sub(1) {
             _ if !record.slot.marks.is_watched() => None,
-            None => Some(self.first.borrow()[record.index()]),
+            None => self.first.borrow()[record.index()],
             Some(at) => self.others.borrow().get(&record.index())?.get(at).copied(),
         }
     }
 
+    // In parts, or the usual case would put the whole on the stack too, and stall on reading it back.
     #[cold]
-    fn add_other(&self, record: Handle<'_>, watch: Watch) {
+    fn add_other(&self, record: Handle<'_>, line: u32, hold: Hold) {
+        let watch = Watch { process: record.slot.token.get(), line, hold };
         self.others.borrow_mut().entry(record.index()).or_default().push(watch);
         record.slot.marks.set_watched_twice(true);
     }
@@ -51,7 +53,7 @@ impl Watches {
         let others = all.entry(record.index()).or_default();
         match others.iter().rposition(|other| *other == watch) {
             Some(at) => _ = others.remove(at),
-            None => *first = others.remove(0),
+            None => *first = Some(others.remove(0)),
         }
         record.slot.marks.set_watched_twice(!others.is_empty());
     }
@@ -63,13 +65,13 @@ impl Run {
     pub(crate) fn watch_blocking(&self, watch: Watch) -> bool {
         let Some(record) = self.0.processes.get(watch.process) else { return false };
         if record.slot.marks.is_watched() {
-            self.0.watches.add_other(record, watch);
+            self.0.watches.add_other(record, watch.line, watch.hold);
         } else {
             let mut first = self.0.watches.first.borrow_mut();
             if first.len() <= record.index() {
-                first.resize(record.index() + 1, watch);
+                first.resize(record.index() + 1, None);
             }
-            first[record.index()] = watch;
+            first[record.index()] = Some(watch);
             record.slot.marks.set_watched(true);
         }
         if self.0.process.get() != watch.process {

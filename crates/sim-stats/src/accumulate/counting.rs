@@ -100,6 +100,8 @@ impl Level {
             let times = &mut folded.times;
             let ended = if has_many_edges {
                 pass.over(chunk, times, &mut found, |_| {})
+            } else if bins.holds(chunk[chunk.len() - 1].time) {
+                pass.over(chunk, times, &mut found, |entry| bins.add_within(entry))
             } else {
                 pass.over(chunk, times, &mut found, |entry| bins.add(entry))
             };
