@@ -28,7 +28,7 @@ impl Instrument {
     }
 
     /// Opens a `wait` or `claim` for a request that has another, and so is counted already.
-    pub fn open_repeat(&self, site: Site, terms: &Terms) -> SpanId {
+    pub fn open_repeat(&self, site: Site, terms: Terms) -> SpanId {
         self.open(Opening { is_repeat: true, ..terms.opening(site) }, terms.location)
     }
 

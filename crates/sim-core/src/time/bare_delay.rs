@@ -9,32 +9,30 @@ use crate::{Delay, Run};
 
 impl Run {
     /// Starts a delay in this run, which is the current one, as its first poll would.
-    #[inline(always)]
     pub fn start_delay(
         &self,
         duration: f64,
         at: &'static Location<'static>,
         waker: &Waker,
     ) -> TimerId {
-        let mut delay = ManuallyDrop::new(Delay::work(self, duration, at));
-        match delay.poll_quickly(self, waker) {
-            Some(_) => delay.id,
-            None => self.start_delay_slowly(delay.setting.time(), at, waker),
-        }
+        self.try_start_delay(duration, at, waker).unwrap_or_else(|| {
+            let mut delay = ManuallyDrop::new(Delay::work(self, duration, at));
+            // A new delay is pending, even one of no length.
+            let _ = delay.poll_slowly(waker);
+            delay.id
+        })
     }
 
-    #[cold]
-    #[inline(never)]
-    fn start_delay_slowly(
+    /// The fast path of that, which tells no observer. It does nothing if it gives `None`.
+    #[inline(always)]
+    pub fn try_start_delay(
         &self,
-        end: f64,
+        duration: f64,
         at: &'static Location<'static>,
         waker: &Waker,
-    ) -> TimerId {
-        let mut delay = ManuallyDrop::new(Delay::until(self, end, Kind::WORK, at));
-        // A new delay is pending, even one of no length.
-        let _ = delay.poll_slowly(waker);
-        delay.id
+    ) -> Option<TimerId> {
+        let mut delay = ManuallyDrop::new(Delay::work(self, duration, at));
+        delay.poll_quickly(self, waker).map(|_| delay.id)
     }
 
     /// Whether `timer` is what has woken the running process. If not, it must be polled.

@@ -158,7 +158,7 @@ impl<R> WaitList<R> {
     ) -> WaitId {
         let process = process.map_or(Token::NOBODY, |process| process.token_in(self.run()));
         let waiter = Waiter {
-            span: self.instrument.open_repeat(Site::Wait, terms),
+            span: self.instrument.open_repeat(Site::Wait, *terms),
             stage: Stage::Waiting,
             since: arrival.time,
             ..self.waiter(request, terms, arrival.place, process)

@@ -106,41 +106,96 @@ impl sim_core::Holding for Holding {
     }
 }
 
-/// A new holder, whose claim has yet to be [opened](Units::open_claim).
-#[derive(Clone, Copy)]
+/// A grant whose units have no holder yet.
 pub(super) struct Granted {
-    pub(super) hold: Hold,
     pub(super) start: Start,
+    pub(super) terms: Terms,
+    pub(super) arrival: Arrival,
+    pub(super) request: Request,
 }
 
-/// What came before a claim.
+/// What comes before a claim.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Start {
     AtOnce,
-    /// This wait, which is still open, and is the holder's span.
+    /// This wait, which is still open.
     After(SpanId),
     /// It is no new request, or another part counts for it.
     Uncounted,
 }
 
+impl Granted {
+    /// The grant of a request that has not been in line, and so has no place.
+    #[inline(always)]
+    pub(super) fn at_once(units: &Units, terms: Terms, request: Request) -> Self {
+        let arrival = Arrival { time: units.run().now(), place: Place::default() };
+        Self { start: Start::AtOnce, terms, arrival, request }
+    }
+
+    /// Whether it is in a batch, and those who waited for that may have yet to run.
+    pub(super) fn is_ahead_of_batch(&self) -> bool {
+        self.start == Start::AtOnce && self.request.is_batched()
+    }
+}
+
 impl Units {
-    /// Makes the running process the holder of units that were granted to it. It is a claim with
-    /// the `span` of its wait, until the caller has opened and [begun](Self::begin) it.
+    /// Makes the running process the holder of a grant that is in no batch, and opens its claim. The
+    /// caller then calls [`begin`](Self::begin).
+    #[inline(always)]
+    pub(super) fn claim(&self, granted: Granted, kind: Kind, work: Option<TimerId>) -> Hold {
+        let (instrument, start, terms) = (self.instrument(), granted.start, granted.terms);
+        let span = match start {
+            Start::After(wait) => wait,
+            Start::AtOnce => instrument.claim_at_once(&terms),
+            Start::Uncounted => instrument.open_repeat(Site::Claim, terms),
+        };
+        let hold = self.hold(granted, span, kind, work);
+        // This comes last, so that little has to be kept across the call.
+        if let Start::After(wait) = start {
+            let span = instrument.claim_after(wait, move || self.stock.get(hold).terms);
+            if span != wait {
+                self.stock.get_mut(hold).span = span;
+            }
+        }
+        hold
+    }
+
+    /// The same for any grant.
+    #[inline(never)]
+    pub(super) fn claim_any(&self, granted: Granted, kind: Kind) -> Hold {
+        if !granted.request.is_batched() {
+            return self.claim(granted, kind, None);
+        }
+        let (instrument, start, terms) = (self.instrument(), granted.start, granted.terms);
+        if let Start::After(wait) = start {
+            instrument.close(wait, Outcome::Done);
+        }
+        let opening = Opening {
+            at_once: instrument.id().filter(|_| start == Start::AtOnce),
+            is_repeat: start == Start::Uncounted,
+            is_batched: true,
+            ..terms.opening(Site::Claim)
+        };
+        self.hold(granted, instrument.open(opening, terms.location), kind, None)
+    }
+
+    /// Adds a holder whose claim is `span`.
     #[inline(always)]
     pub(super) fn hold(
         &self,
-        terms: Terms,
-        arrival: Arrival,
+        granted: Granted,
         span: SpanId,
-        request: Request,
+        kind: Kind,
+        work: Option<TimerId>,
     ) -> Hold {
+        let Granted { terms, arrival, request, .. } = granted;
         self.stock.hold(
             self.run(),
             #[inline(always)]
             || Holding {
-                kind: Kind::Claim,
+                kind,
                 state: State::Working,
-                is_ordinary: true,
+                is_ordinary: !kind.is_preemptible(),
                 stops_process: false,
                 was_stopped: false,
                 is_follower: false,
@@ -151,74 +206,10 @@ impl Units {
                 since: self.run().now(),
                 granted: Place::default(),
                 span,
-                work: None,
+                work,
                 request,
             },
         )
-    }
-
-    /// The same for a request that has not been in line, and so has no place.
-    #[inline(always)]
-    pub(super) fn hold_at_once(&self, terms: Terms, request: Request) -> Granted {
-        let arrival = Arrival { time: self.run().now(), place: Place::default() };
-        Granted { hold: self.hold(terms, arrival, SpanId::NONE, request), start: Start::AtOnce }
-    }
-
-    /// Opens the span of a new holder that asked on these `terms`, and is in no batch.
-    #[inline(always)]
-    pub(super) fn open_claim(&self, Granted { hold, start }: Granted, terms: &Terms) {
-        let (before, span) = match start {
-            Start::After(wait) => {
-                (wait, self.instrument().claim_after(wait, || self.stock.get(hold).terms))
-            }
-            Start::AtOnce => (SpanId::NONE, self.instrument().claim_at_once(terms)),
-            Start::Uncounted => (SpanId::NONE, self.instrument().open_repeat(Site::Claim, terms)),
-        };
-        if span != before {
-            self.stock.get_mut(hold).span = span;
-        }
-    }
-
-    /// The same for a holder with wishes. Says whether it is in a batch, and those who waited for
-    /// that may have yet to run.
-    #[inline]
-    pub(super) fn open_any_claim(&self, granted: Granted, terms: &Terms) -> bool {
-        let is_batched = self.stock.get(granted.hold).request.is_batched();
-        if is_batched {
-            self.open_batched_claim(granted);
-        } else {
-            self.open_claim(granted, terms);
-        }
-        is_batched && granted.start == Start::AtOnce
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn open_batched_claim(&self, Granted { hold, start }: Granted) {
-        let (instrument, terms) = (self.instrument(), self.stock.get(hold).terms);
-        if let Start::After(wait) = start {
-            instrument.close(wait, Outcome::Done);
-        }
-        let opening = Opening {
-            at_once: instrument.id().filter(|_| start == Start::AtOnce),
-            is_repeat: start == Start::Uncounted,
-            is_batched: true,
-            ..terms.opening(Site::Claim)
-        };
-        self.stock.get_mut(hold).span = instrument.open(opening, terms.location);
-    }
-
-    /// Whether a holder has asked anything of a pool.
-    #[inline(always)]
-    pub(super) fn has_wishes(&self, hold: Hold) -> bool {
-        !self.has_fast_path.get() && self.stock.get(hold).request.wishes().is_some()
-    }
-
-    /// Makes a new holder something else than a claim.
-    #[inline(always)]
-    pub(super) fn set_kind(&self, hold: Hold, kind: Kind, work: Option<TimerId>) {
-        let mut holding = self.stock.get_mut(hold);
-        (holding.kind, holding.is_ordinary, holding.work) = (kind, !kind.is_preemptible(), work);
     }
 
     /// Prepares a new holder for whatever may stop it.

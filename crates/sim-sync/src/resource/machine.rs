@@ -12,10 +12,11 @@ use smallvec::SmallVec;
 
 use super::Resource;
 use super::changes::Change;
-use super::holding::Kind;
+use super::holding::{Granted, Kind};
 use super::request::Request;
 use super::states::Status;
 use super::units::Units;
+use sim_core::spans::SpanId;
 
 /// What a shift or a breakdown applies to. A pool goes down only member by member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -194,8 +195,8 @@ impl Down {
             if scope == Scope::Whole {
                 terms.units = units.ceiling().min(u32::MAX as usize);
             }
-            let hold = units.hold_at_once(terms, Request::default()).hold;
-            units.set_kind(hold, Kind::Down, None);
+            let granted = Granted::at_once(units, terms, Request::default());
+            let hold = units.hold(granted, SpanId::NONE, Kind::Down, None);
             units.machine(scope).change_downs(|downs| downs.push((hold, cause)));
             (scope, hold)
         };

@@ -3,12 +3,12 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use sim_core::spans::{Opening, Site};
+use sim_core::spans::{Opening, Site, SpanId};
 use sim_core::{Arrival, Hold, Primitive, Terms, WaitId, WaitList, Waiter};
 
 use super::Eviction;
 use super::group::Group;
-use super::holding::{Granted, Holding, Start};
+use super::holding::{Granted, Start};
 use super::pool::{Indices, Wishes};
 use super::units::Units;
 use crate::rare::Rare;
@@ -148,6 +148,12 @@ impl Request {
     }
 }
 
+#[cold]
+#[inline(never)]
+fn open_backdated_wait(units: &Units, since: Option<f64>, terms: Terms) -> SpanId {
+    units.instrument().open(Opening { since, ..terms.opening(Site::Wait) }, terms.location)
+}
+
 pub(super) struct Rules<'a>(pub(super) &'a Rc<Units>);
 
 impl Rules<'_> {
@@ -160,28 +166,13 @@ impl Rules<'_> {
         self.0.members().inspect(|members| members.join_open_batch(self.0, id));
     }
 
-    /// How a request starts that was granted as it joined.
-    #[inline(never)]
-    fn start_on_joining(&self, hold: Hold) -> Start {
-        let mut holding = self.0.stock.get_mut(hold);
-        if Self::has_own_span(&holding.request) {
-            self.start_without_waiting(&mut holding)
-        } else {
-            Start::AtOnce
-        }
-    }
-
     /// How a request starts that never had to suspend. A backdated one has a wait all the same.
-    pub(super) fn start_without_waiting(&self, holding: &mut Holding) -> Start {
-        let terms = holding.terms;
-        match Self::since(&holding.request) {
-            _ if holding.request.is_in_progress() => Start::Uncounted,
+    #[inline]
+    pub(super) fn start_without_waiting(&self, request: &Request, terms: Terms) -> Start {
+        match Self::since(request) {
+            _ if request.is_in_progress() => Start::Uncounted,
             None => Start::AtOnce,
-            since => {
-                let opening = Opening { since, ..terms.opening(Site::Wait) };
-                holding.span = self.0.instrument().open(opening, terms.location);
-                Start::After(holding.span)
-            }
+            since => Start::After(open_backdated_wait(self.0, since, terms)),
         }
     }
 }
@@ -210,7 +201,11 @@ impl Primitive for Rules<'_> {
     #[inline(always)]
     fn try_now(&self, request: &mut Request, terms: &Terms) -> Option<Granted> {
         let is_granted = request.is_simple() && self.0.take_if_free(terms.units);
-        if is_granted { Some(self.0.hold_at_once(*terms, std::mem::take(request))) } else { None }
+        if is_granted {
+            Some(Granted::at_once(self.0, *terms, std::mem::take(request)))
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -240,12 +235,14 @@ impl Primitive for Rules<'_> {
     fn take(&self, waiter: Waiter<Request>) -> Granted {
         let (arrival, terms) =
             (Arrival { time: waiter.since(), place: waiter.place() }, waiter.terms());
-        let (waited, span) = (waiter.waited(), waiter.span());
-        let hold = self.0.hold(terms, arrival, span, waiter.request);
-        Granted {
-            hold,
-            start: if waited { Start::After(span) } else { self.start_on_joining(hold) },
-        }
+        let start = if waiter.waited() {
+            Start::After(waiter.span())
+        } else if Self::has_own_span(&waiter.request) {
+            self.start_without_waiting(&waiter.request, terms)
+        } else {
+            Start::AtOnce
+        };
+        Granted { start, terms, arrival, request: waiter.request }
     }
 
     fn withdrawn(&self, waiter: &mut Waiter<Request>) {

@@ -260,15 +260,11 @@ impl<'a, G: Grant> Seize<'a, G> {
         let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
             return Poll::Ready(None);
         };
-        let (resource, terms, hold) = (self.wait.primitive().0, self.wait.terms(), granted.hold);
-        if kind != Kind::Claim {
-            resource.set_kind(hold, kind, None);
-        }
-        if G::IS_MEMBER && resource.has_wishes(hold) {
+        if G::IS_MEMBER && granted.request.wishes().is_some() {
             return self.begin_with_setup(granted, kind, cx);
         }
-        resource.open_claim(granted, terms);
-        Poll::Ready(Some(Claim::new(resource, hold, kind, terms.location)))
+        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
+        Poll::Ready(Some(Claim::new(resource, resource.claim(granted, kind, None), kind, location)))
     }
 
     /// Takes a member that may need a setup, or be shared with a batch.
@@ -279,9 +275,10 @@ impl<'a, G: Grant> Seize<'a, G> {
         kind: Kind,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Claim>> {
-        let (resource, terms, hold) = (self.wait.primitive().0, self.wait.terms(), granted.hold);
-        let yields = resource.open_any_claim(granted, terms);
-        let claim = Claim::new(resource, hold, kind, terms.location);
+        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
+        let yields = granted.is_ahead_of_batch();
+        let hold = resource.claim_any(granted, kind);
+        let claim = Claim::new(resource, hold, kind, location);
         if !yields && resource.stock.get(hold).state == State::Working {
             return Poll::Ready(Some(claim));
         }

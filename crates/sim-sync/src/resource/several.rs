@@ -163,22 +163,17 @@ impl<'a> Parts<'a> {
     /// The claim of a part that was granted. Another part of its name may count for it.
     fn claim(&mut self, at: usize, is_counted: bool) -> Claim {
         let resource = self.all[at].resource();
-        let Granted { hold, start } = self.all[at].granted.take().expect("the part was granted");
-        let mut holding = resource.stock.get_mut(hold);
-        let start = match start {
-            _ if !is_counted => Start::Uncounted,
-            _ if self.has_waited => {
-                holding.span = std::mem::take(&mut self.all[at].span);
-                Start::After(holding.span)
-            }
-            _ if self.group.is_some() => Rules(resource).start_without_waiting(&mut holding),
-            start => start,
-        };
-        let terms = holding.terms;
-        holding.request.leave_group();
-        drop(holding);
-        resource.open_claim(Granted { hold, start }, &terms);
-        Claim::new(resource, hold, Kind::Claim, terms.location)
+        let mut granted = self.all[at].granted.take().expect("the part was granted");
+        if !is_counted {
+            granted.start = Start::Uncounted;
+        } else if self.has_waited {
+            granted.start = Start::After(std::mem::take(&mut self.all[at].span));
+        } else if self.group.is_some() {
+            granted.start = Rules(resource).start_without_waiting(&granted.request, granted.terms);
+        }
+        granted.request.leave_group();
+        let location = granted.terms.location;
+        Claim::new(resource, resource.claim(granted, Kind::Claim, None), Kind::Claim, location)
     }
 }
 

@@ -88,7 +88,7 @@ impl Batch {
             return;
         };
         let holding = units.stock.get(first);
-        let open = || (instrument.open_repeat(Site::Claim, &holding.terms), true);
+        let open = || (instrument.open_repeat(Site::Claim, holding.terms), true);
         // One that comes back from the line is about to go on.
         let is_busy = holding.state.is_busy() || !holding.state.has_units();
         let (claim, was_busy) = self.claim.get_or_insert_with(open);
