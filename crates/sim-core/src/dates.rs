@@ -23,6 +23,14 @@ pub enum TimeError {
         /// The text.
         found: String,
     },
+    /// A date's month is too short for it.
+    #[error("`{found:.60}` is no date, since that month has {days} days")]
+    NoSuchDay {
+        /// The text.
+        found: String,
+        /// The length of its month.
+        days: i8,
+    },
     /// This has no meaning until the model has a unit.
     #[error("{0} needs the model's unit; set it with `time_unit`")]
     NeedsUnit(String),
@@ -66,8 +74,17 @@ impl FromStr for When {
         (text.parse().ok().map(Self::Time))
             .or_else(|| text.parse().ok().map(Self::Date))
             .or_else(|| length().map(|span| Self::Length(span.fieldwise())))
-            .ok_or_else(|| TimeError::unreadable(expected, text))
+            .ok_or_else(|| {
+                no_such_day(text).unwrap_or_else(|| TimeError::unreadable(expected, text))
+            })
     }
+}
+
+/// The error of a text that starts as a date does, with a day past the end of its month.
+fn no_such_day(text: &str) -> Option<TimeError> {
+    let days = format!("{}01", text.get(..8)?).parse::<Date>().ok()?.days_in_month();
+    let day: i8 = text.get(8..10)?.parse().ok()?;
+    (day > days).then(|| TimeError::NoSuchDay { found: text.to_owned(), days })
 }
 
 impl fmt::Display for When {

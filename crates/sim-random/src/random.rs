@@ -35,7 +35,8 @@ pub struct Random<T = f64> {
 struct Source<T> {
     /// An exponential's mean also stands apart. It is the commonest draw, and the next event
     /// often waits for its value, which this way is ready ten cycles sooner.
-    mean: Option<f64>,
+    mean: f64,
+    is_exponential: bool,
     method: Method<T>,
 }
 
@@ -58,14 +59,22 @@ impl<T: 'static> Random<T> {
             && let Some(mean) = distribution.mean_for_control()
         {
             let summed = Summed { distribution: Box::new(distribution), mean, control };
-            let source = Source { mean: None, method: Method::Call(Box::new(summed)) };
+            let source =
+                Source { mean: 0.0, is_exponential: false, method: Method::Call(Box::new(summed)) };
             return Self { stream, source: Rc::new(source) };
         }
         let shortcut = distribution.inlined(&stream).filter(Shortcut::gives::<T>);
         let mean = shortcut.and_then(Shortcut::exponential_mean);
         let method =
             shortcut.map_or_else(|| Method::Call(Box::new(distribution)), Method::Shortcut);
-        Self { stream, source: Rc::new(Source { mean, method }) }
+        Self {
+            stream,
+            source: Rc::new(Source {
+                mean: mean.unwrap_or(0.0),
+                is_exponential: mean.is_some(),
+                method,
+            }),
+        }
     }
 
     /// The value at the stream's next uniform.
@@ -75,8 +84,8 @@ impl<T: 'static> Random<T> {
         let (stream, source) = (&self.stream, &*self.source);
         stream.check();
         if TypeId::of::<T>() == TypeId::of::<f64>() {
-            if let Some(mean) = source.mean {
-                let value = stream.take(Standard::Exponential) * mean;
+            if source.is_exponential {
+                let value = stream.take(Standard::Exponential) * source.mean;
                 return cast(value).expect("the type was just checked");
             }
         }

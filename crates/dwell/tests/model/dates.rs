@@ -31,6 +31,7 @@ fn a_time_that_has_no_meaning_fails_the_run_and_names_what_is_missing() {
         (Simulation::new().starts("2027-01-04"), "`starts` needs the model's unit"),
         (hours().warm_up("2027-01-04"), "`warm_up`: `2027-01-04` needs the date of time 0"),
         (hours().until("1y"), "needs the date of time 0"),
+        (hours().starts("2027-02-30 06:00"), "since that month has 28 days"),
         (hours().starts("04/01/2027"), "`starts`: expected a date such as 2027-01-04"),
         (hours().until("08:30:00"), "`until`: expected a number, a length"),
         (from_monday_morning().until("2027-01-03"), "before the run's start, which is 2027-01-04"),

@@ -342,6 +342,42 @@ fn a_member_is_blocked_while_its_process_waits_for_something_else() {
 }
 
 #[test]
+fn each_member_that_a_process_still_holds_is_blocked_with_it() {
+    for order in [[0, 1, 2], [2, 1, 0], [1, 2, 0]] {
+        let report = report("", async move {
+            let pools = ["a", "b", "c"].map(|name| Pool::numbered(name, 1));
+            let mut held = Vec::new();
+            for pool in &pools {
+                held.push(Some(pool.seize().await));
+            }
+            for at in order {
+                assert!(timeout(1.0, Signal::new("never").wait()).await.is_err());
+                held[at] = None;
+            }
+        });
+        for (time, at) in [1.0, 2.0, 3.0].into_iter().zip(order) {
+            check_outputs(&report, &[(&format!("{}.blocked.time", ["a", "b", "c"][at]), time)]);
+        }
+    }
+}
+
+#[test]
+fn a_member_that_is_set_up_is_blocked_until_the_other_of_its_request_is() {
+    for (first, second) in [(2.0, 5.0), (5.0, 2.0)] {
+        let report = report("", async move {
+            let pool = |name, time| Pool::numbered(name, 1).setups(move |_, _| time);
+            let (a, b) = (pool("a", first), pool("b", second));
+            let _both = seize_all([a.seize().family("x"), b.seize().family("x")]).await;
+            delay(1.0).await;
+        });
+        let quicker = if first < second { "a" } else { "b" };
+        check_outputs(&report, &[("a.setup.time", first), ("b.setup.time", second)]);
+        check_outputs(&report, &[("a.working.time", 1.0), ("b.working.time", 1.0)]);
+        check_outputs(&report, &[(&format!("{quicker}.blocked.time"), 3.0)]);
+    }
+}
+
+#[test]
 fn a_request_moves_to_another_line_and_keeps_its_arrival() {
     let report = report("moved@5 later@6", async {
         let (near, far) = (Resource::new("near", 0), Pool::numbered("far", 1));

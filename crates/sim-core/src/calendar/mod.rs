@@ -179,6 +179,11 @@ impl Calendar {
         self.front.get(0)
     }
 
+    /// Whether it is certain that no entry is at `now`.
+    pub(crate) fn is_clear_at(&self, now: f64) -> bool {
+        self.peek().moment().min(self.horizon) > now.to_bits()
+    }
+
     /// Whether `entry` would go among those that are at hand.
     #[inline]
     pub(crate) fn is_near(&self, entry: Entry) -> bool {

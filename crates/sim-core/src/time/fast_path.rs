@@ -44,6 +44,11 @@ impl Run {
         self.0.timers.borrow_mut()
     }
 
+    /// Whether it is certain that nothing is ready or due at this time, beside the running process.
+    pub fn is_instant_clear(&self) -> bool {
+        !self.0.processes.records.has_ready() && self.timers().calendar.is_clear_at(self.now())
+    }
+
     /// Lets timers up to `limit` take the fast path, as far as the clock allows.
     #[inline]
     pub(crate) fn clear_until(&self, limit: f64) {

@@ -177,6 +177,22 @@ fn an_antithetic_pair_shares_a_substream_and_mirrors_it() {
 }
 
 #[test]
+fn lognormals_that_share_a_stream_each_give_the_quantile_of_their_uniform() {
+    // The first has the stream's block, the second shares it, and the last could overflow.
+    let all = [(4.0, 3.0), (8.0, 6.0), (4.0, 1.0)].map(|(mean, sd)| LogNormal::mean_sd(mean, sd));
+    let all = [&all[..], &[LogNormal::mu_sigma(690.0, 9.0)]].concat();
+    for first in [0, 3] {
+        let order = || all.iter().cycle().skip(first);
+        let drawn = in_run(|| {
+            let randoms = Vec::from_iter(order().take(4).map(|&it| Random::new("a", it)));
+            Vec::from_iter(randoms.iter().cycle().take(900).map(Random::draw))
+        });
+        let uniforms = in_run(|| uniforms(&Stream::named("a"), 900));
+        assert_eq!(drawn, Vec::from_iter(order().zip(uniforms).map(|(it, u)| it.quantile(u))));
+    }
+}
+
+#[test]
 fn a_stream_is_a_rand_generator() {
     use statrs::distribution::{Cauchy, ContinuousCDF};
 

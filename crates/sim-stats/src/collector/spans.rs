@@ -142,7 +142,7 @@ impl Collector {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, span: &Span, time: f64) {
         self.add_to_level(span, time, span.weight());
         if span.is_repeat && !span.is_claim {
@@ -169,7 +169,7 @@ impl Collector {
     }
 
     /// Changes the level that a span counts in, and gives it no length.
-    #[inline]
+    #[inline(always)]
     fn add_to_level(&mut self, span: &Span, time: f64, change: i64) {
         match change {
             1 if self.is_logged(span) => self.log(span, Record::start(time), 0),
@@ -224,7 +224,7 @@ impl Collector {
     }
 
     /// Adds a record, and to the [`zeros`](super::SpanLog::zeros), under each name of a span.
-    #[inline]
+    #[inline(always)]
     fn log(&mut self, span: &Span, record: Record, zeros: i64) {
         self.log_under(LogId::new(span.instrument, span.is_claim), record, zeros);
         if let Some(class) = span.class {
@@ -232,21 +232,23 @@ impl Collector {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn log_under(&mut self, id: LogId, record: Record, zeros: i64) {
         let Some(log) = self.logs.get_mut(id.index()) else { return };
-        if log.try_push(record).is_none() {
-            self.log_when_full(id, record);
+        match log.try_push(record) {
+            Some(()) => log.zeros += zeros,
+            None => self.log_when_full(id, record, zeros),
         }
-        self.logs[id.index()].zeros += zeros;
     }
 
     #[inline(never)]
-    fn log_when_full(&mut self, id: LogId, record: Record) {
+    fn log_when_full(&mut self, id: LogId, record: Record, zeros: i64) {
         if !self.logs[id.index()].make_room(&mut self.logs_in_use) {
             self.flush(id);
         }
-        self.logs[id.index()].records.push(record);
+        let log = &mut self.logs[id.index()];
+        log.records.push(record);
+        log.zeros += zeros;
     }
 
     /// Takes a record on an open span.

@@ -207,6 +207,46 @@ fn levels_and_timelines_agree_with_the_stretches_that_made_them() {
 }
 
 #[test]
+fn a_timeline_of_few_stays_in_each_bin_has_their_areas() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(5);
+    // Bins of a minute and of an hour, with stays that start and end on their edges and off them.
+    for (simulation, end) in [
+        (until(250.0), 250.0),
+        (Settings { time_unit: Some(TimeUnit::Minutes), ..until(15e3) }, 15e3),
+    ] {
+        let time = |random: &mut Xoshiro256PlusPlus, most: f64| {
+            let bins = random.random_range(0.0..most);
+            end / 250.0 * if random.random() { bins.floor() } else { bins }
+        };
+        let stays =
+            Vec::from_iter((0..150).map(|_| (time(&mut random, 250.0), time(&mut random, 3.0))));
+        let report = run(simulation, async {
+            let zone = Zone::new("zone");
+            for (start, length) in stays.clone() {
+                let zone = zone.clone();
+                spawn(async move {
+                    delay(start).await;
+                    let _stay = zone.enter();
+                    delay(length).await;
+                });
+            }
+        });
+        let timeline = thing(&report, "zone").timeline(Measure::Length).unwrap();
+        assert_eq!(timeline.areas().len(), 250);
+        for (bin, &area) in timeline.areas().iter().enumerate() {
+            let (from, to) = (bin as f64 * timeline.width(), (bin + 1) as f64 * timeline.width());
+            let overlap =
+                |&(start, length): &(f64, f64)| (to.min(start + length) - from.max(start)).max(0.0);
+            let expected: f64 = stays.iter().map(overlap).sum();
+            assert!(
+                area >= 0.0 && (area - expected).abs() < 1e-9,
+                "bin {bin}: {area}, not {expected}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_timeline_has_the_same_bins_whatever_happened_in_it() {
     for (end, width, bins) in
         [(256.0, 1.0, 256), (257.0, 2.0, 129), (1.0 / 64.0, 1.0 / 16_384.0, 256)]

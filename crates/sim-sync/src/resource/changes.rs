@@ -87,12 +87,12 @@ impl Units {
 }
 
 /// A change, and the wait of the process that made it.
-type Pending = (Rc<Units>, Scope, Change, WaitId);
+type Pending = (Rc<Units>, Scope, Change);
 
 /// The shifts, failures and repairs of the present instant.
 #[derive(Default)]
 struct Instant {
-    changes: RefCell<Vec<Pending>>,
+    changes: RefCell<Vec<(Pending, WaitId)>>,
     /// The processes that made them.
     line: OnceCell<Rc<WaitList<()>>>,
 }
@@ -109,6 +109,9 @@ pub(super) async fn together(
 ) {
     let instant = units.run().local::<Instant>();
     let is_first = instant.changes.borrow().is_empty();
+    if is_first && units.run().is_instant_clear() {
+        return apply_together(&[(units.clone(), scope, change)]);
+    }
     let turn = Wait::new(Turn { instant: &instant, units, scope, change }, ()).at(location);
     let lead = async {
         if is_first {
@@ -122,20 +125,26 @@ pub(super) async fn together(
 
 impl Instant {
     fn apply(&self) {
-        let (mut changes, mut touched) = (self.changes.take(), Touched::new());
-        changes.sort_by(|a, b| (a.0.instrument().name(), a.1).cmp(&(b.0.instrument().name(), b.1)));
-        for (units, scope, change, id) in &changes {
-            self.line.get().map(|line| line.grant(*id));
-            units.report(*scope, *change);
-        }
-        for (units, scope, change, _) in changes {
-            units.apply(scope, change, &mut touched);
-            if touched.last().is_none_or(|last| !Rc::ptr_eq(last, &units)) {
-                touched.push(units);
-            }
-        }
-        review_together(touched);
+        let mut changes = self.changes.take();
+        changes.sort_by(|(a, _), (b, _)| {
+            (a.0.instrument().name(), a.1).cmp(&(b.0.instrument().name(), b.1))
+        });
+        let (changes, turns): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
+        self.line.get().inspect(|line| turns.iter().for_each(|&turn| _ = line.grant(turn)));
+        apply_together(&changes);
     }
+}
+
+fn apply_together(changes: &[Pending]) {
+    let mut touched = Touched::new();
+    changes.iter().for_each(|(units, scope, change)| units.report(*scope, *change));
+    for (units, scope, change) in changes {
+        units.apply(*scope, *change, &mut touched);
+        if touched.last().is_none_or(|last| !Rc::ptr_eq(last, units)) {
+            touched.push(units.clone());
+        }
+    }
+    review_together(touched);
 }
 
 struct Turn<'a> {
@@ -156,7 +165,7 @@ impl Primitive for Turn<'_> {
     }
 
     fn joined(&self, id: WaitId) {
-        self.instant.changes.borrow_mut().push((self.units.clone(), self.scope, self.change, id));
+        self.instant.changes.borrow_mut().push(((self.units.clone(), self.scope, self.change), id));
     }
 
     fn review(&self) {}
