@@ -10,7 +10,7 @@ use crate::accumulate::Record;
 /// The records that a log starts with room for, in a model of many names.
 const FIRST: usize = 16;
 /// The records of all logs together, which should fit the processor's cache.
-const IN_ALL: usize = 16_384;
+const IN_ALL: usize = 32_768;
 /// The bounds on the records of one full log. A short run of a small model never fills one.
 const LEAST: usize = 32;
 const MOST: usize = 512;
