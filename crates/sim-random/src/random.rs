@@ -83,11 +83,9 @@ impl<T: 'static> Random<T> {
     pub fn draw(&self) -> T {
         let (stream, source) = (&self.stream, &*self.source);
         stream.check();
-        if TypeId::of::<T>() == TypeId::of::<f64>() {
-            if source.is_exponential {
-                let value = stream.take(Standard::Exponential) * source.mean;
-                return cast(value).expect("the type was just checked");
-            }
+        if TypeId::of::<T>() == TypeId::of::<f64>() && source.is_exponential {
+            let value = stream.take(Standard::Exponential) * source.mean;
+            return cast(value).expect("the type was just checked");
         }
         match &source.method {
             Method::Shortcut(shortcut) => shortcut.draw(stream).expect("its type was checked"),

@@ -7,6 +7,7 @@
 mod extras;
 mod future;
 mod grants;
+mod joining;
 mod list;
 mod primitive;
 mod prospect;

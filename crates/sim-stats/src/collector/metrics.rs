@@ -1,19 +1,15 @@
 //! What is gathered under one name.
 
-use std::sync::OnceLock;
-
 use sim_core::spans::{Outcome, Shape};
 use sim_core::{Periods, TimeUnit};
 
-use super::span_log::SpanLog;
-use crate::accumulate::{Counted, Level, PeriodKey, Record, Series};
+use super::from_logs::Deferred;
+use crate::accumulate::{Counted, Level, PeriodKey, Series};
 use crate::output::Measure;
 use crate::switch::Switch;
 
 /// A collection keeps this many of its latest capacities, even without full history.
 const CAPACITIES_KEPT: usize = 1_000;
-/// Fewer records than this at the end of a run are not worth putting off.
-const WORTH_DEFERRING: usize = 128;
 
 /// How many are somewhere, and how long each was there. A gauge or tally uses one half.
 #[derive(Clone, Debug, Default)]
@@ -77,13 +73,6 @@ pub(crate) struct Supply {
     staying_on: f64,
 }
 
-/// The last logs of a name's waits and claims, and its metrics with them, once those are read.
-#[derive(Clone, Debug)]
-struct Deferred {
-    logs: [SpanLog; 2],
-    complete: OnceLock<Metrics>,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Metrics {
     /// Waits or stays, or the thing's own level or observations.
@@ -108,7 +97,7 @@ pub(crate) struct Metrics {
     pub(crate) is_measure: bool,
     pub(crate) capacity: Level,
     /// The capacity now, as a count.
-    units: i64,
+    pub(super) units: i64,
     pub(crate) has_capacity: bool,
     pub(crate) supply: Option<Box<Supply>>,
     pub(crate) counts: Counted<Counts>,
@@ -117,8 +106,8 @@ pub(crate) struct Metrics {
     /// How many of the open waits are of requests that are counted elsewhere.
     pub(crate) repeats: i64,
     /// Follows the switches for all measures, which a part that is made later inherits.
-    blank: LevelAndSeries,
-    deferred: Option<Box<Deferred>>,
+    pub(super) blank: LevelAndSeries,
+    pub(super) deferred: Option<Box<Deferred>>,
 }
 
 impl Metrics {
@@ -168,78 +157,6 @@ impl Metrics {
         }
     }
 
-    /// Takes what a log of its claims, or else of its waits or stays, holds, and empties the log.
-    /// Nothing else has changed since the log's first record.
-    pub(super) fn add_log(&mut self, log: &mut SpanLog, is_claim: bool) {
-        self.measure(log, is_claim);
-        log.records.clear();
-        log.zeros = 0;
-    }
-
-    /// Takes the last logs of a run, which most reports never read.
-    pub(super) fn add_last(&mut self, logs: &mut [SpanLog; 2]) {
-        if logs.iter().map(|log| log.records.len()).sum::<usize>() < WORTH_DEFERRING {
-            self.measure(&logs[0], false);
-            self.measure(&logs[1], true);
-        } else {
-            let logs = std::mem::take(logs);
-            self.deferred = Some(Box::new(Deferred { logs, complete: OnceLock::new() }));
-        }
-    }
-
-    /// These metrics with their last logs, from which every figure must be read.
-    pub(crate) fn complete_with_logs(&self) -> &Self {
-        let Some(Deferred { logs, complete }) = self.deferred.as_deref() else { return self };
-        complete.get_or_init(|| {
-            let mut metrics = Self {
-                main: self.main.clone(),
-                held: self.held.clone(),
-                interrupted: self.interrupted.clone(),
-                capacity: self.capacity.clone(),
-                supply: self.supply.clone(),
-                counts: self.counts.clone(),
-                preemptions: self.preemptions.clone(),
-                // What a thing is called and what parts it has is read from the original.
-                name: String::new(),
-                kind: String::new(),
-                parts: Vec::new(),
-                own_measures: Vec::new(),
-                blank: LevelAndSeries::default(),
-                deferred: None,
-                ..*self
-            };
-            metrics.measure(&logs[0], false);
-            metrics.measure(&logs[1], true);
-            metrics
-        })
-    }
-
-    fn measure(&mut self, SpanLog { records, zeros }: &SpanLog, is_claim: bool) {
-        if is_claim {
-            let before = self.held.level.count();
-            let counted = self.held.level.count_spans(records, &mut self.held.series);
-            self.held.series.add_zeros(*zeros);
-            self.interrupted.add_zeros(counted.ended + zeros);
-            if self.is_interruptible && self.interrupted.has_periods() {
-                let ends = records.iter().filter_map(|record| record.span());
-                ends.for_each(|(start, _)| self.interrupted.add_zero_to_periods(start));
-            }
-            if counted.highest > self.units {
-                self.offer_for(before, records);
-            }
-        } else {
-            if self.target.is_some() {
-                let ends = records.iter().filter_map(|record| record.span());
-                ends.for_each(|(start, end)| self.judge(start, end));
-                let Counts { judged, hits, .. } = &mut self.counts.whole;
-                (*judged, *hits) =
-                    (judged.strict_add_signed(*zeros), hits.strict_add_signed(*zeros));
-            }
-            self.main.level.count_spans(records, &mut self.main.series);
-            self.main.series.add_zeros(*zeros);
-        }
-    }
-
     /// Gives the periods a request that was granted at once, which its log counts without a time.
     #[inline]
     pub(super) fn date_at_once(&mut self, time: f64) {
@@ -256,17 +173,6 @@ impl Metrics {
         }
     }
 
-    /// Follows the number `busy` through `records`, where that is past the capacity.
-    fn offer_for(&mut self, mut busy: i64, records: &[Record]) {
-        for record in records {
-            let before = busy;
-            busy += record.change();
-            if before.max(busy) > self.units {
-                self.offer(record.time(), busy as f64);
-            }
-        }
-    }
-
     /// Counts a wait or stay that ended in the ordinary way.
     #[inline]
     pub(super) fn complete(&mut self, start: f64, end: f64) {
@@ -275,7 +181,7 @@ impl Metrics {
     }
 
     #[inline]
-    fn judge(&mut self, start: f64, end: f64) {
+    pub(super) fn judge(&mut self, start: f64, end: f64) {
         if let Some(target) = self.target
             && self.main.series.is_on()
         {
@@ -324,7 +230,7 @@ impl Metrics {
     }
 
     #[cold]
-    fn offer(&mut self, time: f64, busy: f64) {
+    pub(super) fn offer(&mut self, time: f64, busy: f64) {
         if let Some(supply) = &mut self.supply {
             let offered = busy.max(self.capacity.value() + supply.staying_on);
             supply.offered.set(time, offered);

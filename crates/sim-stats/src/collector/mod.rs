@@ -1,6 +1,7 @@
 //! Turns the messages of one run into metrics. The recorder and the layer both use it.
 
 mod batches;
+mod from_logs;
 mod metric_set;
 mod metrics;
 mod names;

@@ -6,17 +6,17 @@ use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
 
-use sim_core::spans::{Level, Shape};
-use sim_core::{Delay, Hold, Preempt, Primitive, Terms, TimerId, Wait, WaitList, Waiter};
+use sim_core::spans::{Level, SpanId};
+use sim_core::{Delay, Hold, Preempt, Terms, TimerId, WaitList};
 use smallvec::SmallVec;
 
 use super::Resource;
 use super::changes::Change;
+use super::conditions::Condition;
 use super::holding::{Granted, Kind};
 use super::request::Request;
 use super::states::Status;
 use super::units::Units;
-use sim_core::spans::SpanId;
 
 /// What a shift or a breakdown applies to. A pool goes down only member by member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,23 +47,13 @@ pub(super) struct Machine {
     /// The number of jobs at which each failure by count is due. It closes as it gets to one.
     counts: RefCell<Vec<u64>>,
     /// Its own breakdowns and breaks, and the model's processes, that wait for a [`Condition`].
-    keepers: OnceCell<Rc<WaitList<Condition>>>,
-    watchers: OnceCell<Rc<WaitList<Condition>>>,
+    pub(super) keepers: OnceCell<Rc<WaitList<Condition>>>,
+    pub(super) watchers: OnceCell<Rc<WaitList<Condition>>>,
     listener: RefCell<Option<Rc<Listener>>>,
 }
 
 /// Is told whether its machine is down.
 type Listener = dyn Fn(bool);
-
-#[derive(Clone, Copy)]
-pub(super) enum Condition {
-    Up,
-    Down,
-    /// It has no work in hand, is up, and is not on a break.
-    Free,
-    /// This count of its jobs has run out.
-    Counted(usize),
-}
 
 impl Machine {
     #[inline]
@@ -99,10 +89,15 @@ impl Machine {
         self.is_on_break.get()
     }
 
+    /// Whether a breakdown, a break or a count of jobs lets it start no work.
+    pub(super) fn is_closed(&self) -> bool {
+        self.closed_by.get() > 0
+    }
+
     /// Whether it may start work.
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        self.closed_by.get() == 0 && !self.is_down()
+        !self.is_closed() && !self.is_down()
     }
 
     /// Whether it is open, and nothing depends on when it is in use.
@@ -141,7 +136,7 @@ impl Machine {
         }
     }
 
-    fn has_run_out(&self, count: usize) -> bool {
+    pub(super) fn has_run_out(&self, count: usize) -> bool {
         self.counts.borrow()[count] <= self.jobs.get()
     }
 
@@ -320,7 +315,7 @@ impl Units {
         down
     }
 
-    fn has_work(&self, scope: Scope) -> bool {
+    pub(super) fn has_work(&self, scope: Scope) -> bool {
         match (scope, self.members()) {
             (Scope::Member(member), Some(members)) => members.is_occupied(member),
             _ => self.taken.get() > 0,
@@ -355,78 +350,6 @@ impl Units {
                 self.run().stop_timer(timer, Preempt::Resume);
             }
         }
-        // A breakdown or a break goes on only while it, or its count of jobs, has closed the machine.
-        let keepers = machine.keepers.get().filter(|_| machine.closed_by.get() > 0);
-        for line in [keepers, machine.watchers.get()].into_iter().flatten() {
-            Watch { units: self, scope, line }.review();
-        }
+        self.review_conditions(scope, machine);
     }
-
-    #[track_caller]
-    pub(super) fn watch(&self, scope: Scope, condition: Condition) -> Wait<Watch<'_>> {
-        let watchers = &self.machine(scope).watchers;
-        if watchers.get().is_none() {
-            let line = self.instrument().part_of_kind("watchers", "the state of", Shape::Line);
-            let _ = watchers.set(WaitList::new(line));
-        }
-        let line = watchers.get().expect("it has just been set");
-        Wait::new(Watch { units: self, scope, line }, condition)
-    }
-
-    /// The same for a breakdown or a break, which is not measured.
-    pub(super) fn until(
-        &self,
-        scope: Scope,
-        condition: Condition,
-        location: &'static Location<'static>,
-    ) -> Wait<Watch<'_>> {
-        let line = || WaitList::on_the_side(self.instrument().unmeasured_copy("the work of"));
-        let line = self.machine(scope).keepers.get_or_init(line);
-        Wait::new(Watch { units: self, scope, line }, condition).at(location)
-    }
-
-    pub(super) fn holds(&self, scope: Scope, condition: Condition) -> bool {
-        let machine = self.machine(scope);
-        match condition {
-            Condition::Up => !self.is_down(scope),
-            Condition::Down => self.is_down(scope),
-            Condition::Free => {
-                !self.has_work(scope) && !machine.is_down() && !machine.is_on_break()
-            }
-            Condition::Counted(count) => machine.has_run_out(count),
-        }
-    }
-}
-
-pub(super) struct Watch<'a> {
-    units: &'a Units,
-    scope: Scope,
-    line: &'a WaitList<Condition>,
-}
-
-impl Primitive for Watch<'_> {
-    type Request = Condition;
-    type Output = ();
-
-    fn list(&self) -> &WaitList<Condition> {
-        self.line
-    }
-
-    fn try_now(&self, condition: &mut Condition, _: &Terms) -> Option<()> {
-        self.units.holds(self.scope, *condition).then_some(())
-    }
-
-    fn only_waits(&self) -> bool {
-        true
-    }
-
-    fn review(&self) {
-        for id in self.line.ids() {
-            if self.line.get(id).is_some_and(|it| self.units.holds(self.scope, it.request)) {
-                self.line.grant(id);
-            }
-        }
-    }
-
-    fn take(&self, _: Waiter<Condition>) {}
 }

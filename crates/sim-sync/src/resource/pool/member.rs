@@ -9,7 +9,8 @@ use std::rc::Rc;
 use sim_core::{Delay, Draw, delay};
 
 use crate::Waiting;
-use crate::resource::machine::{Condition, Scope};
+use crate::resource::conditions::Condition;
+use crate::resource::machine::Scope;
 use crate::resource::units::Units;
 use crate::resource::{Breakdowns, Breaks, Claim, Down, Grant, Lease, Shifts};
 
