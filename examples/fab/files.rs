@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use dwell::core::misuse;
 use dwell::prelude::*;
@@ -57,6 +58,14 @@ pub(crate) struct Step {
     /// The time to load and unload, and how much of that the tool is held for.
     pub(crate) handling: f64,
     pub(crate) handling_on_tool: f64,
+    /// The mean processing time from here to the end.
+    pub(crate) work_left: f64,
+    /// Few steps have any, and a large fab runs faster with small steps.
+    pub(crate) rules: Rc<Rules>,
+}
+
+#[derive(Default, PartialEq)]
+pub(crate) struct Rules {
     pub(crate) family: Option<String>,
     pub(crate) setup: Option<f64>,
     pub(crate) batch: Option<RangeInclusive<usize>>,
@@ -68,8 +77,6 @@ pub(crate) struct Step {
     pub(crate) window: Option<(usize, f64)>,
     /// The chance of going back, and the step to go back to.
     pub(crate) rework: Option<(f64, usize)>,
-    /// The mean processing time from here to the end.
-    pub(crate) work_left: f64,
 }
 
 #[derive(Clone)]
@@ -228,6 +235,7 @@ fn find<'a>(name: &str, mut names: impl Iterator<Item = &'a String>, file: &str)
 fn route(folder: &DataFolder, part: &PartRow, tools: &[&ToolRow], waits: &[&ToolRow]) -> Vec<Step> {
     let rows = folder.rows::<StepRow>(&part.routefile);
     let dedicated = HashSet::<usize>::from_iter(rows.iter().filter_map(|row| row.forstep));
+    let no_rules = Rc::new(Rules::default());
     let step = |(at, row): (usize, &StepRow)| {
         let is_wait = waits.iter().any(|it| it.stnfam == row.stnfam);
         let group =
@@ -243,6 +251,18 @@ fn route(folder: &DataFolder, part: &PartRow, tools: &[&ToolRow], waits: &[&Tool
         let lots = |wafers: f64| (wafers / WAFERS).ceil() as usize;
         let batch = row.batchmn.zip(row.batchmx).map(|(least, most)| lots(least)..=lots(most));
         let chance = row.step_percent.unwrap_or(100.0) / 100.0;
+        let rules = Rules {
+            family: batch
+                .as_ref()
+                .map(|_| format!("{} step {}", part.part, at + 1))
+                .or(row.setup.clone()),
+            setup: row.stime,
+            batch,
+            dedicates: row.forstep.map(|step| step - 1),
+            is_dedicated: dedicated.contains(&(at + 1)),
+            window: row.step_cqt.zip(row.cqt).map(|(step, time)| (step - 1, row.cqtunits.of(time))),
+            rework: row.rework.zip(row.rwkstep).map(|(percent, step)| (percent / 100.0, step - 1)),
+        };
         Step {
             group,
             chance,
@@ -254,16 +274,7 @@ fn route(folder: &DataFolder, part: &PartRow, tools: &[&ToolRow], waits: &[&Tool
             } else {
                 handling
             },
-            family: batch
-                .as_ref()
-                .map(|_| format!("{} step {}", part.part, at + 1))
-                .or(row.setup.clone()),
-            setup: row.stime,
-            batch,
-            dedicates: row.forstep.map(|step| step - 1),
-            is_dedicated: dedicated.contains(&(at + 1)),
-            window: row.step_cqt.zip(row.cqt).map(|(step, time)| (step - 1, row.cqtunits.of(time))),
-            rework: row.rework.zip(row.rwkstep).map(|(percent, step)| (percent / 100.0, step - 1)),
+            rules: if rules == *no_rules { no_rules.clone() } else { rules.into() },
             work_left: chance * time,
         }
     };
@@ -323,8 +334,10 @@ impl Fab {
             setups.entry(row.newsetup.clone()).or_default().push(row.clone());
         }
         let mut has_setups = vec![false; tools.len()];
-        for step in
-            routes.iter().flatten().filter(|step| step.family.is_some() && step.batch.is_none())
+        for step in routes
+            .iter()
+            .flatten()
+            .filter(|step| step.rules.family.is_some() && step.rules.batch.is_none())
         {
             step.group.inspect(|&group| has_setups[group] = true);
         }

@@ -89,13 +89,13 @@ fn request<'a>(
     if let Some(only) = only {
         request = request.matching(move |&tool| tool == only);
     }
-    if let Some(family) = &step.family {
+    if let Some(family) = &step.rules.family {
         request = request.family(family);
     }
-    if let Some(time) = step.setup {
+    if let Some(time) = step.rules.setup {
         request = request.setup(time);
     }
-    if let Some(sizes) = step.batch.clone() {
+    if let Some(sizes) = step.rules.batch.clone() {
         request = request.batch(sizes);
     }
     request
@@ -119,11 +119,12 @@ async fn lot(floor: &Floor, order: &Order, mut at: usize, due: f64) {
             continue;
         };
         delay(off_tool + random.draw(&fab.transport)).await;
-        let only = step.is_dedicated.then(|| dedicated.iter().rfind(|(step, _)| *step == here));
+        let only =
+            step.rules.is_dedicated.then(|| dedicated.iter().rfind(|(step, _)| *step == here));
         let only = only.flatten().map(|&(_, tool)| tool);
         let due = fab.groups[group].has_ratio.then_some(due);
         let tool = request(&floor.groups[group], step, order.priority, due, only).await;
-        dedicated.extend(step.dedicates.map(|later| (later, *tool)));
+        dedicated.extend(step.rules.dedicates.map(|later| (later, *tool)));
         for (_, limit) in windows.extract_if(.., |&mut (step, _)| step <= here) {
             floor.missed_windows.record(f64::from(now() > limit));
         }
@@ -131,8 +132,8 @@ async fn lot(floor: &Floor, order: &Order, mut at: usize, due: f64) {
         tool.work(on_tool).await;
         drop(tool);
         off_tool = (time + step.handling - on_tool).max(0.0);
-        windows.extend(step.window.map(|(later, length)| (later, now() + off_tool + length)));
-        if let Some((chance, back_to)) = step.rework
+        windows.extend(step.rules.window.map(|(later, length)| (later, now() + off_tool + length)));
+        if let Some((chance, back_to)) = step.rules.rework
             && !reworked.contains(&here)
             && random.uniform() < chance
         {

@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use sim_core::{Place, ProcessId, Run, Terms, WaitId, WaitList, Waiter, misuse};
 
+use crate::resource::Family;
+
 /// A value that a waiter carries, to be searched or sorted by.
 #[derive(Clone, Debug)]
 pub(crate) struct Tag(Rc<Tagged<dyn Any>>);
@@ -40,7 +42,7 @@ pub struct Waiting {
     /// How many units it asks for.
     pub units: usize,
     pub(crate) class: Option<Rc<str>>,
-    pub(crate) family: Option<Rc<str>>,
+    pub(crate) family: Option<Rc<Family>>,
     pub(crate) tag: Option<Tag>,
 }
 
@@ -64,7 +66,7 @@ impl Waiting {
     /// The family of its request to a pool, if it gave one.
     #[inline]
     pub fn family(&self) -> Option<&str> {
-        self.family.as_deref()
+        Some(&self.family.as_ref()?.name)
     }
 
     /// Its tag, if it gave one. It is misuse if the tag is not a `T`.

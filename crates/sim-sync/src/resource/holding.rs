@@ -114,6 +114,14 @@ pub(super) struct Granted {
     pub(super) request: Request,
 }
 
+/// What a guard keeps of its holder. With the span, a release in a large model waits for the holder
+/// and the statistics at the same time.
+#[derive(Clone, Copy)]
+pub(super) struct Held {
+    pub(super) hold: Hold,
+    pub(super) span: SpanId,
+}
+
 /// What comes before a claim.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Start {
@@ -142,9 +150,9 @@ impl Units {
     /// Makes the running process the holder of a grant that is in no batch, and opens its claim. The
     /// caller then calls [`begin`](Self::begin).
     #[inline(always)]
-    pub(super) fn claim(&self, granted: Granted, kind: Kind, work: Option<TimerId>) -> Hold {
+    pub(super) fn claim(&self, granted: Granted, kind: Kind, work: Option<TimerId>) -> Held {
         let (instrument, start, terms) = (self.instrument(), granted.start, granted.terms);
-        let span = match start {
+        let mut span = match start {
             Start::After(wait) => wait,
             Start::AtOnce => instrument.claim_at_once(&terms),
             Start::Uncounted => instrument.open_repeat(Site::Claim, terms),
@@ -152,17 +160,17 @@ impl Units {
         let hold = self.hold(granted, span, kind, work);
         // This comes last, so that little has to be kept across the call.
         if let Start::After(wait) = start {
-            let span = instrument.claim_after(wait, move || self.stock.get(hold).terms);
+            span = instrument.claim_after(wait, move || self.stock.get(hold).terms);
             if span != wait {
                 self.stock.get_mut(hold).span = span;
             }
         }
-        hold
+        Held { hold, span }
     }
 
     /// The same for any grant.
     #[inline(never)]
-    pub(super) fn claim_any(&self, granted: Granted, kind: Kind) -> Hold {
+    pub(super) fn claim_any(&self, granted: Granted, kind: Kind) -> Held {
         if !granted.request.is_batched() {
             return self.claim(granted, kind, None);
         }
@@ -176,7 +184,8 @@ impl Units {
             is_batched: true,
             ..terms.opening(Site::Claim)
         };
-        self.hold(granted, instrument.open(opening, terms.location), kind, None)
+        let span = instrument.open(opening, terms.location);
+        Held { hold: self.hold(granted, span, kind, None), span }
     }
 
     /// Adds a holder whose claim is `span`.
@@ -256,15 +265,15 @@ impl Units {
 
     /// Ends a hold on behalf of a destructor, wherever that runs.
     #[inline(never)]
-    pub(super) fn release(&self, hold: Hold) {
+    pub(super) fn release(&self, Held { hold, span }: Held) {
         // A tag may have a destructor, which must not run while the holders are borrowed.
         let read = |it: &mut Holding| {
             let is_plain = it.is_ordinary && it.request.try_details().is_none();
-            is_plain.then_some((it.span, it.terms.units, it.member))
+            is_plain.then_some((it.terms.units, it.member))
         };
         let plain = self.has_fast_path.get().then(|| self.stock.release_if(self.run(), hold, read));
-        let Some((span, units, member)) = plain.flatten() else {
-            return self.release_with_more(hold);
+        let Some((units, member)) = plain.flatten() else {
+            return self.release_with_more(Held { hold, span });
         };
         self.instrument().close(span, Outcome::Done);
         if let Some(members) = self.members() {
@@ -276,13 +285,13 @@ impl Units {
 
     /// Releases a holder off the fast path, where members or machines may follow the work.
     #[inline(never)]
-    fn release_with_more(&self, hold: Hold) {
+    fn release_with_more(&self, Held { hold, span }: Held) {
         if !self.run().is_running() || !self.stock.get(hold).is_undisturbed() {
             return self.release_slowly(hold);
         }
         self.give_up(hold, Some(Outcome::Done));
-        let released = self.stock.release(self.run(), hold);
-        self.instrument().close(released.span, Outcome::Done);
+        let _released = self.stock.release(self.run(), hold);
+        self.instrument().close(span, Outcome::Done);
         self.review();
     }
 

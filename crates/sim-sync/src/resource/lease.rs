@@ -114,7 +114,7 @@ impl<G: Grant> Lease<G> {
         self.0.claim().resource.instrument().check_read();
         let location = Location::caller();
         async move {
-            let Claim { resource, hold } = self.0.claim();
+            let Claim { resource, hold, .. } = self.0.claim();
             // It may be evicted again before this process runs.
             while self.state() != State::Working {
                 if self.is_preempted() {

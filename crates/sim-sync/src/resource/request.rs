@@ -9,7 +9,7 @@ use sim_core::{Arrival, Hold, Primitive, Terms, WaitId, WaitList, Waiter};
 use super::Eviction;
 use super::group::Group;
 use super::holding::{Granted, Start};
-use super::pool::{Indices, Wishes};
+use super::pool::{Family, Indices, Wishes};
 use super::units::Units;
 use crate::rare::Rare;
 use crate::waiting::Tag;
@@ -75,8 +75,8 @@ impl Request {
     }
 
     #[inline]
-    pub(super) fn family_name(&self) -> Option<Rc<str>> {
-        Some(self.wishes()?.family.as_ref()?.name.clone())
+    pub(super) fn family(&self) -> Option<Rc<Family>> {
+        self.wishes()?.family.clone()
     }
 
     #[inline]

@@ -277,8 +277,8 @@ impl<'a, G: Grant> Seize<'a, G> {
     ) -> Poll<Option<Claim>> {
         let (resource, location) = (self.wait.primitive().0, granted.terms.location);
         let yields = granted.is_ahead_of_batch();
-        let hold = resource.claim_any(granted, kind);
-        let claim = Claim::new(resource, hold, kind, location);
+        let claim = Claim::new(resource, resource.claim_any(granted, kind), kind, location);
+        let hold = claim.hold;
         if !yields && resource.stock.get(hold).state == State::Working {
             return Poll::Ready(Some(claim));
         }

@@ -137,14 +137,8 @@ impl<'a, T> MemberRef<'a, T> {
     /// Whether a request in its pool's line has a family that it is not set up for.
     #[inline]
     pub fn needs_setup(self, request: &Waiting) -> bool {
-        request.family.as_ref().is_some_and(|wanted| {
-            let roster = self.units.pool().roster.read();
-            // A pool has one copy of each family's name.
-            roster.all[self.index()]
-                .family
-                .as_ref()
-                .is_none_or(|own| !Rc::ptr_eq(&own.name, wanted))
-        })
+        let state = &self.units.pool().roster.read().all[self.index()];
+        request.family.as_ref().is_some_and(|wanted| !state.has_family(wanted))
     }
 
     /// How many requests it has taken since its family last changed.

@@ -25,6 +25,7 @@ pub use activity::Activity;
 pub use batches::Batches;
 pub use member::{Member, MemberRef};
 pub(super) use members::{Indices, Members};
+pub(crate) use setups::Family;
 use sim_core::spans::Level;
 use sim_core::{Draw, Instrument, Instrumented, misuse};
 pub(super) use wishes::{Wishes, wishes};

@@ -1,6 +1,7 @@
 //! Families of requests, and the time that a member takes to change from one to another.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::rc::Rc;
 
 use sim_core::{Delay, Hold, Preempt, Spawner, misuse_at};
@@ -13,10 +14,16 @@ use crate::resource::units::Units;
 
 pub(super) type SetupTime = dyn Fn(Option<&str>, &str) -> f64;
 
-pub(in crate::resource) struct Family {
-    pub(in crate::resource) name: Rc<str>,
+pub(crate) struct Family {
+    pub(crate) name: Rc<str>,
     /// Its requests that wait for a batch.
     pub(super) waiters: RefCell<Waiters>,
+}
+
+impl fmt::Debug for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
 }
 
 impl Family {
