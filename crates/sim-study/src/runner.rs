@@ -216,14 +216,23 @@ impl<'a> Runner<'a> {
 
     /// Fails unless each of these runs gives what was saved of it.
     pub(crate) fn check_saved(&self, runs: &[SavedRun]) -> Result<(), StudyError> {
-        if runs.is_empty() || self.most_reruns == 0 {
+        if self.most_reruns == 0 {
             return Ok(());
         }
-        let (plan, queue) = (self.plan, WorkQueue::new(runs.len()));
-        self.on_threads(runs.len(), || {
+        let plan = self.plan;
+        self.for_each(runs, |run| repeat::check(plan, run.job, &run.rows, Some(&run.path)))
+    }
+
+    /// Shares `tasks` among the threads. The failure that is returned is always the first.
+    pub(crate) fn for_each<T: Sync>(
+        &self,
+        tasks: &[T],
+        work: impl Fn(&T) -> Result<(), StudyError> + Sync,
+    ) -> Result<(), StudyError> {
+        let queue = WorkQueue::new(tasks.len());
+        self.on_threads(tasks.len(), || {
             while let Some(at) = queue.next() {
-                let SavedRun { job, rows, path } = &runs[at];
-                queue.note(at, repeat::check(plan, *job, rows, Some(path)));
+                queue.note(at, work(&tasks[at]));
             }
         })?;
         queue.outcome()

@@ -5,6 +5,7 @@
 
 use std::error::Error;
 use std::ffi::OsString;
+use std::sync::OnceLock;
 
 use sim_analysis::Job;
 use sim_core::spans::Shape;
@@ -16,43 +17,66 @@ use super::shell::command_line;
 use crate::StudyError;
 use crate::html::{follow, title, unobserved};
 use crate::plan::Plan;
+use crate::runner::Runner;
 
 const REPLICATION: u64 = 1;
 
-/// What the report takes from runs that are done again.
+/// What the report takes from one scenario's runs that are done again.
 #[derive(Default)]
-struct Reruns {
-    /// Each with its scenario's place in the design.
-    flows: Vec<(usize, Flow)>,
-    hours: Vec<Hours>,
+struct Rerun {
+    /// Its place in the design.
+    scenario: usize,
+    flow: OnceLock<Flow>,
+    hours: OnceLock<Hours>,
+}
+
+enum Task<'a> {
+    Flow(&'a Rerun),
+    Hours(&'a Rerun),
+}
+
+impl Task<'_> {
+    fn run(&self, plan: &Plan<'_>, results: &Results) -> Result<(), StudyError> {
+        let (Self::Flow(rerun) | Self::Hours(rerun)) = self;
+        let mut job = Job { scenario: rerun.scenario, replication: REPLICATION };
+        let outcome = match self {
+            Self::Flow(_) => follow(&plan.simulation(job), |it| plan.start(job, it))
+                .map(|flow| _ = rerun.flow.set(flow)),
+            Self::Hours(_) => unobserved(&plan.simulation(job), |simulation| {
+                let hours = Hours::watch(results, rerun.scenario, |replication| {
+                    job.replication = replication;
+                    let number = plan.simulation(job).settings().replication;
+                    plan.start(job, &simulation.clone().replication(number))
+                })?;
+                if let Some(hours) = hours {
+                    _ = rerun.hours.set(hours);
+                }
+                Ok(())
+            }),
+        };
+        outcome.map_err(|error| plan.failure(job, error))
+    }
 }
 
 /// Follows the first of the scenarios that are `shown` and the best, and the others if those have a cycle.
-fn rerun(plan: &Plan<'_>, results: &Results, shown: &[usize]) -> Result<Reruns, StudyError> {
+fn rerun(runner: &Runner, results: &Results, shown: &[usize]) -> Result<Vec<Rerun>, StudyError> {
     let is_place = |shape| {
         matches!(shape, Shape::Resource | Shape::Line | Shape::State | Shape::Store | Shape::Zone)
     };
     // With nowhere to go there are no routes, and no need for a run.
     let has_routes = results.things().iter().any(|thing| is_place(thing.shape));
     let best = results.ranking().and_then(|ranking| ranking.order.first().copied());
-    let mut reruns = Reruns::default();
-    for &scenario in shown {
-        let is_main = scenario == shown[0] || Some(scenario) == best;
-        let mut job = Job { scenario, replication: REPLICATION };
-        if is_main && has_routes {
-            let flow = follow(&plan.simulation(job), |simulation| plan.start(job, simulation));
-            reruns.flows.push((scenario, flow.map_err(|error| plan.failure(job, error))?));
-        }
-        if is_main || reruns.hours.iter().any(Hours::has_cycle) {
-            let hours = unobserved(&plan.simulation(job), |simulation| {
-                Hours::watch(results, scenario, |replication| {
-                    job.replication = replication;
-                    let number = plan.simulation(job).settings().replication;
-                    plan.start(job, &simulation.clone().replication(number))
-                })
-            });
-            reruns.hours.extend(hours.map_err(|error| plan.failure(job, error))?);
-        }
+    let reruns =
+        Vec::from_iter(shown.iter().map(|&scenario| Rerun { scenario, ..Rerun::default() }));
+    let (main, others): (Vec<&Rerun>, Vec<&Rerun>) =
+        reruns.iter().partition(|it| it.scenario == shown[0] || Some(it.scenario) == best);
+    let plan = runner.plan();
+    let run = |tasks: Vec<Task>| runner.for_each(&tasks, |task| task.run(plan, results));
+
+    let flows = main.iter().copied().filter(|_| has_routes).map(Task::Flow);
+    run(flows.chain(main.iter().copied().map(Task::Hours)).collect())?;
+    if main.iter().filter_map(|it| it.hours.get()).any(Hours::has_cycle) {
+        run(others.into_iter().map(Task::Hours).collect())?;
     }
     Ok(reruns)
 }
@@ -61,18 +85,15 @@ fn rerun(plan: &Plan<'_>, results: &Results, shown: &[usize]) -> Result<Reruns, 
 pub(super) fn page(
     folder: &Folder,
     results: &Results,
-    plan: Result<&Plan<'_>, &dyn Error>,
+    runner: Result<&Runner, &dyn Error>,
     console: &mut Console<'_>,
 ) -> Option<String> {
     let manifest = folder.manifest();
     let is_current = manifest.replications == Some(results.replications());
     let title = title(manifest.model.name.as_ref());
     let mut page = HtmlReport::new(&title, results);
-    let reruns = match plan {
-        Ok(plan) => plan
-            .files()
-            .enter(|| rerun(plan, results, &page.scenarios()))
-            .map_err(|error| error.to_string()),
+    let reruns = match runner {
+        Ok(runner) => rerun(runner, results, &page.scenarios()).map_err(|error| error.to_string()),
         Err(why) => Err(why.to_string()),
     };
     let reruns = match reruns {
@@ -82,13 +103,16 @@ pub(super) fn page(
             console.note(format!(
                 "Warning: the report has no diagram of the flow, nor a typical day: {why}"
             ));
-            Reruns::default()
+            Vec::new()
         }
     };
     let command = command_line(&Vec::from_iter(manifest.command.iter().map(OsString::from)));
-    page = reruns.hours.iter().fold(page, HtmlReport::hours).command(&command);
-    for (scenario, flow) in &reruns.flows {
-        page = page.flow(*scenario, REPLICATION, flow);
+    page = page.command(&command);
+    for Rerun { scenario, flow, hours } in &reruns {
+        page = hours.get().into_iter().fold(page, HtmlReport::hours);
+        if let Some(flow) = flow.get() {
+            page = page.flow(*scenario, REPLICATION, flow);
+        }
     }
     for (name, version) in &manifest.versions {
         page = page.fact(name, version);

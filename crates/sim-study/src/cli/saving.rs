@@ -173,8 +173,8 @@ impl SaveArgs {
         };
         let results = Results::new(analysis, study.request.decimals);
         runner.finish();
-        let plan = plan.as_ref().unwrap_or(&study.plan);
-        publish(&mut folder, &results, Ok(plan), print, console)
+        let runner = runner.for_stage(plan.as_ref().unwrap_or(&study.plan));
+        publish(&mut folder, &results, Ok(&runner), print, console)
     }
 }
 
@@ -194,18 +194,18 @@ fn stop_on_ctrl_c(folder: &Path) {
 
 /// Saves the tables and the report, and prints the results even if they cannot be saved.
 ///
-/// `plan` is the study as this program can run it again for the report, or else why it cannot.
+/// `runner` can run the study again for the report, or else says why this program cannot.
 fn publish(
     folder: &mut Folder,
     results: &Results,
-    plan: Result<&Plan<'_>, &dyn Error>,
+    runner: Result<&Runner, &dyn Error>,
     print: &PrintArgs,
     console: &mut Console<'_>,
 ) -> Result<(), CommandError> {
     #[cfg(feature = "html")]
-    let page = report::page(folder, results, plan, console);
+    let page = report::page(folder, results, runner, console);
     #[cfg(not(feature = "html"))]
-    let (page, _) = (None::<String>, plan);
+    let (page, _) = (None::<String>, runner);
     let published = saved::publish(folder, results, page.as_deref());
     print.print(results, console)?;
     published?;
@@ -239,12 +239,14 @@ impl MergeArgs {
             }
             Err(why)
         };
-        let study = match Checked::saved(model, request, folder.manifest()) {
+        let study;
+        let runner = match Checked::saved(model, request, folder.manifest()) {
             Err(why) => unchecked(why),
-            Ok(study) => {
-                let checked = Runner::new(&study.plan, &study.request)?.check_saved(&sample);
-                match checked {
-                    Ok(()) => Ok(study),
+            Ok(saved) => {
+                study = saved;
+                let runner = Runner::new(&study.plan, &study.request)?;
+                match runner.check_saved(&sample) {
+                    Ok(()) => Ok(runner),
                     Err(error @ StudyError::Unrepeatable(_)) if is_first_time => {
                         return Err(error.into());
                     }
@@ -259,8 +261,7 @@ impl MergeArgs {
                 }
             }
         };
-        let plan = study.as_ref().map(|study| &study.plan).map_err(|why| &**why);
-        publish(&mut folder, &results, plan, &self.print, console)
+        publish(&mut folder, &results, runner.as_ref().map_err(|why| &**why), &self.print, console)
     }
 
     /// Which runs such a study needs is known only by going through its stages, until that is done
@@ -287,13 +288,8 @@ impl MergeArgs {
         let Concluded { analysis, plan } =
             concluded.ok_or_else(|| unmergeable(unfinished.into()))?;
         let results = Results::new(analysis, study.request.decimals);
-        publish(
-            &mut folder,
-            &results,
-            Ok(plan.as_ref().unwrap_or(&study.plan)),
-            &self.print,
-            console,
-        )
+        let runner = runner.for_stage(plan.as_ref().unwrap_or(&study.plan));
+        publish(&mut folder, &results, Ok(&runner), &self.print, console)
     }
 }
 
