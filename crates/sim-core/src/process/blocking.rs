@@ -25,7 +25,7 @@ pub(crate) struct Watch {
 /// so a large model waits for no memory.
 #[derive(Default)]
 pub(crate) struct Watches {
-    first: RefCell<Vec<Option<Watch>>>,
+    first: RefCell<Vec<Watch>>,
     others: RefCell<HashMap<usize, Vec<Watch>>>,
 }
 
@@ -33,7 +33,7 @@ impl Watches {
     fn nth(&self, record: Handle<'_>, at: usize) -> Option<Watch> {
         match at.checked_sub(1) {
             _ if !record.slot.marks.is_watched() => None,
-            None => self.first.borrow()[record.index()],
+            None => Some(self.first.borrow()[record.index()]),
             Some(at) => self.others.borrow().get(&record.index())?.get(at).copied(),
         }
     }
@@ -53,25 +53,34 @@ impl Watches {
         let others = all.entry(record.index()).or_default();
         match others.iter().rposition(|other| *other == watch) {
             Some(at) => _ = others.remove(at),
-            None => *first = Some(others.remove(0)),
+            None => *first = others.remove(0),
         }
         record.slot.marks.set_watched_twice(!others.is_empty());
     }
 }
 
 impl Run {
+    /// The record that was polled last, if it is that of `process`. It is at hand, unlike the others.
+    #[inline(always)]
+    fn running_as(&self, process: Token) -> Option<Handle<'_>> {
+        let record = self.0.processes.records.running();
+        (record.slot.token.get() == process && process != Token::NOBODY).then_some(record)
+    }
+
     /// Starts a watch, unless its process's record has been used again. Says whether it did.
     #[inline(always)]
     pub(crate) fn watch_blocking(&self, watch: Watch) -> bool {
-        let Some(record) = self.0.processes.get(watch.process) else { return false };
+        let by_token = || self.0.processes.get(watch.process);
+        let Some(record) = self.running_as(watch.process).or_else(by_token) else { return false };
         if record.slot.marks.is_watched() {
             self.0.watches.add_other(record, watch.line, watch.hold);
         } else {
             let mut first = self.0.watches.first.borrow_mut();
             if first.len() <= record.index() {
-                first.resize(record.index() + 1, None);
+                // The others in between are not marked as watched, and so are never read.
+                first.resize(record.index() + 1, watch);
             }
-            first[record.index()] = Some(watch);
+            first[record.index()] = watch;
             record.slot.marks.set_watched(true);
         }
         if self.0.process.get() != watch.process {
@@ -85,7 +94,8 @@ impl Run {
     /// Ends a watch that was started.
     #[inline(always)]
     pub(crate) fn unwatch_blocking(&self, watch: Watch) {
-        let Some(record) = self.0.processes.records.get(watch.process.slot()) else { return };
+        let at_slot = || self.0.processes.records.get(watch.process.slot());
+        let Some(record) = self.running_as(watch.process).or_else(at_slot) else { return };
         if record.slot.marks.is_watched_twice() {
             self.0.watches.remove_one_of_several(record, watch);
         } else {

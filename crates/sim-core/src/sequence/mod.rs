@@ -27,6 +27,18 @@ const TREE_UNTIL: usize = 8;
 pub struct Key(u32);
 
 impl Key {
+    /// The key of the value that was stored `nth`, from 0, in a sequence that has removed none.
+    #[inline]
+    pub fn of_nth(nth: u32) -> Self {
+        Self(nth + 1)
+    }
+
+    /// The inverse of [`of_nth`](Self::of_nth).
+    #[inline]
+    pub fn nth(self) -> u32 {
+        self.0 - 1
+    }
+
     #[inline]
     pub(crate) fn slot(self) -> usize {
         slot(self.0)
@@ -251,6 +263,12 @@ impl<T> Sequence<T> {
             self.link_mut(next).prev = prev;
             self.detach(key);
         }
+    }
+
+    /// Takes the first value out of line, and keeps it stored.
+    #[inline(always)]
+    pub fn unlink_first(&mut self) -> Option<Key> {
+        self.first().filter(|_| self.unlink_first_if(|_, _| true))
     }
 
     /// Takes the first value out of line if `agrees` does, and says whether it did.

@@ -114,11 +114,13 @@ pub(super) struct Granted {
     pub(super) request: Request,
 }
 
-/// What a guard keeps of its holder. With the span, a release in a large model waits for the holder
-/// and the statistics at the same time.
+/// What a guard keeps of its holder. With the span and the member, a release in a large model waits
+/// for them and for the holder at the same time.
 #[derive(Clone, Copy)]
 pub(super) struct Held {
     pub(super) hold: Hold,
+    /// In a pool, the member of a holder that is ordinary and on the fast path.
+    pub(super) member: u32,
     pub(super) span: SpanId,
 }
 
@@ -165,7 +167,7 @@ impl Units {
                 self.stock.get_mut(hold).span = span;
             }
         }
-        Held { hold, span }
+        Held { hold, member: 0, span }
     }
 
     /// The same for any grant.
@@ -185,7 +187,7 @@ impl Units {
             ..terms.opening(Site::Claim)
         };
         let span = instrument.open(opening, terms.location);
-        Held { hold: self.hold(granted, span, kind, None), span }
+        Held { hold: self.hold(granted, span, kind, None), member: 0, span }
     }
 
     /// Adds a holder whose claim is `span`.
@@ -221,13 +223,13 @@ impl Units {
         )
     }
 
-    /// Prepares a new holder for whatever may stop it.
+    /// Prepares a new holder for whatever may stop it, and gives it its members.
     #[inline(always)]
-    pub(super) fn begin(&self, hold: Hold, kind: Kind) {
+    pub(super) fn begin(&self, held: &mut Held, kind: Kind) {
         if !self.has_fast_path.get() || kind.is_preemptible() {
-            self.begin_stoppable(hold, kind);
+            self.begin_stoppable(held.hold, kind);
         } else if let Some(members) = self.members() {
-            members.take_up_quickly(self, hold);
+            held.member = members.take_up_quickly(self, held.hold);
         }
     }
 
@@ -264,17 +266,22 @@ impl Units {
     }
 
     /// Ends a hold on behalf of a destructor, wherever that runs.
+    #[inline(always)]
+    pub(super) fn release(&self, held: Held) {
+        self.release_parts(held.hold, held.member, held.span);
+    }
+
+    // In parts, which are passed in registers.
     #[inline(never)]
-    pub(super) fn release(&self, Held { hold, span }: Held) {
+    fn release_parts(&self, hold: Hold, member: u32, span: SpanId) {
         // A tag may have a destructor, which must not run while the holders are borrowed.
         let read = |it: &mut Holding| {
             let is_plain = it.is_ordinary && it.request.try_details().is_none();
-            is_plain.then_some((it.terms.units, it.member))
+            debug_assert!(!is_plain || it.member == member);
+            is_plain.then_some(it.terms.units)
         };
         let plain = self.has_fast_path.get().then(|| self.stock.release_if(self.run(), hold, read));
-        let Some((units, member)) = plain.flatten() else {
-            return self.release_with_more(Held { hold, span });
-        };
+        let Some(units) = plain.flatten() else { return self.release_with_more(hold, span) };
         self.instrument().close(span, Outcome::Done);
         if let Some(members) = self.members() {
             members.free_quickly(self, member);
@@ -285,7 +292,7 @@ impl Units {
 
     /// Releases a holder off the fast path, where members or machines may follow the work.
     #[inline(never)]
-    fn release_with_more(&self, Held { hold, span }: Held) {
+    fn release_with_more(&self, hold: Hold, span: SpanId) {
         if !self.run().is_running() || !self.stock.get(hold).is_undisturbed() {
             return self.release_slowly(hold);
         }

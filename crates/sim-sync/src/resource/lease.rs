@@ -81,7 +81,7 @@ impl<G: Grant> Lease<G> {
                 .claim()
                 .resource
                 .stock
-                .get_mut(self.0.claim().hold)
+                .get_mut(self.0.claim().hold())
                 .request
                 .details()
                 .is_complete = true;
@@ -96,7 +96,7 @@ impl<G: Grant> Lease<G> {
 
     /// When and by whom the units were taken away, if they have been.
     pub fn eviction(&self) -> Option<Eviction> {
-        let mut holding = self.0.claim().resource.stock.get_mut(self.0.claim().hold);
+        let mut holding = self.0.claim().resource.stock.get_mut(self.0.claim().hold());
         (holding.state == State::Evicted)
             .then(|| holding.request.details().eviction.as_deref().cloned())?
     }
@@ -114,12 +114,12 @@ impl<G: Grant> Lease<G> {
         self.0.claim().resource.instrument().check_read();
         let location = Location::caller();
         async move {
-            let Claim { resource, hold, .. } = self.0.claim();
+            let (resource, hold) = (&self.0.claim().resource, self.0.claim().hold());
             // It may be evicted again before this process runs.
             while self.state() != State::Working {
                 if self.is_preempted() {
-                    resource.stock.set_process(resource.run(), *hold, resource.run().process());
-                    resource.rejoin(*hold);
+                    resource.stock.set_process(resource.run(), hold, resource.run().process());
+                    resource.rejoin(hold);
                     resource.review();
                 } else {
                     self.change(location).await;
@@ -130,12 +130,12 @@ impl<G: Grant> Lease<G> {
     }
 
     fn state(&self) -> State {
-        self.0.claim().resource.stock.get(self.0.claim().hold).state
+        self.0.claim().resource.stock.get(self.0.claim().hold()).state
     }
 
     /// Waits for the next eviction or renewal.
     fn change(&self, location: &'static Location<'static>) -> Wait<Change<'_>> {
-        self.0.claim().resource.next_change(self.0.claim().hold, location)
+        self.0.claim().resource.next_change(self.0.claim().hold(), location)
     }
 }
 

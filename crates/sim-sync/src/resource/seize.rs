@@ -254,46 +254,39 @@ impl<'a, G: Grant> Seize<'a, G> {
         cx: &mut Context<'_>,
         limit: usize,
     ) -> Poll<Option<Claim>> {
-        if G::IS_MEMBER && self.setup.is_some() {
-            return self.poll_setup(cx);
+        if !G::IS_MEMBER || self.setup.is_none() {
+            let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
+                return Poll::Ready(None);
+            };
+            let (resource, location) = (self.wait.primitive().0, granted.terms.location);
+            if !G::IS_MEMBER || granted.request.wishes().is_none() {
+                let held = resource.claim(granted, kind, None);
+                return Poll::Ready(Some(Claim::new(resource, held, kind, location)));
+            }
+            // Not returned as it is, or the usual case above would pass through memory too.
+            if let Some(claim) = self.begin_with_setup(granted, kind) {
+                return Poll::Ready(Some(claim));
+            }
         }
-        let Some(granted) = ready!(self.wait.poll_within(cx, limit)) else {
-            return Poll::Ready(None);
-        };
-        if G::IS_MEMBER && granted.request.wishes().is_some() {
-            return self.begin_with_setup(granted, kind, cx);
-        }
-        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
-        Poll::Ready(Some(Claim::new(resource, resource.claim(granted, kind, None), kind, location)))
-    }
-
-    /// Takes a member that may need a setup, or be shared with a batch.
-    #[inline(never)]
-    fn begin_with_setup(
-        &mut self,
-        granted: Granted,
-        kind: Kind,
-        cx: &mut Context<'_>,
-    ) -> Poll<Option<Claim>> {
-        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
-        let yields = granted.is_ahead_of_batch();
-        let claim = Claim::new(resource, resource.claim_any(granted, kind), kind, location);
-        let hold = claim.hold;
-        if !yields && resource.stock.get(hold).state == State::Working {
-            return Poll::Ready(Some(claim));
-        }
-        let wait = Box::pin(resource.clone().until_set_up(hold, yields));
-        *self.setup = Some(Box::new(Setup { wait, claim }));
-        self.poll_setup(cx)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn poll_setup(&mut self, cx: &mut Context<'_>) -> Poll<Option<Claim>> {
         if let Some(setup) = &mut *self.setup {
             ready!(setup.wait.as_mut().poll(cx));
         }
         Poll::Ready(self.setup.take().map(|setup| setup.claim))
+    }
+
+    /// Takes a member that may need a setup, or be shared with a batch. Gives it if it is ready.
+    #[inline(never)]
+    fn begin_with_setup(&mut self, granted: Granted, kind: Kind) -> Option<Claim> {
+        let (resource, location) = (self.wait.primitive().0, granted.terms.location);
+        let yields = granted.is_ahead_of_batch();
+        let claim = Claim::new(resource, resource.claim_any(granted, kind), kind, location);
+        let hold = claim.hold();
+        if !yields && resource.stock.get(hold).state == State::Working {
+            return Some(claim);
+        }
+        let wait = Box::pin(resource.clone().until_set_up(hold, yields));
+        *self.setup = Some(Box::new(Setup { wait, claim }));
+        None
     }
 }
 

@@ -195,9 +195,9 @@ impl Drop for Parts<'_> {
 
 async fn set_up(claim: &Claim) {
     if claim.resource.members().is_some()
-        && claim.resource.stock.get(claim.hold).state != State::Working
+        && claim.resource.stock.get(claim.hold()).state != State::Working
     {
-        Box::pin(claim.resource.clone().until_set_up(claim.hold, false)).await;
+        Box::pin(claim.resource.clone().until_set_up(claim.hold(), false)).await;
     }
 }
 

@@ -4,7 +4,6 @@ use sim_core::{Hold, Place, ProcessId, WaitId};
 use smallvec::SmallVec;
 
 use super::{Indices, Members};
-use crate::resource::Choose;
 use crate::resource::holding::{Kind, State};
 use crate::resource::units::Units;
 
@@ -29,6 +28,7 @@ impl Members {
         let is_first = roster.all[member as usize].users() == 0;
         roster.all[member as usize].set_aside.push(id);
         if is_first {
+            roster.end_idle(member);
             roster.occupy(member, units.run().now());
             drop(roster);
             units.set_taken(units.taken.get() + 1);
@@ -99,13 +99,15 @@ impl Members {
     }
 
     /// The fast path of [`take_up`](Self::take_up), for a pool whose members are all alike.
+    /// Gives the first member.
     #[inline(never)]
-    pub(in crate::resource) fn take_up_quickly(&self, units: &Units, hold: Hold) {
+    pub(in crate::resource) fn take_up_quickly(&self, units: &Units, hold: Hold) -> u32 {
         let mut holding = units.stock.get_mut(hold);
         if holding.terms.units > 1 {
             drop(holding);
             units.give_place(hold);
-            return self.take_up(units, hold);
+            self.take_up(units, hold);
+            return units.stock.get(hold).member;
         }
         let (member, kind) = (self.take_next(units, hold), holding.kind);
         holding.member = member;
@@ -116,6 +118,7 @@ impl Members {
         if kind == Kind::Claim {
             self.watch_blocking(units, hold);
         }
+        member
     }
 
     #[inline(never)]
@@ -147,11 +150,7 @@ impl Members {
     #[inline(always)]
     fn take_next(&self, units: &Units, hold: Hold) -> u32 {
         let mut roster = self.roster.write();
-        let key = match roster.rule {
-            Choose::Random => roster.idle.nth(units.random_below(roster.idle.len())),
-            _ => roster.idle.first(),
-        };
-        let member = roster.idle[key.expect("a grant keeps a member idle for it")].member;
+        let member = roster.end_next_idle(units).expect("a grant keeps a member idle for it");
         roster.occupy(member, units.run().now());
         let state = &mut roster.all[member as usize];
         state.holders.push(hold);

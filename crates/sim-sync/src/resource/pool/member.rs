@@ -34,12 +34,12 @@ pub struct Member<T = ()> {
 impl<T: 'static> Member<T> {
     /// Its place in its pool, from 0. Of several, it is the first's.
     pub fn index(&self) -> usize {
-        self.claim.resource.stock.get(self.claim.hold).member as usize
+        self.claim.resource.stock.get(self.claim.hold()).member as usize
     }
 
     /// Each of the members that a request for several `units` holds.
     pub fn members(&self) -> impl ExactSizeIterator<Item = MemberRef<'_, T>> {
-        let members = self.claim.resource.members_of(self.claim.hold);
+        let members = self.claim.resource.members_of(self.claim.hold());
         members.into_iter().map(|index| MemberRef::new(&self.claim.resource, index))
     }
 
@@ -50,7 +50,7 @@ impl<T: 'static> Member<T> {
     pub fn work(&self, duration: impl Draw) -> Delay {
         let (units, step) = (&self.claim.resource, self.steps.replace(self.steps.get() + 1));
         units.instrument().check();
-        delay(units.pool().duration(units, self.claim.hold, step, || duration.draw()))
+        delay(units.pool().duration(units, self.claim.hold(), step, || duration.draw()))
     }
 
     /// As [`Claim::adopt`].

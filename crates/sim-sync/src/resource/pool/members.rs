@@ -102,8 +102,7 @@ impl Members {
         let mut roster = self.roster.write();
         let idle = Vec::from_iter(roster.idle());
         roster.rule = rule;
-        let Roster { all, idle: line, .. } = &mut *roster;
-        idle.iter().for_each(|&member| line.unlink(all[member as usize].key));
+        idle.iter().for_each(|&member| roster.end_idle(member));
         idle.into_iter().for_each(|member| roster.make_idle(member));
     }
 

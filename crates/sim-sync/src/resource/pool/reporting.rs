@@ -137,10 +137,7 @@ impl Members {
                 roster.make_idle(member);
                 self.note_member(member);
             }
-            (true, false) => {
-                let key = roster.all[member as usize].key;
-                roster.idle.unlink(key);
-            }
+            (true, false) => roster.end_idle(member),
             _ => {}
         }
         self.forget_plan();

@@ -133,8 +133,7 @@ impl Members {
         let family = wishes.and_then(|wishes| wishes.family.as_ref());
         let preference = wishes.and_then(|wishes| wishes.preference.as_ref());
         let mut best: Indices = if is_random && wishes.is_none() && terms.units == 1 {
-            let key = roster.idle.nth(units.random_below(roster.idle.len()));
-            key.map(|key| roster.idle[key].member).into_iter().collect()
+            roster.any_idle(units).into_iter().collect()
         } else if let Some(family) = family
             && (!is_random && preference.is_none() && terms.units == 1)
         {
