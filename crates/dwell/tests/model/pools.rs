@@ -76,6 +76,20 @@ fn a_request_that_no_free_member_matches_holds_up_nobody() {
 }
 
 #[test]
+fn a_lone_request_is_ranked_under_any_discipline() {
+    for discipline in [Discipline::FirstCome, Discipline::FirstFit, Discipline::Random] {
+        complete(async {
+            let calls = std::rc::Rc::new(std::cell::Cell::new(0));
+            let counted = calls.clone();
+            let rank = move |_: &Waiting, _: MemberRef<()>| counted.update(|calls| calls + 1);
+            let pool = Pool::numbered("pool", 1).discipline(discipline).rank(rank);
+            futures::future::join(pool.serve(1.0), pool.serve(1.0)).await;
+            assert_eq!(calls.get(), 1);
+        });
+    }
+}
+
+#[test]
 fn each_rule_chooses_its_member() {
     for (rule, expected) in [(Choose::InOrder, 0), (Choose::LongestIdle, 2), (Choose::LeastBusy, 1)]
     {

@@ -233,3 +233,32 @@ fn a_request_for_any_follows_its_rule_among_those_that_first_fit_would_grant() {
         });
     }
 }
+
+#[test]
+fn the_longest_idle_resource_is_told_by_any_earlier_use() {
+    for earlier_use in ["serve", "seize", "seize_all", "made later"] {
+        complete(async {
+            let [mut recent, unused, other] = ["a", "b", "c"].map(|name| Resource::new(name, 1));
+            match earlier_use {
+                "serve" => recent.serve(1.0).await,
+                "seize" => {
+                    let _claim = recent.seize().await;
+                    delay(1.0).await;
+                }
+                "seize_all" => {
+                    let both = seize_all([recent.seize(), other.seize()]);
+                    let ((), _claims) = futures::future::join(other.serve(1.0), both).await;
+                    delay(1.0).await;
+                }
+                _ => {
+                    delay(1.0).await;
+                    recent = Resource::new("d", 1);
+                }
+            }
+            delay(1.0).await;
+            let (index, _claim) =
+                seize_any(Choose::LongestIdle, [recent.seize(), unused.seize()]).await;
+            assert_eq!(index, 1, "{earlier_use}");
+        });
+    }
+}

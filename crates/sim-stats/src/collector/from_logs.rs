@@ -19,7 +19,7 @@ pub(super) struct Deferred {
 
 impl Metrics {
     /// Takes what a log of its claims, or else of its waits or stays, holds, and empties the log.
-    /// Nothing else has changed since the log's first record.
+    /// Its level has changed in no other way since the log's first record.
     pub(super) fn add_log(&mut self, log: &mut SpanLog, is_claim: bool) {
         self.measure(log, is_claim);
         log.records.clear();

@@ -50,7 +50,6 @@ impl Span {
         self.units == 1 && !self.is_repeat && !self.is_batched && !self.was_stopped
     }
 
-    /// The names that it is measured under.
     /// Whether it gives a wait, stay or service its length if it ends in this way.
     #[inline]
     pub(super) fn has_length(&self, outcome: Outcome) -> bool {
@@ -73,6 +72,7 @@ impl Span {
         }
     }
 
+    /// The names that it is measured under.
     #[inline]
     pub(super) fn names(&self) -> [Option<InstrumentId>; 2] {
         [Some(self.instrument), self.class]

@@ -1,7 +1,7 @@
 //! The waits, stays and claims that are open.
 //!
-//! Whatever moves a level by one is only logged, and so is the length of an ordinary span. Anything
-//! else flushes the log, and changes the metrics at once.
+//! Whatever moves a level by one is only logged, and so is the length of an ordinary span. Any other
+//! change of a level or length flushes the log first. Counts of outcomes change at once.
 
 use sim_core::spans::packed::Opened;
 use sim_core::spans::{Message, Opening, Outcome, Shape, Site, SpanEvent};

@@ -86,12 +86,13 @@ impl Units {
     }
 }
 
-/// A change, and the wait of the process that made it.
+/// A change, and what it is to.
 type Pending = (Rc<Units>, Scope, Change);
 
 /// The shifts, failures and repairs of the present instant.
 #[derive(Default)]
 struct Instant {
+    /// Each with the wait of the process that made it.
     changes: RefCell<Vec<(Pending, WaitId)>>,
     /// The processes that made them.
     line: OnceCell<Rc<WaitList<()>>>,

@@ -36,7 +36,7 @@ impl Choose {
         units: impl Fn(usize) -> &'a Rc<Units>,
     ) -> Option<usize> {
         let key = |index| match (self, units(index)) {
-            (Self::LongestIdle, it) if it.taken.get() == 0 => it.idle_since.get(),
+            (Self::LongestIdle, it) if it.taken.get() == 0 => it.last_used.get(),
             (Self::LongestIdle, _) => f64::INFINITY,
             (_, it) => it.taken.get() as f64 / it.in_service.get() as f64,
         };

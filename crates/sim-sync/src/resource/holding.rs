@@ -287,6 +287,7 @@ impl Units {
             members.free_quickly(self, member);
         }
         self.taken.update(|taken| taken - units);
+        self.last_used.set(self.run().now());
         self.review();
     }
 

@@ -45,8 +45,8 @@ impl Units {
         }
     }
 
-    /// Deals with the request that is next in a line that [may grant](Self::may_grant), and returns whether to look again. Other resources
-    /// that need a review are `touched`.
+    /// Deals with the request that is next in a line that [may grant](Self::may_grant), and returns
+    /// whether to look again. Other resources that need a review are `touched`.
     fn grant_next(&self, touched: &mut Touched) -> bool {
         let Some(id) = self.next_in_turn() else { return false };
         let Some(waiter) = self.line.get_in_line(id).filter(|it| self.fits(id, it, true)) else {

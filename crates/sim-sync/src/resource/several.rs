@@ -340,9 +340,6 @@ pub fn seize_any<'a, G: Grant>(
 impl Parts<'_> {
     /// The one line to join, unless the request is to wait in all.
     fn choose(&self, rule: Choose) -> Option<usize> {
-        if rule == Choose::LongestIdle {
-            self.all.iter().for_each(|part| part.resource().leave_fast_path());
-        }
         let parts = &self.all;
         let open = (0..parts.len()).filter(|&at| parts[at].is_open());
         // A closed resource has a short line, but nobody would join it.

@@ -126,8 +126,8 @@ impl Members {
             _ => {}
         }
         match &*self.selection.ranking.read() {
-            Some(ranking) if ids.len() > 1 => ranking.keep(&units.handle(), member, ids, wanted),
-            _ => ids.truncate(wanted),
+            Some(ranking) => ranking.keep(&units.handle(), member, ids, wanted),
+            None => ids.truncate(wanted),
         }
     }
 }
