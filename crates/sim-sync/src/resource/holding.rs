@@ -286,8 +286,7 @@ impl Units {
         if let Some(members) = self.members() {
             members.free_quickly(self, member);
         }
-        self.taken.update(|taken| taken - units);
-        self.last_used.set(self.run().now());
+        self.give_back(units);
         self.review();
     }
 
